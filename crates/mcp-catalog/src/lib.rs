@@ -1,0 +1,45 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+#![doc = include_str!("../README.md")]
+
+#[macro_use]
+mod object;
+
+mod cancellation;
+mod changes;
+mod completion;
+mod content;
+mod context;
+mod dispatch;
+mod error;
+mod prompt;
+mod question;
+mod report;
+mod resource;
+mod schema;
+mod tool_list;
+mod tool_result;
+mod tool_spec;
+
+pub use cancellation::Cancellation;
+pub use changes::{Change, Changes, Listening};
+pub use completion::{Completer, Completion, CompletionRequest, CompletionTarget};
+pub use content::Content;
+pub use context::{Context, Peer};
+pub use dispatch::{Dispatch, Refusal, ToolCall, ToolCatalog, call_tool};
+pub use error::{Error, ErrorKind};
+pub use object::Object;
+pub use prompt::{Prompt, PromptArgument, PromptCatalog, PromptMessage, PromptResult};
+pub use question::{Answer, Question};
+pub use report::{LogLevel, LogMessage, Progress};
+pub use resource::{
+    CacheHint, Resource, ResourceCatalog, ResourceContents, ResourceResult, ResourceTemplate,
+};
+pub use schema::{Mismatch, Schema};
+pub use tool_list::ToolList;
+pub use tool_result::ToolResult;
+pub use tool_spec::{Hint, SpecError, ToolSpec};
+
+/// A boxed `Send` future, for the traits that must work as `dyn`.
+pub type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
