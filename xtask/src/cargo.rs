@@ -1,0 +1,71 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Building the workspace's programs.
+//!
+//! Debug builds select the whole workspace, so that Cargo merges features as it does for
+//! `cargo test --workspace` and compiles nothing twice.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use crate::process::{command, show};
+use crate::repo;
+
+/// Cargo, in the repository's root.
+pub fn cargo() -> Command {
+    let mut cargo = command(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.env("CARGO_TARGET_DIR", repo::target_dir());
+    // `cargo run` describes xtask in these. Build scripts that watch them, such as ring's, would
+    // run again and rebuild everything above them.
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(name);
+        }
+    }
+    cargo
+}
+
+/// Builds a binary for testing and returns its path.
+pub fn binary(name: &str) -> Result<PathBuf> {
+    // Asking for examples brings in the dev-dependencies' features, as `cargo test` does.
+    build(cargo().args(["build", "--workspace", "--examples", "--bin", name]), name)
+}
+
+/// Builds an example for testing and returns its path.
+pub fn example(name: &str) -> Result<PathBuf> {
+    build(cargo().args(["build", "--workspace", "--example", name]), name)
+}
+
+/// Builds a package's binary as it is shipped and returns its path.
+pub fn release_binary(package: &str, name: &str) -> Result<PathBuf> {
+    build(cargo().args(["build", "--release", "--package", package, "--bin", name]), name)
+}
+
+/// Builds a package's example with optimisations and returns its path.
+pub fn release_example(package: &str, name: &str) -> Result<PathBuf> {
+    build(cargo().args(["build", "--release", "--package", package, "--example", name]), name)
+}
+
+/// Runs a `cargo build` and returns the path of the program called `name`.
+pub fn build(cargo: &mut Command, name: &str) -> Result<PathBuf> {
+    #[derive(Deserialize)]
+    struct Artifact {
+        executable: PathBuf,
+    }
+
+    cargo.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
+    let output = cargo.output().context("cannot start Cargo")?;
+    ensure!(output.status.success(), "`{}` failed", show(cargo));
+    String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Artifact>(line).ok())
+        .map(|artifact| artifact.executable)
+        .find(|path| path.file_stem().is_some_and(|stem| stem == name))
+        .with_context(|| format!("`{}` built no program named `{name}`", show(cargo)))
+}

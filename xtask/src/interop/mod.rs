@@ -1,0 +1,14 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `cargo xtask interop`: tests that need more than Rust, one module each.
+
+use anyhow::Result;
+
+use crate::suite::{self, Suite};
+
+const SUITES: &[Suite] = &[];
+
+pub(crate) fn run(args: &[String]) -> Result<()> {
+    suite::run("interop", SUITES, args)
+}
