@@ -1,0 +1,29 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The common kind of pattern, matched without a regular expression.
+
+/// The literal pieces between wildcards. There is always at least one, and any may be empty.
+#[derive(Clone, Debug)]
+pub(super) struct Glob(Box<[Box<str>]>);
+
+impl Glob {
+    /// `None` when `source` is a regular expression.
+    pub(super) fn parse(source: &str) -> Option<Self> {
+        let is_glob = source.chars().all(|c| c.is_alphanumeric() || "._-:/*".contains(c));
+        is_glob.then(|| Self(source.replace(".*", "*").split('*').map(Box::from).collect()))
+    }
+
+    pub(super) fn matches(&self, name: &str) -> bool {
+        let [first, middle @ .., last] = &*self.0 else {
+            return self.0.first().is_some_and(|only| **only == *name);
+        };
+        // Taking each piece at its first place leaves the most room for the others.
+        name.strip_prefix(&**first)
+            .and_then(|rest| rest.strip_suffix(&**last))
+            .and_then(|rest| {
+                middle.iter().try_fold(rest, |rest, piece| Some(rest.split_once(&**piece)?.1))
+            })
+            .is_some()
+    }
+}
