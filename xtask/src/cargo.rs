@@ -31,6 +31,19 @@ pub fn cargo() -> Command {
     cargo
 }
 
+/// The Cargo workspace that shows the crates in use from outside.
+pub const HOST_APP: &str = "examples/host-app";
+
+/// The Cargo workspace of the load driver and of the programs built on rmcp.
+pub const HARNESS: &str = "xtask/harness";
+
+/// Cargo, in the workspace at `folder` under the repository's root.
+pub fn cargo_in(folder: &str) -> Command {
+    let mut cargo = cargo();
+    cargo.current_dir(repo::root().join(folder));
+    cargo
+}
+
 /// Builds a binary for testing and returns its path.
 pub fn binary(name: &str) -> Result<PathBuf> {
     // Asking for examples brings in the dev-dependencies' features, as `cargo test` does.

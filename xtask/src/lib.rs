@@ -13,6 +13,7 @@ pub mod suite;
 pub mod tools;
 
 mod bench;
+mod check;
 mod interop;
 
 use anyhow::{Result, bail};
@@ -25,6 +26,7 @@ struct Task {
 
 const TASKS: &[Task] = &[
     Task { name: "bench", about: "Measure speed and memory", run: bench::run },
+    Task { name: "check", about: "Run the gates that every change must pass", run: check::run },
     Task { name: "interop", about: "Test against other people's software", run: interop::run },
 ];
 

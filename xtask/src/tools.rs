@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use tempfile::TempDir;
 
 use crate::process::{CommandExt, command, which};
 use crate::repo;
@@ -20,6 +21,13 @@ pub const NODE: Program = Program { name: "node", at_least: &[22], conda: "nodej
 
 /// Python, for the tools that come from PyPI.
 pub const PYTHON: Program = Program { name: "python3", at_least: &[3, 11], conda: "python=3.13" };
+
+/// The official TypeScript clients: version 2 speaks both eras, and most programs embed version 1.
+pub const TYPESCRIPT_SDK: &[&str] =
+    &["@modelcontextprotocol/client@2.6.0", "@modelcontextprotocol/sdk@1.32.3"];
+
+/// The file, written last, that holds the pins of an install.
+const STAMP: &str = ".pins";
 
 /// A program that is taken from `PATH` if it is new enough there, and otherwise from conda-forge.
 #[derive(Debug)]
@@ -35,14 +43,22 @@ pub struct Program {
 impl Program {
     /// Finds or installs it.
     pub fn path(&self) -> Result<PathBuf> {
-        if let Some(path) = which(self.name).filter(|path| self.is_fit(path)) {
+        if let Some(path) = self.find() {
             return Ok(path);
         }
-        let prefix = conda(&self.conda.replace('=', "-"), &[self.conda]).with_context(|| {
+        let prefix = conda(&self.folder_name(), &[self.conda]).with_context(|| {
             let version: Vec<_> = self.at_least.iter().map(u32::to_string).collect();
             format!("`{}` {} or later is not on PATH", self.name, version.join("."))
         })?;
         Ok(prefix.join("bin").join(self.name))
+    }
+
+    /// Finds it on `PATH` or among the installed tools, and installs nothing.
+    pub fn find(&self) -> Option<PathBuf> {
+        which(self.name).filter(|path| self.is_fit(path)).or_else(|| {
+            let prefix = folder().join(self.folder_name());
+            is_installed(&prefix, self.conda).then(|| prefix.join("bin").join(self.name))
+        })
     }
 
     /// A command that runs it, with its folder first on `PATH`.
@@ -55,6 +71,10 @@ impl Program {
         let mut command = command(program.as_ref());
         command.prepend_path(self.path()?.parent().context("a program has no folder")?);
         Ok(command)
+    }
+
+    fn folder_name(&self) -> String {
+        self.conda.replace('=', "-")
     }
 
     fn is_fit(&self, path: &Path) -> bool {
@@ -96,6 +116,15 @@ pub fn npm(name: &str, packages: &[&str]) -> Result<PathBuf> {
     })
 }
 
+/// Copies repository `files`, under the same paths, to where their imports find `packages`.
+pub fn beside_packages(packages: &Path, files: &[impl AsRef<Path>]) -> Result<TempDir> {
+    let copy = TempDir::with_prefix_in("copy-", packages)?;
+    for file in files {
+        repo::write(copy.path().join(file), repo::read(repo::root().join(file))?)?;
+    }
+    Ok(copy)
+}
+
 /// Installs PyPI packages (`name==version`) in a virtual environment and returns its folder.
 pub fn pypi(name: &str, python: &Program, packages: &[&str]) -> Result<PathBuf> {
     install(name, &packages.join(" "), |folder| {
@@ -112,21 +141,28 @@ pub fn pypi(name: &str, python: &Program, packages: &[&str]) -> Result<PathBuf> 
 ///
 /// Several processes may ask at once, and an install that was cut short is done again.
 pub fn install(name: &str, pins: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-    let tools = repo::folder_from_env("HOUSEKEY_TOOLS_DIR")
-        .unwrap_or_else(|| repo::target_dir().join("tools"));
+    let tools = folder();
     fs::create_dir_all(&tools).with_context(|| format!("cannot make {}", tools.display()))?;
     let lock = File::create(tools.join(format!("{name}.lock")))?;
     lock.lock()?;
 
     let folder = tools.join(name);
-    let stamp = folder.join(".pins");
-    if fs::read_to_string(&stamp).ok().as_deref() != Some(pins) {
+    if !is_installed(&folder, pins) {
         eprintln!("installing {name} in {}", folder.display());
         repo::recreate(&folder)?;
         fill(&folder).with_context(|| format!("cannot install {name}"))?;
-        repo::write(stamp, pins)?;
+        repo::write(folder.join(STAMP), pins)?;
     }
     Ok(folder)
+}
+
+/// The folder that holds all installed tools.
+pub fn folder() -> PathBuf {
+    repo::folder_from_env("HOUSEKEY_TOOLS_DIR").unwrap_or_else(|| repo::target_dir().join("tools"))
+}
+
+fn is_installed(folder: &Path, pins: &str) -> bool {
+    fs::read_to_string(folder.join(STAMP)).is_ok_and(|stamp| stamp == pins)
 }
 
 /// The first dotted number in what a program prints for `--version`.

@@ -3,11 +3,13 @@
 
 //! `cargo xtask interop`: tests that need more than Rust, one module each.
 
+mod linters;
+
 use anyhow::Result;
 
 use crate::suite::{self, Suite};
 
-const SUITES: &[Suite] = &[];
+const SUITES: &[Suite] = &[linters::SUITE];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     suite::run("interop", SUITES, args)

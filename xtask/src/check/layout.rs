@@ -1,0 +1,82 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The rule that the graph and vocabulary gates enforce. docs/architecture.md explains it.
+
+/// Where this file is, for the messages that point to it.
+pub(super) const RULE_FILE: &str = "xtask/src/check/layout.rs";
+
+/// One crate's row.
+pub(super) struct Row {
+    /// Its folder in `crates/`.
+    pub(super) name: &'static str,
+    pub(super) side: Side,
+    /// Whether it must work without an async runtime.
+    pub(super) pure: bool,
+    /// Every workspace crate that it may reach, directly or not.
+    pub(super) reaches: &'static [&'static str],
+}
+
+/// Which side of the seam a crate is on.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Protocol,
+    Domain,
+}
+
+use Side::{Domain, Protocol};
+
+#[rustfmt::skip]
+pub(super) const ROWS: &[Row] = &[
+    pure("mcp-catalog", Protocol, &[]),
+    pure("mcp-core", Protocol, &["mcp-catalog"]),
+    row("mcp-transport-stdio", Protocol, &["mcp-catalog", "mcp-core"]),
+    row("mcp-transport-http", Protocol, &["mcp-catalog", "mcp-core"]),
+    row("mcp-registry", Protocol, &["mcp-catalog"]),
+    row("mcp-client", Protocol, &[
+        "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
+    ]),
+
+    pure("authority", Domain, &[]),
+    pure("command-prefix", Domain, &[]),
+    pure("house-tools", Domain, &["mcp-catalog", "authority", "command-prefix"]),
+    pure("house-model", Domain, &["mcp-catalog", "authority", "command-prefix", "house-tools"]),
+    row("house-runner", Domain, &[
+        "mcp-catalog", "mcp-registry", "authority", "command-prefix", "house-tools",
+    ]),
+    pure("planner", Domain, &[
+        "mcp-catalog", "authority", "command-prefix", "house-tools", "house-model",
+    ]),
+    row("hub", Domain, &[
+        "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
+        "mcp-client", "authority", "command-prefix", "house-tools", "house-model", "house-runner",
+    ]),
+    row("housekey", Domain, &[
+        "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
+        "mcp-client", "authority", "command-prefix", "house-tools", "house-model", "house-runner",
+        "planner", "hub",
+    ]),
+    row("xtask", Domain, &[]),
+];
+
+/// The row of a Cargo package.
+pub(super) fn row_of(package: &str) -> Option<&'static Row> {
+    ROWS.iter().find(|row| row.package() == package)
+}
+
+impl Row {
+    pub(super) fn package(&self) -> String {
+        match self.name {
+            "housekey" | "xtask" => self.name.to_owned(),
+            name => format!("housekey-{name}"),
+        }
+    }
+}
+
+const fn row(name: &'static str, side: Side, reaches: &'static [&'static str]) -> Row {
+    Row { name, side, pure: false, reaches }
+}
+
+const fn pure(name: &'static str, side: Side, reaches: &'static [&'static str]) -> Row {
+    Row { name, side, pure: true, reaches }
+}

@@ -1,0 +1,45 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `cargo xtask check`: what every change must pass, cheapest gate first.
+
+mod deny;
+mod files;
+mod glob;
+mod graph;
+mod layout;
+mod reuse;
+mod rust;
+mod scripts;
+mod signoff;
+mod vocabulary;
+
+use anyhow::{Result, ensure};
+
+use crate::suite::{self, Suite};
+
+const GATES: &[Suite] = &[
+    graph::GATE,
+    vocabulary::GATE,
+    reuse::GATE,
+    signoff::GATE,
+    rust::FMT,
+    scripts::SHELL,
+    scripts::PYTHON,
+    scripts::JAVASCRIPT,
+    deny::GATE,
+    rust::CLIPPY,
+    rust::DOC,
+    rust::HOST_APP,
+    rust::TEST,
+];
+
+pub(crate) fn run(args: &[String]) -> Result<()> {
+    suite::run("check", GATES, args)
+}
+
+/// Fails with every offence, each of which names its place and its mend.
+fn report(offences: &[String]) -> Result<()> {
+    ensure!(offences.is_empty(), "{}", offences.join("\nerror: "));
+    Ok(())
+}
