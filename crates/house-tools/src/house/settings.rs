@@ -1,0 +1,98 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What an owner declares for a `house` service.
+
+use authority::Problem;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::env;
+
+/// The keys that only a `house` service has.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct HouseSettings {
+    /// Where Home Assistant is.
+    pub url: String,
+    /// Globs of the entity ids that tools may read and work.
+    pub entities: Vec<String>,
+    /// `${env:NAME}` for the access token. Without it, the stored secret `token` is used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
+    /// Patterns of the tools whose critical calls may run without asking.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unattended: Vec<String>,
+}
+
+impl HouseSettings {
+    /// Everything that is wrong or doubtful.
+    pub fn check(&self) -> Vec<Problem> {
+        let mut problems =
+            Vec::from_iter(check_url(&self.url).map(|why| Problem::error(why).at(["url"])));
+        if self.token.as_deref().is_some_and(|token| !env::is_reference(token)) {
+            let help =
+                "write `${env:NAME}`, or drop the key and run `housekey secret set SERVICE token`";
+            problems
+                .push(Problem::error("a token cannot be written here").at(["token"]).help(help));
+        }
+        if self.entities.is_empty() {
+            problems.push(Problem::warning("no entity is listed").at(["entities"]));
+        }
+        for (index, glob) in self.entities.iter().enumerate().filter(|(_, glob)| !is_glob(glob)) {
+            let message = format!("`{glob}` can match no entity id");
+            let help = "ids are in lower case, like `lock.front_door`; `light.*` is every light";
+            problems.push(Problem::error(message).at(["entities", &index.to_string()]).help(help));
+        }
+        let unattended = authority::check_patterns(&self.unattended);
+        problems.extend(unattended.into_iter().map(|problem| problem.under(["unattended"])));
+        problems
+    }
+
+    /// Whether some glob matches `entity_id`.
+    pub fn lists(&self, entity_id: &str) -> bool {
+        self.entities.iter().any(|glob| glob_matches(glob, entity_id))
+    }
+}
+
+/// `*` is any run and `?` any one character. Unlike in a tool pattern, the dot of `light.*` is a dot.
+pub(super) fn glob_matches(glob: &str, entity_id: &str) -> bool {
+    let (mut glob, mut text) = (glob.as_bytes(), entity_id.as_bytes());
+    let mut last_star = None;
+    loop {
+        match (glob, text) {
+            ([], []) => return true,
+            ([b'*', rest @ ..], _) => {
+                glob = rest;
+                last_star = Some((rest, text));
+            }
+            ([wanted, rest @ ..], [found, unread @ ..]) if *wanted == b'?' || wanted == found => {
+                (glob, text) = (rest, unread);
+            }
+            _ => {
+                let Some((rest, [_, unread @ ..])) = last_star else { return false };
+                (glob, text) = (rest, unread);
+                last_star = Some((rest, unread));
+            }
+        }
+    }
+}
+
+fn is_glob(glob: &str) -> bool {
+    glob.contains(['.', '*'])
+        && glob.matches('.').count() <= 1
+        && glob.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "_.*?".contains(c))
+}
+
+/// The messages leave the URL out, since a wrong one may hold a secret.
+fn check_url(url: &str) -> Option<&'static str> {
+    match Url::parse(url) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => {
+            let has_login = !url.username().is_empty() || url.password().is_some();
+            (has_login || url.query().is_some() || url.fragment().is_some())
+                .then_some("the URL cannot have a login, a query or a fragment")
+        }
+        _ => Some("expected a URL such as `http://homeassistant.local:8123`"),
+    }
+}

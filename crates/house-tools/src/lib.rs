@@ -1,0 +1,17 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+#![doc = include_str!("../README.md")]
+
+mod capability;
+pub mod env;
+mod house;
+mod process;
+mod row;
+
+pub use capability::{CapabilityError, CapabilityId, CapabilityPattern, Scope, group_by_domain};
+pub use house::HouseSettings;
+pub use process::{
+    ArgumentError, Guard, GuardedPath, Invocation, ProcessSettings, ProcessTool, ShellSettings,
+};
+pub use row::{EntityTraits, Row};
