@@ -1,0 +1,21 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+#![doc = include_str!("../README.md")]
+
+mod account;
+mod change;
+mod fields;
+mod kind;
+mod listing;
+mod service;
+mod state;
+mod upstream;
+
+pub use account::Account;
+pub use change::Change;
+pub use house_tools::{HouseSettings, ProcessSettings};
+pub use kind::Kind;
+pub use service::Service;
+pub use state::{Effect, State};
+pub use upstream::{Auth, Capabilities, ProxySettings, StdioSettings};
