@@ -3,6 +3,7 @@
 
 //! Everything that a server knows about one tool.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ pub struct ToolSpec {
     output: Option<Schema>,
     normalizer: Option<Normalizer>,
     other_fields: Object,
+    attachments: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
 /// What a tool says about its own behaviour. A hint from a server that you do not run is a claim.
@@ -83,7 +85,8 @@ impl ToolSpec {
         if input.json().get("type").and_then(Value::as_str) != Some("object") {
             return Err(SpecError::InputNotObject(name));
         }
-        Ok(Self { name, input, output: None, normalizer: None, other_fields: Object::new() })
+        let (other_fields, attachments) = Default::default();
+        Ok(Self { name, input, output: None, normalizer: None, other_fields, attachments })
     }
 
     /// The same tool under another name.
@@ -128,6 +131,20 @@ impl ToolSpec {
             self.other_fields.insert(key.to_owned(), value.into());
         }
         self
+    }
+
+    /// Attaches a value of the host's, replacing any of the same type. It never crosses the wire,
+    /// so no other server can supply or read one.
+    #[must_use]
+    pub fn with_attachment<T: Any + Send + Sync>(mut self, value: T) -> Self {
+        self.attachments.retain(|attached| !attached.is::<T>());
+        self.attachments.push(Arc::new(value));
+        self
+    }
+
+    /// The attached value of type `T`.
+    pub fn attachment<T: Any>(&self) -> Option<&T> {
+        self.attachments.iter().find_map(|attached| attached.downcast_ref())
     }
 
     /// The name that clients call.
