@@ -1,0 +1,192 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `find_tools` and `call_tool`, in front of any catalog and dispatch.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use mcp_catalog::{
+    Changes, Context, Dispatch, Error, Hint, Refusal, ToolCall, ToolCatalog, ToolList, ToolResult,
+    ToolSpec,
+};
+use serde_json::{Value, json};
+
+use super::Group;
+use super::view::{Members, View};
+
+const FIND_TOOLS: &str = "find_tools";
+const CALL_TOOL: &str = "call_tool";
+
+/// A list whose view has dropped out of the cache is only slower to serve.
+const CACHED_VIEWS: usize = 64;
+
+/// Hides each tool that has a [`Group`] attached, and lists two fixed tools instead: `find_tools`
+/// searches the groups, and `call_tool` calls a tool by name.
+///
+/// It is both a catalog and a dispatch, and works on each caller's own tools. A caller that has no
+/// grouped tool sees no difference. For the others, the two tools take the place of any that have
+/// their names. A hidden tool can still be called directly, and `call_tool` is that same call: the
+/// inner dispatch sees no difference, and hears of its refusals.
+#[derive(Debug)]
+pub struct Grouped<T, D> {
+    catalog: T,
+    dispatch: D,
+    settings: GroupSettings,
+    views: Mutex<BTreeMap<u64, Arc<View>>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct GroupSettings {
+    pub(crate) open: BTreeSet<String>,
+    /// Groups in one answer, and schemas in one group.
+    pub(crate) limits: (usize, usize),
+}
+
+impl Default for GroupSettings {
+    fn default() -> Self {
+        Self { open: BTreeSet::new(), limits: (3, 50) }
+    }
+}
+
+impl<T, D> Grouped<T, D> {
+    /// Wraps a catalog and its dispatch.
+    pub fn new(catalog: T, dispatch: D) -> Self {
+        Self::with_settings(catalog, dispatch, GroupSettings::default())
+    }
+
+    /// Lists this group's tools from the start.
+    #[must_use]
+    pub fn open_group(mut self, name: impl Into<String>) -> Self {
+        self.settings.open.insert(name.into());
+        self.views = Mutex::default();
+        self
+    }
+
+    /// How many groups `find_tools` returns, and how many schemas for each. Default: 3 and 50.
+    #[must_use]
+    pub fn find_limits(mut self, groups: usize, tools_per_group: usize) -> Self {
+        self.settings.limits = (groups, tools_per_group);
+        self
+    }
+
+    /// The wrapped catalog, which lists hidden tools too.
+    pub fn catalog(&self) -> &T {
+        &self.catalog
+    }
+
+    pub(crate) fn with_settings(catalog: T, dispatch: D, settings: GroupSettings) -> Self {
+        Self { catalog, dispatch, settings, views: Mutex::default() }
+    }
+
+    async fn view<C: Sync>(&self, caller: &C) -> Result<Arc<View>, Error>
+    where
+        T: ToolCatalog<C>,
+    {
+        let list = self.catalog.tools(caller).await?;
+        let views = || self.views.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(view) = views().get(&list.id()) {
+            return Ok(view.clone());
+        }
+        let view = Arc::new(self.split(&list)?);
+        let mut views = views();
+        if views.len() >= CACHED_VIEWS {
+            views.pop_first();
+        }
+        views.insert(list.id(), view.clone());
+        Ok(view)
+    }
+
+    fn split(&self, list: &ToolList) -> Result<View, Error> {
+        let groups = Members::of(list);
+        if groups.is_empty() {
+            return Ok(View { shown: list.clone(), groups });
+        }
+        let is_open = |group: &Group| self.settings.open.contains(group.name());
+        let shown = list
+            .iter()
+            .filter(|tool| !is_fixed_name(tool.name()) && tool.attachment().is_none_or(is_open));
+        let shown = ToolList::new(shown.chain(FIXED_TOOLS.iter()).cloned());
+        Ok(View { shown: shown.map_err(|error| Error::internal(error.to_string()))?, groups })
+    }
+
+    async fn call_fixed<C: Send + Sync>(
+        &self,
+        call: ToolCall,
+        context: Context<C>,
+    ) -> Result<ToolResult, Error>
+    where
+        T: ToolCatalog<C>,
+        D: Dispatch<C>,
+    {
+        let is_search = call.name() == FIND_TOOLS;
+        let mut fields = call.into_arguments();
+        let arguments = fields.remove("arguments").unwrap_or_default();
+        let text = |key| fields.get(key).and_then(Value::as_str).unwrap_or_default();
+        if is_search {
+            let view = self.view(context.caller()).await?;
+            return Ok(ToolResult::structured(view.find(text("query"), self.settings.limits)));
+        }
+        mcp_catalog::call_tool(&self.catalog, &self.dispatch, text("name"), arguments, context)
+            .await
+    }
+}
+
+impl<C: Sync, T: ToolCatalog<C>, D: Send + Sync + 'static> ToolCatalog<C> for Grouped<T, D> {
+    async fn tools(&self, caller: &C) -> Result<ToolList, Error> {
+        Ok(self.view(caller).await?.shown.clone())
+    }
+
+    async fn tool(&self, caller: &C, name: &str) -> Result<Option<Arc<ToolSpec>>, Error> {
+        if is_fixed_name(name) {
+            let view = self.view(caller).await?;
+            if !view.groups.is_empty() {
+                return Ok(view.shown.get(name).cloned());
+            }
+        }
+        self.catalog.tool(caller, name).await
+    }
+
+    fn changes(&self) -> Option<Changes> {
+        self.catalog.changes()
+    }
+}
+
+impl<C: Send + Sync, T: ToolCatalog<C>, D: Dispatch<C>> Dispatch<C> for Grouped<T, D> {
+    async fn call(&self, call: ToolCall, context: Context<C>) -> Result<ToolResult, Error> {
+        if is_fixed_name(call.name())
+            && FIXED_TOOLS.iter().any(|fixed| Arc::ptr_eq(fixed, call.spec()))
+        {
+            return Box::pin(self.call_fixed(call, context)).await;
+        }
+        self.dispatch.call(call, context).await
+    }
+
+    fn refused(&self, refusal: Refusal<'_>, caller: &C) -> impl Future<Output = ()> + Send {
+        self.dispatch.refused(refusal, caller)
+    }
+}
+
+pub(crate) fn is_fixed_name(name: &str) -> bool {
+    matches!(name, FIND_TOOLS | CALL_TOOL)
+}
+
+static FIXED_TOOLS: LazyLock<Vec<Arc<ToolSpec>>> = LazyLock::new(|| {
+    let query = json!({"type": "string", "maxLength": 1000, "description": "A few words on what you want to do"});
+    let find =
+        json!({"type": "object", "properties": {"query": query}, "additionalProperties": false});
+    let find = ToolSpec::new(FIND_TOOLS, find).map(|spec| {
+        spec.with_hint(Hint::ReadOnly, true).with_description(
+            "Find more tools than are listed here. Returns the best matching groups with their \
+             tools' schemas, or with no query, all the groups. Run what you find with call_tool.",
+        )
+    });
+    let properties = json!({
+        "name": {"type": "string", "description": "The tool's name"},
+        "arguments": {"type": "object", "additionalProperties": true, "description": "Its arguments"},
+    });
+    let call = json!({"type": "object", "properties": properties, "required": ["name"], "additionalProperties": false});
+    let call = ToolSpec::new(CALL_TOOL, call)
+        .map(|spec| spec.with_description("Run a tool that find_tools returned."));
+    [find, call].into_iter().flatten().map(Arc::new).collect()
+});

@@ -1,0 +1,15 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The registry, through its public interface.
+
+#![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "test helpers fail by panicking")]
+
+mod deadlines;
+mod groups;
+mod handlers;
+mod options;
+#[cfg(unix)]
+mod paths;
+mod queue;
+mod support;
