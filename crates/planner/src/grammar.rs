@@ -1,0 +1,163 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The keys of the file and the shapes of their values.
+//!
+//! The reader, `export` and the JSON Schema all follow this one table. What the values mean, and
+//! their defaults, belong to `house_model`.
+
+#[derive(Clone, Copy)]
+pub(crate) enum Shape {
+    Text,
+    /// Text that may look like a number or a boolean, and is kept as typed.
+    Word,
+    /// A folder, relative to the file.
+    Folder,
+    /// `${env:NAME}`.
+    Reference,
+    /// `role` or `role:approval`.
+    Grant,
+    Bool,
+    Milliseconds,
+    Choice(&'static [&'static str]),
+    /// Like `Choice`, but another word is a matter for planning.
+    OpenChoice(&'static [&'static str]),
+    List(&'static Shape),
+    /// A mapping whose keys the writer picks.
+    Named(&'static Shape),
+    Record(&'static [Key]),
+    /// A record of [`ANY_SERVICE`] and the keys of its kind.
+    Service,
+    /// A list of patterns, or a list for each family.
+    Role,
+    JsonSchema,
+}
+
+pub(crate) struct Key {
+    pub(crate) name: &'static str,
+    pub(crate) shape: Shape,
+    pub(crate) required: bool,
+    pub(crate) about: &'static str,
+}
+
+pub(crate) struct Kind {
+    pub(crate) name: &'static str,
+    pub(crate) keys: &'static [Key],
+}
+
+impl Kind {
+    pub(crate) fn named(name: &str) -> Option<&'static Self> {
+        KINDS.iter().find(|kind| kind.name == name)
+    }
+
+    pub(crate) fn all_keys(&self) -> impl Iterator<Item = &'static Key> + Clone + use<> {
+        ANY_SERVICE.iter().chain(self.keys)
+    }
+}
+
+use Shape::{
+    Bool, Choice, Folder, Grant, JsonSchema, List, Milliseconds, Named, OpenChoice, Record,
+    Reference, Role, Service, Text, Word,
+};
+
+const fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
+    Key { name, shape, required: false, about }
+}
+
+const fn required(name: &'static str, shape: Shape, about: &'static str) -> Key {
+    Key { name, shape, required: true, about }
+}
+
+pub(crate) const TEXTS: Shape = List(&Text);
+pub(crate) const FAMILIES: &[&str] = &["tools", "prompts", "resources"];
+
+pub(crate) const ROOT: &[Key] = &[
+    required("services", Named(&Service), "Every service, by slug. One left out is deleted."),
+    key("service_accounts", Named(&Record(ACCOUNT)), "Every account, by slug."),
+];
+
+const ACCOUNT: &[Key] = &[
+    key("name", Text, "The name shown to people. The slug by default."),
+    key("description", Text, "What the account is for."),
+    key("grants", Named(&List(&Grant)), "For each service, its `role` or `role:approval`."),
+];
+
+const ANY_SERVICE: &[Key] = &[
+    key("kind", Choice(KIND_NAMES), "What the service is. `tunnel` by default. Cannot change."),
+    key("name", Text, "The name shown to people. The slug by default."),
+    key("description", Text, "What the service is for."),
+    key("archived", Bool, "Keep the service and its grants, but refuse its calls."),
+    key("redact", Named(&TEXTS), "For each tool pattern, the argument paths to mask."),
+    key("redact_results", Named(&TEXTS), "For each tool pattern, the result paths to mask."),
+    key("log_bodies", Bool, "Audit arguments and results. Off by default for proxy and stdio."),
+    key("on_demand", Bool, "Hide the tools until `find_tools` asks for them."),
+    key("keywords", TEXTS, "More words by which `find_tools` finds the service."),
+    key("timeout_ms", Milliseconds, "How long a call may run."),
+];
+
+pub(crate) const KIND_NAMES: &[&str] = &["tunnel", "proxy", "stdio", "process", "house"];
+pub(crate) const TUNNEL: Kind = Kind { name: "tunnel", keys: &[] };
+pub(crate) const KINDS: &[Kind] = &[
+    TUNNEL,
+    Kind { name: "proxy", keys: PROXY },
+    Kind { name: "stdio", keys: STDIO },
+    Kind { name: "process", keys: PROCESS },
+    Kind { name: "house", keys: HOUSE },
+];
+
+const ROLES: Key = key("roles", Named(&Role), "Named sets of patterns that accounts are granted.");
+const ENV: Key = key("env", Named(&Word), "Environment variables. Values may hold `${env:NAME}`.");
+const CAPABILITIES: Key = key(
+    "capabilities",
+    List(&OpenChoice(&["tools", "prompts", "resources", "completions"])),
+    "What the server offers. Tools alone by default.",
+);
+
+const PROXY: &[Key] = &[
+    required("endpoint", Text, "The URL of the MCP server."),
+    key("auth", Choice(&["headers", "oauth"]), "How the hub signs in. `headers` by default."),
+    key("forward_identity", Bool, "Tell the server the caller's account and roles."),
+    CAPABILITIES,
+    ROLES,
+];
+
+const STDIO: &[Key] = &[
+    required("command", List(&Word), "The server's program, then its arguments."),
+    key("cwd", Folder, "The server's working directory, relative to this file."),
+    ENV,
+    CAPABILITIES,
+    ROLES,
+];
+
+const PROCESS: &[Key] = &[
+    key("root", Folder, "Where commands run, relative to this file. Its folder by default."),
+    key("scope", Text, "The first part of the tools' capability ids. `homelab` by default."),
+    ENV,
+    key("tools", Named(&Record(TOOL)), "The commands, by tool name."),
+    key("shell", Record(SHELL), "Adds the tool `run`, which takes a command line."),
+    key("proposals", Bool, "Let agents ask for tools that they lack."),
+    ROLES,
+];
+
+const TOOL: &[Key] = &[
+    key("description", Text, "What the model is told about the tool."),
+    required("argv", List(&Word), "The program, then its arguments. `{name}` is a parameter."),
+    key("params", Named(&JsonSchema), "A JSON Schema for each. Required unless it has a default."),
+    key("read_only", Bool, "The tool changes nothing, and so does not queue."),
+    key("destructive", Bool, "The tool may destroy something."),
+    key("idempotent", Bool, "A repeated call has no further effect."),
+    key("exclusive", Bool, "No other call of the service overlaps this one."),
+    key("timeout_ms", Milliseconds, "How long a call may run."),
+    key("group", Text, "Hide the tool in this group until `find_tools` asks for it."),
+    key("success_hint", Text, "Added to a successful result, for the model."),
+];
+
+const SHELL: &[Key] = &[key("allow", TEXTS, "Command prefixes that run without asking.")];
+
+const HOUSE: &[Key] = &[
+    required("url", Text, "The address of Home Assistant."),
+    key("token", Reference, "`${env:NAME}`. Leave it out to use a stored secret."),
+    required("entities", TEXTS, "The entities that agents may reach, as globs."),
+    key("unattended", TEXTS, "Patterns of the critical tools that may run without asking."),
+    ROLES,
+];

@@ -1,0 +1,28 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+#![doc = include_str!("../README.md")]
+
+mod config;
+mod diagnostic;
+mod excerpt;
+mod export;
+mod grammar;
+mod limits;
+mod locate;
+mod plan;
+mod read;
+mod review;
+mod schema;
+mod source;
+mod step;
+mod yaml;
+
+pub use config::Config;
+pub use diagnostic::{Diagnostic, ParseError};
+pub use export::{export, export_with_comments};
+pub use house_model::{Change, State};
+pub use limits::Limits;
+pub use plan::{Plan, plan};
+pub use schema::json_schema;
+pub use step::Step;

@@ -1,0 +1,73 @@
+# SPDX-FileCopyrightText: The Housekey contributors
+# SPDX-License-Identifier: Apache-2.0
+
+services:
+  repo:
+    kind: process
+    name: Repository
+    description: "The code: read only"
+    archived: true
+    redact: {"git_*": [path]}
+    redact_results: {git_log: [author.email]}
+    log_bodies: false
+    on_demand: true
+    keywords: [git, history]
+    timeout_ms: 20000
+    root: src
+    scope: code
+    env: {GIT_PAGER: cat, GH_TOKEN: "${env:GH_TOKEN}"}
+    tools:
+      git_log:
+        description: Recent commits that touch a path
+        argv: [git, log, --oneline, -n, "{count}", --, "{path}"]
+        params:
+          count: {type: integer, minimum: 1, maximum: 100, default: 10}
+          path: {type: string, guard: project, default: .}
+        read_only: true
+      git_gc:
+        description: Prune the repository
+        argv: [git, gc]
+        destructive: true
+        idempotent: true
+        exclusive: true
+        timeout_ms: 120000
+        group: upkeep
+        success_hint: Nothing else needs to be run.
+    shell:
+      allow: [git status, git diff]
+    proposals: true
+    roles:
+      reader: [git_log]
+  home:
+    kind: house
+    url: http://homeassistant.local:8123
+    token: ${env:HA_TOKEN}
+    entities: ["light.*", lock.front_door]
+    unattended: [lock_unlock]
+    roles:
+      lights: [states, "light_*"]
+  notes:
+    kind: stdio
+    command: [npx, -y, "@modelcontextprotocol/server-memory"]
+    cwd: /var/lib/notes
+    env: {MEMORY_FILE_PATH: notes.json}
+    capabilities: [tools, resources]
+    roles:
+      reader: [read_graph]
+  wiki:
+    kind: proxy
+    endpoint: https://wiki.example/mcp
+    auth: oauth
+    forward_identity: true
+    capabilities: [tools, prompts, resources, completions]
+    roles:
+      reader: {tools: [search, "get_.*"], prompts: ["*"], resources: ["wiki://*"]}
+  laptop:
+service_accounts:
+  claude:
+    name: Claude
+    description: The assistant
+    grants:
+      repo: [all]
+      home: [lights, "all:approval"]
+      wiki: [reader]

@@ -1,0 +1,102 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The kinds and keys that the recorded plans do not reach.
+
+use serde_json::{Value, json};
+
+use crate::{EVERY_KEY, paths, plan, plan_fresh, state_of, steps};
+
+/// The arguments of the one step that leads from one service's keys to another's.
+fn update(from: &str, to: &str) -> Value {
+    let file = |keys| format!("services: {{s: {{{keys}}}}}");
+    let mut steps = steps(&plan(file(to), &state_of(&file(from))));
+    assert_eq!(steps.as_array().unwrap().len(), 1, "{steps}");
+    steps[0]["args"].take()
+}
+
+#[test]
+fn every_key_reaches_its_step() {
+    let plan = plan_fresh(EVERY_KEY);
+    assert_eq!(plan.errors, []);
+    let steps = steps(&plan);
+    assert_eq!(
+        steps[0]["args"],
+        json!({
+            "slug": "home", "kind": "house", "name": "home", "description": "",
+            "redact": {}, "redact_results": {}, "log_bodies": true,
+            "url": "http://homeassistant.local:8123", "token": "${env:HA_TOKEN}",
+            "entities": ["light.*", "lock.front_door"], "unattended": ["lock_unlock"],
+            "roles": {"lights": ["states", "light_*"]},
+        })
+    );
+    assert_eq!(steps[2]["args"]["log_bodies"], false);
+    assert_eq!(steps[3]["args"]["env"]["GH_TOKEN"], "${env:GH_TOKEN}");
+    assert_eq!(steps[3]["args"]["tools"]["git_gc"]["timeout_ms"], 120_000);
+    assert_eq!(steps[3]["args"].get("archived"), None);
+    assert_eq!(steps[6]["tool"], "service_archive");
+}
+
+#[test]
+fn an_own_key_is_sent_when_set_and_is_null_when_removed() {
+    let set = "on_demand: true, keywords: [a], timeout_ms: 5000";
+    assert_eq!(
+        update("", set),
+        json!({"slug": "s", "on_demand": true, "keywords": ["a"], "timeout_ms": 5000})
+    );
+    assert_eq!(
+        update(set, ""),
+        json!({"slug": "s", "on_demand": null, "keywords": null, "timeout_ms": null})
+    );
+}
+
+#[test]
+fn a_changed_mapping_is_sent_whole_and_lists_compare_in_order() {
+    let stdio = |keys| format!("kind: stdio, {keys}");
+    assert_eq!(
+        update(
+            &stdio("command: [a], env: {A: 1, B: 2}"),
+            &stdio("command: [a], env: {A: 1, B: 3}")
+        ),
+        json!({"slug": "s", "env": {"A": "1", "B": "3"}})
+    );
+    assert_eq!(
+        update(&stdio("command: [a, b]"), &stdio("command: [b, a]")),
+        json!({"slug": "s", "command": ["b", "a"]})
+    );
+}
+
+#[test]
+fn folders_are_relative_to_the_file() {
+    for (written, resolved) in [
+        ("", "/etc/housekey"),
+        (".", "/etc/housekey"),
+        ("./a/b/", "/etc/housekey/a/b"),
+        ("../a", "/etc/a"),
+        ("link/../a", "/etc/housekey/link/../a"),
+        ("/srv/a", "/srv/a"),
+        ("~/code", "/home/owner/code"),
+    ] {
+        let plan = plan_fresh(format!("services: {{s: {{kind: process, root: {written} }}}}"));
+        assert_eq!(steps(&plan)[0]["args"]["root"], resolved);
+    }
+    let stdio = |keys| steps(&plan_fresh(format!("services: {{s: {{kind: stdio, {keys}}}}}")));
+    assert_eq!(stdio("command: [a], cwd: data")[0]["args"]["cwd"], "/etc/housekey/data");
+    assert_eq!(stdio("command: [a]")[0]["args"].get("cwd"), None);
+}
+
+#[test]
+fn the_checks_of_each_kind_are_placed_in_the_file() {
+    for (keys, path) in [
+        ("kind: stdio, command: []", "command"),
+        ("kind: process, tools: {t: {argv: []}}", "tools.t.argv"),
+        ("kind: process, tools: {t: {argv: [ls, '{path}']}}", "tools.t.argv"),
+        ("kind: house, url: nowhere, entities: [a.b]", "url"),
+        ("kind: house, url: 'http://a', entities: [a.b], unattended: ['(']", "unattended"),
+    ] {
+        let plan = plan_fresh(format!("services:\n  s: {{{keys}}}"));
+        assert_eq!(paths(&plan.errors), [format!("services.s.{path}")]);
+        assert_eq!(plan.errors[0].position().unwrap().0, 2);
+        assert_eq!(plan.steps, []);
+    }
+}
