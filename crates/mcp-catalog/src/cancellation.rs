@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Poll, Waker};
@@ -51,6 +52,20 @@ impl Cancellation {
             Poll::Pending
         })
         .await;
+    }
+
+    /// Runs `work`, or drops it and returns `None` once the flag is raised.
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let (mut work, mut cancelled) = (pin!(work), pin!(self.cancelled()));
+        poll_fn(|task| {
+            if !self.is_cancelled()
+                && let Poll::Ready(output) = work.as_mut().poll(task)
+            {
+                return Poll::Ready(Some(output));
+            }
+            cancelled.as_mut().poll(task).map(|()| None)
+        })
+        .await
     }
 }
 

@@ -1,0 +1,87 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `initialize` and `server/discover`: how a server says what it is.
+
+use mcp_catalog::{Error, ErrorKind, Object};
+use serde_json::{Value, json};
+
+use crate::params::Params;
+use crate::server::Offer;
+use crate::{Revision, adapt, code};
+
+/// What `initialize` settled.
+pub(crate) struct Agreement {
+    pub(crate) revision: Revision,
+    pub(crate) client_capabilities: Object,
+}
+
+impl Agreement {
+    /// Takes the offered revision if it has a handshake, and else the newest that does.
+    pub(crate) fn negotiate(params: &mut Params) -> Result<Self, Error> {
+        let offered = Revision::parse(params.text("protocolVersion")?);
+        let revision = offered.filter(|r| !r.is_stateless()).unwrap_or(Revision::V2025_11_25);
+        let mut client_capabilities = match params.take("capabilities") {
+            Some(Value::Object(capabilities)) => capabilities,
+            Some(_) => {
+                return Err(Error::invalid_params("`params.capabilities` must be an object"));
+            }
+            None => Object::new(),
+        };
+        adapt::client_capabilities(&mut client_capabilities, revision);
+        Ok(Self { revision, client_capabilities })
+    }
+}
+
+/// The result of `initialize`, or in a stateless revision of `server/discover`.
+pub(crate) fn introduce<C>(offer: &Offer<C>, revision: Revision) -> Object {
+    let mut result = Object::new();
+    result.insert("capabilities".into(), capabilities(offer, revision).into());
+    if let Some(instructions) = &offer.instructions {
+        result.insert("instructions".into(), instructions.as_str().into());
+    }
+    if revision.is_stateless() {
+        result.insert("supportedVersions".into(), supported_versions());
+    } else {
+        let mut info = offer.info.fields.clone();
+        adapt::server_info(&mut info, revision);
+        result.insert("protocolVersion".into(), revision.as_str().into());
+        result.insert("serverInfo".into(), info.into());
+    }
+    result
+}
+
+pub(crate) fn unsupported_version(requested: &str) -> Error {
+    let message = match Revision::parse(requested) {
+        Some(revision) => format!("MCP {revision} is chosen by `initialize`, not in `_meta`"),
+        None => format!("this server does not speak MCP `{requested:.64}`"),
+    };
+    Error::new(ErrorKind::Code(code::UNSUPPORTED_VERSION), message)
+        .with_data(json!({"supported": supported_versions(), "requested": requested}))
+}
+
+fn supported_versions() -> Value {
+    Revision::ALL.iter().map(|revision| revision.as_str()).collect()
+}
+
+fn capabilities<C>(offer: &Offer<C>, revision: Revision) -> Object {
+    let changes = &offer.changes;
+    let is_live = changes.resources.is_some();
+    let offered = [
+        ("tools", true, json!({"listChanged": changes.tools.is_some()})),
+        ("prompts", offer.prompts.is_some(), json!({"listChanged": changes.prompts.is_some()})),
+        (
+            "resources",
+            offer.resources.is_some(),
+            json!({"listChanged": is_live, "subscribe": is_live}),
+        ),
+        (
+            "completions",
+            offer.completions.is_some() && revision >= Revision::V2025_03_26,
+            json!({}),
+        ),
+        ("logging", offer.has_logging, json!({})),
+    ];
+    let offered = offered.into_iter().filter(|(_, is_offered, _)| *is_offered);
+    offered.map(|(name, _, features)| (name.to_owned(), features)).collect()
+}

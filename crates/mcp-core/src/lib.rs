@@ -1,0 +1,54 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+#![doc = include_str!("../README.md")]
+
+mod adapt;
+mod feed;
+mod handshake;
+pub mod headers;
+mod host;
+mod id;
+mod lists;
+mod message;
+mod method;
+mod methods;
+mod params;
+mod questions;
+mod reply;
+mod request;
+mod revision;
+mod seal;
+mod server;
+mod session;
+mod work;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use message::Message;
+pub use reply::{Reply, code};
+pub use revision::Revision;
+pub use server::{Caller, Server, ServerBuilder};
+pub use session::{Outbox, Session};
+pub use work::Work;
+
+/// Keys of `_meta` that 2026-07-28 defines.
+pub mod meta {
+    /// The revision of a request.
+    pub const PROTOCOL_VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+    /// What the client of a request can answer.
+    pub const CLIENT_CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
+    /// The client's name and version, unverified.
+    pub const CLIENT_INFO: &str = "io.modelcontextprotocol/clientInfo";
+    /// The lowest log level that a request wants.
+    pub const LOG_LEVEL: &str = "io.modelcontextprotocol/logLevel";
+    /// The server's name and version, on each result.
+    pub const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
+    /// The id of the `subscriptions/listen` request that a message belongs to.
+    pub const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
+}
+
+/// No state here is left half-changed by a panic, so poisoning means nothing.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

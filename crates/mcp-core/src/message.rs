@@ -1,0 +1,209 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Reading one JSON-RPC message.
+
+use mcp_catalog::{Error, ErrorKind};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::code;
+use crate::headers::RequestHeaders;
+use crate::id::Id;
+use crate::method::Method;
+use crate::params::{Params, Text};
+
+/// What a client sent, sorted by what it asks of the server. Give it to
+/// [`Session::handle`](crate::Session::handle), whatever it is.
+#[derive(Debug)]
+pub struct Message(pub(crate) Kind);
+
+#[derive(Debug)]
+pub(crate) enum Kind {
+    Request(Incoming),
+    Cancellation(Id),
+    Response(Id, Result<Value, Value>),
+    /// Its members are read once the session has agreed to that many.
+    Batch(Box<str>),
+    Malformed(Option<Id>, Error),
+    /// An unknown notification, or a response to nothing that we could have asked.
+    Ignored,
+}
+
+#[derive(Debug)]
+pub(crate) struct Incoming {
+    pub(crate) id: Id,
+    pub(crate) method: Method,
+    pub(crate) params: Params,
+    pub(crate) headers: Option<Box<RequestHeaders>>,
+    /// Why the request will not be served, if that is known already.
+    pub(crate) refusal: Option<Error>,
+}
+
+impl Message {
+    /// Reads one message or batch. Bad input becomes a message that is answered with its error.
+    pub fn parse(bytes: &[u8]) -> Self {
+        let json = match str::from_utf8(bytes) {
+            Ok(text) => text.trim_start_matches('\u{feff}').trim_ascii(),
+            Err(error) => return Self(not_json(error)),
+        };
+        if json.starts_with('[') {
+            return Self(match serde_json::from_str::<&RawValue>(json) {
+                Ok(_) => Kind::Batch(json.into()),
+                Err(error) => not_json(error),
+            });
+        }
+        Self(parse_single(json))
+    }
+
+    /// Stands for a message that the transport dropped because it was over `limit` bytes.
+    pub fn too_large(limit: usize) -> Self {
+        Self(invalid(None, format!("the message is over the limit of {limit} bytes")))
+    }
+
+    /// Attaches the HTTP headers that the message came with, to be checked against its body.
+    #[must_use]
+    pub fn with_headers(mut self, headers: RequestHeaders) -> Self {
+        if let Kind::Request(request) = &mut self.0 {
+            request.headers = Some(Box::new(headers));
+        }
+        self
+    }
+
+    /// Has a request or batch answered with `error` instead of being served, as when the transport
+    /// is full. The host still hears of a refused tool call. Other messages are not affected.
+    #[must_use]
+    pub fn refused(mut self, error: Error) -> Self {
+        match &mut self.0 {
+            Kind::Request(request) => request.refusal = Some(error),
+            Kind::Batch(_) => self.0 = Kind::Malformed(None, error),
+            _ => {}
+        }
+        self
+    }
+
+    /// Whether this is a request that needs no session, by its `_meta` or its headers.
+    pub fn is_stateless(&self) -> bool {
+        matches!(&self.0, Kind::Request(request) if request.is_stateless())
+    }
+
+    /// Whether this is the `initialize` that opens a session.
+    pub fn is_handshake(&self) -> bool {
+        matches!(&self.0, Kind::Request(request) if request.is_handshake())
+    }
+
+    /// Whether this is not JSON, or not a JSON-RPC message.
+    pub fn is_malformed(&self) -> bool {
+        matches!(self.0, Kind::Malformed(..))
+    }
+}
+
+impl Incoming {
+    pub(crate) fn is_stateless(&self) -> bool {
+        self.params.meta.version.is_some()
+            || self.headers.as_ref().is_some_and(|headers| headers.is_stateless())
+    }
+
+    pub(crate) fn is_handshake(&self) -> bool {
+        self.method == Method::Initialize && !self.is_stateless()
+    }
+}
+
+/// With `M` and `P` as raw JSON, any object fits.
+#[derive(Deserialize)]
+struct Envelope<'a, M, P> {
+    #[serde(borrow)]
+    jsonrpc: Option<&'a RawValue>,
+    #[serde(borrow, default, deserialize_with = "even_if_null")]
+    id: Option<&'a RawValue>,
+    method: Option<M>,
+    params: Option<P>,
+    #[serde(borrow, default, deserialize_with = "even_if_null")]
+    result: Option<&'a RawValue>,
+    #[serde(borrow)]
+    error: Option<&'a RawValue>,
+}
+
+fn even_if_null<'de, D: Deserializer<'de>>(field: D) -> Result<Option<&'de RawValue>, D::Error> {
+    Deserialize::deserialize(field).map(Some)
+}
+
+pub(crate) fn parse_single(json: &str) -> Kind {
+    if !json.starts_with('{') {
+        let parsed = serde_json::from_str::<&RawValue>(json);
+        return parsed.map_or_else(not_json, |_| invalid(None, "a message must be a JSON object"));
+    }
+    match serde_json::from_str::<Envelope<'_, Method, Params>>(json) {
+        Ok(mut envelope) => {
+            let (method, params) = (envelope.method.take(), envelope.params.take());
+            envelope.classify(method, params.unwrap_or_default(), None)
+        }
+        Err(error) => salvage(json, &error),
+    }
+}
+
+/// Reads a broken message again, without looking inside its parts, so that the error can go to its
+/// id and the host can hear which tool was meant.
+fn salvage(json: &str, cause: &serde_json::Error) -> Kind {
+    #[derive(Deserialize)]
+    struct Named {
+        name: String,
+    }
+
+    let envelope = match serde_json::from_str::<Envelope<'_, &RawValue, &RawValue>>(json) {
+        Ok(envelope) => envelope,
+        Err(error) if error.is_data() => return invalid(None, error.to_string()),
+        Err(error) => return not_json(error),
+    };
+    let method = envelope.method.and_then(|raw| Method::deserialize(raw).ok());
+    let named = envelope.params.and_then(|raw| Named::deserialize(raw).ok());
+    let params = Params { name: named.map(|named| named.name).into(), ..Params::default() };
+    let refusal = match envelope.params.and_then(|raw| raw.get().bytes().next()) {
+        Some(b'{') => Error::invalid_params(format!("`params` cannot be read: {cause}")),
+        Some(b'[') => Error::invalid_params("`params` must be an object"),
+        _ => Error::new(ErrorKind::Code(code::INVALID_REQUEST), "`params` must be an object"),
+    };
+    envelope.classify(method, params, Some(refusal))
+}
+
+impl<M, P> Envelope<'_, M, P> {
+    fn classify(&self, method: Option<Method>, params: Params, refusal: Option<Error>) -> Kind {
+        let id = Id::from_raw(self.id);
+        let Some(method) = method else {
+            let read = |raw| Value::deserialize(raw).unwrap_or_default();
+            // A response is never answered, however wrong: two peers would trade errors for ever.
+            return match (id, self.result, self.error) {
+                (id, None, None) => invalid(id, "`method` must be a string"),
+                (Some(id), _, Some(error)) => Kind::Response(id, Err(read(error))),
+                (Some(id), Some(result), None) => Kind::Response(id, Ok(read(result))),
+                (None, ..) => Kind::Ignored,
+            };
+        };
+        if !self.jsonrpc.is_some_and(is_version_two) {
+            return invalid(id, r#"`jsonrpc` must be "2.0""#);
+        }
+        match (id, self.id) {
+            (Some(id), _) => Kind::Request(Incoming { id, method, params, headers: None, refusal }),
+            (None, Some(_)) => invalid(None, "`id` must be a string or an integer"),
+            (None, None) if method == Method::Cancelled => {
+                let target = params.rest.get("requestId").and_then(|id| Id::parse(&id.to_string()));
+                target.map_or(Kind::Ignored, Kind::Cancellation)
+            }
+            (None, None) => Kind::Ignored,
+        }
+    }
+}
+
+fn is_version_two(raw: &RawValue) -> bool {
+    raw.get() == r#""2.0""# || Text::deserialize(raw).is_ok_and(|Text(version)| version == "2.0")
+}
+
+fn not_json(cause: impl std::fmt::Display) -> Kind {
+    let error = Error::new(ErrorKind::Code(code::PARSE_ERROR), format!("not JSON: {cause}"));
+    Kind::Malformed(None, error)
+}
+
+pub(crate) fn invalid(id: Option<Id>, problem: impl Into<String>) -> Kind {
+    Kind::Malformed(id, Error::new(ErrorKind::Code(code::INVALID_REQUEST), problem))
+}

@@ -1,0 +1,243 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What each method does.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use mcp_catalog::{
+    CompletionRequest, Error, ErrorKind, LogLevel, Object, Prompt, Refusal, Resource,
+    ResourceTemplate, ToolResult,
+};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::feed::{Feed, Filter, SubscriptionMeta};
+use crate::host::{Prompts, Resources};
+use crate::lists::Paging;
+use crate::method::Method;
+use crate::reply::{Body, Reply, Stamp};
+use crate::request::Request;
+use crate::{Caller, Revision, adapt, code, handshake, lock};
+
+impl<C: Caller> Request<C> {
+    pub(crate) async fn serve(
+        self: &Arc<Self>,
+        arguments: Value,
+        admitted: Result<(), Error>,
+    ) -> Result<Body, Error> {
+        if self.method == Method::CallTool {
+            return self.call_tool(arguments, admitted).await;
+        }
+        admitted?;
+        // Boxed, so that a tool call's future is not as large as the largest of these.
+        Box::pin(self.serve_other(arguments)).await
+    }
+
+    /// The one place where a stateless result gets its type, cache hint and server identity.
+    pub(crate) fn reply(&self, outcome: Result<Body, Error>) -> Reply {
+        let offer = &self.session.offer;
+        let stamp = |result_type, cache| Stamp { result_type, cache, server_info: &offer.info };
+        match outcome {
+            Ok(body) => {
+                let cache = self.method.is_cacheable().then_some(offer.cache_hint);
+                let stamp = self.revision.is_stateless().then(|| stamp("complete", cache));
+                Reply::result(&self.id, body, stamp)
+            }
+            Err(error) => match (error.kind(), error.data()) {
+                (ErrorKind::InputRequired, Some(Value::Object(round)))
+                    if self.revision.is_stateless() =>
+                {
+                    Reply::result(
+                        &self.id,
+                        round.clone().into(),
+                        Some(stamp("input_required", None)),
+                    )
+                }
+                _ => Reply::error(Some(&self.id), &error, self.revision),
+            },
+        }
+    }
+
+    async fn call_tool(
+        self: &Arc<Self>,
+        arguments: Value,
+        admitted: Result<(), Error>,
+    ) -> Result<Body, Error> {
+        let tools = &self.session.offer.tools;
+        let name = self.target.as_str().unwrap_or_default();
+        let checked = match admitted {
+            Ok(()) => self.check_call(&arguments).await,
+            refused => refused,
+        };
+        if let Err(error) = checked {
+            tools.refused(Refusal::new(name, &arguments, &error), self.caller()).await;
+            return Err(error);
+        }
+        let result = tools.call(name, arguments, self.context()).await.or_else(|error| {
+            let is_for_the_model = match error.kind() {
+                ErrorKind::InvalidArguments => self.revision >= Revision::V2025_11_25,
+                ErrorKind::MissingCapability => !self.revision.is_stateless(),
+                _ => false,
+            };
+            if is_for_the_model { Ok(ToolResult::error(error.message())) } else { Err(error) }
+        })?;
+        Ok(adapt::tool_result(result, self.revision))
+    }
+
+    async fn check_call(&self, arguments: &Value) -> Result<(), Error> {
+        let name = self.target("name")?;
+        if !matches!(arguments, Value::Object(_) | Value::Null) {
+            return Err(Error::invalid_params("`params.arguments` must be an object"));
+        }
+        if let Some(headers) = &self.headers
+            && let Some(spec) = self.session.offer.tools.find(self.caller(), name).await?
+        {
+            headers.check_arguments(spec.input_schema().json(), arguments)?;
+        }
+        Ok(())
+    }
+
+    async fn serve_other(self: &Arc<Self>, arguments: Value) -> Result<Body, Error> {
+        let (offer, caller) = (&self.session.offer, self.caller());
+        match (&self.method, self.revision.is_stateless()) {
+            (Method::ListTools, _) => {
+                offer.tool_pages.page(&offer.tools.list(caller).await?, &self.paging()?)
+            }
+            (Method::ListPrompts, _) => {
+                let prompts = self.prompts()?.list(caller).await?;
+                self.paging()?.page("prompts", prompts, Prompt::name)
+            }
+            (Method::ListResources, _) => {
+                let resources = self.resources()?.list(caller).await?;
+                self.paging()?.page("resources", resources, Resource::uri)
+            }
+            (Method::ListTemplates, _) => {
+                let templates = self.resources()?.templates(caller).await?;
+                self.paging()?.page("resourceTemplates", templates, ResourceTemplate::uri_template)
+            }
+            (Method::GetPrompt, _) => self.get_prompt(arguments).await,
+            (Method::ReadResource, _) => self.read_resource().await,
+            (Method::Complete, _) => self.complete().await,
+            (Method::Discover, true) => Ok(handshake::introduce(offer, self.revision).into()),
+            (Method::Listen, true) => self.listen().await,
+            (Method::Ping, false) => Ok(Body::default()),
+            (Method::SetLogLevel, false) if offer.has_logging => {
+                *lock(&self.session.log_level) = self.param::<LogLevel>("level")?;
+                Ok(Body::default())
+            }
+            (Method::Subscribe | Method::Unsubscribe, false) => self.change_watched().await,
+            _ => Err(self.no_such_method()),
+        }
+    }
+
+    async fn get_prompt(self: &Arc<Self>, arguments: Value) -> Result<Body, Error> {
+        let (prompts, name) = (self.prompts()?, self.target("name")?);
+        let arguments: Option<BTreeMap<String, String>> = serde_json::from_value(arguments)
+            .map_err(|_| {
+                Error::invalid_params("`params.arguments` must be an object of strings")
+            })?;
+        let arguments = arguments.unwrap_or_default();
+        let listed = prompts.list(self.caller()).await?;
+        let prompt = listed.iter().find(|prompt| prompt.name() == name);
+        let prompt = prompt.ok_or_else(|| Error::unknown_prompt(name))?;
+        if let Some(absent) = prompt.required_arguments().find(|key| !arguments.contains_key(*key))
+        {
+            return Err(Error::invalid_params(format!("`{name}` needs the argument `{absent}`")));
+        }
+        let mut result = prompts.get(name, arguments, self.context()).await?.into_fields();
+        adapt::prompt_result(&mut result, self.revision);
+        Ok(result.into())
+    }
+
+    async fn read_resource(self: &Arc<Self>) -> Result<Body, Error> {
+        let read = self.resources()?.read(self.target("uri")?, self.context());
+        let mut result = read.await?.into_fields();
+        adapt::resource_result(&mut result, self.revision);
+        Ok(result.into())
+    }
+
+    async fn complete(self: &Arc<Self>) -> Result<Body, Error> {
+        let completions = self.session.offer.completions.as_ref();
+        let completions = completions.ok_or_else(|| self.no_such_method())?;
+        let request = CompletionRequest::try_from(self.params.clone())?;
+        if request.target().is_none() {
+            return Err(Error::invalid_params("`params.ref` names no prompt or resource template"));
+        }
+        Ok(completions.suggest(request, self.context()).await?.into_fields().into())
+    }
+
+    /// Stays open until it is cancelled or the session closes.
+    async fn listen(&self) -> Result<Body, Error> {
+        let offer = &self.session.offer;
+        let mut filter: Filter = self.param("notifications")?;
+        filter.narrow(&offer.changes);
+        self.check_watched(filter.resource_subscriptions.len())?;
+        for uri in std::mem::take(&mut filter.resource_subscriptions) {
+            if self.resources()?.watch(self.caller(), &uri).await.is_ok() {
+                filter.resource_subscriptions.insert(uri);
+            }
+        }
+        let _feed = Feed::open(&offer.changes, filter, self.outbox.clone(), Some(self.id.clone()));
+        self.session.closed.cancelled().await;
+        let meta = json!(SubscriptionMeta { id: &self.id });
+        Ok(Object::from_iter([("_meta".to_owned(), meta)]).into())
+    }
+
+    async fn change_watched(&self) -> Result<Body, Error> {
+        self.session.offer.changes.resources.as_ref().ok_or_else(|| self.no_such_method())?;
+        let (uri, is_wanted) = (self.target("uri")?, self.method == Method::Subscribe);
+        if is_wanted {
+            self.resources()?.watch(self.caller(), uri).await?;
+        }
+        if let Some(feed) = &*lock(&self.session.feed) {
+            feed.edit_watched(|watched| {
+                watched.remove(uri);
+                if is_wanted {
+                    self.check_watched(watched.len() + 1)?;
+                    watched.insert(uri.to_owned());
+                }
+                Ok::<_, Error>(())
+            })?;
+        }
+        Ok(Body::default())
+    }
+
+    fn check_watched(&self, count: usize) -> Result<(), Error> {
+        let limit = self.session.offer.max_watched_resources;
+        if count > limit {
+            return Err(Error::invalid_params(format!("at most {limit} resources can be watched")));
+        }
+        Ok(())
+    }
+
+    fn prompts(&self) -> Result<&dyn Prompts<C>, Error> {
+        self.session.offer.prompts.as_deref().ok_or_else(|| self.no_such_method())
+    }
+
+    fn resources(&self) -> Result<&dyn Resources<C>, Error> {
+        self.session.offer.resources.as_deref().ok_or_else(|| self.no_such_method())
+    }
+
+    fn paging(&self) -> Result<Paging, Error> {
+        let size = self.session.offer.page_size;
+        Ok(Paging { cursor: self.param("cursor")?, size, revision: self.revision })
+    }
+
+    fn target(&self, key: &str) -> Result<&str, Error> {
+        self.target.as_str().ok_or_else(|| crate::params::not_text(key))
+    }
+
+    fn param<T: DeserializeOwned>(&self, key: &str) -> Result<T, Error> {
+        T::deserialize(self.params.get(key).unwrap_or(&Value::Null)).map_err(|error| {
+            Error::invalid_params(format!("`params.{key}`: {:.200}", error.to_string()))
+        })
+    }
+
+    fn no_such_method(&self) -> Error {
+        let (method, revision) = (self.method.as_str(), self.revision);
+        let message = format!("this server has no method `{method:.64}` in MCP {revision}");
+        Error::new(ErrorKind::Code(code::METHOD_NOT_FOUND), message)
+    }
+}

@@ -1,0 +1,287 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! One request while it is served: what admits it, and the client as its handler sees it.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use mcp_catalog::{
+    BoxFuture, Cancellation, Context, Error, ErrorKind, LogLevel, LogMessage, Object, Peer,
+    Progress, Question,
+};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::headers::RequestHeaders;
+use crate::id::Id;
+use crate::message::Incoming;
+use crate::method::Method;
+use crate::params::{Capabilities, Meta, Params, Version};
+use crate::reply::outgoing;
+use crate::seal::Binding;
+use crate::session::Shared;
+use crate::{Caller, Outbox, Revision, handshake, lock, meta, questions};
+
+pub(crate) struct Request<C> {
+    pub(crate) id: Id,
+    pub(crate) method: Method,
+    pub(crate) revision: Revision,
+    pub(crate) session: Arc<Shared<C>>,
+    pub(crate) outbox: Arc<dyn Outbox>,
+    pub(crate) cancellation: Cancellation,
+    pub(crate) outlives_cancellation: AtomicBool,
+    /// A tool's or prompt's name, or a resource's URI.
+    pub(crate) target: Value,
+    /// The parameters that have no field of their own.
+    pub(crate) params: Object,
+    pub(crate) headers: Option<Box<RequestHeaders>>,
+    meta: Meta,
+    parsed_meta: OnceLock<Object>,
+    round: Option<Box<Round>>,
+    reports: Mutex<Reports>,
+}
+
+/// What a stateless request that may be asked questions brings from its previous round.
+struct Round {
+    binding: Binding,
+    state: Option<Value>,
+    answers: Object,
+}
+
+#[derive(Default)]
+struct Reports {
+    last_progress: Option<f64>,
+    is_over: bool,
+}
+
+impl<C: Caller> Request<C> {
+    /// Returns the request, its `arguments`, and whether it may be served.
+    pub(crate) fn admit(
+        session: &Arc<Shared<C>>,
+        outbox: &Arc<dyn Outbox>,
+        mut incoming: Incoming,
+    ) -> (Arc<Self>, Value, Result<(), Error>) {
+        let is_stateless = incoming.is_stateless();
+        let round = match incoming.refusal.take() {
+            Some(refusal) => Err(refusal),
+            None if is_stateless => check_stateless(&incoming)
+                .and_then(|()| Round::resume(session, &incoming.method, &mut incoming.params)),
+            None => check_opened(session, &incoming.method).map(|()| None),
+        };
+        let (round, admitted) = match round {
+            Ok(round) => (round, Ok(())),
+            Err(refusal) => (None, Err(refusal)),
+        };
+        let Incoming { id, method, mut params, headers, .. } = incoming;
+        let target = match method {
+            Method::ReadResource | Method::Subscribe | Method::Unsubscribe => {
+                params.take("uri").unwrap_or_default()
+            }
+            _ => params.name,
+        };
+        let request = Self {
+            target,
+            id,
+            method,
+            revision: if is_stateless { Revision::V2026_07_28 } else { session.revision() },
+            session: session.clone(),
+            outbox: outbox.clone(),
+            cancellation: Cancellation::new(),
+            outlives_cancellation: AtomicBool::new(false),
+            params: params.rest,
+            headers: headers.filter(|_| is_stateless),
+            meta: params.meta,
+            parsed_meta: OnceLock::new(),
+            round,
+            reports: Mutex::default(),
+        };
+        (Arc::new(request), params.arguments, admitted)
+    }
+
+    pub(crate) fn caller(&self) -> &C {
+        &self.session.caller
+    }
+
+    pub(crate) fn context(self: &Arc<Self>) -> Context<C> {
+        Context::new(self.session.caller.clone(), self.clone(), self.cancellation.clone())
+    }
+
+    /// A handler may keep its context, but nothing may follow the reply.
+    pub(crate) fn end_reports(&self) {
+        lock(&self.reports).is_over = true;
+    }
+
+    fn is_silenced(&self, reports: &Reports) -> bool {
+        reports.is_over || self.cancellation.is_cancelled()
+    }
+
+    /// The end of a round travels up through the handler as an error that holds the result.
+    fn end_round(&self, questions: BTreeMap<String, Question>, state: &Value) -> Error {
+        let Some(round) = &self.round else {
+            return Error::internal(format!("`{}` cannot ask the client", self.method.as_str()));
+        };
+        let sealed = match self.session.offer.seal.close(state, &round.binding, self.session.now())
+        {
+            Ok(sealed) => sealed,
+            Err(error) => return error,
+        };
+        let requests = questions.into_iter().map(|(key, question)| {
+            let params = questions::params(&question, self.revision, 0);
+            (key, question.with_field("params", params).into())
+        });
+        let result = json!({"inputRequests": requests.collect::<Object>(), "requestState": sealed});
+        Error::new(ErrorKind::InputRequired, "the client has to answer first").with_data(result)
+    }
+}
+
+/// The order is the one that clients rely on to tell the eras apart.
+fn check_stateless(incoming: &Incoming) -> Result<(), Error> {
+    let missing = |key| Error::invalid_params(format!("`params._meta` needs `{key}`"));
+    let found = &incoming.params.meta;
+    let version = found.version.as_ref().filter(|version| !matches!(version, Version::NotText));
+    let version = version.ok_or_else(|| missing(meta::PROTOCOL_VERSION))?;
+    if found.capabilities == Capabilities::Missing {
+        return Err(missing(meta::CLIENT_CAPABILITIES));
+    }
+    if let Some(headers) = &incoming.headers {
+        headers.check(version.as_str(), &incoming.method, &incoming.params)?;
+    }
+    if !matches!(version, Version::Known(revision) if revision.is_stateless()) {
+        return Err(handshake::unsupported_version(version.as_str()));
+    }
+    found.log_level.clone().transpose().map(drop)
+}
+
+fn check_opened<C>(session: &Shared<C>, method: &Method) -> Result<(), Error> {
+    if session.agreement.get().is_some() || matches!(method, Method::Ping | Method::Unknown(_)) {
+        return Ok(());
+    }
+    let key = meta::PROTOCOL_VERSION;
+    Err(Error::invalid_params(format!("send `initialize` first, or put `{key}` in `params._meta`")))
+}
+
+impl Round {
+    fn resume<C: Caller>(
+        session: &Shared<C>,
+        method: &Method,
+        params: &mut Params,
+    ) -> Result<Option<Box<Self>>, Error> {
+        if !method.has_rounds() {
+            return Ok(None);
+        }
+        let (sealed, answers) = (params.take_text("requestState")?, params.take("inputResponses"));
+        // A client that can answer nothing is never asked, so its arguments need no digest.
+        if sealed.is_none() && answers.is_none() && params.meta.capabilities == Capabilities::Empty
+        {
+            return Ok(None);
+        }
+        let answers = match answers {
+            Some(Value::Object(answers)) => answers,
+            Some(_) => return Err(Error::invalid_params("`inputResponses` must be an object")),
+            None => Object::new(),
+        };
+        let arguments = params.arguments.as_object().filter(|arguments| !arguments.is_empty());
+        let target = (&params.name, params.rest.get("uri"));
+        let binding = Binding::of(&(method, target, arguments, &session.caller));
+        let state = sealed.map(|sealed| session.offer.seal.open(&sealed, &binding, session.now()));
+        Ok(Some(Box::new(Self { state: state.transpose()?, binding, answers })))
+    }
+}
+
+impl<C: Caller> Peer for Request<C> {
+    fn meta(&self) -> &Object {
+        let parse = |json| serde_json::from_str(json).ok();
+        self.parsed_meta
+            .get_or_init(|| self.meta.json.as_deref().and_then(parse).unwrap_or_default())
+    }
+
+    fn unknown_params(&self) -> &Object {
+        &self.params
+    }
+
+    fn capabilities(&self) -> &Object {
+        let declared = if self.revision.is_stateless() {
+            self.meta().get(meta::CLIENT_CAPABILITIES).and_then(Value::as_object)
+        } else {
+            self.session.agreement.get().map(|agreement| &agreement.client_capabilities)
+        };
+        declared.unwrap_or(&self.session.nothing)
+    }
+
+    fn wants_progress(&self) -> bool {
+        self.meta.progress_token.is_some()
+    }
+
+    fn progress(&self, mut progress: Progress) {
+        #[derive(Serialize)]
+        struct Report<'a> {
+            #[serde(rename = "progressToken")]
+            token: &'a Id,
+            #[serde(flatten)]
+            progress: Progress,
+        }
+
+        let Some(token) = &self.meta.progress_token else { return };
+        let mut reports = lock(&self.reports);
+        let rises = reports.last_progress.is_none_or(|last| progress.progress > last);
+        if !rises || !progress.progress.is_finite() || self.is_silenced(&reports) {
+            return;
+        }
+        reports.last_progress = Some(progress.progress);
+        progress.total.take_if(|total| !total.is_finite());
+        progress.message.take_if(|_| self.revision < Revision::V2025_03_26);
+        self.outbox.send(outgoing(None, "notifications/progress", &Report { token, progress }));
+    }
+
+    fn log_level(&self) -> Option<LogLevel> {
+        if !self.session.offer.has_logging {
+            None
+        } else if self.revision.is_stateless() {
+            self.meta.log_level.clone()?.ok()
+        } else {
+            Some(*lock(&self.session.log_level))
+        }
+    }
+
+    fn log(&self, message: LogMessage) {
+        let reports = lock(&self.reports);
+        let is_wanted = self.log_level().is_some_and(|lowest| message.level >= lowest);
+        if is_wanted && !self.is_silenced(&reports) {
+            self.outbox.send(outgoing(None, "notifications/message", &message));
+        }
+    }
+
+    fn outlive_cancellation(&self) {
+        self.outlives_cancellation.store(true, Ordering::Release);
+    }
+
+    fn state(&self) -> Option<&Value> {
+        self.round.as_ref()?.state.as_ref()
+    }
+
+    fn answers(&self) -> &Object {
+        self.round.as_ref().map_or(&self.session.nothing, |round| &round.answers)
+    }
+
+    fn ask(
+        &self,
+        questions: BTreeMap<String, Question>,
+        state: Value,
+    ) -> BoxFuture<'_, Result<Object, Error>> {
+        Box::pin(async move {
+            if questions.is_empty() {
+                return Ok(Object::new());
+            }
+            if self.is_silenced(&lock(&self.reports)) {
+                return Err(Error::cancelled());
+            }
+            if self.revision.is_stateless() {
+                return Err(self.end_round(questions, &state));
+            }
+            let answers = self.session.questions.ask(questions, &*self.outbox, self.revision);
+            self.cancellation.unless_cancelled(answers).await.ok_or_else(Error::cancelled)?
+        })
+    }
+}

@@ -1,0 +1,190 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What a server offers, and its settings.
+
+use std::fmt;
+use std::hash::Hash;
+use std::sync::Arc;
+use std::time::Duration;
+
+use mcp_catalog::{
+    CacheHint, Changes, Completer, Dispatch, Object, PromptCatalog, ResourceCatalog, ToolCatalog,
+};
+use serde_json::Value;
+
+use crate::host::{Completions, Prompts, Resources, Tools};
+use crate::lists::ToolPages;
+use crate::reply::ServerInfo;
+use crate::seal::Seal;
+
+/// Who a request is from, in the host's own terms. Use `()` if all callers are alike.
+///
+/// The server never looks inside. It only tells callers apart, so that one cannot use another's
+/// session or `requestState`.
+pub trait Caller: Eq + Hash + Send + Sync + 'static {}
+
+impl<T: Eq + Hash + Send + Sync + 'static> Caller for T {}
+
+/// An MCP server, ready for a transport. Cloning is cheap.
+pub struct Server<C = ()>(pub(crate) Arc<Offer<C>>);
+
+/// Adds to a [`Server`] what it has besides tools.
+#[must_use]
+pub struct ServerBuilder<C = ()>(Offer<C>);
+
+pub(crate) struct Offer<C> {
+    pub(crate) info: ServerInfo,
+    pub(crate) instructions: Option<String>,
+    pub(crate) tools: Box<dyn Tools<C>>,
+    pub(crate) prompts: Option<Box<dyn Prompts<C>>>,
+    pub(crate) resources: Option<Box<dyn Resources<C>>>,
+    pub(crate) completions: Option<Box<dyn Completions<C>>>,
+    pub(crate) has_logging: bool,
+    pub(crate) changes: Sources,
+    pub(crate) cache_hint: CacheHint,
+    pub(crate) page_size: usize,
+    pub(crate) max_batch: usize,
+    pub(crate) max_watched_resources: usize,
+    pub(crate) seal: Seal,
+    pub(crate) tool_pages: ToolPages,
+}
+
+/// Where each catalog announces its changes.
+pub(crate) struct Sources {
+    pub(crate) tools: Option<Changes>,
+    pub(crate) prompts: Option<Changes>,
+    pub(crate) resources: Option<Changes>,
+}
+
+impl<C: Caller> Server<C> {
+    /// Starts a server that lists, looks up and validates through `catalog`, and runs tools through
+    /// `dispatch`. To use one value as both, put it in an [`Arc`].
+    pub fn builder(
+        name: impl Into<String>,
+        version: impl Into<String>,
+        catalog: impl ToolCatalog<C>,
+        dispatch: impl Dispatch<C>,
+    ) -> ServerBuilder<C> {
+        let info = [("name", name.into()), ("version", version.into())];
+        let info: Object = info.into_iter().map(|(key, text)| (key.into(), text.into())).collect();
+        ServerBuilder(Offer {
+            info: ServerInfo::new(info),
+            instructions: None,
+            changes: Sources { tools: catalog.changes(), prompts: None, resources: None },
+            tools: Box::new((catalog, dispatch)),
+            prompts: None,
+            resources: None,
+            completions: None,
+            has_logging: false,
+            cache_hint: CacheHint::default(),
+            page_size: usize::MAX,
+            max_batch: 100,
+            max_watched_resources: 1024,
+            seal: Seal::default(),
+            tool_pages: ToolPages::default(),
+        })
+    }
+}
+
+impl<C: Caller> ServerBuilder<C> {
+    /// Offers prompts.
+    pub fn prompts(mut self, catalog: impl PromptCatalog<C>) -> Self {
+        self.0.changes.prompts = catalog.changes();
+        self.0.prompts = Some(Box::new(catalog));
+        self
+    }
+
+    /// Offers resources.
+    pub fn resources(mut self, catalog: impl ResourceCatalog<C>) -> Self {
+        self.0.changes.resources = catalog.changes();
+        self.0.resources = Some(Box::new(catalog));
+        self
+    }
+
+    /// Offers completion of arguments.
+    pub fn completer(mut self, completer: impl Completer<C>) -> Self {
+        self.0.completions = Some(Box::new(completer));
+        self
+    }
+
+    /// Offers logs. Without this, what handlers log is dropped.
+    pub fn logging(mut self) -> Self {
+        self.0.has_logging = true;
+        self
+    }
+
+    /// Tells the model how to use this server.
+    pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
+        self.0.instructions = Some(instructions.into());
+        self
+    }
+
+    /// Sets a field of the server's identity, such as `title`, `icons` or `websiteUrl`.
+    pub fn info(mut self, key: &str, value: impl Into<Value>) -> Self {
+        let mut fields = self.0.info.fields;
+        fields.insert(key.to_owned(), value.into());
+        self.0.info = ServerInfo::new(fields);
+        self
+    }
+
+    /// Says how lists and resources may be cached. By default they may not.
+    pub fn cache_hint(mut self, hint: CacheHint) -> Self {
+        self.0.cache_hint = hint;
+        self
+    }
+
+    /// Splits lists into pages of this many entries, at least one. By default there is one page.
+    pub fn page_size(mut self, entries: usize) -> Self {
+        self.0.page_size = entries.max(1);
+        self
+    }
+
+    /// Limits the messages in a batch. The default is 100.
+    pub fn max_batch(mut self, messages: usize) -> Self {
+        self.0.max_batch = messages;
+        self
+    }
+
+    /// Limits the resources that one session or subscription watches. The default is 1,024.
+    pub fn max_watched_resources(mut self, resources: usize) -> Self {
+        self.0.max_watched_resources = resources;
+        self
+    }
+
+    /// Sets the secret that seals `requestState`. By default each server makes up its own, so a
+    /// request must finish its rounds on one. Servers of one build may share a key.
+    pub fn state_key(mut self, key: [u8; 32]) -> Self {
+        self.0.seal.key = Some(key).into();
+        self
+    }
+
+    /// Sets how long a client may take over a round. The default is 15 minutes.
+    pub fn state_lifetime(mut self, lifetime: Duration) -> Self {
+        self.0.seal.lifetime = lifetime;
+        self
+    }
+
+    /// Finishes the server.
+    pub fn build(self) -> Server<C> {
+        Server(Arc::new(self.0))
+    }
+}
+
+impl<C> Clone for Server<C> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<C> fmt::Debug for Server<C> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Server").field(&self.0.info.fields).finish()
+    }
+}
+
+impl<C> fmt::Debug for ServerBuilder<C> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("ServerBuilder").field(&self.0.info.fields).finish()
+    }
+}

@@ -1,0 +1,177 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Running a request to its reply, through cancellation and panics.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::future::poll_fn;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::{Pin, pin};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll};
+
+use mcp_catalog::{BoxFuture, Cancellation, Error};
+use serde_json::Value;
+
+use crate::id::Id;
+use crate::request::Request;
+use crate::{Caller, Reply, lock};
+
+/// The work that a message asks for. It ends with the reply, or with `None` if it was cancelled.
+///
+/// Most work is ready when it is first polled, so a transport can poll once before it spawns.
+/// To cancel, raise [`cancellation`](Self::cancellation) and poll on: a handler may have to tidy up.
+#[must_use = "nothing happens until the work is polled"]
+pub struct Work {
+    future: BoxFuture<'static, Option<Reply>>,
+    cancellation: Cancellation,
+}
+
+/// The requests of a session that can be cancelled. A client may use one id for several.
+#[derive(Default)]
+pub(crate) struct InFlight(Mutex<Entries>);
+
+#[derive(Default)]
+struct Entries {
+    last_serial: u64,
+    is_aborted: bool,
+    by_id: BTreeMap<(Id, u64), Cancellation>,
+}
+
+/// Ends a request however its future ends, also by being dropped.
+struct Running<'a, C: Caller> {
+    request: &'a Request<C>,
+    /// Its place in [`InFlight`]. A request that never has to wait needs none.
+    serial: Option<u64>,
+    is_done: bool,
+}
+
+impl Work {
+    /// The signal that cancels this work.
+    pub fn cancellation(&self) -> &Cancellation {
+        &self.cancellation
+    }
+
+    pub(crate) fn ready(reply: Reply) -> Self {
+        let future = Box::pin(std::future::ready(Some(reply)));
+        Self { future, cancellation: Cancellation::new() }
+    }
+
+    pub(crate) fn serve<C: Caller>(
+        request: Arc<Request<C>>,
+        arguments: Value,
+        admitted: Result<(), Error>,
+    ) -> Self {
+        let cancellation = request.cancellation.clone();
+        let future = async move {
+            let mut running = Running { request: &request, serial: None, is_done: false };
+            let mut handler = pin!(request.serve(arguments, admitted));
+            let mut cancelled = pin!(request.cancellation.cancelled());
+            let outcome = poll_fn(|task| {
+                if !running.must_stop() {
+                    match catch_unwind(AssertUnwindSafe(|| handler.as_mut().poll(task))) {
+                        Ok(Poll::Ready(outcome)) => return Poll::Ready(outcome),
+                        Ok(Poll::Pending) => running.register(),
+                        Err(_) => return Poll::Ready(Err(Error::internal("the handler panicked"))),
+                    }
+                }
+                let is_cancelled =
+                    request.cancellation.is_cancelled() || cancelled.as_mut().poll(task).is_ready();
+                if is_cancelled && running.must_stop() {
+                    return Poll::Ready(Err(Error::cancelled()));
+                }
+                Poll::Pending
+            })
+            .await;
+            running.is_done = true;
+            (!request.cancellation.is_cancelled()).then(|| request.reply(outcome))
+        };
+        Self { future: Box::pin(future), cancellation }
+    }
+
+    /// Runs the members of a batch side by side.
+    pub(crate) fn batch(mut members: Vec<Self>) -> Self {
+        let cancellation = Cancellation::new();
+        let signal = cancellation.clone();
+        let future = async move {
+            let (mut replies, mut cancelled) = (Vec::new(), pin!(signal.cancelled()));
+            poll_fn(|task| {
+                if signal.is_cancelled() || cancelled.as_mut().poll(task).is_ready() {
+                    members.iter().for_each(|member| member.cancellation.cancel());
+                }
+                members.retain_mut(|member| {
+                    Pin::new(member).poll(task).map(|reply| replies.extend(reply)).is_pending()
+                });
+                if members.is_empty() { Poll::Ready(()) } else { Poll::Pending }
+            })
+            .await;
+            (!replies.is_empty()).then(|| Reply::batch(&replies))
+        };
+        Self { future: Box::pin(future), cancellation }
+    }
+}
+
+impl Future for Work {
+    type Output = Option<Reply>;
+
+    fn poll(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<Self::Output> {
+        self.future.as_mut().poll(task)
+    }
+}
+
+impl fmt::Debug for Work {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Work").finish_non_exhaustive()
+    }
+}
+
+impl InFlight {
+    pub(crate) fn cancel(&self, id: &Id) {
+        let entries = lock(&self.0);
+        let same_id = entries.by_id.range((id.clone(), 0)..=(id.clone(), u64::MAX));
+        same_id.for_each(|(_, cancellation)| cancellation.cancel());
+    }
+
+    pub(crate) fn abort(&self) {
+        let mut entries = lock(&self.0);
+        entries.is_aborted = true;
+        entries.by_id.values().for_each(Cancellation::cancel);
+    }
+}
+
+impl<C: Caller> Running<'_, C> {
+    fn must_stop(&self) -> bool {
+        self.request.cancellation.is_cancelled()
+            && !self.request.outlives_cancellation.load(Ordering::Acquire)
+    }
+
+    fn register(&mut self) {
+        if self.serial.is_some() {
+            return;
+        }
+        let Request { id, cancellation, session, .. } = self.request;
+        let mut entries = lock(&session.in_flight.0);
+        entries.last_serial += 1;
+        let serial = *self.serial.insert(entries.last_serial);
+        entries.by_id.insert((id.clone(), serial), cancellation.clone());
+        if entries.is_aborted {
+            cancellation.cancel();
+        }
+    }
+}
+
+impl<C: Caller> Drop for Running<'_, C> {
+    fn drop(&mut self) {
+        let request = self.request;
+        request.end_reports();
+        if let Some(serial) = self.serial {
+            lock(&request.session.in_flight.0).by_id.remove(&(request.id.clone(), serial));
+        }
+        // Whatever the handler started elsewhere learns that nobody waits for it.
+        if !self.is_done {
+            request.cancellation.cancel();
+        }
+    }
+}
