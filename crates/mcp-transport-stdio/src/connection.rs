@@ -1,0 +1,192 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The loop that reads requests, runs them and writes replies, on one task.
+
+use std::collections::HashMap;
+use std::io;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, SystemTime};
+
+use mcp_catalog::Error;
+use mcp_core::{Caller, Message, Outbox, Reply, Server, Session};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::task::{self, JoinError, JoinSet};
+use tokio::time::{Instant, sleep_until};
+
+use crate::Transport;
+use crate::lines::{Line, Lines};
+use crate::output::Output;
+
+/// How long reading pauses for a request to end, when no more may run.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub(crate) struct Connection<C> {
+    limits: Transport,
+    session: Session<C>,
+    outbox: Arc<dyn Outbox>,
+    lines: Lines,
+    output: Output,
+    running: JoinSet<Option<Reply>>,
+    request_sizes: HashMap<task::Id, usize>,
+    running_bytes: usize,
+    phase: Phase,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Reading,
+    /// No more requests may run. Reading resumes when one ends, or at this time.
+    Full(Instant),
+    /// Still none has ended. Reading goes on, and requests are refused.
+    Refusing,
+    /// The input has ended. What still runs at this time is cancelled.
+    Draining(Option<Instant>),
+}
+
+impl<C: Caller> Connection<C> {
+    pub(crate) fn new(limits: Transport, server: &Server<C>, caller: C) -> Self {
+        let output = Output::new(limits.max_backlog_bytes);
+        let outbox: Arc<dyn Outbox> = output.inbound.clone();
+        Self {
+            session: Session::new(server, caller, outbox.clone(), SystemTime::now),
+            outbox,
+            lines: Lines::new(limits.max_message_bytes),
+            output,
+            running: JoinSet::new(),
+            request_sizes: HashMap::new(),
+            running_bytes: 0,
+            phase: Phase::Reading,
+            limits,
+        }
+    }
+
+    pub(crate) async fn run(
+        mut self,
+        mut reader: impl AsyncRead + Unpin,
+        mut writer: impl AsyncWrite + Unpin,
+    ) -> io::Result<()> {
+        let outcome = self.exchange(&mut reader, &mut writer).await;
+        self.session.abort();
+        while self.running.join_next().await.is_some() {}
+        outcome.or_else(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => Ok(()),
+            _ => Err(error),
+        })
+    }
+
+    async fn exchange(
+        &mut self,
+        reader: &mut (impl AsyncRead + Unpin),
+        writer: &mut (impl AsyncWrite + Unpin),
+    ) -> io::Result<()> {
+        let (notices, shutdown) = (self.output.inbound.clone(), self.limits.shutdown.clone());
+        let (mut notice, mut stopped) =
+            (pin!(notices.arrived.notified()), pin!(shutdown.cancelled()));
+        while !shutdown.is_cancelled() {
+            let needs_input = self.start_requests();
+            let deadline = match self.phase {
+                Phase::Draining(_) if self.running.is_empty() && self.output.is_idle() => break,
+                Phase::Draining(deadline) => deadline,
+                Phase::Full(deadline) => Some(deadline),
+                Phase::Reading | Phase::Refusing => None,
+            };
+            let has_room = self.has_room();
+            tokio::select! {
+                biased;
+                Some(ended) = self.running.join_next_with_id(), if !self.running.is_empty() => {
+                    self.finish(ended);
+                }
+                written = self.output.write(writer), if !self.output.is_idle() => written?,
+                () = &mut notice, if has_room => {
+                    notice.set(notices.arrived.notified());
+                    self.output.take_notices();
+                }
+                read = self.lines.fill(reader), if needs_input => read?,
+                () = wait_until(deadline) => self.time_out(),
+                () = &mut stopped => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn has_room(&self) -> bool {
+        self.output.backlog() < self.limits.max_backlog_bytes
+    }
+
+    /// Starts as many of the lines that were read as the limits allow. Returns whether to read more.
+    fn start_requests(&mut self) -> bool {
+        while matches!(self.phase, Phase::Reading | Phase::Refusing) && self.has_room() {
+            let (message, size) = match self.lines.next() {
+                Some(Line::Whole(line)) => (Message::parse(line), line.len()),
+                Some(Line::TooLong) => (Message::too_large(self.limits.max_message_bytes), 0),
+                None => return self.expects_more(),
+            };
+            self.start(message, size);
+        }
+        false
+    }
+
+    /// Starts to drain if the input has ended.
+    fn expects_more(&mut self) -> bool {
+        if !self.lines.is_exhausted() {
+            return true;
+        }
+        self.session.close();
+        self.phase = Phase::Draining(Instant::now().checked_add(self.limits.drain_timeout));
+        false
+    }
+
+    fn start(&mut self, mut message: Message, size: usize) {
+        if self.phase == Phase::Refusing {
+            message = message.refused(Error::internal("too many requests are running: try later"));
+        }
+        let Some(mut work) = self.session.handle(message, &self.outbox) else { return };
+        // Most requests are ready at once, and spawning would cost more than they do.
+        match Pin::new(&mut work).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(Some(reply)) => self.output.push(reply),
+            Poll::Ready(None) => {}
+            Poll::Pending => {
+                self.request_sizes.insert(self.running.spawn(work).id(), size);
+                self.running_bytes += size;
+                if self.is_full() {
+                    self.phase = Phase::Full(Instant::now() + PATIENCE);
+                }
+            }
+        }
+    }
+
+    fn finish(&mut self, ended: Result<(task::Id, Option<Reply>), JoinError>) {
+        let (task, reply) = ended.unwrap_or_else(|error| (error.id(), None));
+        self.running_bytes -= self.request_sizes.remove(&task).unwrap_or_default();
+        if let Some(reply) = reply {
+            self.output.push(reply);
+        }
+        if matches!(self.phase, Phase::Full(_) | Phase::Refusing) && !self.is_full() {
+            self.phase = Phase::Reading;
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.running.len() >= self.limits.max_in_flight
+            || self.running_bytes >= self.limits.max_in_flight_bytes
+    }
+
+    fn time_out(&mut self) {
+        if let Phase::Full(_) = self.phase {
+            self.phase = Phase::Refusing;
+        } else {
+            self.session.abort();
+            self.phase = Phase::Draining(None);
+        }
+    }
+}
+
+async fn wait_until(deadline: Option<Instant>) {
+    match deadline {
+        Some(deadline) => sleep_until(deadline).await,
+        None => std::future::pending().await,
+    }
+}
