@@ -5,22 +5,30 @@
 
 mod call;
 mod command;
+mod completions;
 mod groups;
 mod handler;
 mod outcome;
 mod paths;
+mod prompts;
 mod queue;
 mod registry;
+mod resources;
 mod run;
 mod settings;
+mod shelf;
+mod uri_template;
 mod version;
 
 pub use call::{Call, Hold};
 pub use command::{Command, RegisterError, effective_timeout};
+pub use completions::Completions;
 pub use groups::{Group, Grouped};
 pub use handler::{BoxError, Handler, IntoToolResult, Json};
 pub use outcome::{ErrorCode, WithHint};
 pub use paths::{ConfinedPath, PathError, Root};
+pub use prompts::{IntoPromptResult, Prompts};
 pub use registry::{Registration, Registry};
+pub use resources::{IntoResourceResult, Resources};
 pub use settings::RegistryBuilder;
 pub use version::{Version, VersionError};

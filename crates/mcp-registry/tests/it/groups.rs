@@ -176,3 +176,33 @@ async fn over_any_catalog_call_tool_is_a_direct_call() {
     assert_eq!(nested, Err(Error::unknown_tool("call_tool")));
     assert_eq!(run("guest", "find_tools", json!({})).await.1, ["guest find_tools {}"]);
 }
+
+/// Run with `--nocapture` for the figures in the performance page.
+#[tokio::test]
+async fn groups_shrink_a_list_of_500_tools() {
+    let schema = json!({
+        "type": "object",
+        "properties": {
+            "node": {"type": "string", "description": "The path of the node"},
+            "value": {"type": "number", "description": "The new value"},
+        },
+        "required": ["node", "value"],
+    });
+    let (flat, grouped) = (Registry::new(), Registry::new());
+    for n in 0..500 {
+        let command = Command::new(format!("set_property_{n:03}")).input_schema(schema.clone());
+        let command = command.description("Sets one property of a node in the open scene");
+        flat.add_raw(command.clone(), |_, _| async {}).unwrap();
+        grouped
+            .add_raw(command.group(Group::new(format!("area{}", n / 20))), |_, _| async {})
+            .unwrap();
+    }
+    let bytes = async |registry: &Registry| {
+        let list = registry.tools(&()).await.unwrap();
+        json!({"tools": list.iter().map(Arc::as_ref).collect::<Vec<_>>()}).to_string().len()
+    };
+    let (before, after) = (bytes(&flat).await, bytes(&grouped).await);
+    let found = call(&grouped, "find_tools", json!({"query": "area7"})).await.to_text().len();
+    println!("tools/list: {before} bytes flat, {after} in groups; one group found: {found}");
+    assert!(after + found < before / 10);
+}

@@ -11,5 +11,6 @@ mod handlers;
 mod options;
 #[cfg(unix)]
 mod paths;
+mod prompts_and_resources;
 mod queue;
 mod support;
