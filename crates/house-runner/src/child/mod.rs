@@ -1,0 +1,151 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Running one command: a clean environment, capped output, and nothing left behind.
+
+mod capture;
+mod tree;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fmt;
+use std::io::{self, ErrorKind};
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use mcp_catalog::{Cancellation, Content, Error, ToolResult};
+use tokio::process::Command;
+use tokio::time::timeout;
+
+use self::capture::Capture;
+use self::tree::Tree;
+
+const DEFAULT_MAX_OUTPUT_BYTES: usize = 64 << 10;
+/// How long what a command started in the background may keep writing after it has exited.
+const LINGER: Duration = Duration::from_secs(1);
+
+/// Starts commands in one folder, with only PATH, HOME, the locale and what is added here.
+#[derive(Clone)]
+pub struct Launcher {
+    dir: PathBuf,
+    env: BTreeMap<OsString, OsString>,
+    max_output_bytes: usize,
+}
+
+impl Launcher {
+    /// A launcher whose commands run in `dir`.
+    pub fn new(dir: impl Into<PathBuf>) -> Self {
+        let is_inherited = |name: &str| {
+            matches!(name, "PATH" | "HOME" | "LANG" | "LANGUAGE") || name.starts_with("LC_")
+        };
+        let env = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited));
+        Self { dir: dir.into(), env: env.collect(), max_output_bytes: DEFAULT_MAX_OUTPUT_BYTES }
+    }
+
+    /// Sets a variable.
+    #[must_use]
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.env.insert(name.into(), value.into());
+        self
+    }
+
+    /// How much of stdout, and of stderr, is kept: half from the start and half from the end.
+    /// Default: 64 KiB.
+    #[must_use]
+    pub fn max_output_bytes(self, max_output_bytes: usize) -> Self {
+        Self { max_output_bytes, ..self }
+    }
+
+    /// Runs `argv` with a closed stdin. A failure to start and a non-zero exit are tool errors.
+    ///
+    /// When `stop` is raised, the command and all that it started get SIGTERM, then SIGKILL a
+    /// second later, and this returns once they are gone. Dropping the future kills them at once.
+    ///
+    /// # Errors
+    ///
+    /// Only if `stop` was raised.
+    pub async fn run(&self, argv: &[String], stop: &Cancellation) -> Result<ToolResult, Error> {
+        let Some((program, arguments)) = argv.split_first() else {
+            return Ok(ToolResult::error("the command is empty"));
+        };
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(&self.dir).env_clear().envs(&self.env);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (mut child, mut tree) = match Tree::spawn(&mut command) {
+            Ok(started) => started,
+            Err(error) => return Ok(self.not_started(program, &error)),
+        };
+
+        let mut stdout = Capture::new(self.max_output_bytes);
+        let mut stderr = Capture::new(self.max_output_bytes);
+        let pipes = (child.stdout.take(), child.stderr.take());
+        let finish = async {
+            let mut output =
+                pin!(async { tokio::join!(stdout.read(pipes.0), stderr.read(pipes.1)) });
+            tokio::select! {
+                _ = &mut output => (child.wait().await, true),
+                status = child.wait() => (status, timeout(LINGER, output).await.is_ok()),
+            }
+        };
+        let status = {
+            // It outlives the select, so that a command can still write while it cleans up.
+            let mut finish = pin!(finish);
+            let (status, is_output_closed) = tokio::select! {
+                finished = &mut finish => finished,
+                () = stop.cancelled() => {
+                    tree.end().await;
+                    return Err(Error::cancelled());
+                }
+            };
+            // A daemon that has let go of the output was started on purpose, and stays.
+            if is_output_closed {
+                tree.release()
+            } else {
+                tree.end().await
+            }
+            status
+        };
+        Ok(match status {
+            Ok(status) => report(program, status, stdout.into_text(), &stderr.into_text()),
+            Err(error) => {
+                ToolResult::error(format!("the outcome of `{program}` is unknown: {error}"))
+            }
+        })
+    }
+
+    fn not_started(&self, program: &str, error: &io::Error) -> ToolResult {
+        let reason = match error.kind() {
+            ErrorKind::NotFound if !self.dir.is_dir() => "the service's root is gone".to_owned(),
+            ErrorKind::NotFound if !program.contains('/') => "it is not on the PATH".to_owned(),
+            _ => error.to_string(),
+        };
+        ToolResult::error(format!("could not start `{program}`: {reason}"))
+    }
+}
+
+/// Leaves out the variables, which may be secrets.
+impl fmt::Debug for Launcher {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Launcher").field("dir", &self.dir).finish_non_exhaustive()
+    }
+}
+
+fn report(program: &str, status: ExitStatus, stdout: String, stderr: &str) -> ToolResult {
+    let labelled = |label, text: &str| (!text.is_empty()).then(|| format!("{label}:\n{text}"));
+    let ending = match (status.code(), status.signal()) {
+        (Some(0), _) if stdout.is_empty() && stderr.is_empty() => {
+            return ToolResult::text("(no output)");
+        }
+        (Some(0), _) => {
+            let blocks = [Some(stdout).filter(|text| !text.is_empty()), labelled("stderr", stderr)];
+            return ToolResult::new(blocks.into_iter().flatten().map(Content::text));
+        }
+        (Some(code), _) => format!("`{program}` exited with status {code}"),
+        (None, signal) => format!("`{program}` was ended by signal {}", signal.unwrap_or_default()),
+    };
+    let parts = [Some(ending), labelled("stderr", stderr), labelled("stdout", &stdout)];
+    ToolResult::error(parts.into_iter().flatten().collect::<Vec<_>>().join("\n"))
+}

@@ -1,0 +1,10 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+#![doc = include_str!("../README.md")]
+
+mod child;
+mod process;
+
+pub use child::Launcher;
+pub use process::{ProcessBuilder, ProcessService, SetupError};

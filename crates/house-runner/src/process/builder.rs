@@ -1,0 +1,159 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! From settings to a service that can run.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, io};
+
+use house_tools::env::{self, UnsetError};
+use house_tools::{Guard, ProcessSettings};
+use mcp_registry::{Call, Registry, RegistryBuilder, Root};
+
+use super::{ProcessService, Roots, Site, command};
+use crate::Launcher;
+
+/// Sets up a [`ProcessService`].
+#[must_use]
+pub struct ProcessBuilder<'a> {
+    settings: &'a ProcessSettings,
+    secrets: BTreeMap<String, String>,
+    timeout_ms: Option<u64>,
+    reserved: Vec<PathBuf>,
+    max_output_bytes: Option<usize>,
+    registry: RegistryBuilder,
+}
+
+/// Why a service cannot run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SetupError {
+    /// The root, or the home folder that `guard: user` needs, is not there.
+    #[error("cannot use the folder `{}`: {error}", .path.display())]
+    Folder {
+        /// The folder.
+        path: PathBuf,
+        /// What the system said.
+        error: io::Error,
+    },
+    /// `env` refers to a variable that is not set.
+    #[error(transparent)]
+    Unset(#[from] UnsetError),
+    /// A tool's options or schema cannot be served.
+    #[error("{0}")]
+    Tool(String),
+}
+
+impl<'a> ProcessBuilder<'a> {
+    pub(super) fn new(settings: &'a ProcessSettings) -> Self {
+        Self {
+            settings,
+            secrets: BTreeMap::new(),
+            timeout_ms: None,
+            reserved: Vec::new(),
+            max_output_bytes: None,
+            registry: Registry::builder().list_everything(),
+        }
+    }
+
+    /// Variables for the children. `${env:NAME}` looks here before the environment.
+    pub fn secrets(mut self, secrets: impl IntoIterator<Item = (String, String)>) -> Self {
+        self.secrets.extend(secrets);
+        self
+    }
+
+    /// The timeout of the tools that state none.
+    pub fn timeout_ms(self, timeout_ms: Option<u64>) -> Self {
+        Self { timeout_ms, ..self }
+    }
+
+    /// Keeps guarded paths out of this file or folder, if it lies inside their root.
+    pub fn reserve(mut self, path: impl Into<PathBuf>) -> Self {
+        self.reserved.push(path.into());
+        self
+    }
+
+    /// See [`Launcher::max_output_bytes`].
+    pub fn max_output_bytes(self, bytes: usize) -> Self {
+        Self { max_output_bytes: Some(bytes), ..self }
+    }
+
+    /// See [`RegistryBuilder::queue_limit`].
+    pub fn queue_limit(self, calls: usize) -> Self {
+        Self { registry: self.registry.queue_limit(calls), ..self }
+    }
+
+    /// Resolves the root and the environment, and registers the tools.
+    ///
+    /// # Errors
+    ///
+    /// If the root is missing, a variable is not set, or a tool fails [`ProcessSettings::check`].
+    pub fn build(self) -> Result<ProcessService, SetupError> {
+        let site = Arc::new(self.site()?);
+        let registry = self.registry.build();
+        let mut tools = BTreeMap::new();
+        for (name, tool) in &self.settings.tools {
+            let command = command(name, tool, self.timeout_ms);
+            let (site, tool) = (site.clone(), Arc::new(tool.clone()));
+            tools.insert(name.clone(), tool.clone());
+            let run = move |arguments, call: Call| {
+                let (site, tool) = (site.clone(), tool.clone());
+                async move {
+                    match site.roots.invocation(&tool, arguments) {
+                        Ok(invocation) => {
+                            site.launcher.run(invocation.argv(), call.cancellation()).await
+                        }
+                        Err(refusal) => Ok(refusal),
+                    }
+                }
+            };
+            registry.add_raw(command, run).map_err(|error| SetupError::Tool(error.to_string()))?;
+        }
+        Ok(ProcessService { registry, site, tools })
+    }
+
+    fn site(&self) -> Result<Site, SetupError> {
+        let lookup =
+            |name: &str| self.secrets.get(name).cloned().or_else(|| std::env::var(name).ok());
+        let mut variables = self.secrets.clone();
+        for (name, value) in &self.settings.env {
+            variables.insert(name.clone(), env::expand(value, lookup)?);
+        }
+
+        let project = self.root(Path::new(self.settings.root.as_deref().unwrap_or(".")))?;
+        let mut guards = self.settings.tools.values().flat_map(|tool| tool.guards());
+        let user = if guards.any(|(_, guard)| guard == Guard::User) {
+            let home = variables.get("HOME").map(PathBuf::from).or_else(std::env::home_dir);
+            Some(self.root(&home.unwrap_or_default())?)
+        } else {
+            None
+        };
+
+        let mut launcher = Launcher::new(project.path());
+        launcher = self.max_output_bytes.into_iter().fold(launcher, Launcher::max_output_bytes);
+        launcher = variables
+            .into_iter()
+            .fold(launcher, |launcher, (name, value)| launcher.env(name, value));
+        Ok(Site { launcher, roots: Roots { project, user } })
+    }
+
+    fn root(&self, path: &Path) -> Result<Root, SetupError> {
+        let root =
+            Root::new(path).map_err(|error| SetupError::Folder { path: path.to_owned(), error })?;
+        let inside = |reserved: &PathBuf| {
+            let reserved = reserved.canonicalize().ok()?;
+            Some(reserved.strip_prefix(root.path()).ok()?.to_owned())
+        };
+        let reserved: Vec<_> = self.reserved.iter().filter_map(inside).collect();
+        Ok(reserved.into_iter().fold(root, Root::reserve))
+    }
+}
+
+/// Leaves out the secrets.
+impl fmt::Debug for ProcessBuilder<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("ProcessBuilder").finish_non_exhaustive()
+    }
+}
