@@ -301,7 +301,11 @@ impl Command {
     }
 
     /// What clients are told of the command.
-    pub(crate) fn spec(&self) -> Result<ToolSpec, SpecError> {
+    ///
+    /// # Errors
+    ///
+    /// If the name is empty or a schema cannot be served.
+    pub fn spec(&self) -> Result<ToolSpec, SpecError> {
         let input = self.input_schema.clone().unwrap_or_else(|| json!({"type": "object"}));
         let mut spec = ToolSpec::new(&self.name, input)?;
         if let Some(schema) = &self.output_schema {
