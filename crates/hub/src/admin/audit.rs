@@ -1,0 +1,53 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Reading the audit trail.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::catalog::AdminTool;
+use super::change_record;
+use crate::hub::Core;
+use crate::store::Db;
+use crate::{AuditQuery, Record, Result};
+
+const PAGE: u32 = 100;
+const LARGEST_PAGE: u32 = 1000;
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Retention {
+    /// How many days records are kept from now on.
+    days: Option<NonZeroU32>,
+}
+
+pub(super) fn tools() -> Vec<AdminTool> {
+    vec![
+        AdminTool::new("audit_list", "Audit records, oldest first.", list).read_only(),
+        AdminTool::new("audit_retention", "Reads or sets how long records are kept.", retention),
+    ]
+}
+
+async fn list(core: Arc<Core>, query: AuditQuery) -> Result<Vec<Record>> {
+    // What is in the store already can still be read if this fails.
+    let _ = core.shared.log.flush().await;
+    let limit = query.limit.unwrap_or(PAGE).min(LARGEST_PAGE);
+    core.shared.store.scan(move |db| db.records(&query, limit)).await
+}
+
+async fn retention(core: Arc<Core>, request: Retention) -> Result<Retention> {
+    let store = &core.shared.store;
+    if let Some(days) = request.days {
+        let set = move |db: &Db<'_>| {
+            db.set_audit_days(days.get())?;
+            db.insert_record(&change_record("audit_retention", json!(request).to_string()))
+        };
+        store.write(set).await?;
+    }
+    Ok(Retention { days: NonZeroU32::new(store.read(|db| db.audit_days())?) })
+}

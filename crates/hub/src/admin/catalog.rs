@@ -1,0 +1,146 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The admin tools as an MCP catalog and dispatch.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use mcp_catalog::{
+    BoxFuture, Context, Dispatch, Hint, Refusal, ToolCall, ToolCatalog, ToolList, ToolResult,
+    ToolSpec,
+};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::SLUG;
+use crate::audit::Entry;
+use crate::catalog::internal;
+use crate::hub::Core;
+use crate::{Error, Outcome, Result};
+
+/// The key that a list is returned under, since structured content must be an object.
+pub(super) const ITEMS: &str = "items";
+/// In the `_meta` of an `apply` that came too late.
+pub(super) const STALE: &str = "housekey/stale";
+
+static TOOLS: LazyLock<Vec<AdminTool>> = LazyLock::new(super::tools);
+
+/// Whoever reaches this is the owner: it checks nobody.
+#[derive(Clone, Debug)]
+pub(crate) struct AdminCatalog(pub(crate) Arc<Core>);
+
+type Handler = Box<dyn Fn(Arc<Core>, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
+
+pub(super) struct AdminTool {
+    name: &'static str,
+    description: &'static str,
+    is_read_only: bool,
+    schema: Box<dyn Fn() -> Value + Send + Sync>,
+    handler: Handler,
+    /// Compiled when first needed: a command calls one tool and exits.
+    spec: OnceLock<Result<Arc<ToolSpec>, mcp_catalog::Error>>,
+}
+
+/// The arguments of a tool that takes none.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Nothing {}
+
+/// The arguments of a tool that takes one id.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ById {
+    pub(super) id: String,
+}
+
+impl AdminTool {
+    /// A tool that changes something, and records that in the same transaction.
+    pub(super) fn new<A, R, F>(
+        name: &'static str,
+        description: &'static str,
+        handler: impl Fn(Arc<Core>, A) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        A: DeserializeOwned + JsonSchema + 'static,
+        R: Serialize,
+        F: Future<Output = Result<R>> + Send + 'static,
+    {
+        let handler: Handler = Box::new(move |core, arguments| {
+            let invalid =
+                |error| Error::Refused(format!("invalid arguments for `{name}`: {error}"));
+            let running = serde_json::from_value(arguments).map(|typed| handler(core, typed));
+            let running = running.map_err(invalid);
+            Box::pin(async move { Ok(json!(running?.await?)) })
+        });
+        let schema = Box::new(|| schemars::schema_for!(A).to_value());
+        Self { name, description, is_read_only: false, schema, handler, spec: OnceLock::new() }
+    }
+
+    pub(super) fn read_only(self) -> Self {
+        Self { is_read_only: true, ..self }
+    }
+
+    pub(super) fn with_schema(self, schema: impl Fn() -> Value + Send + Sync + 'static) -> Self {
+        Self { schema: Box::new(schema), ..self }
+    }
+
+    fn named(name: &str) -> Option<&'static Self> {
+        TOOLS.iter().find(|tool| tool.name == name)
+    }
+
+    fn spec(&self) -> Result<Arc<ToolSpec>, mcp_catalog::Error> {
+        let compile = || {
+            let spec = ToolSpec::new(self.name, (self.schema)()).map_err(internal)?;
+            let spec = spec.with_description(self.description);
+            Ok(Arc::new(spec.with_hint(Hint::ReadOnly, self.is_read_only)))
+        };
+        self.spec.get_or_init(compile).clone()
+    }
+}
+
+impl AdminCatalog {
+    /// Without its arguments or the reason, either of which may hold a secret.
+    fn record_refusal(&self, tool: &AdminTool) {
+        if !tool.is_read_only {
+            let entry =
+                Entry { service: Some(SLUG.into()), ..Entry::new(tool.name, Outcome::Invalid) };
+            self.0.shared.log.record(entry, None);
+        }
+    }
+}
+
+impl<C: Sync> ToolCatalog<C> for AdminCatalog {
+    async fn tools(&self, _owner: &C) -> Result<ToolList, mcp_catalog::Error> {
+        let specs: Result<Vec<_>, _> = TOOLS.iter().map(AdminTool::spec).collect();
+        ToolList::new(specs?).map_err(internal)
+    }
+
+    async fn tool(&self, _: &C, name: &str) -> Result<Option<Arc<ToolSpec>>, mcp_catalog::Error> {
+        AdminTool::named(name).map(AdminTool::spec).transpose()
+    }
+}
+
+impl<C: Send + Sync> Dispatch<C> for AdminCatalog {
+    async fn call(&self, call: ToolCall, _: Context<C>) -> Result<ToolResult, mcp_catalog::Error> {
+        let unknown = || mcp_catalog::Error::unknown_tool(call.name());
+        let tool = AdminTool::named(call.name()).ok_or_else(unknown)?;
+        Ok(match (tool.handler)(self.0.clone(), call.into_arguments().into()).await {
+            Ok(Value::Array(items)) => ToolResult::structured(json!({ITEMS: items})),
+            Ok(Value::Null) => ToolResult::structured(json!({})),
+            Ok(object) => ToolResult::structured(object),
+            Err(error @ Error::Store(_)) => ToolResult::error(error.to_string()),
+            Err(error) => {
+                self.record_refusal(tool);
+                let result = ToolResult::error(error.to_string());
+                if matches!(error, Error::Stale) { result.with_meta(STALE, true) } else { result }
+            }
+        })
+    }
+
+    fn refused(&self, refusal: Refusal<'_>, _owner: &C) -> impl Future<Output = ()> + Send {
+        AdminTool::named(refusal.name).into_iter().for_each(|tool| self.record_refusal(tool));
+        async {}
+    }
+}

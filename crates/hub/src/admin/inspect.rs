@@ -1,0 +1,289 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Questions about tools, decisions and services. None of them runs a tool.
+
+use std::sync::Arc;
+
+use authority::{Facts, Mode, Risk, Verdict};
+use futures_util::future::join_all;
+use house_tools::CapabilityPattern;
+use mcp_catalog::{Object, ToolCall};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::catalog::{AdminTool, Nothing};
+use crate::access::mode_of;
+use crate::dispatch::{Resolved, Target, resolve};
+use crate::hub::Core;
+use crate::kinds::Asks;
+use crate::{Caller, Error, Result};
+
+/// One row of the allowlist. Escape its texts before showing them: a service chose some.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ToolInfo {
+    /// Its exposed name.
+    pub name: String,
+    /// What it can do, as `scope.domain.action`.
+    pub capability: String,
+    /// The highest risk of any call.
+    pub risk: Risk,
+    /// How the account holds it. Absent when no account was named.
+    pub mode: Option<Mode>,
+    /// When a call asks even under an allow grant, if some do and some do not.
+    pub asks_when: Option<String>,
+    /// Its service.
+    pub service: String,
+    /// What the model is told.
+    pub description: Option<String>,
+    /// The entities that it acts on, or the rules that it runs under.
+    pub targets: Vec<String>,
+}
+
+/// What would happen to a call, and why.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// Who would call.
+    pub account: String,
+    /// The name that would be called.
+    pub tool: String,
+    /// Whether it would run, ask or be refused.
+    pub decision: Verdict,
+    /// The grant, role, pattern or rule behind that, in order.
+    pub reasons: Vec<String>,
+    /// The tool's service. Absent, like the next two, if there is no such tool.
+    pub service: Option<String>,
+    /// What the call amounts to.
+    pub capability: Option<String>,
+    /// How much harm it can do.
+    pub risk: Option<Risk>,
+    /// The call in plain words, where its service has any.
+    pub summary: Option<String>,
+    /// The rules that `approve --always` would store.
+    pub suggest: Vec<String>,
+}
+
+/// How one service is doing, as the process that answers sees it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ServiceStatus {
+    /// Its slug.
+    pub service: String,
+    /// Its kind.
+    pub kind: String,
+    /// Whether it takes calls.
+    pub status: Health,
+    /// Why it is down, in one or more lines.
+    pub reason: Option<String>,
+    /// How many tools it has, or last had. Absent if that has never been known.
+    pub tools: Option<usize>,
+    /// What else needs the owner's attention.
+    pub notes: Vec<String>,
+}
+
+named_enum! {
+    /// Whether a service takes calls.
+    Health {
+        /// It does.
+        Up = "up",
+        /// It cannot.
+        Down = "down",
+        /// The owner has put it aside.
+        Archived = "archived",
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ListTools {
+    /// Only what this account holds.
+    account: Option<String>,
+    /// Only what is under this id or pattern, such as `house.lock`.
+    capability: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Explain {
+    account: String,
+    tool: String,
+    /// Without them, a tool that needs some is explained by its grants alone.
+    arguments: Option<Object>,
+}
+
+pub(super) fn tools() -> Vec<AdminTool> {
+    vec![
+        AdminTool::new("tool_list", "An account's tools, or all, by capability.", list).read_only(),
+        AdminTool::new("explain", "The decision on a call, and its reasons.", explain).read_only(),
+        AdminTool::new("status", "Each service: up or down, why, and its tools.", status)
+            .read_only(),
+    ]
+}
+
+async fn list(core: Arc<Core>, request: ListTools) -> Result<Vec<ToolInfo>> {
+    let pattern = request.capability.as_deref().map(str::parse::<CapabilityPattern>).transpose();
+    let pattern = pattern.map_err(|error| Error::Refused(error.to_string()))?;
+    let snapshot = core.snapshot()?;
+    request.account.iter().try_for_each(|account| snapshot.require_account(account))?;
+    let caller = request.account.as_deref().map(Caller::new);
+    let services: Vec<_> = match &caller {
+        Some(caller) => snapshot.held_services(caller).map(|(at, held)| (at, Some(held))).collect(),
+        None => snapshot
+            .services
+            .values()
+            .filter(|at| !at.declared.archived)
+            .map(|at| (at, None))
+            .collect(),
+    };
+    join_all(services.iter().map(|(service, _)| service.settle())).await;
+
+    let mut rows = Vec::new();
+    for (service, grants) in services {
+        for tool in service.offer().iter().flat_map(|offer| offer.tools()) {
+            let outline = &tool.tool.outline;
+            let mode = grants.map(|grants| mode_of(grants, service.roles(), outline));
+            if mode == Some(None)
+                || pattern.as_ref().is_some_and(|p| !p.covers(&outline.capability))
+            {
+                continue;
+            }
+            rows.push(ToolInfo {
+                name: tool.exposed.name().to_owned(),
+                capability: tool.capability.to_string(),
+                risk: outline.risk,
+                mode: mode.flatten(),
+                asks_when: match &outline.asks {
+                    Asks::When(when) => Some(when.clone()),
+                    Asks::Never | Asks::Always => None,
+                },
+                service: service.slug().to_string(),
+                description: tool.exposed.description().map(str::to_owned),
+                targets: outline.targets.clone(),
+            });
+        }
+    }
+    rows.sort_by(|a, b| (&a.capability, &a.name).cmp(&(&b.capability, &b.name)));
+    Ok(rows)
+}
+
+async fn explain(core: Arc<Core>, request: Explain) -> Result<Explanation> {
+    let snapshot = core.snapshot()?;
+    snapshot.require_account(&request.account)?;
+    let caller = Caller::new(&request.account);
+    let mut answer = Explanation {
+        account: request.account,
+        tool: request.tool,
+        decision: Verdict::Deny,
+        reasons: Vec::new(),
+        service: None,
+        capability: None,
+        risk: None,
+        summary: None,
+        suggest: Vec::new(),
+    };
+    let mut masking = core.masking(&snapshot);
+    match resolve(&core, &caller, &answer.tool).await? {
+        Resolved::Held(target) | Resolved::NotHeld(target) => {
+            if let Some(arguments) = &request.arguments {
+                masking.arguments(arguments, &target.offered.argument_mask);
+            }
+            explain_call(&target, &caller, request.arguments, &mut answer).await;
+        }
+        Resolved::Undiscovered(_, service) => {
+            let outage = service.outage().unwrap_or_else(|| "is starting".to_owned());
+            answer.reasons.push(format!("its tools are not known, because the service {outage}"));
+            answer.service = Some(service.slug().to_string());
+        }
+        Resolved::Unknown(_) => {
+            let offers: Vec<_> =
+                snapshot.held_services(&caller).filter_map(|(at, _)| at.offer()).collect();
+            let names =
+                offers.iter().flat_map(|offer| offer.tools()).map(|tool| tool.exposed.name());
+            answer.reasons.push(match authority::nearest(&answer.tool, names) {
+                Some(nearest) => format!("there is no such tool; did you mean `{nearest}`?"),
+                None => "there is no such tool".to_owned(),
+            });
+        }
+    }
+    for text in answer.reasons.iter_mut().chain(&mut answer.summary).chain(&mut answer.suggest) {
+        *text = masking.text(text);
+    }
+    Ok(answer)
+}
+
+/// Takes the steps of a call in their order, as far as there is anything to go on.
+async fn explain_call(
+    target: &Target,
+    caller: &Caller,
+    arguments: Option<Object>,
+    answer: &mut Explanation,
+) {
+    let (service, tool) = (&target.service, &target.offered);
+    let (grants, outline) = (target.grants(caller), &tool.tool.outline);
+    let by_grants = authority::decide(grants, &Facts::tool(service.roles(), tool.name()));
+    answer.service = Some(service.slug().to_string());
+    answer.capability = Some(tool.capability.to_string());
+    answer.risk = Some(outline.risk);
+    answer.reasons = by_grants.reasons.iter().map(ToString::to_string).collect();
+    if by_grants.verdict == Verdict::Deny {
+        return;
+    }
+
+    let is_stated = arguments.is_some();
+    let call = ToolCall::new(tool.exposed.clone(), arguments.unwrap_or_default().into());
+    let refusal = match (call, service.outage()) {
+        (Err(error), _) if is_stated => error.to_string(),
+        (_, Some(outage)) => format!("the service {outage}"),
+        (Err(_), None) => {
+            answer.decision = by_grants.verdict;
+            match &outline.asks {
+                Asks::Never => {}
+                Asks::When(when) => answer.reasons.push(format!("it asks when {when}")),
+                Asks::Always => {
+                    answer.decision = Verdict::Ask;
+                    answer.reasons.push("every call of it is critical, and asks".to_owned());
+                }
+            }
+            return;
+        }
+        (Ok(call), None) => match target.judge(caller, call.arguments()).await {
+            Err(result) => result.to_text(),
+            Ok(judgement) => {
+                answer.decision = judgement.verdict();
+                answer.reasons =
+                    judgement.decision.reasons.iter().map(ToString::to_string).collect();
+                answer.capability = Some(judgement.capability(tool).to_string());
+                answer.risk = Some(judgement.risk(tool));
+                answer.summary = judgement.assessment.summary;
+                answer.suggest = judgement.assessment.suggest;
+                return;
+            }
+        },
+    };
+    answer.reasons.push(refusal);
+}
+
+async fn status(core: Arc<Core>, _: Nothing) -> Result<Vec<ServiceStatus>> {
+    let snapshot = core.snapshot()?;
+    join_all(snapshot.services.values().map(|service| service.settle())).await;
+    let masking = core.masking(&snapshot);
+    let statuses = snapshot.services.values().map(|service| {
+        let (backend, is_archived) = (service.backend(), service.declared.archived);
+        let reason = (!is_archived).then(|| backend.outage()).flatten();
+        ServiceStatus {
+            service: service.slug().to_string(),
+            kind: service.declared.kind.name().to_owned(),
+            status: match reason {
+                _ if is_archived => Health::Archived,
+                Some(_) => Health::Down,
+                None => Health::Up,
+            },
+            reason: reason.map(|reason| masking.text(&reason)),
+            tools: backend.tools().map(|tools| tools.len()),
+            notes: backend.notes().iter().map(|note| masking.text(note)).collect(),
+        }
+    });
+    Ok(statuses.collect())
+}

@@ -1,0 +1,104 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The owner's tools: the only way that state changes.
+//!
+//! Each topic's module lists its tools in `tools()`. The command line and `/mcp/housekey` reach
+//! them through the same catalog.
+
+mod approvals;
+mod audit;
+mod catalog;
+mod credentials;
+mod inspect;
+mod state;
+
+use std::sync::Arc;
+
+use mcp_catalog::{Context, ToolResult};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub(crate) use self::catalog::AdminCatalog;
+use self::catalog::{AdminTool, ITEMS, STALE};
+pub use self::inspect::{Explanation, Health, ServiceStatus, ToolInfo};
+pub use self::state::{Applied, StoredState};
+use crate::audit::Entry;
+use crate::hub::Core;
+use crate::{Error, Outcome, Result};
+
+/// The service that the owner's changes are recorded under.
+pub(crate) const SLUG: &str = "housekey";
+
+fn tools() -> Vec<AdminTool> {
+    let topics = [state::tools, inspect::tools, approvals::tools, audit::tools, credentials::tools];
+    topics.into_iter().flat_map(|tools| tools()).collect()
+}
+
+/// Calls the owner's tools.
+///
+/// | Tool | Arguments | Returns |
+/// |---|---|---|
+/// | `state` | | [`StoredState`] |
+/// | `service_list`, `account_list` | | `{services}`, `{accounts}` |
+/// | `service_*`, `account_*`, `grant_set` | those of a [`Change`](house_model::Change) | [`Applied`] |
+/// | `apply` | `steps`, `revision` | [`Applied`] |
+/// | `access_preview` | `steps` | a list of [`AccessChange`](crate::AccessChange) |
+/// | `tool_list` | `account`?, `capability`? | a list of [`ToolInfo`] |
+/// | `explain` | `account`, `tool`, `arguments`? | [`Explanation`] |
+/// | `status` | | a list of [`ServiceStatus`] |
+/// | `approval_list` | `all`? | a list of [`Approval`](crate::Approval) |
+/// | `approve` | `id`, `always`?, `wide`?, `for_seconds`? | [`Decided`](crate::Decided) |
+/// | `reject` | `id` | [`Decided`](crate::Decided) |
+/// | `rule_list` | | a list of [`LearnedRule`](crate::LearnedRule) |
+/// | `rule_revoke`, `token_revoke` | `id` | `{}` |
+/// | `audit_list` | an [`AuditQuery`](crate::AuditQuery) | a list of [`Record`](crate::Record) |
+/// | `audit_retention` | `days`? | `{days}` |
+/// | `token_issue` | `account`, `service` or `owner`; `days`? | [`IssuedToken`](crate::IssuedToken) |
+/// | `token_list` | | a list of [`Token`](crate::Token) |
+/// | `secret_set` | `service`, `name`, `value`, `early`?, `origin`? | `{}` |
+/// | `secret_list` | `service` | a list of names |
+/// | `secret_delete` | `service`, `name` | `{}` |
+#[derive(Clone, Debug)]
+pub struct Admin(AdminCatalog);
+
+impl Admin {
+    pub(crate) fn local(core: Arc<Core>) -> Self {
+        Self(AdminCatalog(core))
+    }
+
+    /// Calls one tool. `T` is what the table above says that it returns, or [`Value`].
+    ///
+    /// # Errors
+    ///
+    /// If the tool refuses or fails. Nothing was changed then.
+    pub async fn call<T: DeserializeOwned>(&self, tool: &str, arguments: Value) -> Result<T> {
+        let called =
+            mcp_catalog::call_tool(&self.0, &self.0, tool, arguments, Context::detached(()));
+        read(tool, called.await.map_err(|error| Error::Refused(error.to_string()))?)
+    }
+}
+
+fn read<T: DeserializeOwned>(tool: &str, result: ToolResult) -> Result<T> {
+    if result.meta(STALE).is_some() {
+        return Err(Error::Stale);
+    }
+    if result.is_error() {
+        return Err(Error::Refused(result.to_text()));
+    }
+    let mut value = result.into_parts().1.remove("structuredContent").unwrap_or_default();
+    if let Some(items) = value.get_mut(ITEMS) {
+        value = items.take();
+    }
+    serde_json::from_value(value)
+        .map_err(|error| Error::Refused(format!("cannot read the answer of `{tool}`: {error}")))
+}
+
+/// The record of one of the owner's changes, to insert in the change's own transaction.
+pub(crate) fn change_record(tool: &str, arguments: String) -> Entry {
+    Entry {
+        service: Some(SLUG.into()),
+        arguments: Some(arguments),
+        ..Entry::new(tool, Outcome::Ok)
+    }
+}

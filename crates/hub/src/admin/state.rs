@@ -1,0 +1,215 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Reading and changing services, accounts and grants.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use authority::{MASKED, Mask};
+use house_model::{Change, State};
+use house_tools::env;
+use mcp_catalog::Object;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::catalog::{AdminTool, Nothing};
+use super::change_record;
+use crate::hub::Core;
+use crate::store::Db;
+use crate::{AccessChange, Error, Result, access, secrets};
+
+/// What is declared, as of one revision. In JSON: `{services, accounts, revision}`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Value", into = "Value")]
+#[non_exhaustive]
+pub struct StoredState {
+    /// The services and accounts.
+    pub state: State,
+    /// What to give `apply`, so that it refuses if they have changed since.
+    pub revision: i64,
+}
+
+/// What a change left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Applied {
+    /// How many steps were run.
+    pub steps: usize,
+    /// The revision now.
+    pub revision: i64,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Apply {
+    steps: Vec<Step>,
+    /// The revision that the steps were planned against.
+    revision: i64,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Preview {
+    steps: Vec<Step>,
+}
+
+/// A call of a tool that changes services, accounts or grants. Other keys are ignored.
+#[derive(Deserialize, JsonSchema)]
+struct Step {
+    tool: String,
+    args: Object,
+}
+
+pub(super) fn tools() -> Vec<AdminTool> {
+    let list = |key: &'static str| {
+        move |core, _: Nothing| async move {
+            let mut all = Value::from(state(core, Nothing {}).await?);
+            Ok(json!({key: all.get_mut(key).map(Value::take)}))
+        }
+    };
+    let step = |tool: &'static str, keys: &'static [&str], description| {
+        let run = move |core, args| run(core, vec![Step { tool: tool.to_owned(), args }], None);
+        AdminTool::new(tool, description, run)
+            .with_schema(move || json!({"type": "object", "required": keys}))
+    };
+    vec![
+        AdminTool::new("state", "Services, accounts and their revision.", state).read_only(),
+        AdminTool::new("service_list", "Every service.", list("services")).read_only(),
+        AdminTool::new("account_list", "Every account, with its grants.", list("accounts"))
+            .read_only(),
+        AdminTool::new("apply", "Runs the steps of a plan: all of them, or none.", |core, plan| {
+            let Apply { steps, revision } = plan;
+            run(core, steps, Some(revision))
+        }),
+        AdminTool::new("access_preview", "What the steps would let each account do.", preview)
+            .read_only(),
+        step("service_create", &["slug"], "Adds a service. Takes the keys of the config file."),
+        step("service_update", &["slug"], "Changes a service's keys; null restores a default."),
+        step("service_archive", &["slug"], "Refuses a service's calls, keeping its grants."),
+        step("service_unarchive", &["slug"], "Takes a service's calls again."),
+        step("service_delete", &["slug"], "Removes a service, its grants and its credentials."),
+        step("account_create", &["slug"], "Adds an account, with a `name` and a `description`."),
+        step("account_update", &["slug"], "Changes an account's `name` or `description`."),
+        step("account_delete", &["slug"], "Removes an account and its tokens."),
+        step("grant_set", &["account", "service", "roles"], "Replaces what an account holds."),
+    ]
+}
+
+async fn state(core: Arc<Core>, _: Nothing) -> Result<StoredState> {
+    let read = |db: &Db<'_>| Ok(StoredState { state: db.state()?, revision: db.revision()? });
+    core.shared.store.scan(read).await
+}
+
+async fn preview(core: Arc<Core>, Preview { steps }: Preview) -> Result<Vec<AccessChange>> {
+    let steps: Vec<_> = steps.into_iter().filter_map(|step| step.parse().ok()).collect();
+    let before = core.shared.store.scan(|db| db.state()).await?;
+    let known = core.snapshot()?;
+    Ok(access::compare(&before, &steps, &known).await)
+}
+
+async fn run(core: Arc<Core>, steps: Vec<Step>, revision: Option<i64>) -> Result<Applied> {
+    let count = steps.len();
+    let refuse = move |index: usize, problem: String| {
+        Error::Refused(if count > 1 { format!("step {}: {problem}", index + 1) } else { problem })
+    };
+    let parse =
+        |(index, step): (usize, Step)| step.parse().map_err(|problem| refuse(index, problem));
+    let changes: Vec<Change> = steps.into_iter().enumerate().map(parse).collect::<Result<_>>()?;
+    let mut masking = core.masking(&*core.snapshot()?);
+
+    let work = move |db: &Db<'_>| {
+        let current = db.revision()?;
+        if revision.is_some_and(|planned| planned != current) {
+            return Err(Error::Stale);
+        }
+        let mut state = db.state()?;
+        // Written last, since a plan may set thousands of one account's grants.
+        let mut accounts = BTreeSet::new();
+        for (index, change) in changes.iter().enumerate() {
+            let touched = write(db, &mut state, change)?;
+            accounts.extend(touched.map_err(|problem| refuse(index, problem))?);
+            let shown = masking.arguments(&without_literals(change.args()), &Mask::default());
+            db.insert_record(&change_record(change.tool(), masking.bounded(&shown)))?;
+        }
+        for account in accounts.iter().filter_map(|slug| state.accounts.get(slug)) {
+            db.put_account(account)?;
+        }
+        let revision = if count == 0 { current } else { db.advance_revision()? };
+        Ok(Applied { steps: count, revision })
+    };
+    let store = &core.shared.store;
+    if count == 0 { store.scan(work).await } else { store.change(work).await }
+}
+
+/// Makes one change, and returns the accounts that are left to write, or why it is refused.
+fn write(db: &Db<'_>, state: &mut State, change: &Change) -> Result<Result<Vec<String>, String>> {
+    let effect = match state.apply(change) {
+        Ok(effect) => effect,
+        Err(problems) => {
+            let problems: Vec<_> = problems.iter().map(ToString::to_string).collect();
+            return Ok(Err(format!("`{}`: {}", change.tool(), problems.join("; "))));
+        }
+    };
+    if let Some(slug) = &effect.service {
+        match state.services.get(slug) {
+            Some(service) => db.put_service(service)?,
+            None => db.delete_service(slug)?,
+        }
+        db.void_approvals(slug)?;
+        if effect.wipes_credentials {
+            db.delete_secrets(slug)?;
+        }
+    }
+    match change {
+        Change::ServiceCreate(service) => secrets::adopt_early(db, service)?,
+        Change::AccountDelete { slug } => db.delete_account(slug)?,
+        _ => {}
+    }
+    Ok(Ok(effect.accounts))
+}
+
+/// Hides the places where people write credentials though they should not. The audit trail
+/// outlives the settings, and is shown more widely.
+fn without_literals(mut args: Object) -> Object {
+    let variables = args.get_mut("env").and_then(Value::as_object_mut);
+    for value in variables.into_iter().flat_map(Object::values_mut) {
+        if !value.as_str().is_some_and(env::is_reference) {
+            *value = MASKED.into();
+        }
+    }
+    for key in ["endpoint", "url"] {
+        if let Some(Value::String(url)) = args.get_mut(key)
+            && let Some((place, _)) = url.split_once('?')
+        {
+            *url = format!("{place}?{MASKED}");
+        }
+    }
+    args
+}
+
+impl Step {
+    fn parse(self) -> Result<Change, String> {
+        Change::from_call(&self.tool, &self.args.into()).map_err(|problem| problem.to_string())
+    }
+}
+
+impl From<StoredState> for Value {
+    fn from(stored: StoredState) -> Self {
+        let mut json = json!(stored.state);
+        if let Some(fields) = json.as_object_mut() {
+            fields.insert("revision".to_owned(), stored.revision.into());
+        }
+        json
+    }
+}
+
+impl TryFrom<Value> for StoredState {
+    type Error = serde_json::Error;
+
+    fn try_from(json: Value) -> Result<Self, serde_json::Error> {
+        let revision = i64::deserialize(json.get("revision").unwrap_or(&Value::Null))?;
+        Ok(Self { state: serde_json::from_value(json)?, revision })
+    }
+}

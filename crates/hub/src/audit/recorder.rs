@@ -1,0 +1,49 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The one record of one call, from its arrival to its end.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::log::Placeholder;
+use super::{Entry, Log, Outcome};
+use crate::Result;
+
+/// Writes its record when dropped, so that a cancelled or panicking call leaves one too.
+#[derive(Debug)]
+pub(crate) struct Recorder<'a> {
+    log: &'a Log,
+    /// Filled in as the call goes on. Until it ends, its outcome is `cancelled`.
+    pub(crate) entry: Entry,
+    arrived: Instant,
+    started: Option<Placeholder>,
+}
+
+impl<'a> Recorder<'a> {
+    /// Begins a record, unless so many are unwritten that the call must be refused.
+    pub(crate) async fn open(log: &'a Log, account: &Arc<str>, tool: &str) -> Result<Self> {
+        log.make_room().await?;
+        let entry =
+            Entry { account: Some(account.clone()), ..Entry::new(tool, Outcome::Cancelled) };
+        Ok(Self { log, entry, arrived: Instant::now(), started: None })
+    }
+
+    /// Puts the call on record before it runs. It must not run if this fails.
+    pub(crate) async fn start(&mut self) -> Result<()> {
+        let id = self.started.insert(Placeholder::default()).clone();
+        self.log.record_start(Entry { outcome: Outcome::Started, ..self.entry.clone() }, id).await
+    }
+}
+
+impl Drop for Recorder<'_> {
+    fn drop(&mut self) {
+        let blank = Entry::new(self.entry.tool.clone(), Outcome::Cancelled);
+        let mut entry = std::mem::replace(&mut self.entry, blank);
+        entry.duration_ms = Some(self.arrived.elapsed().as_millis().try_into().unwrap_or(u32::MAX));
+        if std::thread::panicking() {
+            entry.outcome = Outcome::Error;
+        }
+        self.log.record(entry, self.started.take());
+    }
+}

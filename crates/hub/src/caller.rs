@@ -1,0 +1,29 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Who is calling.
+
+use std::sync::Arc;
+
+/// An account at one endpoint: the value that a transport attaches to each request.
+///
+/// It holds no rights of its own. They are looked up again for every request.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Caller {
+    pub(crate) account: Arc<str>,
+    /// Set where one service is offered alone, under its own names.
+    pub(crate) service: Option<Arc<str>>,
+    /// The hash of the token that it came with, so that revoking binds a call that is waiting too.
+    pub(crate) token: Option<Arc<str>>,
+}
+
+impl Caller {
+    pub(crate) fn new(account: &str) -> Self {
+        Self { account: account.into(), service: None, token: None }
+    }
+
+    /// The account's slug.
+    pub fn account(&self) -> &str {
+        &self.account
+    }
+}

@@ -1,0 +1,64 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Where the hub keeps its data, and its limits.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// How to open a [`Hub`](crate::Hub). Start from [`Config::new`] and set the fields.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// The folder of the store. It is created with mode 0700.
+    pub data_dir: PathBuf,
+    /// The key that encrypts stored secrets, created if absent. By default `housekey.key` in
+    /// `data_dir`.
+    pub key_file: Option<PathBuf>,
+    /// How long a gated call waits for the owner: 45 s.
+    pub approval_wait: Duration,
+    /// How long an approval lasts from when it is asked for: 1 hour.
+    pub approval_lifetime: Duration,
+    /// How many approvals one account may have pending: 100.
+    pub max_pending_approvals: u32,
+    /// How large the arguments of a gated call may be, since the owner is shown them whole: 1 MiB.
+    pub max_approval_bytes: usize,
+    /// How much of a call's arguments, and of its result, an audit record keeps: 16 KiB.
+    pub max_body_bytes: usize,
+    /// How much may wait to be written to the audit trail before calls wait too: 4 MiB.
+    pub max_audit_backlog_bytes: usize,
+    /// How many calls one account may have in flight over HTTP: 128.
+    pub max_calls_per_account: usize,
+    /// How many calls may wait in one `process` service's queue: 256.
+    pub max_queued_calls: usize,
+    /// How much of a command's output, and of its error output, is kept: 64 KiB.
+    pub max_output_bytes: usize,
+    /// How long a write waits for another process to release the store: 10 s.
+    pub store_wait: Duration,
+    /// How long a list waits for a service that has never told its tools: 5 s from its start.
+    pub discovery_wait: Duration,
+    /// How long a call, or `status`, waits for a service that is starting: 30 s.
+    pub start_wait: Duration,
+}
+
+impl Config {
+    /// The defaults, with the store in `data_dir`.
+    pub fn new(data_dir: impl Into<PathBuf>) -> Self {
+        Self {
+            data_dir: data_dir.into(),
+            key_file: None,
+            approval_wait: Duration::from_secs(45),
+            approval_lifetime: Duration::from_hours(1),
+            max_pending_approvals: 100,
+            max_approval_bytes: 1 << 20,
+            max_body_bytes: 16 << 10,
+            max_audit_backlog_bytes: 4 << 20,
+            max_calls_per_account: 128,
+            max_queued_calls: 256,
+            max_output_bytes: 64 << 10,
+            store_wait: Duration::from_secs(10),
+            discovery_wait: Duration::from_secs(5),
+            start_wait: Duration::from_secs(30),
+        }
+    }
+}

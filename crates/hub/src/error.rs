@@ -1,0 +1,57 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What can go wrong outside a call. A call's own failures are results, which the model reads.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of a hub operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why the hub did not do what was asked. No message holds a secret.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file or folder could not be used.
+    #[error("cannot use `{}`: {cause}", path.display())]
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The store could not be read or written. Nothing was changed.
+    #[error("the store failed: {0}")]
+    Store(String),
+    /// A later release wrote the store.
+    #[error(
+        "the store has version {found}, newer than the version {known} that this Housekey knows; \
+         upgrade Housekey or restore a backup"
+    )]
+    NewerStore {
+        /// The store's version.
+        found: u32,
+        /// The newest that this release opens.
+        known: u32,
+    },
+    /// The request is invalid, or names something that does not exist. Nothing was changed.
+    #[error("{0}")]
+    Refused(String),
+    /// Somebody else changed the state after the steps were planned. Nothing was changed.
+    #[error("the state has changed since this plan was made; plan again")]
+    Stale,
+    /// A listener could not be opened, or a remote hub could not be reached.
+    #[error("{0}")]
+    Network(String),
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::File { path: path.to_owned(), cause }
+    }
+
+    pub(crate) fn missing(what: &str, name: &str) -> Self {
+        Self::Refused(format!("there is no {what} `{}`", name.escape_debug()))
+    }
+}

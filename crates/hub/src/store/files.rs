@@ -1,0 +1,63 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The data folder, and files that only their owner can read.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io;
+use std::path::Path;
+
+/// What the names of all the hub's files start with.
+const PREFIX: &str = "housekey.";
+
+/// Creates the data folder, or makes an existing one private unless it also serves another purpose.
+pub(crate) fn prepare_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    builder.recursive(true);
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.create(path)?;
+
+    let is_ours = |entry: io::Result<fs::DirEntry>| {
+        entry.is_ok_and(|entry| {
+            let name = entry.file_name();
+            let name = name.to_string_lossy();
+            name.starts_with(PREFIX) && !name.ends_with(".yaml")
+        })
+    };
+    if fs::read_dir(path)?.all(is_ours) {
+        restrict(path)?;
+    }
+    Ok(())
+}
+
+/// Options that give a new file mode 0600.
+pub(crate) fn private() -> OpenOptions {
+    let mut options = File::options();
+    options.read(true).write(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+/// Makes sure that a private file exists, without opening one that does: closing any descriptor
+/// of a database drops the locks that SQLite holds on it in this process.
+pub(crate) fn ensure_private(path: &Path) -> io::Result<()> {
+    match private().create_new(true).open(path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => restrict(path),
+        created => created.map(drop),
+    }
+}
+
+/// Takes away whatever group and others may do.
+fn restrict(path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = fs::metadata(path)?.permissions().mode();
+        if mode & 0o077 != 0 {
+            fs::set_permissions(path, fs::Permissions::from_mode(mode & 0o700))?;
+        }
+    }
+    Ok(())
+}
