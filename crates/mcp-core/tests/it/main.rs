@@ -1,0 +1,21 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Drives sessions by hand, with no transport and no runtime.
+
+#![expect(
+    clippy::unwrap_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "helpers of tests"
+)]
+
+mod asking;
+mod client;
+mod eras;
+mod features;
+mod headers;
+mod host;
+mod malformed;
+mod revisions;
+mod seam;
