@@ -23,6 +23,7 @@ pub(super) const GATE: Suite = Suite {
 
 const COPYRIGHT: &str = "SPDX-FileCopyrightText";
 const LICENCE: &str = "SPDX-License-Identifier";
+const IGNORE_FROM: &str = "REUSE-IgnoreStart";
 const PROJECT_LICENCE: &str = "LICENSES/Apache-2.0.txt";
 
 /// A header is at the top: a tag further down is text about tags.
@@ -105,6 +106,7 @@ impl Terms {
     fn of_header(text: &str) -> Self {
         let values = |tag: &'static str| {
             let lines = text.lines().take(HEADER_LINES);
+            let lines = lines.take_while(|line| !line.contains(IGNORE_FROM));
             lines.filter_map(move |line| line.split_once(tag)?.1.strip_prefix(':'))
         };
         Self::new(values(COPYRIGHT), values(LICENCE))
