@@ -3,11 +3,14 @@
 
 //! `cargo xtask bench`: the measurements behind docs/performance.md, one module each.
 
+mod load;
+mod stdio;
+
 use anyhow::Result;
 
 use crate::suite::{self, Suite};
 
-const SUITES: &[Suite] = &[];
+const SUITES: &[Suite] = &[stdio::SPEED, stdio::FOOTPRINT];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     suite::run("bench", SUITES, args)
