@@ -1,0 +1,142 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What every command shares: the global options, and the hub that they lead to.
+
+use std::cell::OnceCell;
+use std::env;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anstream::ColorChoice;
+use hub::{Caller, Hub};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tracing::level_filters::LevelFilter;
+
+use crate::failure::{Failure, Result};
+use crate::limits::{Limits, Setting};
+use crate::{output, values};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Options {
+    /// Print JSON, for scripts
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+
+    /// The folder of the store [default: the platform's state folder]
+    #[arg(long, global = true, value_name = "DIR", env = "HOUSEKEY_DATA_DIR")]
+    pub(crate) data_dir: Option<PathBuf>,
+
+    /// The key that encrypts stored secrets [default: housekey.key in the data folder]
+    #[arg(long, global = true, value_name = "FILE", env = "HOUSEKEY_KEY_FILE")]
+    pub(crate) key_file: Option<PathBuf>,
+
+    /// How long a gated call waits for your decision [default: 45]
+    #[arg(long, global = true, value_name = "SECONDS", env = "HOUSEKEY_APPROVAL_WAIT")]
+    #[arg(value_parser = values::duration)]
+    approval_wait: Option<Duration>,
+
+    /// Change a limit; an unknown name lists them all
+    #[arg(long = "limit", global = true, value_name = "NAME=VALUE", env = "HOUSEKEY_LIMITS")]
+    #[arg(value_delimiter = ',')]
+    limits: Vec<Setting>,
+
+    /// What to log on stderr: off, error, warn, info, debug or trace
+    #[arg(long, global = true, value_name = "LEVEL", env = "HOUSEKEY_LOG", default_value = "warn")]
+    log: LevelFilter,
+}
+
+/// One run of the program. The store is opened only if a command needs it.
+pub(crate) struct App {
+    pub(crate) options: Options,
+    pub(crate) limits: Limits,
+    hub: OnceCell<Hub>,
+}
+
+impl App {
+    pub(crate) fn new(options: Options) -> Self {
+        start_logging(options.log);
+        let mut limits = Limits::with(&options.limits);
+        limits.hub.approval_wait = options.approval_wait.unwrap_or(limits.hub.approval_wait);
+        Self { options, limits, hub: OnceCell::new() }
+    }
+
+    /// Calls an admin tool. Every admin command reads and changes state through here alone.
+    pub(crate) async fn admin<T: DeserializeOwned>(&self, tool: &str, args: Value) -> Result<T> {
+        Ok(self.hub()?.admin().call(tool, args).await?)
+    }
+
+    /// The hub in this process, for the commands that act as an agent.
+    pub(crate) fn hub(&self) -> Result<&Hub> {
+        if let Some(hub) = self.hub.get() {
+            return Ok(hub);
+        }
+        let mut config = self.limits.hub.clone();
+        config.data_dir = self.data_dir()?;
+        config.key_file.clone_from(&self.options.key_file);
+        let hub = Hub::open(config)?;
+        Ok(self.hub.get_or_init(|| hub))
+    }
+
+    /// The identity behind `--as`. A miss is most often the wrong store, so the error names it.
+    pub(crate) fn caller(&self, account: &str) -> Result<Caller> {
+        let folder = self.data_dir()?;
+        self.hub()?.caller(account).map_err(|error| {
+            let help = format!("the store is in `{}`; `housekey apply` fills it", folder.display());
+            Failure::from(error).help(help)
+        })
+    }
+
+    pub(crate) fn data_dir(&self) -> Result<PathBuf> {
+        let default = || state_folder().map(|folder| folder.join("housekey"));
+        self.options.data_dir.clone().or_else(default).ok_or_else(|| {
+            Failure::usage("there is no home folder to keep the store in")
+                .help("pass `--data-dir`, or set `HOUSEKEY_DATA_DIR`")
+        })
+    }
+
+    /// Prints a command's result: as JSON if that was asked for, else as `render` gives it.
+    pub(crate) fn show<T: Serialize>(
+        &self,
+        value: &T,
+        render: impl FnOnce(&T) -> String,
+    ) -> Result {
+        if self.options.json { output::json(value) } else { output::print(&render(value)) }
+    }
+
+    /// Writes out the audit trail and stops whatever the hub started.
+    pub(crate) async fn close(self) -> Result {
+        if let Some(hub) = self.hub.into_inner() {
+            hub.close().await?;
+        }
+        Ok(())
+    }
+}
+
+fn state_folder() -> Option<PathBuf> {
+    let from_env = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    if cfg!(windows) {
+        return from_env("LOCALAPPDATA");
+    }
+    let in_home =
+        if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
+    from_env("XDG_STATE_HOME").or_else(|| Some(env::home_dir()?.join(in_home)))
+}
+
+fn start_logging(level: LevelFilter) {
+    use tracing_subscriber::filter::Targets;
+    use tracing_subscriber::prelude::*;
+
+    // At their finer levels, HTTP and WebSocket libraries log headers and whole messages.
+    let ours = ["housekey", "hub", "house_", "mcp_"].map(|target| (target, level));
+    let filter = Targets::new().with_default(level.min(LevelFilter::WARN)).with_targets(ours);
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_ansi(anstream::AutoStream::choice(&std::io::stderr()) != ColorChoice::Never)
+        .with_target(false)
+        .log_internal_errors(false);
+    tracing_subscriber::registry().with(lines).with(filter).init();
+}

@@ -1,0 +1,85 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The commands, a module each. A variant's comment is its line in `--help`.
+
+pub(crate) mod apply;
+mod approvals;
+mod approve;
+mod audit;
+mod call;
+mod diff;
+mod explain;
+mod export;
+mod reject;
+mod rules;
+mod schema;
+mod secret;
+mod serve;
+mod status;
+mod token;
+mod tools;
+
+use crate::app::App;
+use crate::failure::Result;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Show what applying the file would change, and who would gain or lose access
+    Diff(diff::Args),
+    /// Make the store match the file, in one transaction
+    Apply(apply::Args),
+    /// Print the stored state as a file
+    Export,
+    /// Print the file's JSON Schema, for editors
+    Schema,
+    /// Serve MCP to an agent
+    Serve(serve::Args),
+    /// Make one call as an account
+    Call(call::Args),
+    /// List tools by capability
+    Tools(tools::Args),
+    /// Say what would happen to a call, and why, without making it
+    Explain(explain::Args),
+    /// List the calls that wait for you
+    Approvals(approvals::Args),
+    /// Let a waiting call run
+    Approve(approve::Args),
+    /// Refuse a waiting call
+    Reject(reject::Args),
+    /// List or revoke the prefix rules learned through `approve --always`
+    Rules(rules::Args),
+    /// Read the record of calls, decisions and changes
+    Audit(audit::Args),
+    /// Show whether each service is up, and why not
+    Status,
+    /// Store, list and delete a service's credentials
+    #[command(subcommand)]
+    Secret(secret::Command),
+    /// Issue, list and revoke bearer tokens
+    #[command(subcommand)]
+    Token(token::Command),
+}
+
+impl Command {
+    pub(crate) async fn run(self, app: &App) -> Result {
+        match self {
+            Self::Diff(args) => args.run(app).await,
+            Self::Apply(args) => args.run(app).await,
+            Self::Export => export::run(app).await,
+            Self::Schema => schema::run(),
+            Self::Serve(args) => args.run(app).await,
+            Self::Call(args) => args.run(app).await,
+            Self::Tools(args) => args.run(app).await,
+            Self::Explain(args) => args.run(app).await,
+            Self::Approvals(args) => args.run(app).await,
+            Self::Approve(args) => args.run(app).await,
+            Self::Reject(args) => args.run(app).await,
+            Self::Rules(args) => args.run(app).await,
+            Self::Audit(args) => args.run(app).await,
+            Self::Status => status::run(app).await,
+            Self::Secret(command) => command.run(app).await,
+            Self::Token(command) => command.run(app).await,
+        }
+    }
+}

@@ -1,0 +1,75 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `housekey approvals`
+
+use authority::escape_json;
+use hub::{Approval, ApprovalStatus};
+use serde_json::json;
+
+use crate::app::App;
+use crate::failure::Result;
+use crate::output::{detail, style, time};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Also list those that were decided, used or have expired lately
+    #[arg(long)]
+    all: bool,
+}
+
+impl Args {
+    pub(super) async fn run(self, app: &App) -> Result {
+        let approvals: Vec<Approval> = app.admin("approval_list", json!({"all": self.all})).await?;
+        app.show(&approvals, |approvals| {
+            let mut blocks: Vec<_> = approvals.iter().map(render).collect();
+            if approvals.iter().any(|approval| approval.status == ApprovalStatus::Pending) {
+                let advice = "Decide with `housekey approve ID` or `housekey reject ID`.";
+                blocks.push(style::dim(advice).to_string());
+            } else if approvals.is_empty() {
+                blocks.push("Nothing waits for you.".to_owned());
+            }
+            blocks.join("\n\n")
+        })
+    }
+}
+
+/// Everything that the owner decides on. The arguments are never cut short.
+pub(super) fn render(approval: &Approval) -> String {
+    let Approval { id, account, tool, status, .. } = approval;
+    let is_pending = *status == ApprovalStatus::Pending;
+    let status = match status {
+        ApprovalStatus::Pending => style::caution(status),
+        ApprovalStatus::Approved => style::good(status),
+        ApprovalStatus::Rejected => style::bad(status),
+        _ => style::dim(status),
+    };
+    let mut lines = vec![format!(
+        "{}  {status}  {} calls {}",
+        style::accent(id),
+        style::bold(account),
+        style::bold(tool)
+    )];
+    let mut add = |label, text: String| lines.push(detail(label, text));
+    if let Some(summary) = &approval.summary {
+        add("to", style::bold(summary).to_string());
+    }
+    add("arguments", escape_json(&approval.arguments));
+    add("risk", format!("{} ({})", style::risk(approval.risk), style::plain(&approval.capability)));
+    if is_pending {
+        add("because", style::plain(approval.reasons.join("; ")).to_string());
+        let wider = Some(&approval.collapsed).filter(|wider| **wider != approval.suggest);
+        for (flag, rules) in [("--always", Some(&approval.suggest)), ("--wide", wider)] {
+            if let Some(rules) = rules.filter(|rules| !rules.is_empty()) {
+                add(
+                    flag,
+                    style::plain(format!("would allow `{}`", rules.join("`, `"))).to_string(),
+                );
+            }
+        }
+        let (asked, expires) =
+            (time::relative(approval.created_at), time::relative(approval.expires_at));
+        add("asked", format!("{asked}, expires {expires}"));
+    }
+    lines.join("\n")
+}

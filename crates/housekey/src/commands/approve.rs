@@ -1,0 +1,48 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `housekey approve`
+
+use std::time::Duration;
+
+use hub::Decided;
+use serde_json::json;
+
+use super::{approvals, rules};
+use crate::app::App;
+use crate::failure::Result;
+use crate::values;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The approval, as `approvals` lists it
+    id: String,
+
+    /// Also learn its suggested prefix rules, so that such lines stop asking
+    #[arg(long)]
+    always: bool,
+
+    /// Learn the wider, collapsed rules instead
+    #[arg(long, requires = "always")]
+    wide: bool,
+
+    /// Forget the rules after this long, such as 7d
+    #[arg(long = "for", value_name = "DURATION", requires = "always")]
+    #[arg(value_parser = values::duration)]
+    lifetime: Option<Duration>,
+}
+
+impl Args {
+    pub(super) async fn run(self, app: &App) -> Result {
+        let Self { id, always, wide, lifetime } = self;
+        let seconds = lifetime.map(|lifetime| lifetime.as_secs().max(1));
+        let args = json!({"id": id, "always": always, "wide": wide, "for_seconds": seconds});
+        app.show(&app.admin("approve", args).await?, |Decided { approval, rules, .. }| {
+            let approval = approvals::render(approval);
+            if rules.is_empty() {
+                return approval;
+            }
+            format!("{approval}\n\nLearned:\n{}", rules::render(rules))
+        })
+    }
+}

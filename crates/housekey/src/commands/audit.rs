@@ -1,0 +1,195 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `housekey audit`
+
+use std::io::{self, IsTerminal};
+use std::time::Duration;
+
+use authority::escape_json;
+use hub::{AuditQuery, Outcome, Record, Time};
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use serde_json::{Value, json};
+
+use crate::app::App;
+use crate::failure::Result;
+use crate::output::{self, brief, count, style, time};
+use crate::values;
+
+/// The most that the hub returns at once.
+const PAGE: u32 = 1000;
+
+/// How many records a terminal shows unless told otherwise.
+const SCREENFUL: u32 = 50;
+
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub(crate) struct Args {
+    /// Only this account's
+    #[arg(long, visible_alias = "as")]
+    account: Option<String>,
+
+    /// Only this service's; `housekey` has the owner's changes
+    #[arg(long, value_name = "SLUG")]
+    service: Option<String>,
+
+    /// Only this tool's
+    #[arg(long)]
+    tool: Option<String>,
+
+    /// Only those that ended so, such as ok, error, denied or pending
+    #[arg(long)]
+    outcome: Option<Outcome>,
+
+    /// Only those from this time on: 2h, 7d, 2026-01-31 or 2026-01-31T08:00
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    since: Option<Time>,
+
+    /// Only those before this time
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    until: Option<Time>,
+
+    /// Only the last so many [default: 50 on a terminal, else all]
+    #[arg(short = 'n', long, value_name = "COUNT")]
+    last: Option<u32>,
+
+    /// Keep printing records as they come
+    #[arg(long)]
+    follow: bool,
+
+    /// Show whole arguments and results
+    #[arg(short, long)]
+    verbose: bool,
+
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Show or set how long records are kept
+    Retention {
+        /// The new number of days
+        #[arg(value_parser = values::count::<u32>)]
+        days: Option<u32>,
+    },
+}
+
+impl Args {
+    pub(super) async fn run(self, app: &App) -> Result {
+        if let Some(Command::Retention { days }) = self.command {
+            let kept: Value = app.admin("audit_retention", json!({"days": days})).await?;
+            let days = kept.get("days").and_then(Value::as_u64).unwrap_or_default();
+            return app
+                .show(&kept, |_| format!("Records are kept for {}.", count(days as usize, "day")));
+        }
+        let is_screen = io::stdout().is_terminal() && !app.options.json && self.since.is_none();
+        let mut after = match self.last.or(is_screen.then_some(SCREENFUL)) {
+            Some(last) => self.id_before_last(app, last).await?,
+            None => 0,
+        };
+        if after > 0 && self.last.is_none() {
+            output::note(style::dim("Earlier records are left out: see --last and --since."));
+        }
+        loop {
+            let page = self.page(app, |query| query.after = Some(after)).await?;
+            if app.options.json {
+                page.iter().try_for_each(output::json_line)?;
+            } else {
+                output::print(&self.render(&page))?;
+            }
+            after = page.last().map_or(after, |record| record.id);
+            match (page.is_empty(), self.follow) {
+                (false, _) => {}
+                (true, true) => tokio::time::sleep(FOLLOW_INTERVAL).await,
+                (true, false) => return Ok(()),
+            }
+        }
+    }
+
+    /// The id of the record just before the `last` ones, or 0 if there is none.
+    async fn id_before_last(&self, app: &App, last: u32) -> Result<i64> {
+        let mut wanted = last.saturating_add(1);
+        let mut before = None;
+        while wanted > 0 {
+            let limit = Some(wanted.min(PAGE));
+            let page =
+                self.page(app, |query| (query.before, query.limit) = (before, limit)).await?;
+            let Some(first) = page.first() else { return Ok(0) };
+            before = Some(first.id);
+            wanted = wanted.saturating_sub(page.len() as u32);
+        }
+        Ok(before.unwrap_or_default())
+    }
+
+    async fn page(&self, app: &App, place: impl FnOnce(&mut AuditQuery)) -> Result<Vec<Record>> {
+        let mut query = AuditQuery::default();
+        query.account.clone_from(&self.account);
+        query.service.clone_from(&self.service);
+        query.tool.clone_from(&self.tool);
+        (query.outcome, query.since, query.until) = (self.outcome, self.since, self.until);
+        query.limit = Some(PAGE);
+        place(&mut query);
+        app.admin("audit_list", json!(query)).await
+    }
+
+    fn render(&self, records: &[Record]) -> String {
+        let rows = records.iter().map(|record| {
+            let has_arguments = !self.verbose && !record.arguments.is_null();
+            let arguments = has_arguments.then(|| brief(&record.arguments.to_string(), 80));
+            let duration = record.duration_ms.map(|ms| format!("{ms} ms"));
+            [
+                style::dim(time::local(record.time)),
+                record.account.as_ref().map_or(style::dim("(owner)"), style::plain),
+                style::bold(brief(&record.tool, 64)),
+                outcome(record.outcome),
+                style::dim(duration.unwrap_or_default()),
+                style::plain(arguments.unwrap_or_default()),
+            ]
+        });
+        let mut lines = Vec::new();
+        for (line, record) in output::table(rows).into_iter().zip(records) {
+            lines.push(line);
+            lines.extend(self.verbose.then(|| details(record)).into_iter().flatten());
+        }
+        lines.join("\n")
+    }
+}
+
+fn outcome(outcome: Outcome) -> style::Styled {
+    match outcome {
+        Outcome::Ok | Outcome::Approved => style::good(outcome),
+        Outcome::Error | Outcome::Denied | Outcome::Invalid | Outcome::Rejected => {
+            style::bad(outcome)
+        }
+        _ => style::caution(outcome),
+    }
+}
+
+fn details(record: &Record) -> impl Iterator<Item = String> {
+    let body = |value: &Value| (!value.is_null()).then(|| escape_json(value));
+    let details = [
+        ("capability", record.capability.clone()),
+        ("approval", record.approval.clone()),
+        ("detail", record.detail.clone()),
+        ("arguments", body(&record.arguments)),
+        ("result", body(&record.result)),
+    ];
+    details.into_iter().filter_map(|(label, text)| Some(output::detail(label, style::plain(text?))))
+}
+
+/// A span before now, a time with its offset, or a date or time in the machine's zone.
+fn moment(text: &str) -> Result<Time, String> {
+    let ago = || values::duration(text).ok().map(|span| Time::now().minus(span));
+    let local = || {
+        let zoned = text.parse::<DateTime>().ok()?.to_zoned(TimeZone::system()).ok()?;
+        zoned.timestamp().to_string().parse().ok()
+    };
+    let parsed = text.parse().ok().or_else(local).or_else(ago);
+    parsed.ok_or_else(|| {
+        "expected a span such as 2h or 7d, or a time such as 2026-01-31T08:00".into()
+    })
+}

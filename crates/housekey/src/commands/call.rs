@@ -1,0 +1,132 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `housekey call`
+
+use std::io;
+use std::sync::Mutex;
+
+use authority::escape_lines;
+use mcp_catalog::{Content, ErrorKind, Progress, ToolResult};
+use serde_json::{Value, json};
+
+use crate::app::App;
+use crate::failure::{Exit, Failure, Result};
+use crate::file::Seed;
+use crate::output::{self, style};
+use crate::signal;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    request: Request,
+
+    #[command(flatten)]
+    seed: Seed,
+}
+
+/// A call, as `call` and `explain` take it.
+#[derive(clap::Args)]
+pub(super) struct Request {
+    /// The account that calls
+    #[arg(long = "as", value_name = "ACCOUNT")]
+    pub(super) account: String,
+
+    /// The tool, as `tools` lists it
+    pub(super) tool: String,
+
+    /// Its arguments as a JSON object, or `-` to read them from stdin
+    #[arg(value_name = "JSON")]
+    arguments: Option<String>,
+}
+
+impl Args {
+    pub(super) async fn run(self, app: &App) -> Result {
+        let arguments = self.request.arguments()?.unwrap_or_else(|| json!({}));
+        let Request { account, tool, .. } = &self.request;
+        self.seed.settle(app).await?;
+        let caller = app.caller(account)?;
+        let call = app.hub()?.call(&caller, tool, arguments, progress_notes());
+        let (result, help) = match signal::unless_stopped(call).await? {
+            Ok(result) => {
+                let id = result.meta("housekey/approval").and_then(|held| held.get("id")?.as_str());
+                let help = id.map(|id| format!("run `housekey approve {id}`, then call again"));
+                (result, help)
+            }
+            Err(error) => {
+                let help = (error.kind() == ErrorKind::UnknownTool)
+                    .then(|| format!("`housekey explain --as {account} {tool}` says why"));
+                (ToolResult::error(error.message()), help)
+            }
+        };
+
+        if app.options.json {
+            output::json(&result)?;
+            return if result.is_error() { Err(Exit::Failed.into()) } else { Ok(()) };
+        }
+        if result.is_error() {
+            let failure = Failure::new(render(&result).trim_end());
+            return Err(help.into_iter().fold(failure, Failure::help));
+        }
+        output::verbatim(&render(&result))
+    }
+}
+
+impl Request {
+    /// No error quotes the arguments, which may hold a secret.
+    pub(super) fn arguments(&self) -> Result<Option<Value>> {
+        let text = match self.arguments.as_deref() {
+            None => return Ok(None),
+            Some("-") => &io::read_to_string(io::stdin())
+                .map_err(|cause| Failure::usage(format!("cannot read stdin: {cause}")))?,
+            Some(text) => text,
+        };
+        let problem = match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+            Ok(object @ Value::Object(_)) => return Ok(Some(object)),
+            Ok(_) => "the arguments are not a JSON object".to_owned(),
+            Err(cause) => format!("the arguments are not JSON: {cause}"),
+        };
+        Err(Failure::usage(problem)
+            .help(r#"quote them as one word, as in '{"path": "README.md"}'"#))
+    }
+}
+
+/// Notes each message once, however often it is repeated to keep a client waiting.
+fn progress_notes() -> impl Fn(Progress) + Send + Sync {
+    let last = Mutex::new(String::new());
+    move |progress| {
+        if let (Some(message), Ok(mut last)) = (progress.message, last.lock())
+            && *last != message
+        {
+            output::note(style::dim(&message));
+            *last = message;
+        }
+    }
+}
+
+fn render(result: &ToolResult) -> String {
+    if let ([], Some(structured)) = (result.content(), result.structured_content()) {
+        return escape_lines(&format!("{structured:#}")).into_owned();
+    }
+    let mut text = String::new();
+    for block in result.content() {
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        text += &render_block(block);
+    }
+    text
+}
+
+fn render_block(block: &Content) -> String {
+    if let Some(text) = block.as_text() {
+        return text.to_owned();
+    }
+    let fields = json!(block);
+    let field = |pointer| fields.pointer(pointer).and_then(Value::as_str);
+    if let Some(text) = field("/resource/text") {
+        return text.to_owned();
+    }
+    let about = ["/uri", "/resource/uri", "/mimeType"].into_iter().find_map(field);
+    format!("[{} {}; --json has it whole]", block.kind(), about.unwrap_or("content"))
+}

@@ -1,0 +1,52 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `housekey diff`
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use house_model::State;
+
+use crate::app::App;
+use crate::failure::{Failure, Result};
+use crate::file::{self, File};
+use crate::plan::Preview;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The file to plan
+    #[arg(short, long, value_name = "FILE", default_value = file::DEFAULT)]
+    file: PathBuf,
+
+    /// Plan against this JSON state, as `export --json` prints it, and open no store
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+}
+
+impl Args {
+    pub(super) async fn run(self, app: &App) -> Result {
+        let file = File::read(app, &self.file)?;
+        let state = match &self.state {
+            Some(path) => read_state(path)?,
+            None => file::stored(app).await?.state,
+        };
+        let plan = file.plan(&state);
+        let preview = match self.state {
+            Some(_) => Preview::offline(&state, &plan).await,
+            None => Preview::of_store(app, &state, &plan).await?,
+        };
+        app.show(&preview, Preview::render)?;
+        file.review(&plan)
+    }
+}
+
+fn read_state(path: &Path) -> Result<State> {
+    let name = path.display();
+    let text = fs::read_to_string(path)
+        .map_err(|cause| Failure::usage(format!("cannot read `{name}`: {cause}")))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| {
+        Failure::usage(format!("`{name}` is not a state: {cause}"))
+            .help("`housekey export --json` prints one")
+    })
+}

@@ -1,0 +1,52 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `housekey explain`
+
+use authority::Verdict;
+use hub::Explanation;
+use serde_json::json;
+
+use super::call::Request;
+use crate::app::App;
+use crate::failure::Result;
+use crate::output::{detail, style};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    request: Request,
+}
+
+impl Args {
+    pub(super) async fn run(self, app: &App) -> Result {
+        let arguments = self.request.arguments()?;
+        let Request { account, tool, .. } = self.request;
+        let args = json!({"account": account, "tool": tool, "arguments": arguments});
+        app.show(&app.admin("explain", args).await?, render)
+    }
+}
+
+fn render(explanation: &Explanation) -> String {
+    let Explanation { account, tool, decision, summary, capability, risk, .. } = explanation;
+    let decision = match decision {
+        Verdict::Allow => style::good("allowed"),
+        Verdict::Ask => style::caution("asks"),
+        Verdict::Deny => style::bad("refused"),
+    };
+    let mut lines =
+        vec![format!("{} calls {}: {decision}", style::bold(account), style::bold(tool))];
+    lines.extend(summary.iter().map(|summary| detail("to", style::bold(summary))));
+    if let (Some(risk), Some(capability)) = (risk, capability) {
+        lines
+            .push(detail("risk", format!("{} ({})", style::risk(*risk), style::plain(capability))));
+    }
+    for (index, reason) in explanation.reasons.iter().enumerate() {
+        lines.push(detail(if index == 0 { "because" } else { "and" }, style::plain(reason)));
+    }
+    if !explanation.suggest.is_empty() {
+        let rules = format!("`{}`", explanation.suggest.join("`, `"));
+        lines.push(detail("suggest", style::plain(rules)));
+    }
+    lines.join("\n")
+}

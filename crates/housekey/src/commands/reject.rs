@@ -1,0 +1,24 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `housekey reject`
+
+use hub::Decided;
+use serde_json::json;
+
+use super::approvals;
+use crate::app::App;
+use crate::failure::Result;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The approval, as `approvals` lists it
+    id: String,
+}
+
+impl Args {
+    pub(super) async fn run(self, app: &App) -> Result {
+        let decided: Decided = app.admin("reject", json!({"id": self.id})).await?;
+        app.show(&decided, |decided| approvals::render(&decided.approval))
+    }
+}

@@ -1,0 +1,39 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `housekey status`
+
+use hub::{Health, ServiceStatus};
+use serde_json::json;
+
+use crate::app::App;
+use crate::failure::Result;
+use crate::output::{self, count, style};
+
+pub(super) async fn run(app: &App) -> Result {
+    let services: Vec<ServiceStatus> = app.admin("status", json!({})).await?;
+    app.show(&services, |services| render(services))
+}
+
+fn render(services: &[ServiceStatus]) -> String {
+    if services.is_empty() {
+        return "No services. `housekey apply` stores those of housekey.yaml.".to_owned();
+    }
+    let rows = services.iter().map(|service| {
+        let health = match service.status {
+            Health::Up => style::good(service.status),
+            Health::Down => style::bad(service.status),
+            _ => style::dim(service.status),
+        };
+        let tools = service.tools.map_or("tools unknown".to_owned(), |tools| count(tools, "tool"));
+        [style::bold(&service.service), style::dim(&service.kind), health, style::plain(tools)]
+    });
+    let mut lines = Vec::new();
+    for (row, service) in output::table(rows).into_iter().zip(services) {
+        lines.push(row);
+        let reason = service.reason.iter().flat_map(|reason| reason.lines()).map(style::plain);
+        let notes = service.notes.iter().map(style::caution);
+        lines.extend(reason.chain(notes).map(|line| format!("  {line}")));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,90 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `housekey token`
+
+use hub::{IssuedToken, Token};
+use serde_json::{Value, json};
+
+use crate::app::App;
+use crate::failure::Result;
+use crate::output::{self, headed_table, style, time};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Print a new token, once
+    Issue {
+        #[command(flatten)]
+        holder: Holder,
+
+        /// How many days it lasts; 0 is for ever [default: 90 for an account's]
+        #[arg(long)]
+        days: Option<u32>,
+    },
+    /// List the tokens, without their values
+    List,
+    /// Revoke a token; every running server refuses it from its next request
+    Revoke {
+        /// The token's id, as `token list` shows it
+        id: String,
+    },
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+pub(crate) struct Holder {
+    /// The account that it calls as
+    account: Option<String>,
+
+    /// Issue it for a tunnel instead
+    #[arg(long, value_name = "SLUG")]
+    service: Option<String>,
+
+    /// Issue it for the owner instead: it opens the console and the admin tools
+    #[arg(long)]
+    owner: bool,
+}
+
+impl Command {
+    pub(super) async fn run(self, app: &App) -> Result {
+        match self {
+            Self::Issue { holder: Holder { account, service, owner }, days } => {
+                let args =
+                    json!({"account": account, "service": service, "owner": owner, "days": days});
+                let issued: IssuedToken = app.admin("token_issue", args).await?;
+                app.show(&issued, |issued| issued.token.clone())?;
+                if !app.options.json {
+                    let (id, expiry) = (style::accent(&issued.id), time::expiry(issued.expires_at));
+                    output::note(format!("It is shown only now. Id: {id}. Expires: {expiry}."));
+                }
+                Ok(())
+            }
+            Self::List => {
+                let tokens: Vec<Token> = app.admin("token_list", json!({})).await?;
+                app.show(&tokens, |tokens| render(tokens))
+            }
+            Self::Revoke { id } => {
+                let revoked: Value = app.admin("token_revoke", json!({"id": id})).await?;
+                app.show(&revoked, |_| format!("Revoked the token {}.", style::accent(id)))
+            }
+        }
+    }
+}
+
+fn render(tokens: &[Token]) -> String {
+    let rows = tokens.iter().map(|token| {
+        let holder = match (&token.account, &token.service) {
+            (Some(account), _) => format!("account {account}"),
+            (_, Some(service)) => format!("tunnel {service}"),
+            _ => "the owner".to_owned(),
+        };
+        [
+            style::accent(&token.id),
+            style::plain(holder),
+            style::plain(time::local(token.created_at)),
+            style::plain(time::expiry(token.expires_at)),
+        ]
+    });
+    headed_table(["ID", "FOR", "ISSUED", "EXPIRES"], rows)
+        .unwrap_or_else(|| "No tokens.".to_owned())
+}

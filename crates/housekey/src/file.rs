@@ -1,0 +1,141 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The owner's file, read from disk and planned against the store.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use house_model::State;
+use hub::{Applied, StoredState};
+use planner::{Config, Diagnostic, Plan};
+use serde_json::json;
+
+use crate::app::App;
+use crate::failure::{Exit, Failure, Result};
+use crate::output::{self, count, style};
+
+/// The file that `diff` and `apply` read unless told another.
+pub(crate) const DEFAULT: &str = "housekey.yaml";
+
+/// A file that parses.
+pub(crate) struct File {
+    name: String,
+    config: Config,
+}
+
+/// `-f FILE` on the commands that use the store rather than change it.
+#[derive(clap::Args)]
+pub(crate) struct Seed {
+    /// Apply this file if the store is empty; stop if the store differs from it
+    #[arg(short, long, value_name = "FILE")]
+    file: Option<PathBuf>,
+}
+
+impl File {
+    pub(crate) fn read(app: &App, path: &Path) -> Result<Self> {
+        let name = path.display().to_string();
+        let unreadable = |cause: io::Error| {
+            let failure = Failure::usage(format!("cannot read `{name}`: {cause}"));
+            if cause.kind() == io::ErrorKind::NotFound && name == DEFAULT {
+                return failure.help("`housekey init` writes one, and `-f FILE` names another");
+            }
+            failure
+        };
+        // One byte more than the limit, so that the parser sees a file that is over it.
+        let most = (app.limits.file.file_bytes as u64).saturating_add(1);
+        let mut bytes = Vec::new();
+        let file = fs::File::open(path).map_err(unreadable)?;
+        file.take(most).read_to_end(&mut bytes).map_err(unreadable)?;
+
+        let config = Config::parse_within(&bytes, app.limits.file).map_err(|error| {
+            note_diagnostics(error.diagnostics(), &name);
+            Exit::Usage
+        })?;
+        let folder = folder_of(path).map_err(unreadable)?;
+        let folder = folder.to_str().ok_or_else(|| {
+            Failure::usage(format!("the path of `{}` is not UTF-8", folder.display()))
+        })?;
+        let home = env::home_dir();
+        let config = config.located_in(folder, home.as_deref().and_then(Path::to_str));
+        Ok(Self { name, config })
+    }
+
+    pub(crate) fn plan(&self, state: &State) -> Plan {
+        planner::plan(&self.config, state)
+    }
+
+    /// Prints the plan's warnings and errors, and fails if there is an error.
+    pub(crate) fn review(&self, plan: &Plan) -> Result {
+        note_diagnostics(&plan.warnings, &self.name);
+        note_diagnostics(&plan.errors, &self.name);
+        if plan.errors.is_empty() {
+            return Ok(());
+        }
+        let errors = count(plan.errors.len(), "error");
+        Err(Failure::new(format!("`{}` has {errors}, so it cannot be applied", self.name)))
+    }
+}
+
+impl Seed {
+    /// Returns once the store matches the file. Only an empty store is ever changed for that, so
+    /// whoever can edit the file cannot grant themselves access by restarting a server.
+    pub(crate) async fn settle(&self, app: &App) -> Result {
+        let Some(path) = &self.file else { return Ok(()) };
+        let file = File::read(app, path)?;
+        let current = stored(app).await?;
+        let mut plan = file.plan(&current.state);
+        if current.state.is_empty() || !plan.errors.is_empty() {
+            file.review(&plan)?;
+        }
+        if current.state.is_empty() && !plan.steps.is_empty() {
+            let Err(failure) = apply(app, &plan, &current).await else {
+                output::note(style::dim(format!("Applied {} to the empty store.", file.name)));
+                return Ok(());
+            };
+            // Clients often start several servers at once, and one of them comes first.
+            let latest = stored(app).await?;
+            if latest.revision == current.revision {
+                return Err(failure);
+            }
+            plan = file.plan(&latest.state);
+        }
+        if plan.steps.is_empty() && plan.errors.is_empty() {
+            return Ok(());
+        }
+        let (name, folder) = (&file.name, app.data_dir()?);
+        let elsewhere =
+            app.options.data_dir.as_ref().map(|dir| format!(" --data-dir {}", dir.display()));
+        let message = format!("`{name}` differs from the store in `{}`", folder.display());
+        Err(Failure::new(message).help(format!(
+            "review and accept the changes with `housekey apply -f {name}{}`",
+            elsewhere.unwrap_or_default()
+        )))
+    }
+}
+
+pub(crate) async fn stored(app: &App) -> Result<StoredState> {
+    app.admin("state", json!({})).await
+}
+
+/// Hands a plan's steps to the hub as they are. It refuses them if the store has left `basis`.
+pub(crate) async fn apply(app: &App, plan: &Plan, basis: &StoredState) -> Result<Applied> {
+    app.admin("apply", json!({"steps": plan.steps, "revision": basis.revision})).await
+}
+
+/// The folder that the file's paths start from. A pipe has none, so there it is the current one.
+fn folder_of(path: &Path) -> io::Result<PathBuf> {
+    let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+    let is_stream = !path.is_file() || path.starts_with("/dev");
+    parent.filter(|_| !is_stream).unwrap_or(Path::new(".")).canonicalize()
+}
+
+fn note_diagnostics(diagnostics: &[Diagnostic], file_name: &str) {
+    for diagnostic in diagnostics {
+        let text = diagnostic.render(file_name);
+        let (level, rest) = text.split_once(':').unwrap_or(("error", &text));
+        let level = if level == "warning" { style::caution(level) } else { style::bad(level) };
+        output::note(format!("{level}:{rest}\n\n"));
+    }
+}

@@ -1,0 +1,82 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `--limit NAME=VALUE`: one setting for each bound of the libraries.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use mcp_transport_stdio::Transport;
+
+use crate::values::{count, duration, size};
+
+/// Every bound, in the types that the libraries take them in.
+pub(crate) struct Limits {
+    pub(crate) hub: hub::Config,
+    pub(crate) file: planner::Limits,
+    pub(crate) stdio: Transport,
+}
+
+type Set = fn(&mut Limits, &str) -> Result<(), String>;
+
+/// Each has a row in docs/commands.md.
+#[rustfmt::skip]
+const SETTINGS: &[(&str, Set)] = &[
+    ("approval-lifetime", |l, v| duration(v).map(|v| l.hub.approval_lifetime = v)),
+    ("approval-size", |l, v| size(v).map(|v| l.hub.max_approval_bytes = v)),
+    ("pending-approvals", |l, v| count(v).map(|v| l.hub.max_pending_approvals = v)),
+    ("calls-per-account", |l, v| count(v).map(|v| l.hub.max_calls_per_account = v)),
+    ("queued-calls", |l, v| count(v).map(|v| l.hub.max_queued_calls = v)),
+    ("output-size", |l, v| size(v).map(|v| l.hub.max_output_bytes = v)),
+    ("audit-body-size", |l, v| size(v).map(|v| l.hub.max_body_bytes = v)),
+    ("audit-backlog-size", |l, v| size(v).map(|v| l.hub.max_audit_backlog_bytes = v)),
+    ("store-wait", |l, v| duration(v).map(|v| l.hub.store_wait = v)),
+    ("discovery-wait", |l, v| duration(v).map(|v| l.hub.discovery_wait = v)),
+    ("start-wait", |l, v| duration(v).map(|v| l.hub.start_wait = v)),
+    ("message-size", |l, v| size(v).map(|v| l.stdio = l.stdio.clone().max_message_bytes(v))),
+    ("in-flight", |l, v| count(v).map(|v| l.stdio = l.stdio.clone().max_in_flight(v))),
+    ("in-flight-size", |l, v| size(v).map(|v| l.stdio = l.stdio.clone().max_in_flight_bytes(v))),
+    ("backlog-size", |l, v| size(v).map(|v| l.stdio = l.stdio.clone().max_backlog_bytes(v))),
+    ("drain-wait", |l, v| duration(v).map(|v| l.stdio = l.stdio.clone().drain_timeout(v))),
+    ("file-size", |l, v| size(v).map(|v| l.file.file_bytes = v)),
+    ("file-depth", |l, v| count(v).map(|v| l.file.depth = v)),
+    ("file-alias-nodes", |l, v| count(v).map(|v| l.file.alias_nodes = v)),
+    ("file-alias-size", |l, v| size(v).map(|v| l.file.alias_bytes = v)),
+];
+
+/// A known name with a value that fits it.
+#[derive(Clone)]
+pub(crate) struct Setting {
+    set: Set,
+    value: String,
+}
+
+impl Limits {
+    /// The defaults, changed by `settings`. The data folder is still to be filled in.
+    pub(crate) fn with(settings: &[Setting]) -> Self {
+        let mut limits = Self {
+            hub: hub::Config::new(PathBuf::new()),
+            file: planner::Limits::default(),
+            stdio: Transport::new(),
+        };
+        for Setting { set, value } in settings {
+            // It succeeded when the setting was parsed.
+            let _ = set(&mut limits, value);
+        }
+        limits
+    }
+}
+
+impl FromStr for Setting {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, value) = text.split_once('=').unwrap_or((text, ""));
+        let Some(&(_, set)) = SETTINGS.iter().find(|(known, _)| *known == name.trim()) else {
+            let names: Vec<_> = SETTINGS.iter().map(|(name, _)| *name).collect();
+            return Err(format!("the limits are {}", names.join(", ")));
+        };
+        set(&mut Limits::with(&[]), value)?;
+        Ok(Self { set, value: value.to_owned() })
+    }
+}

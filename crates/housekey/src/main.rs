@@ -1,0 +1,50 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The `housekey` command: wiring and rendering for the hub and the planner.
+
+mod app;
+mod commands;
+mod failure;
+mod file;
+mod limits;
+mod output;
+mod plan;
+mod prompt;
+mod signal;
+mod values;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::app::{App, Options};
+use crate::commands::Command;
+use crate::failure::{Failure, Result};
+
+/// Gives AI agents a house key, not the master key.
+#[derive(Parser)]
+#[command(name = "housekey", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+fn main() -> ExitCode {
+    run(Cli::parse()).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn run(Cli { command, options }: Cli) -> Result {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|cause| Failure::new(format!("cannot start: {cause}")))?;
+    let app = App::new(options);
+    let outcome = runtime.block_on(async {
+        let outcome = command.run(&app).await;
+        outcome.and(app.close().await)
+    });
+    // A thread may still be reading the terminal, and would keep the process alive.
+    runtime.shutdown_background();
+    outcome
+}

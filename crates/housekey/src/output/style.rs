@@ -1,0 +1,71 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Styled text. It is escaped as it is made, so nothing that an agent sent can style itself.
+
+use std::fmt::{self, Display};
+
+use anstyle::{AnsiColor, Style};
+use authority::{Risk, escape};
+
+/// One line's worth of text in one style. Padding applies to the text alone.
+#[derive(Clone)]
+pub(crate) struct Styled {
+    style: Style,
+    text: String,
+}
+
+pub(crate) fn plain(text: impl Display) -> Styled {
+    styled(Style::new(), text)
+}
+
+pub(crate) fn bold(text: impl Display) -> Styled {
+    styled(Style::new().bold(), text)
+}
+
+pub(crate) fn dim(text: impl Display) -> Styled {
+    styled(Style::new().dimmed(), text)
+}
+
+/// Something to type or to copy.
+pub(crate) fn accent(text: impl Display) -> Styled {
+    styled(AnsiColor::Cyan.on_default(), text)
+}
+
+pub(crate) fn good(text: impl Display) -> Styled {
+    styled(AnsiColor::Green.on_default(), text)
+}
+
+pub(crate) fn caution(text: impl Display) -> Styled {
+    styled(AnsiColor::Yellow.on_default(), text)
+}
+
+pub(crate) fn bad(text: impl Display) -> Styled {
+    styled(AnsiColor::Red.on_default().bold(), text)
+}
+
+pub(crate) fn risk(risk: Risk) -> Styled {
+    match risk {
+        Risk::Read => dim(risk),
+        Risk::Write => plain(risk),
+        Risk::Critical => bad(risk),
+    }
+}
+
+fn styled(style: Style, text: impl Display) -> Styled {
+    Styled { style, text: escape(&text.to_string()).into_owned() }
+}
+
+impl Styled {
+    pub(super) fn width(&self) -> usize {
+        self.text.chars().count()
+    }
+}
+
+impl Display for Styled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.style.render())?;
+        f.pad(&self.text)?;
+        write!(f, "{}", self.style.render_reset())
+    }
+}

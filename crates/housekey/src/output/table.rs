@@ -1,0 +1,41 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Aligned columns.
+
+use std::fmt::Write;
+
+use super::style::{self, Styled};
+
+/// A table under its headings, or `None` if it has no rows.
+pub(crate) fn headed_table<const N: usize>(
+    headings: [&str; N],
+    rows: impl IntoIterator<Item = [Styled; N]>,
+) -> Option<String> {
+    let lines = table([headings.map(style::dim)].into_iter().chain(rows));
+    (lines.len() > 1).then(|| lines.join("\n"))
+}
+
+/// One line for each row, its cells aligned with those of the others. An empty column is left out.
+pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [Styled; N]>) -> Vec<String> {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let mut widths = [0; N];
+    for row in &rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.width().max(*width);
+        }
+    }
+    let line = |row: &[Styled; N]| {
+        let mut line = String::new();
+        // Padding is owed until a later cell has text, so no line ends in spaces.
+        let mut owed = 0;
+        for (cell, width) in row.iter().zip(widths).filter(|(_, width)| *width > 0) {
+            if cell.width() > 0 {
+                let _ = write!(line, "{}{cell}", " ".repeat(std::mem::take(&mut owed)));
+            }
+            owed += width - cell.width() + 2;
+        }
+        line
+    };
+    rows.iter().map(line).collect()
+}
