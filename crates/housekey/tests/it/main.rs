@@ -1,0 +1,25 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The `housekey` binary, run as its users run it: real processes on a real store.
+
+#![cfg(unix)]
+#![expect(
+    clippy::unwrap_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "a test's helper may panic"
+)]
+
+mod harness;
+
+mod apply;
+mod approvals;
+mod audit;
+mod calls;
+mod durability;
+mod properties;
+mod secrets;
+mod serve;
+mod tokens;
+mod usage;
