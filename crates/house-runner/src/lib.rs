@@ -4,7 +4,9 @@
 #![doc = include_str!("../README.md")]
 
 mod child;
+mod house;
 mod process;
 
 pub use child::Launcher;
+pub use house::{HouseService, HouseView, Outage};
 pub use process::{ProcessBuilder, ProcessService, SetupError};

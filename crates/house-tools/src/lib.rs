@@ -10,7 +10,7 @@ mod process;
 mod row;
 
 pub use capability::{CapabilityError, CapabilityId, CapabilityPattern, Scope, group_by_domain};
-pub use house::HouseSettings;
+pub use house::{Action, ActionError, Entity, House, HouseSettings, HouseTool, Target};
 pub use process::{
     ArgumentError, Guard, GuardedPath, Invocation, ProcessSettings, ProcessTool, ShellSettings,
 };

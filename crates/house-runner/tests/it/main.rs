@@ -1,12 +1,13 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Tests of the public interface, with real child processes.
+//! Tests of the public interface, with real child processes and sockets.
 
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking")]
 
 mod children;
 mod guards;
+mod house;
 mod options;
 
 use std::path::PathBuf;

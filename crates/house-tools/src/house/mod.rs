@@ -3,6 +3,155 @@
 
 //! Home Assistant: which tools a house offers, and what a call to one may send.
 
+mod action;
+mod entity;
+mod field;
+mod offer;
+mod private;
+mod report;
 mod settings;
+mod states;
+mod wording;
 
-pub use settings::HouseSettings;
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+pub use self::action::{Action, ActionError};
+pub use self::entity::Entity;
+pub use self::offer::{HouseTool, Target};
+pub use self::settings::HouseSettings;
+use self::settings::glob_matches;
+
+/// The listed part of a house, as Home Assistant last described it.
+///
+/// Its setters take the results of Home Assistant's commands as they come. It keeps no entity that
+/// the settings do not list, and no token, signed URL, password or position of one that they do.
+#[derive(Clone, Debug)]
+pub struct House {
+    settings: HouseSettings,
+    entities: BTreeMap<String, Entity>,
+    /// Descriptions by domain, then by service.
+    services: Value,
+    texts: Value,
+    registered: BTreeMap<String, Registered>,
+    device_areas: BTreeMap<String, String>,
+    area_names: BTreeMap<String, String>,
+}
+
+/// An entity's entry in Home Assistant's registry. Not every entity has one.
+#[derive(Clone, Debug)]
+struct Registered {
+    area: Option<String>,
+    device: Option<String>,
+    is_group: bool,
+}
+
+impl House {
+    /// The name of the tool that reads entities.
+    pub const STATES: &str = "states";
+    /// The parameter that holds the code of a lock or an alarm.
+    pub const CODE: &str = "code";
+
+    /// A house of which nothing is known yet.
+    pub fn new(settings: HouseSettings) -> Self {
+        Self {
+            settings,
+            entities: BTreeMap::new(),
+            services: Value::Null,
+            texts: Value::Null,
+            registered: BTreeMap::new(),
+            device_areas: BTreeMap::new(),
+            area_names: BTreeMap::new(),
+        }
+    }
+
+    /// Takes the result of `get_states`.
+    pub fn set_states(&mut self, states: &Value) {
+        let entities = list(states).iter().filter_map(|state| Entity::new(state, &self.settings));
+        self.entities = entities.map(|entity| (entity.id().to_owned(), entity)).collect();
+    }
+
+    /// Takes one entity's new state, or null if it has gone, and says whether the tools may differ.
+    pub fn set_state(&mut self, entity_id: &str, state: &Value) -> bool {
+        let Some(entity) = Entity::new(state, &self.settings).filter(|new| new.id() == entity_id)
+        else {
+            return self.entities.remove(entity_id).is_some();
+        };
+        let is_alike = self.entity(entity_id).is_some_and(|old| old.has_same_abilities(&entity));
+        self.entities.insert(entity_id.to_owned(), entity);
+        !is_alike
+    }
+
+    /// Takes the result of `get_services`.
+    pub fn set_services(&mut self, services: Value) {
+        self.services = services;
+    }
+
+    /// Takes the result of `frontend/get_translations` for the category `services`.
+    pub fn set_texts(&mut self, mut translations: Value) {
+        self.texts = translations.get_mut("resources").map(Value::take).unwrap_or_default();
+    }
+
+    /// Takes the result of `config/entity_registry/list`.
+    pub fn set_entity_registry(&mut self, entries: &Value) {
+        let read = |entry| {
+            let id = text(entry, "entity_id").filter(|id| self.settings.lists(id))?;
+            let [area, device] =
+                ["area_id", "device_id"].map(|key| text(entry, key).map(str::to_owned));
+            let is_group = text(entry, "platform") == Some("group");
+            Some((id.to_owned(), Registered { area, device, is_group }))
+        };
+        self.registered = list(entries).iter().filter_map(read).collect();
+    }
+
+    /// Takes the result of `config/device_registry/list`.
+    pub fn set_device_registry(&mut self, devices: &Value) {
+        self.device_areas = pairs(devices, "id", "area_id");
+    }
+
+    /// Takes the result of `config/area_registry/list`.
+    pub fn set_area_registry(&mut self, areas: &Value) {
+        self.area_names = pairs(areas, "area_id", "name");
+    }
+
+    /// A listed entity.
+    pub fn entity(&self, id: &str) -> Option<&Entity> {
+        self.entities.get(id)
+    }
+
+    /// The globs of the settings that match no entity.
+    pub fn unmatched_globs(&self) -> impl Iterator<Item = &str> {
+        let is_unmatched = |glob: &&str| !self.entities.keys().any(|id| glob_matches(glob, id));
+        self.settings.entities.iter().map(String::as_str).filter(is_unmatched)
+    }
+
+    /// The id and the name of an entity's own area, or else of its device's.
+    fn area_of(&self, entity: &Entity) -> Option<(&String, &String)> {
+        let entry = self.registered.get(entity.id())?;
+        let id = entry.area.as_ref().or_else(|| self.device_areas.get(entry.device.as_ref()?))?;
+        self.area_names.get_key_value(id)
+    }
+}
+
+fn text<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+    object.get(key)?.as_str()
+}
+
+/// Home Assistant writes a list of one as the element alone in places, and an empty one as null.
+fn list(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        Value::Null => &[],
+        one => std::slice::from_ref(one),
+    }
+}
+
+fn list_at<'a>(object: &'a Value, key: &str) -> &'a [Value] {
+    object.get(key).map_or(&[], list)
+}
+
+fn pairs(entries: &Value, key: &str, value: &str) -> BTreeMap<String, String> {
+    let pair = |entry| Some((text(entry, key)?.to_owned(), text(entry, value)?.to_owned()));
+    list(entries).iter().filter_map(pair).collect()
+}

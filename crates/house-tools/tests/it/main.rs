@@ -8,6 +8,7 @@
 mod argv;
 mod capabilities;
 mod checks;
+mod house;
 mod risk;
 
 use house_tools::ProcessTool;

@@ -1,0 +1,211 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! A `house` service: one connection to Home Assistant, and the calls that go over it.
+//!
+//! It speaks the WebSocket API alone. Unlike the REST one, that gives reasons for refusals, tells
+//! of changes, and shows areas to a user who is no administrator.
+
+mod session;
+mod socket;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use authority::Risk;
+use house_tools::{Action, ActionError, House, HouseSettings, HouseTool};
+use mcp_catalog::{Object, ToolResult};
+use mcp_registry::{ErrorCode, effective_timeout};
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
+
+use self::session::Request;
+use self::socket::Address;
+pub use self::socket::Outage;
+
+/// How long a call waits for its entity to report, after Home Assistant has answered.
+const SETTLE: Duration = Duration::from_secs(1);
+/// Callers wait for room beyond this, within their timeout.
+const MAX_UNSENT_REQUESTS: usize = 64;
+
+/// A house's tools, kept up to date. Dropping it closes the connection.
+#[derive(Debug)]
+pub struct HouseService {
+    shared: Arc<Shared>,
+    requests: mpsc::Sender<Request>,
+    timeout: Duration,
+    _connection: AbortOnDropHandle<()>,
+}
+
+/// What is known of a house. The default is that of one that is being connected to.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct HouseView {
+    /// The last known tools. They stay while the house is down.
+    pub tools: Option<Arc<[HouseTool]>>,
+    /// The globs that matched no entity then.
+    pub unmatched_globs: Vec<String>,
+    /// Why the house cannot be used now.
+    pub outage: Option<Outage>,
+}
+
+#[derive(Debug)]
+struct Shared {
+    house: Mutex<House>,
+    view: watch::Sender<HouseView>,
+    /// Ticks when an entity changes.
+    states: watch::Sender<()>,
+}
+
+enum Unanswered {
+    TimedOut,
+    Disconnected,
+}
+
+impl HouseService {
+    /// Connects in the background, and again whenever the connection is lost.
+    ///
+    /// `timeout_ms` bounds connecting and each call, as for a command.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime.
+    pub fn connect(settings: &HouseSettings, token: &str, timeout_ms: Option<u64>) -> Self {
+        let timeout = effective_timeout(timeout_ms.map(Duration::from_millis));
+        let shared = Arc::new(Shared {
+            house: Mutex::new(House::new(settings.clone())),
+            view: watch::Sender::default(),
+            states: watch::Sender::default(),
+        });
+        let (requests, unsent) = mpsc::channel(MAX_UNSENT_REQUESTS);
+        let address =
+            Address { url: settings.url.clone(), token: token.trim().to_owned(), timeout };
+        let connection = tokio::spawn(session::keep_connected(address, shared.clone(), unsent));
+        Self { shared, requests, timeout, _connection: AbortOnDropHandle::new(connection) }
+    }
+
+    /// The tools and the outage, now and as they change.
+    pub fn view(&self) -> watch::Receiver<HouseView> {
+        self.shared.view.subscribe()
+    }
+
+    /// What a call to a tool other than `states` would do. Nothing is sent.
+    ///
+    /// # Errors
+    ///
+    /// As [`House::action`].
+    pub fn action(&self, tool: &str, arguments: &Object) -> Result<Action, ActionError> {
+        self.shared.house().action(tool, arguments)
+    }
+
+    /// Runs a tool, once, and says what came of it.
+    ///
+    /// `allowed` is the risk that the call was allowed at. If the house has since changed so that
+    /// the call is riskier, it is refused.
+    pub async fn call(&self, tool: &str, arguments: &Object, allowed: Risk) -> ToolResult {
+        // Changes and replies arrive in order, so after a round trip the house is as it is now.
+        match self.request(json!({"type": "ping"})).await {
+            Ok(_) => {}
+            Err(Unanswered::TimedOut) => {
+                return ErrorCode::Timeout
+                    .result(format!("{}; nothing was sent", Outage::Silent(self.timeout)));
+            }
+            Err(Unanswered::Disconnected) => {
+                let outage = self.shared.view.borrow().outage.clone().unwrap_or(Outage::Lost);
+                return ToolResult::error(format!("{outage}; nothing was sent"));
+            }
+        }
+        if tool == House::STATES {
+            return self.shared.house().states(arguments);
+        }
+        match self.action(tool, arguments) {
+            Ok(action) if action.risk() <= allowed => self.act(&action).await,
+            Ok(_) => {
+                ToolResult::error("the entity has just changed, so nothing was sent; call again")
+            }
+            Err(error) => ToolResult::error(error.to_string()),
+        }
+    }
+
+    async fn act(&self, action: &Action) -> ToolResult {
+        let unknown = |cause: String| {
+            let summary = action.summary();
+            format!(
+                "{cause}. The outcome of \"{summary}\" is unknown, and it may still happen: read the state before you repeat it"
+            )
+        };
+        let mut reply = match self.request(action.command()).await {
+            Ok(reply) => reply,
+            Err(Unanswered::TimedOut) => {
+                return ErrorCode::Timeout
+                    .result(unknown(Outage::Silent(self.timeout).to_string()));
+            }
+            Err(Unanswered::Disconnected) => {
+                return ToolResult::error(unknown(Outage::Lost.to_string()));
+            }
+        };
+        if reply.get("success") != Some(&Value::Bool(true)) {
+            return action
+                .report_error(&self.shared.house(), reply.get("error").unwrap_or(&Value::Null));
+        }
+        let mut states = self.shared.states.subscribe();
+        let _unchanged =
+            timeout(SETTLE, states.wait_for(|()| action.has_shown(&self.shared.house())))
+                .await
+                .is_err();
+        action.report(
+            &self.shared.house(),
+            reply.get_mut("result").map(Value::take).unwrap_or_default(),
+        )
+    }
+
+    async fn request(&self, command: Value) -> Result<Value, Unanswered> {
+        let (reply, answer) = oneshot::channel();
+        let exchange = async {
+            self.requests.send(Request { command, reply }).await.ok()?;
+            answer.await.ok()
+        };
+        timeout(self.timeout, exchange)
+            .await
+            .map_err(|_| Unanswered::TimedOut)?
+            .ok_or(Unanswered::Disconnected)
+    }
+}
+
+impl HouseView {
+    /// Whether the first attempt to connect has ended, either way.
+    pub fn is_settled(&self) -> bool {
+        self.tools.is_some() || self.outage.is_some()
+    }
+}
+
+impl Shared {
+    fn house(&self) -> MutexGuard<'_, House> {
+        self.house.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Says that the house is up, with the tools that it has now.
+    fn publish(&self) {
+        let house = self.house();
+        let (tools, unmatched_globs) =
+            (house.tools(), house.unmatched_globs().map(str::to_owned).collect());
+        drop(house);
+        let known = self.view.borrow().tools.clone().filter(|known| **known == *tools);
+        self.show(HouseView {
+            tools: known.or_else(|| Some(tools.into())),
+            unmatched_globs,
+            outage: None,
+        });
+    }
+
+    fn publish_outage(&self, outage: Outage) {
+        let view = self.view.borrow().clone();
+        self.show(HouseView { outage: Some(outage), ..view });
+    }
+
+    fn show(&self, new: HouseView) {
+        self.view.send_if_modified(|view| std::mem::replace(view, new) != *view);
+    }
+}

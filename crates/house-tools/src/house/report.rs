@@ -1,0 +1,105 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Telling the model what an action really did.
+//!
+//! Home Assistant's success means only that nothing was raised, so the entity is what is believed.
+
+use authority::Risk;
+use mcp_catalog::ToolResult;
+use serde_json::Value;
+
+use super::{Action, House, private};
+
+const UNDER_WAY: &[&str] =
+    &["opening", "closing", "locking", "unlocking", "arming", "disarming", "pending", "returning"];
+const FAILED: &[&str] = &["jammed", "unavailable", "error"];
+const MAX_RESPONSE_CHARS: usize = 64 << 10;
+
+impl Action {
+    /// Whether there is nothing to wait for. Many devices report only after the call has returned.
+    pub fn has_shown(&self, house: &House) -> bool {
+        self.risk() == Risk::Read || house.entity(self.before.id()) != Some(&self.before)
+    }
+
+    /// The result of an action that Home Assistant accepted with `reply`.
+    pub fn report(&self, house: &House, mut reply: Value) -> ToolResult {
+        let summary = self.summary();
+        let Some(after) = house.entity(self.before.id()) else {
+            return ToolResult::error(format!(
+                "Sent: {summary}. The entity has since gone from the house."
+            ));
+        };
+        let (was, is) = (self.before.state(), after.state());
+        let has_failed = self.risk() != Risk::Read && FAILED.contains(&is);
+        let verdict = if has_failed {
+            format!("Failed: {summary}. It is {is}.")
+        } else if self.risk() == Risk::Read {
+            format!("Done: {summary}.")
+        } else if UNDER_WAY.contains(&is) {
+            format!("Started: {summary}. It is still {is}; read its state to see how that ends.")
+        } else if self.goal().is_some_and(|goal| goal != is) {
+            format!("Not confirmed: {summary}. Home Assistant accepted the call, but it is {is}.")
+        } else if *after == self.before {
+            format!(
+                "No change: {summary}. Home Assistant accepted the call, and the entity is as it was."
+            )
+        } else if was == is {
+            format!("Done: {summary}.")
+        } else {
+            format!("Done: {summary}. It was {was}.")
+        };
+
+        let mut lines = vec![verdict, house.line(after)];
+        if let Some(response) = reply.get_mut("response").filter(|response| !response.is_null()) {
+            private::strip(response, &house.settings);
+            lines.push(super::states::shortened(&response.to_string(), MAX_RESPONSE_CHARS));
+        }
+        if has_failed {
+            ToolResult::error(lines.join("\n"))
+        } else {
+            ToolResult::text(lines.join("\n"))
+        }
+    }
+
+    /// The result of an action that Home Assistant answered with this `error` object.
+    pub fn report_error(&self, house: &House, error: &Value) -> ToolResult {
+        let message = super::text(error, "message").filter(|message| !private::is_signed(message));
+        let message = message.unwrap_or("it gave no reason that can be shown");
+        let summary = self.summary();
+        let verdict = match super::text(error, "code") {
+            Some("invalid_format" | "service_validation_error" | "not_found") => {
+                format!("Home Assistant refused to {summary}: {message}")
+            }
+            _ if message == "Unauthorized" => {
+                format!("Home Assistant does not let the token's user {summary}.")
+            }
+            _ => format!(
+                "Home Assistant failed to {summary}, and may have done part of it: {message}"
+            ),
+        };
+        let state = house.entity(self.before.id()).map(|after| house.line(after));
+        ToolResult::error(
+            [Some(verdict), state].into_iter().flatten().collect::<Vec<_>>().join("\n"),
+        )
+    }
+
+    /// The state that the service is meant to end in, where that is certain.
+    fn goal(&self) -> Option<&'static str> {
+        Some(match (self.before.domain(), self.service.as_str()) {
+            ("lock", "lock") => "locked",
+            ("lock", "unlock") => "unlocked",
+            ("cover", "open_cover") | ("valve", "open_valve") => "open",
+            ("cover", "close_cover") | ("valve", "close_valve") => "closed",
+            ("alarm_control_panel", "alarm_disarm") => "disarmed",
+            ("alarm_control_panel", "alarm_arm_away") => "armed_away",
+            ("alarm_control_panel", "alarm_arm_home") => "armed_home",
+            ("alarm_control_panel", "alarm_arm_night") => "armed_night",
+            ("switch" | "input_boolean", "turn_on") => "on",
+            // A brightness of zero turns a light off.
+            ("light", "turn_on") if self.data.is_empty() => "on",
+            ("light" | "switch" | "input_boolean" | "fan", "turn_off") => "off",
+            _ => return None,
+        })
+    }
+}
