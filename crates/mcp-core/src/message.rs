@@ -12,7 +12,7 @@ use crate::code;
 use crate::headers::RequestHeaders;
 use crate::id::Id;
 use crate::method::Method;
-use crate::params::{Params, Text};
+use crate::params::{Capabilities, Params, Text, Version};
 
 /// What a client sent, sorted by what it asks of the server. Give it to
 /// [`Session::handle`](crate::Session::handle), whatever it is.
@@ -91,6 +91,15 @@ impl Message {
     /// Whether this is the `initialize` that opens a session.
     pub fn is_handshake(&self) -> bool {
         matches!(&self.0, Kind::Request(request) if request.is_handshake())
+    }
+
+    /// Whether this is a stateless request without a key that its `_meta` must have. Over HTTP its
+    /// error has the status 400, unlike others with the same code.
+    pub fn lacks_required_meta(&self) -> bool {
+        let Kind::Request(request) = &self.0 else { return false };
+        let meta = &request.params.meta;
+        let has_version = !matches!(meta.version, None | Some(Version::NotText));
+        request.is_stateless() && (!has_version || meta.capabilities == Capabilities::Missing)
     }
 
     /// Whether this is not JSON, or not a JSON-RPC message.
