@@ -1,0 +1,202 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! One posted message, from its work to its response.
+
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::Poll;
+
+use http::header::RETRY_AFTER;
+use http::{Response, StatusCode};
+use mcp_catalog::Error;
+use mcp_core::{Caller, Message, Outbox, Reply, Session, Work, code};
+use tokio::runtime::Handle;
+use tokio::time::{sleep, timeout};
+
+use crate::channel::Channel;
+use crate::endpoint::Shared;
+use crate::load::Ticket;
+use crate::request::Accepts;
+use crate::response::{self, Events, Tie};
+use crate::sessions::Visit;
+use crate::{Body, Rejection};
+
+/// What keeping an ended stream costs beside its messages, roughly.
+const STREAM_OVERHEAD: usize = 2048;
+
+/// A message on its way into a session.
+pub(crate) struct Exchange<'a, C> {
+    pub(crate) shared: &'a Shared<C>,
+    pub(crate) session: Session<C>,
+    /// `None` if the session exists for this message alone.
+    pub(crate) visit: Option<Visit>,
+    pub(crate) accepts: Accepts,
+}
+
+/// Work that is driven by its HTTP request, and gets a task of its own if that is dropped.
+struct Attended<C: Caller> {
+    running: Option<(Work, Ticket<C>)>,
+    channel: Arc<Channel>,
+    cancels_on_drop: bool,
+}
+
+impl<C: Caller> Exchange<'_, C> {
+    pub(crate) async fn run(
+        self,
+        mut message: Message,
+        ticket: Ticket<C>,
+    ) -> Result<Response<Body>, Rejection> {
+        let (is_stateless, lacks_meta) = (message.is_stateless(), message.lacks_required_meta());
+        let is_refused = ticket.is_over_limit && !message.is_malformed();
+        if is_refused {
+            message = message.refused(Error::internal("too many requests are running: try later"));
+        }
+        if is_stateless && !self.accepts.events {
+            // A subscription could deliver nothing, and would never end.
+            self.session.close();
+        }
+        let channel = Channel::new(if self.accepts.events {
+            self.shared.limits.max_backlog_bytes
+        } else {
+            0
+        });
+        let outbox: Arc<dyn Outbox> = channel.clone();
+        let Some(work) = self.session.handle(message, &outbox) else {
+            return Ok(response::empty(StatusCode::ACCEPTED));
+        };
+        let mut attended = Attended {
+            running: Some((work, ticket)),
+            channel: channel.clone(),
+            cancels_on_drop: self.visit.is_none(),
+        };
+        let reply = match self.wait(&mut attended).await {
+            Poll::Ready(Some(reply)) => reply,
+            Poll::Ready(None) => return self.unanswered(channel),
+            Poll::Pending => return Ok(self.stream(channel, attended.running.take())),
+        };
+        let status = match reply.error_code() {
+            _ if is_refused => StatusCode::SERVICE_UNAVAILABLE,
+            Some(code::PARSE_ERROR | code::INVALID_REQUEST) => StatusCode::BAD_REQUEST,
+            Some(code) if is_stateless => stateless_status(code, lacks_meta),
+            _ => StatusCode::OK,
+        };
+        if status == StatusCode::OK && !(self.accepts.json && channel.is_empty()) {
+            channel.finish(Some(reply.into_json()));
+            return Ok(self.stream(channel, None));
+        }
+        let mut response = response::json(status, reply.into_json());
+        if is_refused {
+            response.headers_mut().insert(RETRY_AFTER, 1.into());
+        }
+        Ok(response)
+    }
+
+    /// The work's end, or `Pending` as soon as there is a reason to stream.
+    async fn wait(&self, attended: &mut Attended<C>) -> Poll<Option<Reply>> {
+        let Some((work, ticket)) = &mut attended.running else { return Poll::Ready(None) };
+        let mut ended = poll_fn(|task| Poll::Ready(Pin::new(&mut *work).poll(task))).await;
+        if ended.is_pending() {
+            ticket.wait_in(&self.session);
+            ended = if self.accepts.events {
+                let news = poll_fn(|task| match Pin::new(&mut *work).poll(task) {
+                    Poll::Pending => {
+                        attended.channel.poll_has_message(task).map(|()| Poll::Pending)
+                    }
+                    ended => Poll::Ready(ended),
+                });
+                timeout(self.shared.limits.keep_alive, news).await.unwrap_or(Poll::Pending)
+            } else {
+                Poll::Ready(work.await)
+            };
+        }
+        if ended.is_ready() {
+            attended.running = None;
+        }
+        ended
+    }
+
+    /// The response to a request that was cancelled.
+    fn unanswered(self, channel: Arc<Channel>) -> Result<Response<Body>, Rejection> {
+        match &self.visit {
+            _ if !self.shared.load.is_serving() => Err(Rejection::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "the server shut down during the request, whose outcome is unknown",
+            )),
+            None => Err(Rejection::new(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "the server ended the request, whose outcome is unknown",
+            )),
+            Some(visit) if visit.0.has_ended() => Err(Rejection::new(
+                StatusCode::GONE,
+                "the session ended during the request, whose outcome is unknown",
+            )),
+            Some(_) if !self.accepts.events => Ok(response::empty(StatusCode::ACCEPTED)),
+            Some(_) => {
+                // With no event id, so that the client does not come back for a reply.
+                channel.finish(None);
+                let tie = Tie::Request(Default::default());
+                Ok(Events::new(channel.read(None), tie, self.shared.limits.keep_alive)
+                    .into_response())
+            }
+        }
+    }
+
+    /// Responds with the channel's events. The work moves to a task, so that it does not wait for
+    /// a slow reader, and in a session survives a broken connection.
+    fn stream(self, channel: Arc<Channel>, running: Option<(Work, Ticket<C>)>) -> Response<Body> {
+        let limits = &self.shared.limits;
+        let reader = channel.read(None);
+        let cancellation = running.as_ref().map(|(work, _)| work.cancellation().clone());
+        let resumable =
+            self.visit.as_ref().map(|visit| (visit.0.clone(), visit.0.add(channel.clone())));
+        let tie = match self.visit.zip(resumable.as_ref()) {
+            Some((visit, (_, stream))) => Tie::Session { stream: *stream, _visit: visit },
+            None => Tie::Request(cancellation.unwrap_or_default()),
+        };
+        let (mut charge, window) = (self.shared.resume_bytes.open(), limits.resume_window);
+        tokio::spawn(async move {
+            if let Some((work, _ticket)) = running {
+                channel.finish(work.await.map(Reply::into_json));
+            }
+            let Some((streams, number)) = resumable else { return };
+            if charge.add(channel.held_bytes() + STREAM_OVERHEAD) {
+                sleep(window).await;
+            }
+            streams.remove(number);
+        });
+        Events::new(reader, tie, limits.keep_alive)
+            .primed_for(self.session.revision())
+            .into_response()
+    }
+}
+
+/// A client tells the eras apart by these.
+fn stateless_status(code: i64, lacks_meta: bool) -> StatusCode {
+    match code {
+        code::HEADER_MISMATCH | code::MISSING_CAPABILITY | code::UNSUPPORTED_VERSION => {
+            StatusCode::BAD_REQUEST
+        }
+        code::INVALID_PARAMS if lacks_meta => StatusCode::BAD_REQUEST,
+        code::METHOD_NOT_FOUND => StatusCode::NOT_FOUND,
+        _ => StatusCode::OK,
+    }
+}
+
+impl<C: Caller> Drop for Attended<C> {
+    /// The client hung up before the response began.
+    fn drop(&mut self) {
+        let Some((work, ticket)) = self.running.take() else { return };
+        self.channel.finish(None);
+        if self.cancels_on_drop {
+            work.cancellation().cancel();
+        }
+        if let Ok(runtime) = Handle::try_current() {
+            runtime.spawn(async move {
+                let _ticket = ticket;
+                work.await
+            });
+        }
+    }
+}

@@ -1,0 +1,177 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Counting what is in flight, to bound it and to wait for it.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::pin::pin;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use mcp_core::{Caller, Session};
+use tokio::sync::Notify;
+
+use crate::{Transport, lock};
+
+/// A number of bytes that many hold parts of.
+#[derive(Debug)]
+pub(crate) struct Budget {
+    used: AtomicUsize,
+    limit: usize,
+}
+
+/// A part of a [`Budget`], given back when it is dropped.
+#[derive(Debug)]
+pub(crate) struct Charge {
+    budget: Arc<Budget>,
+    bytes: usize,
+}
+
+/// The requests that are running.
+pub(crate) struct Load<C> {
+    state: Mutex<State<C>>,
+    emptied: Notify,
+}
+
+struct State<C> {
+    phase: Phase,
+    running: usize,
+    by_caller: HashMap<u64, usize>,
+    /// The session of each request that has had to wait. Only those can be told to stop.
+    waiting: HashMap<u64, Session<C>>,
+    last_serial: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Phase {
+    Serving,
+    /// Subscriptions end, and other requests run on.
+    Draining,
+    /// Everything is cancelled.
+    Aborting,
+}
+
+/// One running request.
+pub(crate) struct Ticket<C> {
+    load: Arc<Load<C>>,
+    caller_hash: u64,
+    serial: Option<u64>,
+    pub(crate) is_over_limit: bool,
+    _body: Charge,
+}
+
+impl Budget {
+    pub(crate) fn new(limit: usize) -> Arc<Self> {
+        Arc::new(Self { used: AtomicUsize::new(0), limit })
+    }
+
+    pub(crate) fn open(self: &Arc<Self>) -> Charge {
+        Charge { budget: self.clone(), bytes: 0 }
+    }
+}
+
+impl Charge {
+    /// Adds `bytes`, and says whether the budget still covers all that is held.
+    pub(crate) fn add(&mut self, bytes: usize) -> bool {
+        self.bytes += bytes;
+        self.budget.used.fetch_add(bytes, Ordering::Relaxed) + bytes <= self.budget.limit
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        self.budget.used.fetch_sub(self.bytes, Ordering::Relaxed);
+    }
+}
+
+impl<C: Caller> Load<C> {
+    pub(crate) fn new() -> Arc<Self> {
+        let (by_caller, waiting) = Default::default();
+        let state = State { phase: Phase::Serving, running: 0, by_caller, waiting, last_serial: 0 };
+        Arc::new(Self { state: Mutex::new(state), emptied: Notify::new() })
+    }
+
+    /// `None` once the endpoint is shutting down.
+    pub(crate) fn admit(
+        self: &Arc<Self>,
+        caller_hash: u64,
+        body: Charge,
+        limits: &Transport,
+    ) -> Option<Ticket<C>> {
+        let state = &mut *lock(&self.state);
+        if state.phase != Phase::Serving {
+            return None;
+        }
+        let callers = state.by_caller.entry(caller_hash).or_default();
+        *callers += 1;
+        state.running += 1;
+        let is_over_limit =
+            state.running > limits.max_in_flight || *callers > limits.max_in_flight_per_caller;
+        Some(Ticket { load: self.clone(), caller_hash, serial: None, is_over_limit, _body: body })
+    }
+
+    pub(crate) fn enter(&self, phase: Phase) {
+        let mut state = lock(&self.state);
+        state.phase = state.phase.max(phase);
+        drop(state);
+        self.waiting().iter().for_each(|session| phase.apply(session));
+    }
+
+    pub(crate) fn is_serving(&self) -> bool {
+        lock(&self.state).phase == Phase::Serving
+    }
+
+    pub(crate) fn waiting(&self) -> Vec<Session<C>> {
+        lock(&self.state).waiting.values().cloned().collect()
+    }
+
+    /// Waits until nothing runs. Call it after leaving [`Phase::Serving`].
+    pub(crate) async fn drained(&self) {
+        let emptied = pin!(self.emptied.notified());
+        if lock(&self.state).running > 0 {
+            emptied.await;
+        }
+    }
+}
+
+impl Phase {
+    fn apply<C: Caller>(self, session: &Session<C>) {
+        match self {
+            Self::Serving => {}
+            Self::Draining => session.close(),
+            Self::Aborting => session.abort(),
+        }
+    }
+}
+
+impl<C: Caller> Ticket<C> {
+    /// Puts a request that has to wait within reach of a shutdown, also one that began meanwhile.
+    pub(crate) fn wait_in(&mut self, session: &Session<C>) {
+        let mut state = lock(&self.load.state);
+        state.last_serial += 1;
+        let (serial, phase) = (*self.serial.insert(state.last_serial), state.phase);
+        state.waiting.insert(serial, session.clone());
+        drop(state);
+        phase.apply(session);
+    }
+}
+
+impl<C> Drop for Ticket<C> {
+    fn drop(&mut self) {
+        let mut state = lock(&self.load.state);
+        let session = self.serial.and_then(|serial| state.waiting.remove(&serial));
+        if let Entry::Occupied(mut count) = state.by_caller.entry(self.caller_hash) {
+            *count.get_mut() -= 1;
+            if *count.get() == 0 {
+                count.remove();
+            }
+        }
+        state.running -= 1;
+        if state.running == 0 && state.phase != Phase::Serving {
+            self.load.emptied.notify_waiters();
+        }
+        // The last handle on a session drops the host's values, which is no work for under a lock.
+        drop((state, session));
+    }
+}
