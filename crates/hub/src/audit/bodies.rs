@@ -97,7 +97,16 @@ fn mask_tokens_in(value: &mut Value) {
     match value {
         Value::String(text) => mask_tokens(text),
         Value::Array(items) => items.iter_mut().for_each(mask_tokens_in),
-        Value::Object(fields) => fields.values_mut().for_each(mask_tokens_in),
+        Value::Object(fields) => {
+            fields.values_mut().for_each(mask_tokens_in);
+            if fields.keys().any(|key| key.contains(tokens::PREFIX)) {
+                let mask_key = |(mut key, value)| {
+                    mask_tokens(&mut key);
+                    (key, value)
+                };
+                *fields = std::mem::take(fields).into_iter().map(mask_key).collect();
+            }
+        }
         _ => {}
     }
 }

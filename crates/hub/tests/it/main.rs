@@ -1,0 +1,15 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The hub through its public API, on a real store and real child processes.
+
+#![cfg(unix)]
+#![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "a test fails by panicking")]
+
+mod access;
+mod approvals;
+mod audit;
+mod dispatch;
+mod fixture;
+mod secrets;
+mod store;

@@ -1,0 +1,109 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+use hub::{IssuedToken, ServiceStatus, Token};
+use serde_json::{Value, json};
+
+use crate::fixture::{Fixture, approval_id, step};
+
+const CANARY: &str = "canary-7f3a9c1e55";
+
+async fn set(f: &Fixture, service: &str, name: &str) {
+    f.admin::<Value>("secret_set", json!({"service": service, "name": name, "value": CANARY}))
+        .await;
+}
+
+async fn names(f: &Fixture, service: &str) -> Vec<String> {
+    f.admin("secret_list", json!({"service": service})).await
+}
+
+fn folder_holds(f: &Fixture, text: &str) -> bool {
+    std::fs::read_dir(&f.config.data_dir).unwrap().any(|entry| {
+        let bytes = std::fs::read(entry.unwrap().path()).unwrap();
+        bytes.windows(text.len()).any(|window| window == text.as_bytes())
+    })
+}
+
+#[tokio::test]
+async fn a_secret_reaches_its_service_and_no_byte_of_the_data_folder() {
+    let f = Fixture::new(&["reader", "all:approval"]).await;
+    let tools = json!({"show": {"argv": ["printenv", "KEY"]}});
+    f.add_process(json!({"slug": "vault", "tools": tools}), &["all"]).await;
+    set(&f, "vault", "KEY").await;
+    let token: IssuedToken = f.admin("token_issue", json!({"account": "claude"})).await;
+
+    assert_eq!(f.call("vault_show", json!({})).await.unwrap().to_text().trim(), CANARY);
+    for leaked in [CANARY, &token.token] {
+        f.call("box_say", json!({"text": format!("a{leaked}z")})).await.unwrap();
+        f.call("box_say", json!({"text": [leaked]})).await.unwrap_err();
+        f.call("box_say", json!({leaked: 1})).await.unwrap_err();
+        f.call(leaked, json!({})).await.unwrap_err();
+        approval_id(&f.mark(leaked).await);
+    }
+    f.call("box_say", json!({"text": "harmless"})).await.unwrap();
+    f.hub.close().await.unwrap();
+
+    assert!(folder_holds(&f, "harmless"));
+    assert!(!folder_holds(&f, CANARY));
+    assert!(!folder_holds(&f, &token.token));
+}
+
+#[tokio::test]
+async fn under_another_key_only_the_service_with_secrets_is_down() {
+    let f = Fixture::new(&["all"]).await;
+    f.add_process(json!({"slug": "vault"}), &["all"]).await;
+    set(&f, "vault", "KEY").await;
+    std::fs::remove_file(f.config.data_dir.join("housekey.key")).unwrap();
+
+    let status: Vec<ServiceStatus> = f.other_hub().admin().call("status", json!({})).await.unwrap();
+    assert_eq!(status[0].reason, None);
+    assert!(status[1].reason.as_ref().unwrap().contains("`KEY` was stored under another key"));
+}
+
+#[tokio::test]
+async fn secrets_do_not_follow_a_service_to_another_origin_or_outlive_it() {
+    let f = Fixture::new(&[]).await;
+    let wiki = |endpoint| json!({"slug": "wiki", "kind": "proxy", "endpoint": endpoint});
+    let delete = step("service_delete", json!({"slug": "wiki"}));
+    f.admin::<Value>("service_create", wiki("https://a.invalid/mcp")).await;
+    set(&f, "wiki", "Authorization").await;
+    f.admin::<Value>("service_update", wiki("https://a.invalid/v2")).await;
+    assert_eq!(names(&f, "wiki").await, ["Authorization"]);
+    f.admin::<Value>("service_update", wiki("https://b.invalid/mcp")).await;
+    assert!(names(&f, "wiki").await.is_empty());
+
+    set(&f, "wiki", "Authorization").await;
+    f.apply(json!([delete, step("service_create", wiki("https://b.invalid/mcp"))])).await;
+    assert!(names(&f, "wiki").await.is_empty());
+
+    for (endpoint, kept) in [("https://a.invalid/mcp", 1), ("https://b.invalid/mcp", 0)] {
+        f.apply(json!([delete])).await;
+        let mut early = json!({"service": "wiki", "name": "X-Key", "value": CANARY});
+        assert!(f.refusal("secret_set", early.clone()).await.contains("no service `wiki`"));
+        (early["early"], early["origin"]) = (true.into(), "https://a.invalid:443".into());
+        f.admin::<Value>("secret_set", early).await;
+        f.admin::<Value>("service_create", wiki(endpoint)).await;
+        assert_eq!(names(&f, "wiki").await.len(), kept);
+    }
+}
+
+#[tokio::test]
+async fn a_token_has_one_holder_and_goes_with_it() {
+    let f = Fixture::new(&[]).await;
+    let issued: IssuedToken = f.admin("token_issue", json!({"account": "claude"})).await;
+    let owners: IssuedToken = f.admin("token_issue", json!({"owner": true})).await;
+    let list = async || f.admin::<Vec<Token>>("token_list", json!({})).await;
+    let listed = list().await.into_iter().find(|token| token.id == issued.id).unwrap();
+    let lifetime = issued.expires_at.unwrap().unix_millis() - listed.created_at.unix_millis();
+    assert_eq!(lifetime, 90 * 86_400_000);
+
+    for wrong in [json!({}), json!({"account": "claude", "owner": true}), json!({"service": "box"})]
+    {
+        f.refusal("token_issue", wrong).await;
+    }
+    let claude = json!({"slug": "claude"});
+    f.apply(json!([step("account_delete", claude.clone()), step("account_create", claude)])).await;
+    assert_eq!(list().await.len(), 1);
+    f.admin::<Value>("token_revoke", json!({"id": owners.token})).await;
+    assert!(list().await.is_empty());
+}
