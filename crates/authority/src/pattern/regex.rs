@@ -24,12 +24,11 @@ impl LazyRegex {
     pub(super) fn parse(source: &str) -> Result<Self, PatternError> {
         let expression = widen_stars(source);
         // Alone first, or `a)|(b` would close the anchoring group and match any name ending in `b`.
-        Expr::parse_tree(&expression).map_err(|error| invalid(source, &error))?;
-        let tree =
-            Expr::parse_tree(&anchor(&expression)).map_err(|error| invalid(source, &error))?;
+        let tree = Expr::parse_tree(&expression).map_err(|error| invalid(source, &error))?;
 
         let regex = Self::default();
-        if weight(&tree.expr).is_none_or(|weight| weight > SURE_WEIGHT) {
+        // Under `(?x)`, a `#` would turn the closing anchor into a comment.
+        if source.contains('#') || weight(&tree.expr).is_none_or(|weight| weight > SURE_WEIGHT) {
             regex.compiled(source)?;
         }
         Ok(regex)
@@ -76,6 +75,7 @@ fn weight(expr: &Expr) -> Option<usize> {
     match expr {
         Expr::Empty | Expr::Assertion(_) => Some(0),
         Expr::Any { .. } | Expr::Literal { .. } => Some(1),
+        Expr::Delegate { inner, .. } if matches!(inner.as_str(), r"\w" | r"\d" | r"\s") => Some(1),
         Expr::Delegate { inner, .. } => regex_syntax::parse(inner).ok().map(|_| 1),
         Expr::Repeat { child, lo, hi, .. } if lo <= hi => {
             let copies = if *hi == usize::MAX { *lo } else { *hi };
