@@ -26,7 +26,7 @@ services:
         read_only: true
       leave_mark:
         description: Create the empty file target/quickstart-mark
-        argv: [touch, target/quickstart-mark]
+        argv: [touch, --, target/quickstart-mark]
     roles:
       reader: [greet, "read_*"]
 

@@ -98,6 +98,15 @@ impl App {
         })
     }
 
+    /// A command for the owner to type next, in backticks, that reaches the same store.
+    pub(crate) fn suggest(&self, command: &str) -> String {
+        let from_env = env::var_os("HOUSEKEY_DATA_DIR").map(PathBuf::from);
+        match self.options.data_dir.as_ref().filter(|folder| from_env.as_ref() != Some(folder)) {
+            Some(folder) => format!("`housekey {command} --data-dir {}`", folder.display()),
+            None => format!("`housekey {command}`"),
+        }
+    }
+
     /// Prints a command's result: as JSON if that was asked for, else as `render` gives it.
     pub(crate) fn show<T: Serialize>(
         &self,

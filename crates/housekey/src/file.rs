@@ -105,13 +105,9 @@ impl Seed {
             return Ok(());
         }
         let (name, folder) = (&file.name, app.data_dir()?);
-        let elsewhere =
-            app.options.data_dir.as_ref().map(|dir| format!(" --data-dir {}", dir.display()));
-        let message = format!("`{name}` differs from the store in `{}`", folder.display());
-        Err(Failure::new(message).help(format!(
-            "review and accept the changes with `housekey apply -f {name}{}`",
-            elsewhere.unwrap_or_default()
-        )))
+        let apply = app.suggest(&format!("apply -f {name}"));
+        Err(Failure::new(format!("`{name}` differs from the store in `{}`", folder.display()))
+            .help(format!("review and accept the changes with {apply}")))
     }
 }
 

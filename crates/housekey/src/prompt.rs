@@ -17,7 +17,12 @@ pub(crate) fn has_terminal() -> bool {
 pub(crate) async fn ask(question: &str) -> Result<Option<String>> {
     let _ = write!(anstream::stderr(), "{question} ");
     let reading = tokio::task::spawn_blocking(|| io::stdin().lines().next().transpose());
-    let line = signal::unless_stopped(reading).await?.map_err(Failure::new)?;
+    let line = signal::unless_stopped(reading).await;
+    if !matches!(line, Ok(Ok(Ok(Some(_))))) {
+        // Nobody pressed Enter, so the question's line is still open.
+        let _ = writeln!(io::stderr());
+    }
+    let line = line?.map_err(Failure::new)?;
     line.map_err(|cause| Failure::new(format!("cannot read the answer: {cause}")))
 }
 

@@ -26,7 +26,6 @@ const SCREENFUL: u32 = 50;
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
-#[command(args_conflicts_with_subcommands = true)]
 pub(crate) struct Args {
     /// Only this account's
     #[arg(long, visible_alias = "as")]

@@ -47,28 +47,26 @@ impl Args {
         self.seed.settle(app).await?;
         let caller = app.caller(account)?;
         let call = app.hub()?.call(&caller, tool, arguments, progress_notes());
-        let (result, help) = match signal::unless_stopped(call).await? {
-            Ok(result) => {
-                let id = result.meta("housekey/approval").and_then(|held| held.get("id")?.as_str());
-                let help = id.map(|id| format!("run `housekey approve {id}`, then call again"));
-                (result, help)
-            }
-            Err(error) => {
-                let help = (error.kind() == ErrorKind::UnknownTool)
-                    .then(|| format!("`housekey explain --as {account} {tool}` says why"));
-                (ToolResult::error(error.message()), help)
-            }
-        };
+        let answer = signal::unless_stopped(call).await?;
+        let is_unknown = answer.as_ref().is_err_and(|error| error.kind() == ErrorKind::UnknownTool);
+        let result = answer.unwrap_or_else(|error| ToolResult::error(error.message()));
 
         if app.options.json {
             output::json(&result)?;
             return if result.is_error() { Err(Exit::Failed.into()) } else { Ok(()) };
         }
-        if result.is_error() {
-            let failure = Failure::new(render(&result).trim_end());
-            return Err(help.into_iter().fold(failure, Failure::help));
+        if !result.is_error() {
+            return output::verbatim(&render(&result));
         }
-        output::verbatim(&render(&result))
+        // The result's own text is written for a model.
+        if let Some(id) = result.meta("housekey/approval").and_then(|it| it.get("id")?.as_str()) {
+            let approve = app.suggest(&format!("approve {id}"));
+            return Err(Failure::new("the call needs your approval, and has not run")
+                .help(format!("run {approve}, then repeat the call")));
+        }
+        let failure = Failure::new(render(&result).trim_end());
+        let explain = app.suggest(&format!("explain --as {account} {tool}"));
+        Err(if is_unknown { failure.help(format!("{explain} says why")) } else { failure })
     }
 }
 

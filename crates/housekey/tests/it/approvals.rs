@@ -47,6 +47,18 @@ fn a_waiting_call_runs_when_it_is_approved() {
 }
 
 #[test]
+fn a_held_call_prints_the_command_that_approves_it() {
+    let home = Home::empty();
+    home.write("housekey.yaml", VAULT);
+    let call = "call -f housekey.yaml --data-dir other --approval-wait 0 --as a vault_open";
+    let call = Vec::from_iter(call.split(' '));
+    let advice = home.run(&call).exits(1).stderr;
+    let approve = advice.split('`').find_map(|text| text.strip_prefix("housekey ")).unwrap();
+    home.run(&Vec::from_iter(approve.split(' '))).succeeds();
+    home.run(&call).succeeds();
+}
+
+#[test]
 fn a_rejected_call_does_not_run() {
     let home = Home::with(WORKSHOP);
     let mut session = home.serve("careful", &[]);

@@ -46,6 +46,14 @@ fn a_long_trail_is_read_whole_and_in_order() {
 }
 
 #[test]
+fn retention_can_be_read_and_set() {
+    let home = Home::empty();
+    home.run(&["audit", "retention"]).succeeds().prints("90 days");
+    home.run(&["audit", "--json", "retention", "30"]).succeeds();
+    assert_eq!(home.json(&["audit", "retention"]), json!({"days": 30}));
+}
+
+#[test]
 fn follow_prints_records_as_they_come() {
     let home = Home::with(WORKSHOP);
     let follower = home.start(&["audit", "--follow", "--json"]);
