@@ -56,7 +56,8 @@ pub fn plan(config: &Config, current: &State) -> Plan {
         steps.extend(set_grants(account, stored, &review).map(Step::new));
     }
 
-    let (errors, warnings) = review.problems.into_iter().partition(Problem::is_error);
+    let (errors, warnings) =
+        review.problems.into_iter().chain(empty_shells(config)).partition(Problem::is_error);
     Plan {
         steps,
         warnings: placed(warnings, config).map(|f| f.into_warning(&config.source)).collect(),
@@ -139,6 +140,19 @@ fn set_grants<'a>(
             })
         },
     )
+}
+
+/// An empty `shell:` is the default, no shell, but reads as if it asked for one.
+fn empty_shells(config: &Config) -> impl Iterator<Item = Problem> {
+    let is_empty = |slug: &&String| {
+        let shell = || config.root.entry("services")?.node.entry(slug)?.node.entry("shell");
+        shell().is_some_and(|shell| shell.node.is_null())
+    };
+    config.desired.services.keys().filter(is_empty).map(|slug| {
+        Problem::warning("`shell` has nothing under it, so it adds no tool")
+            .help("write `shell: {}` for a `run` tool that asks about every line")
+            .at(["services", slug, "shell"])
+    })
 }
 
 fn placed(problems: Vec<Problem>, config: &Config) -> impl Iterator<Item = Finding> {

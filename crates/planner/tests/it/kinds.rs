@@ -3,6 +3,7 @@
 
 //! The kinds and keys that the recorded plans do not reach.
 
+use house_model::{Kind, Service};
 use serde_json::{Value, json};
 
 use crate::{EVERY_KEY, paths, plan, plan_fresh, state_of, steps};
@@ -98,5 +99,27 @@ fn the_checks_of_each_kind_are_placed_in_the_file() {
         assert_eq!(paths(&plan.errors), [format!("services.s.{path}")]);
         assert_eq!(plan.errors[0].position().unwrap().0, 2);
         assert_eq!(plan.steps, []);
+    }
+}
+
+#[test]
+fn an_empty_shell_adds_nothing_and_says_so() {
+    let plan = plan_fresh("services: {a: {kind: process, shell: }, b: {kind: process, shell: {}}}");
+    assert_eq!(paths(&plan.warnings), ["services.a.shell"]);
+    assert_eq!(steps(&plan)[0]["args"].get("shell"), None);
+    assert_eq!(steps(&plan)[1]["args"]["shell"], json!({"allow": []}));
+}
+
+#[test]
+fn the_file_has_exactly_the_keys_of_the_model() {
+    let schema = planner::json_schema();
+    let kinds = &schema["properties"]["services"]["additionalProperties"]["allOf"];
+    assert_eq!(kinds.as_array().unwrap().len(), Kind::NAMES.len());
+    for (index, name) in Kind::NAMES.into_iter().enumerate() {
+        let (kind, record) = (Kind::named(name).unwrap(), &kinds[index]["then"]);
+        let mut keys = [&Service::KEYS, kind.keys()].concat();
+        keys.sort_unstable();
+        assert_eq!(Vec::from_iter(record["properties"].as_object().unwrap().keys()), keys);
+        assert_eq!(*record.get("required").unwrap_or(&json!([])), json!(kind.required_keys()));
     }
 }
