@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use planner::{Config, State, plan};
 
 const GRANTS_PER_ACCOUNT: usize = 20;
-const RUNS: usize = 5;
+const RUNS: usize = 4;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("{:<36}{:>14}{:>16}{:>8}", "", "1,000 services", "10,000 services", "ratio");
@@ -22,7 +22,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         let (small_state, large_state) = (state(1_000)?, state(10_000)?);
         let (mut small_time, mut large_time) = (Duration::MAX, Duration::MAX);
         for _ in 0..RUNS {
-            small_time = small_time.min(time(&small, &small_state)?);
+            // Ten at a time, so that both sizes are exposed to the machine's noise for as long.
+            let ten = (0..10).map(|_| time(&small, &small_state)).sum::<Result<Duration, _>>()?;
+            small_time = small_time.min(ten / 10);
             large_time = large_time.min(time(&large, &large_state)?);
         }
         let ratio = large_time.div_duration_f64(small_time);
