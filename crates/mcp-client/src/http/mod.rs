@@ -1,0 +1,17 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! A server at a URL: Streamable HTTP in both eras, and the older HTTP+SSE.
+
+mod challenge;
+mod endpoint;
+mod events;
+mod link;
+pub(crate) mod net;
+mod response;
+mod streams;
+
+pub use self::challenge::Challenge;
+pub use self::endpoint::Endpoint;
+pub(crate) use self::endpoint::header;
+pub(crate) use self::link::HttpLink;

@@ -1,0 +1,87 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What every HTTP request of this crate has in common.
+
+use std::error::Error as _;
+use std::time::Duration;
+
+use reqwest::{ClientBuilder, Response};
+use url::{Host, Url};
+
+use crate::{Error, ErrorKind};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Node and uvicorn close an idle socket after 5 s. A request that meets the close cannot be told
+/// from one that was read, and so could not be repeated.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
+
+/// A client for the origin of `url`, which follows no redirect.
+pub(crate) fn builder(url: &Url) -> ClientBuilder {
+    // reqwest panics without a provider. This fails, harmlessly, if the program has chosen one.
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but needs only a C compiler"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let builder = reqwest::Client::builder()
+        .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none())
+        .referer(false)
+        .connect_timeout(CONNECT_TIMEOUT)
+        .pool_idle_timeout(IDLE_TIMEOUT);
+    // Loading the system's certificates takes time and memory, and fails where there are none.
+    let builder = if url.scheme() == "https" { builder } else { builder.tls_certs_only([]) };
+    if is_loopback(url) { builder.no_proxy() } else { builder }
+}
+
+pub(crate) fn parse(url: &str) -> Result<Url, Error> {
+    let mut url = Url::parse(url).map_err(|error| Error::invalid(format!("bad URL: {error}")))?;
+    url.set_fragment(None);
+    match url.scheme() {
+        "http" | "https" => Ok(url),
+        _ => Err(Error::invalid("bad URL: it must start with `http://` or `https://`")),
+    }
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// All of a URL that may be shown. Services put keys in the path as well as in the query.
+pub(crate) fn origin(url: &Url) -> String {
+    url.origin().ascii_serialization()
+}
+
+pub(crate) fn describe_failure(error: reqwest::Error, url: &Url) -> Error {
+    let was_sent = !(error.is_connect() || error.is_builder());
+    let error = error.without_url();
+    let causes = std::iter::successors(error.source(), |&cause| cause.source());
+    let cause = causes.last().map_or_else(|| error.to_string(), ToString::to_string);
+    let origin = origin(url);
+    match was_sent {
+        true => {
+            Error::disconnected(format!("the connection to {origin} broke: {cause}")).acted(true)
+        }
+        false => Error::new(ErrorKind::Unreachable, format!("cannot reach {origin}: {cause}")),
+    }
+}
+
+pub(crate) async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, Error> {
+    let mut body = Vec::new();
+    loop {
+        match response.chunk().await {
+            Ok(Some(chunk)) if body.len() + chunk.len() > limit => {
+                return Err(Error::too_large(limit));
+            }
+            Ok(Some(chunk)) => body.extend_from_slice(&chunk),
+            Ok(None) => return Ok(body),
+            Err(error) => return Err(describe_failure(error, response.url())),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+#![doc = include_str!("../README.md")]
+
+mod client;
+mod connection;
+mod error;
+mod handshake;
+mod http;
+mod incoming;
+mod listing;
+mod options;
+mod outbox;
+mod request;
+mod round;
+mod router;
+mod secrets;
+mod stdio;
+mod transport;
+mod watch;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use mcp_core::Revision;
+
+pub use self::client::Client;
+pub use self::error::{Error, ErrorKind};
+pub use self::handshake::ServerInfo;
+pub use self::http::{Challenge, Endpoint};
+pub use self::listing::{Listing, Skipped};
+pub use self::options::{Limits, Options};
+pub use self::request::Request;
+pub use self::round::{Asked, Round};
+pub use self::stdio::Program;
+pub use self::transport::Transport;
+pub use self::watch::Subscription;
+
+/// No lock here is held while a user's code runs, so a poisoned one holds nothing half done.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,132 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Whole lists, out of pages that may overlap, loop or hold entries that cannot be used.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
+use std::sync::Arc;
+
+use mcp_catalog::{Object, ToolSpec};
+use mcp_core::headers::MirroredArgument;
+use serde_json::Value;
+
+use crate::connection::Connection;
+use crate::{Error, ErrorKind, Request};
+
+/// Every page of a list, in the server's order. Of entries with one name, the first stands.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Listing<T> {
+    /// The entries that can be used.
+    pub items: Vec<T>,
+    /// The others. One bad entry does not cost a server the rest.
+    pub skipped: Vec<Skipped>,
+}
+
+/// An entry of a list that cannot be used.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// The entry, as the server sent it.
+    pub entry: Value,
+    /// What is wrong with it.
+    pub reason: String,
+}
+
+/// A list's method, its key in the result, and the field that identifies an entry.
+pub(crate) struct List(pub(crate) &'static str, pub(crate) &'static str, pub(crate) &'static str);
+
+impl Connection {
+    pub(crate) async fn list_tools(self: &Arc<Self>) -> Result<Listing<ToolSpec>, Error> {
+        let http = self.http().filter(|_| self.stateless.get().is_some());
+        let mut mirrored = HashMap::new();
+        let read = |fields: Object| {
+            // Before the schema is compiled: a tool that is skipped for it can still be called.
+            if let (Some(_), Some(Value::String(name)), Some(schema)) =
+                (http, fields.get("name"), fields.get("inputSchema"))
+            {
+                let params = MirroredArgument::all(schema).map_err(|error| error.to_string())?;
+                if !params.is_empty() {
+                    mirrored.insert(name.clone(), params);
+                }
+            }
+            ToolSpec::try_from(fields).map_err(|error| error.to_string())
+        };
+        let listing = self.list(List("tools/list", "tools", "name"), read).await?;
+        if let Some(http) = http {
+            http.set_mirrored(mirrored);
+        }
+        Ok(listing)
+    }
+
+    pub(crate) async fn list<T, E: Display>(
+        self: &Arc<Self>,
+        List(method, key, identity): List,
+        mut read: impl FnMut(Object) -> Result<T, E>,
+    ) -> Result<Listing<T>, Error> {
+        let mut listing = Listing { items: Vec::new(), skipped: Vec::new() };
+        let mut seen = HashSet::new();
+        for entry in self.entries(method, key).await? {
+            let name = entry.get(identity).and_then(Value::as_str);
+            if name.is_some_and(|name| !seen.insert(name.to_owned())) {
+                continue;
+            }
+            let item = match entry.as_object() {
+                Some(fields) => read(fields.clone()).map_err(|error| error.to_string()),
+                None => Err("it is not an object".to_owned()),
+            };
+            match item {
+                Ok(item) => listing.items.push(item),
+                Err(reason) => {
+                    let reason = self.router.secrets.hide(&reason);
+                    let name =
+                        format!("{:.128}", self.router.secrets.hide(name.unwrap_or_default()));
+                    tracing::warn!("skipped {name:?} of {method}: {reason:?}");
+                    listing.skipped.push(Skipped { entry, reason });
+                }
+            }
+        }
+        Ok(listing)
+    }
+
+    async fn entries(
+        self: &Arc<Self>,
+        method: &'static str,
+        key: &str,
+    ) -> Result<Vec<Value>, Error> {
+        let limits = self.router.options.limits;
+        let too_long = |limit, unit| {
+            Error::new(ErrorKind::Limit, format!("`{method}` is over the limit of {limit} {unit}"))
+        };
+        let mut request = Request::new(method);
+        let mut entries = Vec::new();
+        let mut cursors = HashSet::new();
+        for _ in 0..limits.pages {
+            let is_cursor_empty = request.params.get("cursor").is_some_and(|cursor| cursor == "");
+            let mut page = match self.result(&request).await {
+                // An empty cursor is a real one, but some servers mean "the end" and refuse it.
+                Err(error) if is_cursor_empty && error.kind() == ErrorKind::Reply => {
+                    return Ok(entries);
+                }
+                page => page?,
+            };
+            match page.remove(key) {
+                Some(Value::Array(page)) => entries.extend(page),
+                // Go writes an empty list so.
+                Some(Value::Null) => {}
+                _ => return Err(Error::protocol(format!("`{method}` gave no list of `{key}`"))),
+            }
+            if entries.len() > limits.list_entries {
+                return Err(too_long(limits.list_entries, "entries"));
+            }
+            match page.remove("nextCursor").filter(|cursor| !cursor.is_null()) {
+                Some(cursor) if cursors.insert(cursor.to_string()) => {
+                    request = request.with_param("cursor", cursor);
+                }
+                _ => return Ok(entries),
+            }
+        }
+        Err(too_long(limits.pages, "pages"))
+    }
+}

@@ -1,0 +1,140 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What a client says of itself, what it listens for, and its limits.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use mcp_catalog::{BoxFuture, Changes, Object, Question};
+use serde_json::{Value, json};
+
+use crate::Revision;
+
+pub(crate) type Answering = BoxFuture<'static, Result<Value, mcp_catalog::Error>>;
+type Handler = Arc<dyn Fn(Question) -> Answering + Send + Sync>;
+type NotificationHandler = Arc<dyn Fn(&str, Object) + Send + Sync>;
+
+/// How a [`Client`](crate::Client) behaves, whatever its transport.
+#[derive(Clone)]
+#[must_use]
+pub struct Options {
+    pub(crate) info: Value,
+    pub(crate) capabilities: Value,
+    pub(crate) revision: Option<Revision>,
+    pub(crate) limits: Limits,
+    pub(crate) changes: Option<Changes>,
+    pub(crate) handler: Option<Handler>,
+    pub(crate) on_notification: Option<NotificationHandler>,
+}
+
+/// How much a client takes from a server, and how long it waits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The size of one message. A larger reply fails its own request only. Default 64 MiB.
+    pub message_bytes: usize,
+    /// Requests in flight, after which more wait their turn. Also bounds subscriptions and the
+    /// server's open questions. Default 1,024.
+    pub in_flight: usize,
+    /// The pages of one list. Default 1,000.
+    pub pages: usize,
+    /// The entries of one list. Default 100,000.
+    pub list_entries: usize,
+    /// The rounds of questions that a handler answers for one request. Default 32.
+    pub rounds: usize,
+    /// How much of a program's stderr is kept. Default 4 KiB.
+    pub stderr_bytes: usize,
+    /// The handshake, including a program's start. Default 60 s.
+    pub connect_timeout: Duration,
+    /// How long `server/discover` may go unanswered before `initialize` is tried too. Default 2 s.
+    pub probe_timeout: Duration,
+    /// One round of a request, whatever progress it reports. Default 5 minutes.
+    pub request_timeout: Duration,
+    /// How long a closing server gets, first after the end of its input and again after SIGTERM.
+    /// Default 1 s.
+    pub close_timeout: Duration,
+}
+
+impl Options {
+    /// A client of this name and version, which answers no questions.
+    pub fn new(name: &str, version: &str) -> Self {
+        Self {
+            info: json!({"name": name, "version": version}),
+            capabilities: json!({}),
+            revision: None,
+            limits: Limits::default(),
+            changes: None,
+            handler: None,
+            on_notification: None,
+        }
+    }
+
+    /// Offers this revision without probing for the server's era. Before 2026-07-28 the server may
+    /// still answer with another.
+    pub fn with_revision(self, revision: Revision) -> Self {
+        Self { revision: Some(revision), ..self }
+    }
+
+    /// Replaces the default limits.
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Declares what the server may ask, such as `{"elicitation": {}}`. Answer with
+    /// [`with_handler`](Self::with_handler) or [`Client::round`](crate::Client::round).
+    pub fn with_capabilities(self, capabilities: Value) -> Self {
+        Self { capabilities, ..self }
+    }
+
+    /// Answers the server's questions in every revision. The value is the bare result, such as
+    /// `{"action": "decline"}`. An accepted form gets its schema's defaults for missing fields.
+    pub fn with_handler<F>(self, handler: impl Fn(Question) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<Value, mcp_catalog::Error>> + Send + 'static,
+    {
+        Self { handler: Some(Arc::new(move |question| Box::pin(handler(question)))), ..self }
+    }
+
+    /// Announces the server's changes on `changes`. After a gap in listening, every list that the
+    /// server has is announced, since a change may have been missed.
+    pub fn with_changes(self, changes: Changes) -> Self {
+        Self { changes: Some(changes), ..self }
+    }
+
+    /// Hears the method and parameters of each notification that nothing else takes, such as a log
+    /// message of no request. It must not block.
+    pub fn with_notifications(self, hear: impl Fn(&str, Object) + Send + Sync + 'static) -> Self {
+        Self { on_notification: Some(Arc::new(hear)), ..self }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            message_bytes: 64 << 20,
+            in_flight: 1024,
+            pages: 1000,
+            list_entries: 100_000,
+            rounds: 32,
+            stderr_bytes: 4 << 10,
+            connect_timeout: Duration::from_secs(60),
+            probe_timeout: Duration::from_secs(2),
+            request_timeout: Duration::from_secs(300),
+            close_timeout: Duration::from_secs(1),
+        }
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Options")
+            .field("info", &self.info)
+            .field("capabilities", &self.capabilities)
+            .field("revision", &self.revision)
+            .field("limits", &self.limits)
+            .finish_non_exhaustive()
+    }
+}

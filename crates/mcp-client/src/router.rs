@@ -1,0 +1,230 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The requests in flight, and the delivery of a server's replies to them.
+
+mod unsolicited;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::task::{Context, Poll, Waker};
+
+use mcp_catalog::{Object, Question};
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::incoming::{IdScanner, Message, Parsed, own_id, parse};
+use crate::outbox::Outbox;
+use crate::request::Listeners;
+use crate::secrets::Secrets;
+use crate::{Error, Options, Request, lock};
+
+/// What the callers and the transport's tasks share.
+pub(crate) struct Router {
+    pub(crate) options: Options,
+    pub(crate) secrets: Secrets,
+    pub(crate) outbox: Outbox,
+    /// Everything that has work to do after the close, such as ending a process.
+    pub(crate) tasks: TaskTracker,
+    slots: Mutex<BTreeMap<u64, Slot>>,
+    /// The server's requests that the handler is working on, by id.
+    answering: Mutex<BTreeMap<String, CancellationToken>>,
+    close_reason: OnceLock<Error>,
+    stop: CancellationToken,
+}
+
+/// What happens to a request in flight.
+pub(crate) enum Event {
+    Reply(Result<Object, Error>),
+    /// A legacy server's own request, with its id.
+    Question(Value, Question),
+    /// A subscription was acknowledged.
+    Listening,
+}
+
+/// Who answers the questions that come up during a request.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Answerer {
+    Handler,
+    Caller,
+}
+
+struct Slot {
+    reply: Option<Result<Object, Error>>,
+    before_reply: VecDeque<Event>,
+    waker: Option<Waker>,
+    listeners: Listeners,
+    party: Option<Arc<str>>,
+    answerer: Answerer,
+    is_call: bool,
+    is_subscription: bool,
+    open_questions: usize,
+}
+
+impl Router {
+    pub(crate) fn new(options: Options, secrets: Secrets) -> Arc<Self> {
+        Arc::new(Self {
+            outbox: Outbox::new(options.limits.in_flight.saturating_mul(4)),
+            options,
+            secrets,
+            tasks: TaskTracker::new(),
+            slots: Mutex::default(),
+            answering: Mutex::default(),
+            close_reason: OnceLock::new(),
+            stop: CancellationToken::new(),
+        })
+    }
+
+    pub(crate) fn register(&self, id: u64, request: &Request, answerer: Answerer) {
+        let slot = Slot {
+            reply: None,
+            before_reply: VecDeque::new(),
+            waker: None,
+            listeners: request.listeners.clone(),
+            party: request.party.clone(),
+            answerer,
+            is_call: request.is_call(),
+            is_subscription: request.method == "subscriptions/listen",
+            open_questions: 0,
+        };
+        lock(&self.slots).insert(id, slot);
+    }
+
+    /// Forgets a request. Returns the events that it never saw.
+    pub(crate) fn unregister(&self, id: u64) -> impl Iterator<Item = Event> + use<> {
+        let slot = lock(&self.slots).remove(&id);
+        slot.into_iter()
+            .flat_map(|slot| slot.reply.map(Event::Reply).into_iter().chain(slot.before_reply))
+    }
+
+    /// The next event of a request, or why the connection closed. A reply ends the registration.
+    pub(crate) fn poll(&self, id: u64, task: &Context<'_>) -> Poll<Result<Event, Error>> {
+        let mut slots = lock(&self.slots);
+        let Some(slot) = slots.get_mut(&id) else {
+            return Poll::Ready(Err(Error::invalid("the request has already ended")));
+        };
+        if let Some(reply) = slot.reply.take() {
+            // Dropped after the lock is released: a listener may own another request.
+            let _slot = slots.remove(&id);
+            drop(slots);
+            return Poll::Ready(Ok(Event::Reply(reply)));
+        }
+        if let Some(event) = slot.before_reply.pop_front() {
+            return Poll::Ready(Ok(event));
+        }
+        // Read under the lock, which `close` takes afterwards to wake everybody.
+        if let Some(reason) = self.close_reason() {
+            return Poll::Ready(Err(reason.clone()));
+        }
+        slot.waker = Some(task.waker().clone());
+        Poll::Pending
+    }
+
+    /// Whether a request still waits for its reply.
+    pub(crate) fn is_waiting(&self, id: u64) -> bool {
+        lock(&self.slots).get(&id).is_some_and(|slot| slot.reply.is_none())
+    }
+
+    pub(crate) fn set_listeners(&self, id: u64, listeners: Listeners) {
+        let mut slots = lock(&self.slots);
+        let _old = slots.get_mut(&id).map(|slot| std::mem::replace(&mut slot.listeners, listeners));
+        drop(slots);
+    }
+
+    pub(crate) fn question_answered(&self, id: u64) {
+        if let Some(slot) = lock(&self.slots).get_mut(&id) {
+            slot.open_questions = slot.open_questions.saturating_sub(1);
+        }
+    }
+
+    /// Delivers a line, frame, event or body. `origin` is the request on whose own stream it came.
+    ///
+    /// Returns `false` for what is not MCP, to which nothing is ever written back.
+    pub(crate) fn receive(self: &Arc<Self>, bytes: &[u8], origin: Option<u64>) -> bool {
+        match parse(bytes) {
+            Ok(Parsed::One(message)) => self.deliver(message, origin),
+            Ok(Parsed::Batch(messages)) => {
+                messages.into_iter().for_each(|message| self.deliver(message, origin));
+            }
+            Err(error) => {
+                let mut scanner = IdScanner::default();
+                scanner.feed(bytes);
+                let Some(id) = scanner.response_id() else { return false };
+                let problem = self.secrets.hide(&error.to_string());
+                let message = format!("the server's reply is not readable JSON: {problem:.200}");
+                self.finish(id, Err(Error::protocol(message)));
+            }
+        }
+        true
+    }
+
+    /// Fails the request that an oversized message answers.
+    pub(crate) fn receive_oversized(&self, scanner: &IdScanner) {
+        let error = Error::too_large(self.options.limits.message_bytes);
+        match scanner.response_id() {
+            Some(id) => self.finish(id, Err(error)),
+            None => tracing::warn!("skipped a message: {error}"),
+        }
+    }
+
+    /// Ends the connection. The first reason stands.
+    pub(crate) fn close(&self, reason: Error) {
+        if self.close_reason.set(reason.acted(false)).is_ok() {
+            lock(&self.slots).values_mut().for_each(Slot::wake);
+            self.stop.cancel();
+            self.tasks.close();
+        }
+    }
+
+    pub(crate) fn close_reason(&self) -> Option<&Error> {
+        self.close_reason.get()
+    }
+
+    pub(crate) async fn closed(&self) {
+        self.stop.cancelled().await;
+    }
+
+    /// Runs `work` in the background until the connection ends.
+    pub(crate) fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.stop.clone().run_until_cancelled_owned(work));
+    }
+
+    fn deliver(self: &Arc<Self>, message: Message, origin: Option<u64>) {
+        if let Some(method) = message.method {
+            let params = match message.params {
+                Some(Value::Object(params)) => params,
+                _ => Object::new(),
+            };
+            return match message.id {
+                Some(id) => self.on_request(id, &method, params, origin),
+                None => self.on_notification(&method, params, origin),
+            };
+        }
+        let reply = match (message.error, message.result) {
+            (Some(error), _) => Err(Error::from_reply(error, &self.secrets)),
+            (None, Some(Value::Object(result))) => Ok(result),
+            (None, Some(Value::Null)) => Ok(Object::new()),
+            (None, _) => Err(Error::protocol("the server's reply has no result")),
+        };
+        // On a shared stream an error with no id may be about anything, even a notification.
+        if let Some(id) = message.id.as_ref().map_or(origin, own_id) {
+            self.finish(id, reply);
+        }
+    }
+
+    fn finish(&self, id: u64, reply: Result<Object, Error>) {
+        if let Some(slot) = lock(&self.slots).get_mut(&id) {
+            slot.reply.get_or_insert(reply);
+            slot.wake();
+        }
+    }
+}
+
+impl Slot {
+    fn wake(&mut self) {
+        if let Some(waker) = self.waker.take() {
+            waker.wake();
+        }
+    }
+}

@@ -1,0 +1,192 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What a server sends of its own accord: notifications and, before 2026-07-28, requests.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use mcp_catalog::{Change, ErrorKind, LogMessage, Object, Progress, Question};
+use mcp_core::code::METHOD_NOT_FOUND;
+use mcp_core::meta::SUBSCRIPTION_ID;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Answerer, Event, Router, Slot};
+use crate::incoming::own_id;
+use crate::lock;
+use crate::options::Answering;
+use crate::outbox::Outgoing;
+
+impl Router {
+    /// Has the handler answer, if there is one and the question is of a kind that was declared.
+    pub(crate) fn ask_handler(&self, question: Question) -> Result<Answering, mcp_catalog::Error> {
+        let declared = self.options.capabilities.as_object();
+        let is_declared = declared.is_some_and(|all| question.check_capabilities(all).is_ok());
+        let Some(handler) = self.options.handler.as_ref().filter(|_| is_declared) else {
+            let message = format!("the client cannot answer `{:.64}` now", question.method());
+            return Err(mcp_catalog::Error::new(ErrorKind::Code(METHOD_NOT_FOUND), message));
+        };
+        let schema = question.param("requestedSchema").cloned();
+        let answering = handler(question);
+        Ok(Box::pin(async move {
+            let mut answer = answering.await?;
+            fill_defaults(&mut answer, schema.as_ref());
+            Ok(answer)
+        }))
+    }
+
+    pub(crate) fn announce(&self, change: &Change) {
+        if let Some(changes) = &self.options.changes {
+            changes.notify(change);
+        }
+    }
+
+    pub(super) fn on_request(
+        self: &Arc<Self>,
+        id: Value,
+        method: &str,
+        params: Object,
+        origin: Option<u64>,
+    ) {
+        if method == "ping" {
+            return self.outbox.push(Outgoing::response(&id, Ok(json!({}))));
+        }
+        let question = Question::new(method, params);
+        let limit = self.options.limits.in_flight;
+        if let Some(slot) = owner(&mut lock(&self.slots), origin)
+            && slot.answerer == Answerer::Caller
+            && slot.open_questions < limit
+        {
+            slot.open_questions += 1;
+            slot.before_reply.push_back(Event::Question(id, question));
+            return slot.wake();
+        }
+        let key = id.to_string();
+        let is_refused = |open: &BTreeMap<_, _>| open.len() >= limit || open.contains_key(&key);
+        let answering = match is_refused(&lock(&self.answering)) {
+            true => Err(mcp_catalog::Error::internal("too many open questions, or an id reused")),
+            false => Ok(()),
+        };
+        let answering = match answering.and_then(|()| self.ask_handler(question)) {
+            Ok(answering) => answering,
+            Err(error) => return self.outbox.push(Outgoing::response(&id, Err(error))),
+        };
+        let withdrawn = self.stop.child_token();
+        lock(&self.answering).insert(key.clone(), withdrawn.clone());
+        let router = self.clone();
+        tokio::spawn(async move {
+            let answer = withdrawn.run_until_cancelled(answering).await;
+            lock(&router.answering).remove(&key);
+            if let Some(answer) = answer {
+                router.outbox.push(Outgoing::response(&id, answer));
+            }
+        });
+    }
+
+    pub(super) fn on_notification(&self, method: &str, params: Object, origin: Option<u64>) {
+        let is_taken = match method {
+            "notifications/progress" => {
+                self.on_progress(&params);
+                true
+            }
+            "notifications/cancelled" => {
+                self.on_cancelled(&params);
+                true
+            }
+            "notifications/subscriptions/acknowledged" => {
+                self.on_acknowledged(&params, origin);
+                true
+            }
+            "notifications/message" => self.on_log(&params, origin).is_some(),
+            _ => {
+                let change = read_change(method, &params).zip(self.options.changes.as_ref());
+                change.map(|(change, changes)| changes.notify(&change)).is_some()
+            }
+        };
+        if !is_taken && let Some(hear) = &self.options.on_notification {
+            hear(method, params);
+        }
+    }
+
+    fn on_progress(&self, params: &Object) -> Option<()> {
+        let id = own_id(params.get("progressToken")?)?;
+        let slots = lock(&self.slots);
+        let hear =
+            slots.get(&id).filter(|slot| slot.reply.is_none())?.listeners.progress.clone()?;
+        drop(slots);
+        hear(Progress::deserialize(params).ok()?);
+        Some(())
+    }
+
+    fn on_log(&self, params: &Object, origin: Option<u64>) -> Option<()> {
+        let (level, hear) = owner(&mut lock(&self.slots), origin)?.listeners.logs.clone()?;
+        let message = LogMessage::deserialize(params).ok()?;
+        if message.level >= level {
+            hear(message);
+        }
+        Some(())
+    }
+
+    fn on_acknowledged(&self, params: &Object, origin: Option<u64>) -> Option<()> {
+        let id = origin.or_else(|| own_id(params.get("_meta")?.get(SUBSCRIPTION_ID)?))?;
+        let mut slots = lock(&self.slots);
+        let slot = slots.get_mut(&id).filter(|slot| slot.is_subscription)?;
+        if slot.before_reply.is_empty() {
+            slot.before_reply.push_back(Event::Listening);
+            slot.wake();
+        }
+        Some(())
+    }
+
+    /// A legacy server withdraws a question this way, and a modern one ends a subscription.
+    fn on_cancelled(&self, params: &Object) -> Option<()> {
+        let id = params.get("requestId")?;
+        if let Some(withdrawn) = lock(&self.answering).get(&id.to_string()) {
+            withdrawn.cancel();
+        }
+        let id = own_id(id)?;
+        let is_subscription = lock(&self.slots).get(&id)?.is_subscription;
+        is_subscription.then(|| self.finish(id, Ok(Object::new())))
+    }
+}
+
+/// The call that a question or log message belongs to, unless it might be another party's.
+fn owner(slots: &mut BTreeMap<u64, Slot>, origin: Option<u64>) -> Option<&mut Slot> {
+    if let Some(id) = origin {
+        return slots.get_mut(&id);
+    }
+    let mut calls = slots.values_mut().filter(|slot| slot.is_call && slot.reply.is_none());
+    let first = calls.next()?;
+    calls.try_fold(first, |chosen, call| {
+        let is_same_party = call.party.is_some() && call.party == chosen.party;
+        is_same_party.then_some(if call.open_questions < chosen.open_questions {
+            call
+        } else {
+            chosen
+        })
+    })
+}
+
+fn read_change(method: &str, params: &Object) -> Option<Change> {
+    Some(match method {
+        "notifications/tools/list_changed" => Change::Tools,
+        "notifications/prompts/list_changed" => Change::Prompts,
+        "notifications/resources/list_changed" => Change::Resources,
+        "notifications/resources/updated" => Change::Resource(params.get("uri")?.as_str()?.into()),
+        _ => return None,
+    })
+}
+
+fn fill_defaults(answer: &mut Value, schema: Option<&Value>) -> Option<()> {
+    let properties = schema?.get("properties")?.as_object()?;
+    let answer = answer.as_object_mut()?;
+    answer.get("action").filter(|action| *action == "accept")?;
+    let content = answer.entry("content").or_insert_with(|| json!({})).as_object_mut()?;
+    for (name, property) in properties {
+        if let Some(default) = property.get("default") {
+            content.entry(name).or_insert_with(|| default.clone());
+        }
+    }
+    Some(())
+}

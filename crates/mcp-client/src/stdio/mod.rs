@@ -1,0 +1,181 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! A server that is a child process.
+
+mod lines;
+mod tail;
+mod tree;
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::PathBuf;
+use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
+
+use tokio::process::{Child, Command};
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+
+pub(crate) use self::lines::{read_lines, write_lines};
+use self::tail::Tail;
+use self::tree::Tree;
+use crate::router::Router;
+use crate::secrets::Secrets;
+use crate::{Error, ErrorKind};
+
+/// What a clean environment keeps, besides `LC_*`.
+const KEPT_VARIABLES: [&str; 5] = ["PATH", "HOME", "LANG", "LANGUAGE", "TZ"];
+
+/// A server to start as a child process, and speak to on its stdin and stdout.
+///
+/// On Unix, the child and all that it starts end with the client, and also when this process is
+/// killed. A process that leaves the child's process group is found, on Linux only, by the variable
+/// `MCP_CLIENT_TREE`, which it inherits.
+#[derive(Clone)]
+#[must_use]
+pub struct Program {
+    path: OsString,
+    args: Vec<OsString>,
+    env: Vec<(OsString, OsString)>,
+    has_clean_env: bool,
+    current_dir: Option<PathBuf>,
+}
+
+/// A running [`Program`].
+pub(crate) struct Process {
+    pub(crate) id: Option<u32>,
+    pub(crate) tail: Arc<Tail>,
+}
+
+impl Program {
+    /// The program at this path, or of this name on `PATH`. No shell reads it.
+    pub fn new(path: impl Into<OsString>) -> Self {
+        let path = path.into();
+        Self { path, args: Vec::new(), env: Vec::new(), has_clean_env: false, current_dir: None }
+    }
+
+    /// Adds arguments.
+    pub fn with_args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets a variable. Its value is hidden in errors and in the tail of stderr.
+    pub fn with_env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.env.push((name.into(), value.into()));
+        self
+    }
+
+    /// Passes on only `PATH`, `HOME`, the locale and the time zone of this process's environment.
+    pub fn with_clean_env(self) -> Self {
+        Self { has_clean_env: true, ..self }
+    }
+
+    /// Sets the working directory.
+    pub fn with_current_dir(self, path: impl Into<PathBuf>) -> Self {
+        Self { current_dir: Some(path.into()), ..self }
+    }
+
+    pub(crate) fn secrets(&self) -> Secrets {
+        let mut secrets = Secrets::default();
+        self.env.iter().for_each(|(_, value)| secrets.add(&value.to_string_lossy()));
+        secrets
+    }
+
+    pub(crate) fn start(&self, router: &Arc<Router>) -> Result<Process, Error> {
+        let name = self.path.to_string_lossy().into_owned();
+        let cannot_start = |cause: &dyn fmt::Display| {
+            Error::new(ErrorKind::Unreachable, format!("cannot start `{name}`: {cause}"))
+        };
+        if let Some(path) = self.current_dir.as_ref().filter(|path| !path.is_dir()) {
+            return Err(cannot_start(&format!("there is no directory `{}`", path.display())));
+        }
+        let (tree, mut child) =
+            Tree::spawn(self.command()).map_err(|error| cannot_start(&error))?;
+        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
+            return Err(cannot_start(&"it has no pipes"));
+        };
+        let tail = Arc::new(Tail::new(router.options.limits.stderr_bytes, router.secrets.clone()));
+        let process = Process { id: child.id(), tail: tail.clone() };
+        let supervisor = Supervisor {
+            writing: tokio::spawn(write_lines(router.clone(), stdin)),
+            reading: tokio::spawn(read_lines(router.clone(), stdout, Some(tail.clone()))),
+            logging: tokio::spawn(tail.follow(stderr)),
+            router: router.clone(),
+            name,
+            child,
+        };
+        router.tasks.spawn(supervisor.run(tree));
+        Ok(process)
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.path);
+        if self.has_clean_env {
+            let is_kept = |name: &str| KEPT_VARIABLES.contains(&name) || name.starts_with("LC_");
+            let kept = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_kept));
+            command.env_clear().envs(kept);
+        }
+        if let Some(path) = &self.current_dir {
+            command.current_dir(path);
+        }
+        command.args(&self.args).envs(self.env.iter().cloned());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+}
+
+/// Waits for the first sign of the end, from either side, and finishes the rest.
+struct Supervisor {
+    router: Arc<Router>,
+    name: String,
+    child: Child,
+    writing: JoinHandle<()>,
+    reading: JoinHandle<()>,
+    logging: JoinHandle<()>,
+}
+
+impl Supervisor {
+    async fn run(mut self, tree: Tree) {
+        let patience = self.router.options.limits.close_timeout;
+        tokio::select! {
+            () = self.router.closed() => {}
+            _ = self.child.wait() => {}
+            _ = &mut self.reading => {}
+            _ = &mut self.writing => {}
+        }
+        // This closes the child's stdin, which is how a server is asked to exit.
+        self.writing.abort();
+        let status = timeout(patience, self.child.wait()).await.ok().and_then(Result::ok);
+        tree.terminate();
+        if status.is_none() {
+            let _ = timeout(patience, self.child.wait()).await;
+        }
+        let _ = self.child.kill().await;
+        tree.kill().await;
+        // Replies and last words may still be in the pipes.
+        for mut task in [self.reading, self.logging] {
+            if !task.is_finished() && timeout(patience, &mut task).await.is_err() {
+                task.abort();
+            }
+        }
+        self.router.close(Error::disconnected(describe_end(&self.name, status)));
+    }
+}
+
+fn describe_end(name: &str, status: Option<ExitStatus>) -> String {
+    match status.map(|status| (status, status.code())) {
+        Some((_, Some(code))) => format!("`{name}` exited with status {code}"),
+        Some((status, None)) => format!("`{name}` was ended by {status}"),
+        None => format!("`{name}` closed its stdin or stdout"),
+    }
+}
+
+/// Leaves out the arguments and variables, which may be secret.
+impl fmt::Debug for Program {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Program").field("path", &self.path).finish_non_exhaustive()
+    }
+}

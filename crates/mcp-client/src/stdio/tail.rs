@@ -1,0 +1,54 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The last of what a child wrote that was not MCP.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use crate::lock;
+use crate::secrets::Secrets;
+
+pub(crate) struct Tail {
+    bytes: Mutex<VecDeque<u8>>,
+    limit: usize,
+    secrets: Secrets,
+}
+
+impl Tail {
+    pub(super) fn new(limit: usize, secrets: Secrets) -> Self {
+        Self { bytes: Mutex::default(), limit, secrets }
+    }
+
+    pub(crate) fn text(&self) -> String {
+        let mut bytes = lock(&self.bytes);
+        let is_cut = bytes.len() >= self.capacity();
+        let text = self.secrets.hide(&String::from_utf8_lossy(bytes.make_contiguous()));
+        // The start of a full buffer may be the end of a secret, which `hide` cannot know.
+        let overlap = if is_cut { self.secrets.longest() } else { 0 };
+        let start = text.ceil_char_boundary(text.len().saturating_sub(self.limit).max(overlap));
+        text.get(start..).unwrap_or_default().trim().to_owned()
+    }
+
+    pub(super) fn push(&self, new: &[u8]) {
+        let mut bytes = lock(&self.bytes);
+        bytes.extend(new.iter().skip(new.len().saturating_sub(self.capacity())));
+        let excess = bytes.len().saturating_sub(self.capacity());
+        bytes.drain(..excess);
+    }
+
+    /// Reads to the end, so that a talkative child never blocks on a full pipe.
+    pub(super) async fn follow(self: Arc<Self>, mut stderr: impl AsyncRead + Unpin) {
+        let mut buffer = Vec::with_capacity(8 << 10);
+        while let Ok(1..) = stderr.read_buf(&mut buffer).await {
+            self.push(&buffer);
+            buffer.clear();
+        }
+    }
+
+    fn capacity(&self) -> usize {
+        self.limit.saturating_add(self.secrets.longest())
+    }
+}

@@ -1,0 +1,155 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Servers that say the wrong thing, or nothing.
+
+use std::time::Duration;
+
+use mcp_client::{Client, ErrorKind, Request, Revision, Transport};
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+
+use crate::wire::Wire;
+use crate::{initialized, object, options, options_with, result, soon, text};
+
+#[tokio::test]
+async fn what_is_not_a_reply_is_skipped_and_never_answered() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let (reply, ()) = tokio::join!(client.call_tool("t", json!({})), async {
+        let request = wire.expect("tools/call").await;
+        for noise in [
+            "Listening on stdio".to_owned(),
+            format!("received: {request}"),
+            format!("forwarding {}", result(&request, text("another server's"))),
+            json!({"level": 50, "id": request["id"], "error": "a log line"}).to_string(),
+            json!({"jsonrpc": "2.0", "id": null, "error": {"code": -32700}}).to_string(),
+            json!({"jsonrpc": "2.0", "id": 999, "result": {}}).to_string(),
+            json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": 1}).to_string(),
+            "[INFO] [".repeat(500),
+        ] {
+            wire.send(noise).await;
+        }
+        let id_as_text = json!({"id": request["id"].to_string()});
+        wire.send(format!("\u{FEFF}[{}]\r", result(&id_as_text, text("first")))).await;
+        wire.send(result(&request, text("second"))).await;
+    });
+    assert_eq!(reply.unwrap().to_text(), "first");
+    wire.expect_silence().await;
+}
+
+#[tokio::test]
+async fn an_unreadable_reply_fails_its_call_at_once() {
+    let deep = format!(r#"{{"a":{}{}}}"#, "[".repeat(9000), "]".repeat(9000));
+    for (body, kind) in [
+        (r#"{"value":NaN}"#, ErrorKind::Protocol),
+        (&deep, ErrorKind::Protocol),
+        ("[1]", ErrorKind::Protocol),
+        (r#"{"content":"text"}"#, ErrorKind::Protocol),
+        (r#"{"resultType":"task"}"#, ErrorKind::Protocol),
+        (r#"{"resultType":"input_required"}"#, ErrorKind::Protocol),
+        (&text(&"x".repeat(20_000)).to_string(), ErrorKind::Limit),
+    ] {
+        let (client, mut wire) = Wire::modern(options_with(|l| l.message_bytes = 20_000)).await;
+        let (reply, ()) = tokio::join!(client.call_tool("t", json!({})), async {
+            let id = &wire.expect("tools/call").await["id"];
+            wire.send(format!(r#"{{"result":{body},"jsonrpc":"2.0","id":{id}}}"#)).await;
+        });
+        let error = reply.unwrap_err();
+        assert_eq!((error.kind(), error.may_have_acted()), (kind, true), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn an_oversized_line_fails_one_call_and_bad_utf8_fails_none() {
+    let ((server_in, to_server), (from_server, mut server_out)) =
+        (tokio::io::duplex(64), tokio::io::duplex(64));
+    tokio::spawn(async move {
+        let mut lines = BufReader::new(server_in).lines();
+        while let Some(line) = lines.next_line().await.unwrap() {
+            let request: Value = serde_json::from_str(&line).unwrap();
+            let value = match (request["method"].as_str(), request["params"]["name"].as_str()) {
+                (Some("initialize"), _) => initialized(),
+                (_, Some("large")) => text(&"x".repeat(100_000)),
+                (_, Some(_)) => text("caf~"),
+                _ => continue,
+            };
+            let line = format!("{}\r\n", result(&request, value));
+            let bytes: Vec<u8> = line.bytes().map(|b| if b == b'~' { 0xE9 } else { b }).collect();
+            server_out.write_all(&bytes).await.unwrap();
+        }
+    });
+    let options = options_with(|l| l.message_bytes = 1000).with_revision(Revision::V2025_11_25);
+    let client =
+        Client::connect(Transport::streams(from_server, to_server), options).await.unwrap();
+    let (large, small) =
+        tokio::join!(client.call_tool("large", json!({})), client.call_tool("small", json!({})));
+    assert_eq!(large.unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!(small.unwrap().to_text(), "caf\u{FFFD}");
+}
+
+#[tokio::test]
+async fn unknown_fields_pass_both_ways_but_a_hops_own_do_not() {
+    let (client, mut wire) = Wire::modern(options()).await;
+    let number: Value = serde_json::from_str("123456789012345678901234567890.5").unwrap();
+    let meta =
+        json!({"a/b": 1, "progressToken": 9, "io.modelcontextprotocol/protocolVersion": "x"});
+    let request = Request::call_tool("t", json!({"n": number}))
+        .with_params(object(json!({"new": [null], "_meta": meta})))
+        .with_capabilities(object(json!({"roots": {}})));
+    let kept = json!({"content": [{"type": "new", "n": number}], "x": null, "_meta": {"c/d": 2}});
+    let mut reply = kept.clone();
+    reply["resultType"] = json!("complete");
+    reply["_meta"]["io.modelcontextprotocol/serverInfo"] = json!({"name": "upstream"});
+    let (received, sent) = tokio::join!(client.send(request), wire.answer("tools/call", reply));
+    assert_eq!(received.unwrap(), object(kept));
+    let meta = json!({
+        "a/b": 1,
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {"roots": {}},
+        "io.modelcontextprotocol/clientInfo": {"name": "test", "version": "1"},
+    });
+    let params = json!({"name": "t", "arguments": {"n": number}, "new": [null], "_meta": meta});
+    assert_eq!(sent["params"], params);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_timeout_cancels_what_was_sent_and_takes_back_what_was_not() {
+    let (client, mut wire) = Wire::legacy(options_with(|limits| limits.in_flight = 2)).await;
+    let call = |name, seconds| {
+        client.send(Request::call_tool(name, json!({})).with_timeout(Duration::from_secs(seconds)))
+    };
+    // The channel holds one message, and the test is not reading.
+    let errors = tokio::join!(biased; call("sent", 3), call("queued", 2), call("waiting", 1));
+    let errors = <[_; 3]>::from(errors).map(Result::unwrap_err);
+    assert!(errors.iter().all(|error| error.kind() == ErrorKind::Timeout));
+    assert_eq!(errors.map(|error| error.may_have_acted()), [true, false, false]);
+    let sent = wire.expect("tools/call").await;
+    assert_eq!(wire.expect("notifications/cancelled").await["params"]["requestId"], sent["id"]);
+    wire.send(result(&sent, text("late"))).await;
+    wire.expect_silence().await;
+}
+
+#[tokio::test]
+async fn a_lost_connection_fails_calls_at_once() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let (during, _) =
+        tokio::join!(
+            client.call_tool("t", json!({})),
+            async move { wire.expect("tools/call").await }
+        );
+    let (during, after) =
+        (during.unwrap_err(), client.call_tool("t", json!({})).await.unwrap_err());
+    assert_eq!((during.kind(), during.may_have_acted()), (ErrorKind::Disconnected, true));
+    assert_eq!((after.kind(), after.may_have_acted()), (ErrorKind::Disconnected, false));
+    assert_eq!(soon(client.closed()).await.kind(), ErrorKind::Disconnected);
+}
+
+#[tokio::test]
+async fn dropping_the_last_clone_closes_the_channels() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let clone = client.clone();
+    drop(client);
+    wire.expect_silence().await;
+    drop(clone);
+    assert_eq!(wire.next().await, None);
+}

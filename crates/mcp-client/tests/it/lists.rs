@@ -1,0 +1,70 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Lists from servers that page badly or offer what cannot be used.
+
+use mcp_client::ErrorKind;
+use serde_json::{Value, json};
+
+use crate::wire::Wire;
+use crate::{error, options, options_with};
+
+fn page(names: &[&str], cursor: Value) -> Value {
+    let tools = names.iter().map(|name| json!({"name": name, "inputSchema": {"type": "object"}}));
+    json!({"tools": tools.collect::<Value>(), "nextCursor": cursor})
+}
+
+#[tokio::test]
+async fn an_empty_cursor_is_followed_and_a_repeated_one_ends_the_list() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let (listing, ()) = tokio::join!(client.list_tools(), async {
+        wire.answer("tools/list", page(&["b"], json!(""))).await;
+        let second = wire.answer("tools/list", page(&[], json!("x"))).await;
+        assert_eq!(second["params"]["cursor"], "");
+        wire.answer("tools/list", page(&["a", "b"], json!("x"))).await;
+    });
+    let listing = listing.unwrap();
+    assert_eq!(listing.items.iter().map(|tool| tool.name()).collect::<Vec<_>>(), ["b", "a"]);
+}
+
+#[tokio::test]
+async fn an_empty_cursor_that_is_refused_was_the_end() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let (listing, ()) = tokio::join!(client.list_tools(), async {
+        wire.answer("tools/list", page(&["a"], json!(""))).await;
+        let request = wire.expect("tools/list").await;
+        wire.send(error(&request, -32602, "bad cursor")).await;
+    });
+    assert_eq!(listing.unwrap().items.len(), 1);
+}
+
+#[tokio::test]
+async fn an_endless_list_is_an_error() {
+    for (pages, entries, unit) in [(3, 100, "3 pages"), (100, 2, "2 entries")] {
+        let options = options_with(|limits| (limits.pages, limits.list_entries) = (pages, entries));
+        let (client, mut wire) = Wire::legacy(options).await;
+        let (listing, ()) = tokio::join!(client.list_tools(), async {
+            for cursor in ["1", "2", "3"] {
+                wire.answer("tools/list", page(&[cursor], json!(cursor))).await;
+            }
+        });
+        let error = listing.unwrap_err();
+        assert!(error.kind() == ErrorKind::Limit && error.to_string().contains(unit), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_bad_entry_costs_only_itself() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let good = json!({"name": "a.b c", "inputSchema": {"type": "object"}, "x-new": [1]});
+    let tools = json!({"tools": [7, {"inputSchema": {}}, {"name": "bare"}, good]});
+    let (listing, _) = tokio::join!(client.list_tools(), wire.answer("tools/list", tools));
+    let listing = listing.unwrap();
+    assert_eq!(json!(listing.items), json!([good]));
+    assert_eq!(listing.skipped.len(), 3);
+    assert!(listing.skipped[2].reason.contains("input schema of `bare`"));
+
+    let null = json!({"prompts": null});
+    let (listing, _) = tokio::join!(client.list_prompts(), wire.answer("prompts/list", null));
+    assert!(listing.unwrap().items.is_empty());
+}

@@ -1,0 +1,110 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Rounds of questions, and whose a legacy server's request is.
+
+use mcp_catalog::Cancellation;
+use mcp_client::{Client, Error, ErrorKind, Request, Round};
+use serde_json::{Value, json};
+use tokio::task::JoinHandle;
+
+use crate::wire::Wire;
+use crate::{options, options_with, soon, text, until};
+
+fn roots(id: &str) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "method": "roots/list"})
+}
+
+async fn call_as(
+    party: &str,
+    client: &Client,
+    wire: &mut Wire,
+) -> JoinHandle<Result<Round, Error>> {
+    let (client, request) = (client.clone(), Request::call_tool("t", json!({})).with_party(party));
+    let call = tokio::spawn(async move { client.round(request).await });
+    wire.expect("tools/call").await;
+    call
+}
+
+#[tokio::test]
+async fn a_result_is_read_by_its_type_and_never_by_its_shape() {
+    let (client, mut wire) = Wire::modern(options()).await;
+    let (reply, ()) = tokio::join!(client.call_tool("t", json!({})), async {
+        let again =
+            json!({"resultType": "input_required", "requestState": "s", "_meta": {"a/b": 1}});
+        let first = wire.answer("tools/call", again).await;
+        let mut done = text("done");
+        done["requestState"] = json!("only a field");
+        let second = wire.answer("tools/call", done).await;
+        assert_ne!(first["id"], second["id"]);
+        assert_eq!(second["params"]["requestState"], "s");
+        assert_eq!(second["params"].get("inputResponses"), None);
+    });
+    assert_eq!(reply.unwrap().to_text(), "done");
+}
+
+#[tokio::test]
+async fn rounds_are_capped_and_an_undeclared_question_is_an_error() {
+    let options =
+        options_with(|limits| limits.rounds = 1).with_handler(|_| async { Ok(json!({})) });
+    let (client, mut wire) = Wire::modern(options).await;
+    let again = json!({"resultType": "input_required", "requestState": "s"});
+    let (reply, _) = tokio::join!(client.call_tool("t", json!({})), async {
+        wire.answer("tools/call", again.clone()).await;
+        wire.answer("tools/call", again.clone()).await
+    });
+    assert_eq!(reply.unwrap_err().kind(), ErrorKind::Limit);
+
+    let ask =
+        json!({"resultType": "input_required", "inputRequests": {"r": {"method": "roots/list"}}});
+    let (reply, _) = tokio::join!(client.call_tool("t", json!({})), wire.answer("tools/call", ask));
+    assert_eq!(reply.unwrap_err().kind(), ErrorKind::Unanswered);
+}
+
+#[tokio::test]
+async fn a_question_that_might_be_another_partys_goes_to_nobody() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let calls = [call_as("a", &client, &mut wire).await, call_as("b", &client, &mut wire).await];
+    wire.send(roots("q")).await;
+    assert_eq!(wire.next().await.unwrap()["error"]["code"], -32601);
+    assert!(calls.iter().all(|call| !call.is_finished()));
+}
+
+#[tokio::test]
+async fn one_partys_calls_share_its_questions_and_a_dropped_one_is_refused() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let calls = [call_as("a", &client, &mut wire).await, call_as("a", &client, &mut wire).await];
+    wire.send(roots("q1")).await;
+    wire.send(roots("q2")).await;
+    wire.expect_silence().await;
+    for (call, id) in calls.into_iter().zip(["q1", "q2"]) {
+        let Round::Asked(asked) = call.await.unwrap().unwrap() else { panic!("no question") };
+        assert_eq!(asked.questions()[id].method(), "roots/list");
+        drop(asked);
+        let refusal = wire.next().await.unwrap();
+        assert!(refusal["id"] == id && refusal["error"].is_object(), "{refusal}");
+        wire.expect("notifications/cancelled").await;
+    }
+}
+
+#[tokio::test]
+async fn a_withdrawn_question_stops_its_handler() {
+    let (asked, alive) = (Cancellation::new(), std::sync::Arc::new(()));
+    let (signal, weak) = (asked.clone(), std::sync::Arc::downgrade(&alive));
+    let options = options().with_capabilities(json!({"roots": {}})).with_handler(move |_| {
+        let alive = weak.upgrade();
+        signal.cancel();
+        async move {
+            let _alive = alive;
+            std::future::pending().await
+        }
+    });
+    let (_client, mut wire) = Wire::legacy(options).await;
+    wire.send(roots("q")).await;
+    soon(asked.cancelled()).await;
+    let params = json!({"requestId": "q"});
+    wire.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}))
+        .await;
+    until(|| std::sync::Arc::strong_count(&alive) == 1).await;
+    wire.expect_silence().await;
+}
