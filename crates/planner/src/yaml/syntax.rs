@@ -17,12 +17,26 @@ pub(super) fn explain(error: &ScanError, source: &Source) -> Finding {
     let line = [place.before, place.after].concat();
     let indent = line.strip_suffix(line.trim_start()).unwrap_or_default();
 
+    // A key that is not seen as one runs into the next line, and the parser stops there.
+    let up_to_here = source.text().get(..offset + place.after.len()).unwrap_or_default();
+    let in_last_two = |test: fn(&str) -> bool| up_to_here.lines().rev().take(2).any(test);
+
     let finding = match error.kind() {
         _ if indent.contains('\t') => Finding::new("a line is indented with a tab")
             .help("YAML is indented with spaces only: replace each tab with two spaces"),
         _ if indent.contains(|c| c != ' ') => {
             Finding::new("a line is indented with a non-breaking or other special space")
                 .help("text copied from a web page often is: retype the indentation")
+        }
+        _ if in_last_two(|line| line.contains(":\u{a0}")) => {
+            Finding::new("a colon is followed by a non-breaking space")
+                .help("text copied from a web page often has them: retype the space")
+        }
+        _ if in_last_two(|line| line.trim_start().starts_with("//")) => {
+            Finding::new("`//` does not start a comment in YAML").help("write `#`")
+        }
+        _ if line.starts_with("```") => {
+            Finding::new("the file holds a Markdown code fence").help("remove the fence's lines")
         }
         _ if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| line.starts_with(mark)) => {
             Finding::new("the file holds a merge conflict").help("resolve it first")
