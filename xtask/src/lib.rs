@@ -14,6 +14,7 @@ pub mod tools;
 
 mod bench;
 mod check;
+mod conformance;
 mod interop;
 
 use anyhow::{Result, bail};
@@ -27,6 +28,7 @@ struct Task {
 const TASKS: &[Task] = &[
     Task { name: "bench", about: "Measure speed and memory", run: bench::run },
     Task { name: "check", about: "Run the gates that every change must pass", run: check::run },
+    Task { name: "conformance", about: "Run the official MCP test suite", run: conformance::run },
     Task { name: "interop", about: "Test against other people's software", run: interop::run },
 ];
 

@@ -1,0 +1,54 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The server scenarios, against mcp-transport-http's `conformance` example.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::{results, suite_command};
+use crate::process::{CommandExt, command};
+use crate::service::Service;
+use crate::suite::Suite;
+use crate::{cargo, repo};
+
+pub(super) const SUITE: Suite = Suite {
+    name: "server",
+    about: "The server scenarios of 2025-11-25 and 2026-07-28",
+    install: super::install,
+    run,
+};
+
+/// Each revision, with how many scenarios it requires and how many more run unscored.
+const REVISIONS: [(&str, usize, usize); 2] = [("2025-11-25", 30, 3), ("2026-07-28", 37, 3)];
+
+/// These also run unscored, and test an optional extension that the server does not offer.
+const TASKS_EXTENSION: &str = "server-tasks-";
+
+fn run() -> Result<()> {
+    let scratch = repo::scratch("conformance-server")?;
+    let mut fixture = command(cargo::example("conformance")?);
+    let mut fixture = Service::start(fixture.arg("127.0.0.1:0"), &scratch.join("fixture.log"))?;
+    let url = fixture.wait_for("printing its address", |log| {
+        Some(log.split_once("listening on ")?.1.split_once('\n')?.0.to_owned())
+    })?;
+    for (revision, required, unscored) in REVISIONS {
+        let passed = check(&url, revision, &scratch.join(revision))?;
+        let expected = required + unscored;
+        ensure!(passed == expected, "{revision}: {passed} scenarios ran instead of {expected}");
+        println!("{revision}: all {required} required and {unscored} unscored scenarios pass");
+    }
+    Ok(())
+}
+
+/// Returns how many scenarios passed, if all did.
+fn check(url: &str, revision: &str, output: &Path) -> Result<usize> {
+    let arguments = ["server", "--url", url, "--requirements", revision, "--output-dir"];
+    suite_command()?.args(arguments).arg(output).read()?;
+    let mut scenarios = results::read(output)?;
+    scenarios.retain(|scenario| !scenario.folder.starts_with(TASKS_EXTENSION));
+    let problems: Vec<_> = scenarios.iter().flat_map(results::Scenario::problems).collect();
+    ensure!(problems.is_empty(), "in {}:\n{}", output.display(), problems.join("\n"));
+    Ok(scenarios.len())
+}
