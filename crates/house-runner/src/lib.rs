@@ -8,5 +8,5 @@ mod house;
 mod process;
 
 pub use child::Launcher;
-pub use house::{HouseService, HouseView, Outage};
+pub use house::{HouseService, HouseView, Outage, Unanswered};
 pub use process::{ProcessBuilder, ProcessService, SetupError};

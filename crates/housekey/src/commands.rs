@@ -9,6 +9,7 @@ mod approve;
 mod audit;
 mod call;
 mod diff;
+mod dismiss;
 mod explain;
 mod export;
 mod reject;
@@ -39,6 +40,8 @@ pub(crate) enum Command {
     Call(call::Args),
     /// List tools by capability
     Tools(tools::Args),
+    /// Drop a tool that an agent has proposed
+    Dismiss(dismiss::Args),
     /// Say what would happen to a call, and why, without making it
     Explain(explain::Args),
     /// List the calls that wait for you
@@ -71,6 +74,7 @@ impl Command {
             Self::Serve(args) => args.run(app).await,
             Self::Call(args) => args.run(app).await,
             Self::Tools(args) => args.run(app).await,
+            Self::Dismiss(args) => args.run(app).await,
             Self::Explain(args) => args.run(app).await,
             Self::Approvals(args) => args.run(app).await,
             Self::Approve(args) => args.run(app).await,

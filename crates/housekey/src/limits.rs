@@ -25,6 +25,7 @@ const SETTINGS: &[(&str, Set)] = &[
     ("approval-lifetime", |l, v| duration(v).map(|v| l.hub.approval_lifetime = v)),
     ("approval-size", |l, v| size(v).map(|v| l.hub.max_approval_bytes = v)),
     ("pending-approvals", |l, v| count(v).map(|v| l.hub.max_pending_approvals = v)),
+    ("proposals", |l, v| count(v).map(|v| l.hub.max_proposals = v)),
     ("calls-per-account", |l, v| count(v).map(|v| l.hub.max_calls_per_account = v)),
     ("queued-calls", |l, v| count(v).map(|v| l.hub.max_queued_calls = v)),
     ("output-size", |l, v| size(v).map(|v| l.hub.max_output_bytes = v)),

@@ -21,6 +21,8 @@ pub struct Config {
     pub approval_lifetime: Duration,
     /// How many approvals one account may have pending: 100.
     pub max_pending_approvals: u32,
+    /// How many open proposals one account may have: 20.
+    pub max_proposals: u32,
     /// How large the arguments of a gated call may be, since the owner is shown them whole: 1 MiB.
     pub max_approval_bytes: usize,
     /// How much of a call's arguments, and of its result, an audit record keeps: 16 KiB.
@@ -50,6 +52,7 @@ impl Config {
             approval_wait: Duration::from_secs(45),
             approval_lifetime: Duration::from_hours(1),
             max_pending_approvals: 100,
+            max_proposals: 20,
             max_approval_bytes: 1 << 20,
             max_body_bytes: 16 << 10,
             max_audit_backlog_bytes: 4 << 20,

@@ -59,9 +59,12 @@ struct Shared {
     states: watch::Sender<()>,
 }
 
-enum Unanswered {
-    TimedOut,
-    Disconnected,
+/// A call that Home Assistant did not answer. It converts to the result for the model.
+#[derive(Clone, Debug)]
+pub struct Unanswered {
+    outage: Outage,
+    /// The action that was sent, in plain words.
+    sent: Option<String>,
 }
 
 impl HouseService {
@@ -104,73 +107,82 @@ impl HouseService {
     ///
     /// `allowed` is the risk that the call was allowed at. If the house has since changed so that
     /// the call is riskier, it is refused.
-    pub async fn call(&self, tool: &str, arguments: &Object, allowed: Risk) -> ToolResult {
+    ///
+    /// # Errors
+    ///
+    /// If the house is down, goes away or takes too long.
+    pub async fn call(
+        &self,
+        tool: &str,
+        arguments: &Object,
+        allowed: Risk,
+    ) -> Result<ToolResult, Unanswered> {
         // Changes and replies arrive in order, so after a round trip the house is as it is now.
-        match self.request(json!({"type": "ping"})).await {
-            Ok(_) => {}
-            Err(Unanswered::TimedOut) => {
-                return ErrorCode::Timeout
-                    .result(format!("{}; nothing was sent", Outage::Silent(self.timeout)));
-            }
-            Err(Unanswered::Disconnected) => {
-                let outage = self.shared.view.borrow().outage.clone().unwrap_or(Outage::Lost);
-                return ToolResult::error(format!("{outage}; nothing was sent"));
-            }
-        }
+        let synced = self.request(json!({"type": "ping"})).await;
+        synced.map_err(|outage| Unanswered { outage, sent: None })?;
         if tool == House::STATES {
-            return self.shared.house().states(arguments);
+            return Ok(self.shared.house().states(arguments));
         }
         match self.action(tool, arguments) {
-            Ok(action) if action.risk() <= allowed => self.act(&action).await,
-            Ok(_) => {
-                ToolResult::error("the entity has just changed, so nothing was sent; call again")
-            }
-            Err(error) => ToolResult::error(error.to_string()),
+            Ok(action) if action.risk() <= allowed => self
+                .act(&action)
+                .await
+                .map_err(|outage| Unanswered { outage, sent: Some(action.summary()) }),
+            Ok(_) => Ok(ToolResult::error(
+                "the entity has just changed, so nothing was sent; call again",
+            )),
+            Err(error) => Ok(ToolResult::error(error.to_string())),
         }
     }
 
-    async fn act(&self, action: &Action) -> ToolResult {
-        let unknown = |cause: String| {
-            let summary = action.summary();
-            format!(
-                "{cause}. The outcome of \"{summary}\" is unknown, and it may still happen: read the state before you repeat it"
-            )
-        };
-        let mut reply = match self.request(action.command()).await {
-            Ok(reply) => reply,
-            Err(Unanswered::TimedOut) => {
-                return ErrorCode::Timeout
-                    .result(unknown(Outage::Silent(self.timeout).to_string()));
-            }
-            Err(Unanswered::Disconnected) => {
-                return ToolResult::error(unknown(Outage::Lost.to_string()));
-            }
-        };
+    async fn act(&self, action: &Action) -> Result<ToolResult, Outage> {
+        let mut reply = self.request(action.command()).await?;
         if reply.get("success") != Some(&Value::Bool(true)) {
-            return action
-                .report_error(&self.shared.house(), reply.get("error").unwrap_or(&Value::Null));
+            let error = reply.get("error").unwrap_or(&Value::Null);
+            return Ok(action.report_error(&self.shared.house(), error));
         }
         let mut states = self.shared.states.subscribe();
-        let _unchanged =
-            timeout(SETTLE, states.wait_for(|()| action.has_shown(&self.shared.house())))
-                .await
-                .is_err();
-        action.report(
-            &self.shared.house(),
-            reply.get_mut("result").map(Value::take).unwrap_or_default(),
-        )
+        let _ = timeout(SETTLE, states.wait_for(|()| action.has_shown(&self.shared.house()))).await;
+        let result = reply.get_mut("result").map(Value::take).unwrap_or_default();
+        Ok(action.report(&self.shared.house(), result))
     }
 
-    async fn request(&self, command: Value) -> Result<Value, Unanswered> {
+    async fn request(&self, command: Value) -> Result<Value, Outage> {
         let (reply, answer) = oneshot::channel();
         let exchange = async {
             self.requests.send(Request { command, reply }).await.ok()?;
             answer.await.ok()
         };
-        timeout(self.timeout, exchange)
-            .await
-            .map_err(|_| Unanswered::TimedOut)?
-            .ok_or(Unanswered::Disconnected)
+        let answer =
+            timeout(self.timeout, exchange).await.map_err(|_| Outage::Silent(self.timeout))?;
+        answer.ok_or_else(|| self.shared.view.borrow().outage.clone().unwrap_or(Outage::Lost))
+    }
+}
+
+impl Unanswered {
+    /// Why there was no answer.
+    pub fn outage(&self) -> &Outage {
+        &self.outage
+    }
+
+    /// Whether the action had been sent. Home Assistant finishes one even after its caller has gone.
+    pub fn may_have_acted(&self) -> bool {
+        self.sent.is_some()
+    }
+}
+
+impl From<Unanswered> for ToolResult {
+    fn from(Unanswered { outage, sent }: Unanswered) -> Self {
+        let text = match sent {
+            None => format!("{outage}; nothing was sent"),
+            Some(summary) => format!(
+                "{outage}. The outcome is unknown: it may still {summary}. Read the state before you call again."
+            ),
+        };
+        match outage {
+            Outage::Silent(_) => ErrorCode::Timeout.result(text),
+            _ => Self::error(text),
+        }
     }
 }
 

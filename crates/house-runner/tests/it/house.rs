@@ -57,7 +57,10 @@ impl Fake {
     async fn open_cover(&self) -> ToolResult {
         until(|| self.service.view().borrow().outage.is_none()).await;
         let arguments = serde_json::from_value(json!({"entity_id": "cover.a"})).unwrap();
-        self.service.call("cover_open_cover", &arguments, Risk::Write).await
+        self.service
+            .call("cover_open_cover", &arguments, Risk::Write)
+            .await
+            .unwrap_or_else(Into::into)
     }
 
     fn count(&self, command: &str) -> usize {
@@ -108,7 +111,9 @@ async fn an_action_that_is_cut_off_is_not_sent_again_when_the_house_is_back() {
     let text = fake.open_cover().await.to_text();
     assert!(text.contains("was lost") && text.contains("is unknown"), "{text}");
     until(|| fake.count("auth") == 2 && fake.service.view().borrow().outage.is_none()).await;
-    assert!(!fake.service.call("states", &Default::default(), Risk::Read).await.is_error());
+    assert!(
+        !fake.service.call("states", &Default::default(), Risk::Read).await.unwrap().is_error()
+    );
     assert_eq!(fake.count("call_service"), 1);
 }
 

@@ -51,7 +51,7 @@ impl House {
     /// The name of the tool that reads entities.
     pub const STATES: &str = "states";
     /// The parameter that holds the code of a lock or an alarm.
-    pub const CODE: &str = "code";
+    const CODE: &str = "code";
 
     /// A house of which nothing is known yet.
     pub fn new(settings: HouseSettings) -> Self {

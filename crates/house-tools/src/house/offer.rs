@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use authority::Risk;
+use authority::{MASKED, Risk};
 use mcp_catalog::{Hint, Object, SpecError, ToolSpec};
 use serde_json::{Value, json};
 
@@ -112,7 +112,12 @@ impl HouseTool {
             .filter(is_text)
             .map(|(name, _)| name.clone())
             .collect();
-        let numbers_to_text = move |arguments: &mut Object| {
+        let takes_code = properties.is_some_and(|known| known.contains_key(House::CODE));
+        let normalize = move |arguments: &mut Object| {
+            // The call will be refused, and recorded with no schema to say that this is a secret.
+            if let Some(stray) = arguments.get_mut(House::CODE).filter(|_| !takes_code) {
+                *stray = MASKED.into();
+            }
             for (_, value) in arguments
                 .iter_mut()
                 .filter(|(name, value)| value.is_number() && texts.contains(name))
@@ -124,7 +129,7 @@ impl HouseTool {
             .with_description(&self.description)
             .with_hint(Hint::ReadOnly, self.risk() == Risk::Read)
             .with_hint(Hint::Destructive, self.risk() == Risk::Critical)
-            .with_normalizer(numbers_to_text))
+            .with_normalizer(normalize))
     }
 }
 

@@ -3,11 +3,15 @@
 
 //! `housekey tools`
 
+mod house;
+mod proposed;
+
 use authority::Mode;
 use house_tools::{CapabilityError, CapabilityPattern};
-use hub::ToolInfo;
+use hub::{Proposal, ToolInfo};
 use serde_json::json;
 
+use self::proposed::Proposed;
 use crate::app::App;
 use crate::failure::Result;
 use crate::file::Seed;
@@ -23,6 +27,10 @@ pub(crate) struct Args {
     #[arg(value_parser = pattern)]
     capability: Option<String>,
 
+    /// List the tools that agents have asked for instead, with YAML to start from
+    #[arg(long)]
+    proposed: bool,
+
     #[command(flatten)]
     seed: Seed,
 }
@@ -31,6 +39,11 @@ impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         self.seed.settle(app).await?;
         let args = json!({"account": self.account, "capability": self.capability});
+        if self.proposed {
+            let proposals: Vec<Proposal> = app.admin("proposal_list", args).await?;
+            let proposals: Vec<_> = proposals.into_iter().map(Proposed::from).collect();
+            return app.show(&proposals, |proposals| proposed::render(proposals));
+        }
         let tools: Vec<ToolInfo> = app.admin("tool_list", args).await?;
         app.show(&tools, |tools| render(tools))
     }
@@ -45,32 +58,52 @@ fn render(tools: &[ToolInfo]) -> String {
     if tools.is_empty() {
         return "No tools. `housekey status` shows whether a service is down.".to_owned();
     }
-    let rows = tools.iter().map(|tool| {
-        let mode = match tool.mode {
-            Some(Mode::Allow) if tool.asks_when.is_some() => style::caution("may ask"),
-            Some(Mode::Allow) => style::good("allowed"),
-            Some(Mode::Approval) => style::caution("asks"),
-            None => style::plain(""),
-        };
+    let row = |tool: &ToolInfo| {
         let about = match tool.targets.as_slice() {
             [] => style::dim(brief(tool.description.as_deref().unwrap_or_default(), 60)),
             targets => style::plain(targets.join(", ")),
         };
-        [style::accent(&tool.name), style::risk(tool.risk), mode, about]
-    });
+        [style::accent(&tool.name), style::risk(tool.risk), mode(tool), about]
+    };
+    let mut rows = output::table(tools.iter().filter(|tool| !is_house(tool)).map(row)).into_iter();
 
     let mut lines = Vec::new();
-    let mut current = None;
-    for (row, tool) in output::table(rows).into_iter().zip(tools) {
-        let group = tool.capability.rsplit_once('.').map_or("", |(group, _)| group);
-        if current.replace(group) != Some(group) {
-            lines.push(style::bold(group).to_string());
+    for tools in tools.chunk_by(|a, b| group(a) == group(b)) {
+        let Some(first) = tools.first() else { continue };
+        if is_house(first) {
+            lines.extend(house::render(group(first), tools));
+            continue;
         }
-        lines.push(format!("  {row}"));
-        if let Some(when) = tool.asks_when.as_ref().filter(|_| tool.mode != Some(Mode::Approval)) {
-            lines.push(format!("    {}", style::dim(format!("asks when {when}"))));
+        lines.push(style::bold(group(first)).to_string());
+        for (tool, row) in tools.iter().zip(&mut rows) {
+            lines.push(format!("  {row}"));
+            lines.extend(
+                asks_when(tool)
+                    .map(|when| format!("    {}", style::dim(format!("asks when {when}")))),
+            );
         }
     }
     lines.push(format!("\n{}", style::dim(count(tools.len(), "tool"))));
     lines.join("\n")
+}
+
+fn group(tool: &ToolInfo) -> &str {
+    tool.capability.rsplit_once('.').map_or("", |(group, _)| group)
+}
+
+fn is_house(tool: &ToolInfo) -> bool {
+    tool.capability.starts_with("house.")
+}
+
+fn mode(tool: &ToolInfo) -> style::Styled {
+    match tool.mode {
+        Some(Mode::Allow) if tool.asks_when.is_some() => style::caution("may ask"),
+        Some(Mode::Allow) => style::good("allowed"),
+        Some(Mode::Approval) => style::caution("asks"),
+        None => style::plain(""),
+    }
+}
+
+fn asks_when(tool: &ToolInfo) -> Option<&str> {
+    tool.asks_when.as_deref().filter(|_| tool.mode != Some(Mode::Approval))
 }

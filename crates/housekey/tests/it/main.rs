@@ -19,6 +19,7 @@ mod audit;
 mod calls;
 mod durability;
 mod properties;
+mod proposals;
 mod secrets;
 mod serve;
 mod tokens;

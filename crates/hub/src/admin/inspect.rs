@@ -17,6 +17,7 @@ use crate::access::mode_of;
 use crate::dispatch::{Resolved, Target, resolve};
 use crate::hub::Core;
 use crate::kinds::Asks;
+use crate::snapshot::Snapshot;
 use crate::{Caller, Error, Result};
 
 /// One row of the allowlist. Escape its texts before showing them: a service chose some.
@@ -97,9 +98,9 @@ named_enum! {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ListTools {
+pub(super) struct ListTools {
     /// Only what this account holds.
-    account: Option<String>,
+    pub(super) account: Option<String>,
     /// Only what is under this id or pattern, such as `house.lock`.
     capability: Option<String>,
 }
@@ -122,11 +123,18 @@ pub(super) fn tools() -> Vec<AdminTool> {
     ]
 }
 
+impl ListTools {
+    /// Requires the account to exist, and reads the pattern.
+    pub(super) fn check(&self, snapshot: &Snapshot) -> Result<Option<CapabilityPattern>> {
+        self.account.iter().try_for_each(|account| snapshot.require_account(account))?;
+        let pattern = self.capability.as_deref().map(str::parse::<CapabilityPattern>).transpose();
+        pattern.map_err(|error| Error::Refused(error.to_string()))
+    }
+}
+
 async fn list(core: Arc<Core>, request: ListTools) -> Result<Vec<ToolInfo>> {
-    let pattern = request.capability.as_deref().map(str::parse::<CapabilityPattern>).transpose();
-    let pattern = pattern.map_err(|error| Error::Refused(error.to_string()))?;
     let snapshot = core.snapshot()?;
-    request.account.iter().try_for_each(|account| snapshot.require_account(account))?;
+    let pattern = request.check(&snapshot)?;
     let caller = request.account.as_deref().map(Caller::new);
     let services: Vec<_> = match &caller {
         Some(caller) => snapshot.held_services(caller).map(|(at, held)| (at, Some(held))).collect(),

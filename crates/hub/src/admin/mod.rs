@@ -11,6 +11,7 @@ mod audit;
 mod catalog;
 mod credentials;
 mod inspect;
+mod proposals;
 mod state;
 
 use std::sync::Arc;
@@ -31,7 +32,14 @@ use crate::{Error, Outcome, Result};
 pub(crate) const SLUG: &str = "housekey";
 
 fn tools() -> Vec<AdminTool> {
-    let topics = [state::tools, inspect::tools, approvals::tools, audit::tools, credentials::tools];
+    let topics = [
+        state::tools,
+        inspect::tools,
+        approvals::tools,
+        audit::tools,
+        credentials::tools,
+        proposals::tools,
+    ];
     topics.into_iter().flat_map(|tools| tools()).collect()
 }
 
@@ -52,6 +60,8 @@ fn tools() -> Vec<AdminTool> {
 /// | `reject` | `id` | [`Decided`](crate::Decided) |
 /// | `rule_list` | | a list of [`LearnedRule`](crate::LearnedRule) |
 /// | `rule_revoke`, `token_revoke` | `id` | `{}` |
+/// | `proposal_list` | `account`?, `capability`? | a list of [`Proposal`](crate::Proposal) |
+/// | `proposal_dismiss` | `service`, `name` | `{}` |
 /// | `audit_list` | an [`AuditQuery`](crate::AuditQuery) | a list of [`Record`](crate::Record) |
 /// | `audit_retention` | `days`? | `{days}` |
 /// | `token_issue` | `account`, `service` or `owner`; `days`? | [`IssuedToken`](crate::IssuedToken) |

@@ -18,7 +18,7 @@ use super::catalog::{AdminTool, Nothing};
 use super::change_record;
 use crate::hub::Core;
 use crate::store::Db;
-use crate::{AccessChange, Error, Result, access, secrets};
+use crate::{AccessChange, Error, Result, access, proposals, secrets};
 
 /// What is declared, as of one revision. In JSON: `{services, accounts, revision}`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -154,7 +154,10 @@ fn write(db: &Db<'_>, state: &mut State, change: &Change) -> Result<Result<Vec<S
     };
     if let Some(slug) = &effect.service {
         match state.services.get(slug) {
-            Some(service) => db.put_service(service)?,
+            Some(service) => {
+                db.put_service(service)?;
+                proposals::drop_met(db, service)?;
+            }
             None => db.delete_service(slug)?,
         }
         db.void_approvals(slug)?;

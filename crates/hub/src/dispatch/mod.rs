@@ -127,6 +127,7 @@ impl Flow<'_> {
                 assessment: &judgement.assessment,
                 grants: target.grants(caller),
                 round: gate.round(),
+                masking: &masking,
                 context: self.context.clone(),
             };
             let ran = target.service.backend().run(run).await;

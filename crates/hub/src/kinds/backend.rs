@@ -13,6 +13,7 @@ use authority::{Coverage, Grant, Patterns, Risk};
 use house_tools::{CapabilityId, Row};
 use mcp_catalog::{BoxFuture, Context, Error, Object, ToolResult, ToolSpec};
 
+use crate::audit::Masking;
 use crate::{Caller, LearnedRule, Outcome};
 
 /// One service in one process.
@@ -84,7 +85,6 @@ pub(crate) struct Outline {
 pub(crate) enum Asks {
     Never,
     /// Completes "asks when ...".
-    #[expect(dead_code, reason = "for shell lines and the house")]
     When(String),
     Always,
 }
@@ -123,7 +123,6 @@ pub(crate) struct Run<'a> {
     pub(crate) tool: &'a Tool,
     pub(crate) arguments: Object,
     /// What the decision was made on, a moment ago.
-    #[expect(dead_code, reason = "for shell lines")]
     pub(crate) assessment: &'a Assessment,
     /// What the caller holds on this service.
     #[expect(dead_code, reason = "for upstreams")]
@@ -132,6 +131,8 @@ pub(crate) struct Run<'a> {
     /// round that brings it back runs under the same approval, once.
     #[expect(dead_code, reason = "for upstreams")]
     pub(crate) round: Option<&'a str>,
+    /// For a kind that stores any of the arguments itself.
+    pub(crate) masking: &'a Masking,
     pub(crate) context: Context<Caller>,
 }
 

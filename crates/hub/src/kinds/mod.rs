@@ -4,6 +4,7 @@
 //! The kinds of service. Each is a module that implements [`Backend`], and an arm in this file.
 
 mod backend;
+mod house;
 mod process;
 
 use std::sync::Arc;
@@ -26,6 +27,11 @@ pub(crate) struct Setup {
 
 pub(crate) fn build(setup: Setup) -> Arc<dyn Backend> {
     match setup.service.kind.clone() {
+        Kind::House(settings) => Arc::new(house::House::new(settings, setup)),
+        Kind::Process(settings) if settings.proposals => {
+            let commands = Arc::new(process::Process::new(settings.clone(), setup.clone()));
+            Arc::new(process::Proposing::new(commands, settings, setup))
+        }
         Kind::Process(settings) => Arc::new(process::Process::new(settings, setup)),
         other => Arc::new(Broken(format!("this build cannot run a `{}` service", other.name()))),
     }
@@ -40,6 +46,7 @@ pub(crate) async fn preview(
     stored: Option<&crate::service::Service>,
 ) -> Option<Vec<Outline>> {
     match &service.kind {
+        Kind::House(settings) => house::preview(service, settings, stored).await,
         Kind::Process(settings) => Some(process::outlines(settings)),
         kind => {
             let same = stored.filter(|stored| stored.declared.kind == *kind)?;

@@ -10,6 +10,7 @@ mod approvals;
 mod audit;
 mod beacon;
 pub(crate) mod files;
+mod proposals;
 mod rules;
 mod schema;
 mod secrets;

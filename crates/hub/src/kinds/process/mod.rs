@@ -3,6 +3,8 @@
 
 //! `kind: process`: commands on this machine.
 
+mod propose;
+
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
@@ -11,6 +13,7 @@ use house_runner::ProcessService;
 use mcp_catalog::{BoxFuture, Error, ToolResult};
 use mcp_registry::ErrorCode;
 
+pub(super) use self::propose::Proposing;
 use super::{Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
 use crate::Outcome;
 

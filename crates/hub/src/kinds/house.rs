@@ -1,0 +1,212 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `kind: house`: Home Assistant.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use authority::{Patterns, Risk};
+use house_model::{Kind, Service};
+use house_runner::{HouseService, HouseView, Outage};
+use house_tools::{HouseSettings, HouseTool, env};
+use mcp_catalog::{BoxFuture, Change, Error, ToolResult};
+
+use super::{Asks, Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
+use crate::Outcome;
+use crate::secrets::Credentials;
+use crate::sync::lock;
+
+const TOKEN: &str = "token";
+
+pub(super) struct House {
+    settings: HouseSettings,
+    setup: Setup,
+    unattended: Patterns,
+    /// The error is why there is no token.
+    link: OnceLock<Result<HouseService, String>>,
+    compiled: Mutex<Option<Compiled>>,
+}
+
+struct Compiled {
+    source: Arc<[HouseTool]>,
+    tools: Arc<[Tool]>,
+}
+
+/// Asks the house itself, which only reads.
+///
+/// A plan that moves a stored house to another origin is not followed there: the token would go
+/// to an address that the owner has yet to agree to.
+pub(super) async fn preview(
+    service: &Service,
+    settings: &HouseSettings,
+    stored: Option<&crate::service::Service>,
+) -> Option<Vec<Outline>> {
+    let credentials = match stored.filter(|stored| matches!(stored.declared.kind, Kind::House(_))) {
+        Some(stored) if service.wipes_credentials_of(&stored.declared) => return None,
+        Some(stored) => stored.credentials().ok()?,
+        None => Credentials::default(),
+    };
+    let link = connect(settings, &credentials, service.timeout_ms).ok()?;
+    let tools = link.view().wait_for(HouseView::is_settled).await.ok()?.tools.clone()?;
+    let unattended = unattended(settings);
+    Some(tools.iter().map(|tool| outline(tool, &unattended)).collect())
+}
+
+impl House {
+    pub(super) fn new(settings: HouseSettings, setup: Setup) -> Self {
+        let unattended = unattended(&settings);
+        Self { settings, setup, unattended, link: OnceLock::new(), compiled: Mutex::default() }
+    }
+
+    fn link(&self) -> Result<&HouseService, &String> {
+        let Setup { service, credentials, shared } = &self.setup;
+        let link = self.link.get_or_init(|| {
+            let link = connect(&self.settings, credentials, service.timeout_ms)?;
+            let (mut view, changes) = (link.view(), shared.changes.clone());
+            // It ends when the link is dropped.
+            tokio::spawn(async move {
+                let mut announced = None;
+                while view.changed().await.is_ok() {
+                    let tools = view.borrow_and_update().tools.clone();
+                    if std::mem::replace(&mut announced, tools) != announced {
+                        changes.notify(&Change::Tools);
+                    }
+                }
+            });
+            Ok(link)
+        });
+        link.as_ref()
+    }
+
+    /// Never connects, since an archived house is asked for its tools too.
+    fn view(&self) -> HouseView {
+        let link = self.link.get().and_then(|link| link.as_ref().ok());
+        link.map(|link| link.view().borrow().clone()).unwrap_or_default()
+    }
+
+    fn compile(&self, tool: &HouseTool) -> Option<Tool> {
+        let warn =
+            |error: &_| tracing::warn!(tool = tool.name(), %error, "a house's tool is left out");
+        let spec = tool.spec().inspect_err(warn).ok()?;
+        Some(Tool { spec: Arc::new(spec), outline: outline(tool, &self.unattended) })
+    }
+}
+
+impl Backend for House {
+    fn start(&self) {
+        let _ = self.link();
+    }
+
+    fn settled(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {
+            if let Ok(link) = self.link() {
+                let _ = link.view().wait_for(HouseView::is_settled).await;
+            }
+        })
+    }
+
+    fn tools(&self) -> Option<Arc<[Tool]>> {
+        let source = self.view().tools?;
+        let mut compiled = lock(&self.compiled);
+        compiled.take_if(|compiled| !Arc::ptr_eq(&compiled.source, &source));
+        let compile = || Compiled {
+            tools: source.iter().filter_map(|tool| self.compile(tool)).collect(),
+            source: source.clone(),
+        };
+        Some(compiled.get_or_insert_with(compile).tools.clone())
+    }
+
+    fn outage(&self) -> Option<String> {
+        if let Err(reason) = self.link() {
+            return Some(reason.clone());
+        }
+        let view = self.view();
+        let starting =
+            || (!view.is_settled()).then(|| "Home Assistant has not answered yet".to_owned());
+        view.outage.as_ref().map(ToString::to_string).or_else(starting)
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let globs = self.view().unmatched_globs;
+        globs.iter().map(|glob| format!("`{glob}` matches no entity")).collect()
+    }
+
+    fn assess<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {
+        Box::pin(async move {
+            let name = call.tool.spec.name();
+            if name == house_tools::House::STATES {
+                return Ok(Assessment::default());
+            }
+            let action = self.link().map_err(ToolResult::error)?.action(name, call.arguments);
+            let action = action.map_err(|error| ToolResult::error(error.to_string()))?;
+            Ok(Assessment {
+                risk: Some(action.risk()),
+                summary: Some(action.summary()),
+                critical: (action.risk() == Risk::Critical).then(|| self.unattended.clone()),
+                ..Assessment::default()
+            })
+        })
+    }
+
+    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>> {
+        Box::pin(async move {
+            let link = self.link().map_err(Error::internal)?;
+            let allowed = run.assessment.risk.unwrap_or(Risk::Read);
+            Ok(match link.call(run.tool.spec.name(), &run.arguments, allowed).await {
+                Ok(result) => result.into(),
+                Err(unanswered) => {
+                    let outcome = match unanswered.outage() {
+                        Outage::Silent(_) => Outcome::Timeout,
+                        _ if unanswered.may_have_acted() => Outcome::Unknown,
+                        _ => Outcome::Unavailable,
+                    };
+                    Ran { result: unanswered.into(), outcome }
+                }
+            })
+        })
+    }
+}
+
+fn connect(
+    settings: &HouseSettings,
+    credentials: &Credentials,
+    timeout_ms: Option<u64>,
+) -> Result<HouseService, String> {
+    let token =
+        match &settings.token {
+            Some(reference) => {
+                let lookup =
+                    |name: &str| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+                env::expand(reference, lookup).map_err(|error| error.to_string())?
+            }
+            None => credentials.0.get(TOKEN).cloned().ok_or(
+                "it has no token; add `token: ${env:NAME}`, or store a secret named `token`",
+            )?,
+        };
+    Ok(HouseService::connect(settings, &token, timeout_ms))
+}
+
+/// Patterns that do not compile exempt nothing.
+fn unattended(settings: &HouseSettings) -> Patterns {
+    Patterns::new(&settings.unattended).unwrap_or_default()
+}
+
+fn outline(tool: &HouseTool, unattended: &Patterns) -> Outline {
+    let targets = tool.targets().iter();
+    let critical = targets.clone().filter(|target| target.risk == Risk::Critical);
+    let critical: Vec<_> = critical.map(|target| target.entity_id.as_str()).collect();
+    let asks = if critical.is_empty() || unattended.find(tool.name()).is_some() {
+        Asks::Never
+    } else if critical.len() == targets.len() {
+        Asks::Always
+    } else {
+        Asks::When(format!("it acts on {}", critical.join(", ")))
+    };
+    Outline {
+        name: tool.name().to_owned(),
+        capability: tool.capability().clone(),
+        risk: tool.risk(),
+        asks,
+        targets: targets.map(|target| target.entity_id.clone()).collect(),
+    }
+}
