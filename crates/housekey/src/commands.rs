@@ -8,10 +8,12 @@ mod approvals;
 mod approve;
 mod audit;
 mod call;
+mod connect;
 mod diff;
 mod dismiss;
 mod explain;
 mod export;
+mod init;
 mod reject;
 mod rules;
 mod schema;
@@ -26,10 +28,14 @@ use crate::failure::Result;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    /// Write a first housekey.yaml, from the MCP servers that your clients have
+    Init(init::Args),
     /// Show what applying the file would change, and who would gain or lose access
     Diff(diff::Args),
     /// Make the store match the file, in one transaction
     Apply(apply::Args),
+    /// Add Housekey to an MCP client's config
+    Connect(connect::Args),
     /// Print the stored state as a file
     Export,
     /// Print the file's JSON Schema, for editors
@@ -67,8 +73,10 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) async fn run(self, app: &App) -> Result {
         match self {
+            Self::Init(args) => args.run(app).await,
             Self::Diff(args) => args.run(app).await,
             Self::Apply(args) => args.run(app).await,
+            Self::Connect(args) => args.run(app).await,
             Self::Export => export::run(app).await,
             Self::Schema => schema::run(),
             Self::Serve(args) => args.run(app).await,

@@ -14,6 +14,7 @@ use crate::values::{count, duration, size};
 pub(crate) struct Limits {
     pub(crate) hub: hub::Config,
     pub(crate) file: planner::Limits,
+    pub(crate) client_file_bytes: usize,
     pub(crate) stdio: Transport,
 }
 
@@ -43,6 +44,7 @@ const SETTINGS: &[(&str, Set)] = &[
     ("file-depth", |l, v| count(v).map(|v| l.file.depth = v)),
     ("file-alias-nodes", |l, v| count(v).map(|v| l.file.alias_nodes = v)),
     ("file-alias-size", |l, v| size(v).map(|v| l.file.alias_bytes = v)),
+    ("client-file-size", |l, v| size(v).map(|v| l.client_file_bytes = v)),
 ];
 
 /// A known name with a value that fits it.
@@ -58,6 +60,7 @@ impl Limits {
         let mut limits = Self {
             hub: hub::Config::new(PathBuf::new()),
             file: planner::Limits::default(),
+            client_file_bytes: 256 << 20,
             stdio: Transport::new(),
         };
         for Setting { set, value } in settings {

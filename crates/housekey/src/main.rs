@@ -4,9 +4,11 @@
 //! The `housekey` command: wiring and rendering for the hub and the planner.
 
 mod app;
+mod clients;
 mod commands;
 mod failure;
 mod file;
+mod import;
 mod limits;
 mod output;
 mod plan;

@@ -1,0 +1,160 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The config files of MCP clients: where they are, what they list, and adding to them.
+
+mod edit;
+mod entries;
+mod text_file;
+
+use std::path::{Path, PathBuf};
+use std::{env, fmt, fs};
+
+use clap::ValueEnum;
+
+pub(crate) use self::edit::{ENTRY_NAME, with_housekey};
+pub(crate) use self::entries::{Entry, entries};
+pub(crate) use self::text_file::TextFile;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Client {
+    ClaudeDesktop,
+    #[value(alias = "claude")]
+    ClaudeCode,
+    Cursor,
+    #[value(name = "vscode", alias = "vs-code", alias = "code")]
+    VsCode,
+    Codex,
+}
+
+/// A file that lists servers, or would if it existed.
+#[derive(Clone, Debug)]
+pub(crate) struct ClientFile {
+    pub(crate) client: Client,
+    pub(crate) path: PathBuf,
+    /// The folder that the file is for, unless it is for the user.
+    pub(crate) project: Option<PathBuf>,
+}
+
+impl Client {
+    pub(crate) fn title(self) -> &'static str {
+        match self {
+            Self::ClaudeDesktop => "Claude Desktop",
+            Self::ClaudeCode => "Claude Code",
+            Self::Cursor => "Cursor",
+            Self::VsCode => "VS Code",
+            Self::Codex => "Codex",
+        }
+    }
+
+    /// A slug for an account that is this client's.
+    pub(crate) fn account(self) -> &'static str {
+        match self {
+            Self::ClaudeDesktop | Self::ClaudeCode => "claude",
+            Self::Cursor => "cursor",
+            Self::VsCode => "vscode",
+            Self::Codex => "codex",
+        }
+    }
+
+    /// The user's file, then that of the project in `folder`, unless they are one.
+    pub(crate) fn files(self, folder: &Path) -> impl Iterator<Item = ClientFile> + use<> {
+        let user = self.user_file();
+        let is_other = |file: &ClientFile| user.as_ref().is_none_or(|user| user.path != file.path);
+        let project = self.project_file(folder).filter(is_other);
+        user.into_iter().chain(project)
+    }
+
+    pub(crate) fn user_file(self) -> Option<ClientFile> {
+        let home = || env::home_dir().filter(|home| home.is_absolute());
+        let path = match self {
+            Self::ClaudeDesktop => {
+                let folder = packaged_claude().or_else(|| Some(settings_folder()?.join("Claude")));
+                folder?.join("claude_desktop_config.json")
+            }
+            Self::ClaudeCode => folder_in("CLAUDE_CONFIG_DIR").or_else(home)?.join(".claude.json"),
+            Self::Cursor => home()?.join(".cursor/mcp.json"),
+            Self::VsCode => settings_folder()?.join("Code/User/mcp.json"),
+            Self::Codex => folder_in("CODEX_HOME")
+                .or_else(|| Some(home()?.join(".codex")))?
+                .join("config.toml"),
+        };
+        Some(ClientFile { client: self, path, project: None })
+    }
+
+    pub(crate) fn project_file(self, folder: &Path) -> Option<ClientFile> {
+        let path = folder.join(self.project_path()?);
+        Some(ClientFile { client: self, path, project: Some(folder.to_owned()) })
+    }
+
+    fn project_path(self) -> Option<&'static str> {
+        match self {
+            Self::ClaudeDesktop => None,
+            Self::ClaudeCode => Some(".mcp.json"),
+            Self::Cursor => Some(".cursor/mcp.json"),
+            Self::VsCode => Some(".vscode/mcp.json"),
+            Self::Codex => Some(".codex/config.toml"),
+        }
+    }
+}
+
+/// Its name on the command line.
+impl fmt::Display for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
+    }
+}
+
+impl ClientFile {
+    /// The path, and the project if the path does not tell it.
+    pub(crate) fn origin(&self) -> String {
+        match self.project.as_ref().filter(|project| !self.path.starts_with(project)) {
+            Some(project) => format!("{} (for {})", self.path.display(), project.display()),
+            None => self.path.display().to_string(),
+        }
+    }
+
+    /// The file at an absolute `path`. Of unknown ones, JSON is read as Claude Code reads it.
+    pub(crate) fn at(path: PathBuf) -> Self {
+        let clients = Client::value_variants().iter();
+        let known = clients.flat_map(|client| {
+            let project = client.project_path().map(Path::new);
+            let folder = project.and_then(|tail| path.ancestors().nth(tail.components().count()));
+            client.user_file().into_iter().chain(folder.and_then(|f| client.project_file(f)))
+        });
+        if let Some(file) = known.into_iter().find(|file| file.path == path) {
+            return file;
+        }
+        let client = if path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml")) {
+            Client::Codex
+        } else if path.ends_with("claude_desktop_config.json") {
+            Client::ClaudeDesktop
+        } else {
+            Client::ClaudeCode
+        };
+        Self { client, path, project: None }
+    }
+}
+
+fn folder_in(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+fn settings_folder() -> Option<PathBuf> {
+    if cfg!(windows) {
+        folder_in("APPDATA")
+    } else if cfg!(target_os = "macos") {
+        Some(env::home_dir()?.join("Library/Application Support"))
+    } else {
+        folder_in("XDG_CONFIG_HOME").or_else(|| Some(env::home_dir()?.join(".config")))
+    }
+}
+
+/// Installed as a Windows package, Claude Desktop reads a private copy of `%APPDATA%`.
+fn packaged_claude() -> Option<PathBuf> {
+    let packages = folder_in("LOCALAPPDATA").filter(|_| cfg!(windows))?.join("Packages");
+    let mut packages = fs::read_dir(packages).ok()?.flatten();
+    let claude =
+        packages.find(|entry| entry.file_name().to_string_lossy().starts_with("Claude_"))?;
+    Some(claude.path().join("LocalCache/Roaming/Claude"))
+}

@@ -1,0 +1,204 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `housekey init`.
+
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+use std::time::Duration;
+use std::{env, fs};
+
+use clap::ValueEnum;
+use house_model::{Kind, State};
+use serde_json::{Value, json};
+
+use crate::app::App;
+use crate::clients::{self, Client, ClientFile, Entry, TextFile};
+use crate::failure::{Failure, Result};
+use crate::import::{self, Draft, Import};
+use crate::output::{count, style};
+use crate::{file, signal, values};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Import this client file alone; may be repeated
+    #[arg(long, value_name = "FILE")]
+    from: Vec<PathBuf>,
+    /// The file to write
+    #[arg(short, long, value_name = "FILE", default_value = file::DEFAULT)]
+    file: PathBuf,
+    /// The account to grant the servers to [default: named after the first client found]
+    #[arg(long = "as", value_name = "ACCOUNT")]
+    account: Option<String>,
+    /// Start no server, and leave each `reader` role empty
+    #[arg(long)]
+    no_start: bool,
+    /// How long a server may take to start, and again to list its tools
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = values::duration)]
+    timeout: Duration,
+}
+
+impl Args {
+    pub(crate) async fn run(self, app: &App) -> Result {
+        if let Some(account) = &self.account {
+            authority::check_account_slug(account).map_err(Failure::usage)?;
+        }
+        self.check_target()?;
+        let mut import = Import::default();
+        let entries = self.entries(app, &mut import)?;
+        let client = entries.first().map_or(Client::ClaudeCode, |entry| entry.file.client);
+        let stored = file::stored(app).await?.state;
+        for entry in entries {
+            import.add(entry, &stored).await?;
+        }
+        if !self.no_start {
+            signal::unless_stopped(import::probe_all(&mut import, self.timeout)).await?;
+        }
+
+        // Secrets first: the file must never name a service whose secrets were lost.
+        for draft in &mut import.drafts {
+            store_secrets(app, draft).await?;
+        }
+        let account = self.account.as_deref().unwrap_or(client.account());
+        let text = import::first_file(&import.drafts, account);
+        write_new(&self.file, &text).map_err(|cause| self.unwritable(&cause))?;
+
+        let services: Vec<_> = import.drafts.iter().map(describe).collect();
+        let report = json!({
+            "file": self.file.display().to_string(),
+            "account": account,
+            "services": services,
+            "skipped": import.skipped,
+        });
+        app.show(&report, |_| self.render(&import, &stored, client, account))
+    }
+
+    /// Before any server is started or any secret stored.
+    fn check_target(&self) -> Result {
+        if self.file.symlink_metadata().is_ok() {
+            let message = format!("`{}` exists already", self.file.display());
+            return Err(Failure::new(message).help("edit it, or write another with `-f FILE`"));
+        }
+        let folder = self.file.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let probe = tempfile::tempfile_in(folder.unwrap_or(Path::new(".")));
+        probe.map(drop).map_err(|cause| self.unwritable(&cause.kind().into()))
+    }
+
+    fn unwritable(&self, cause: &io::Error) -> Failure {
+        Failure::new(format!("cannot write `{}`: {cause}", self.file.display()))
+    }
+
+    /// A file that was asked for must be readable. One that was only found is reported and passed.
+    fn entries(&self, app: &App, import: &mut Import) -> Result<Vec<Entry>> {
+        let read = |file: &ClientFile| {
+            let text = TextFile::read(&file.path, app.limits.client_file_bytes);
+            let text = text.map_err(|cause| cause.to_string())?;
+            text.exists().then(|| clients::entries(file, &text.text)).transpose()
+        };
+        let mut entries = Vec::new();
+        for path in &self.from {
+            let refuse = |why| Failure::usage(format!("cannot import `{}`: {why}", path.display()));
+            let file = ClientFile::at(path::absolute(path).map_err(|e| refuse(e.to_string()))?);
+            match read(&file).map_err(refuse)? {
+                None => return Err(refuse("there is no such file".to_owned())),
+                Some(none) if none.is_empty() => import.skip_file(file.path, "it lists no server"),
+                Some(listed) => entries.extend(listed),
+            }
+        }
+        if self.from.is_empty() {
+            let folder = env::current_dir().map_err(Failure::new)?;
+            for file in Client::value_variants().iter().flat_map(|client| client.files(&folder)) {
+                match read(&file) {
+                    Ok(listed) => entries.extend(listed.into_iter().flatten()),
+                    Err(why) => import.skip_file(file.path, why),
+                }
+            }
+        }
+        Ok(entries)
+    }
+
+    fn render(&self, import: &Import, stored: &State, client: Client, account: &str) -> String {
+        let name = style::bold(self.file.display());
+        let mut lines = vec![match import.drafts.len() {
+            0 => format!("Found no server to import, so {name} has a small example."),
+            services => format!("Wrote {name} with {}.", count(services, "service")),
+        }];
+        for draft in &import.drafts {
+            let mut facts = vec![format!("from {}", draft.entry.file.origin())];
+            facts.extend(
+                draft
+                    .tools
+                    .map(|t| format!("{} of {} read-only", t.read_only, count(t.all, "tool"))),
+            );
+            if !draft.secrets.is_empty() {
+                facts.push(format!("{} stored", count(draft.secrets.len(), "secret")));
+            }
+            lines.push(format!(
+                "  {}: {}",
+                style::bold(&draft.service.slug),
+                style::plain(facts.join(", "))
+            ));
+            let failure = draft.failure.iter().map(|why| format!("every tool will ask: {why}"));
+            lines.extend(
+                failure.chain(draft.advice()).map(|n| format!("    {}", style::caution(n))),
+            );
+        }
+        for skipped in &import.skipped {
+            let what =
+                skipped.name.as_ref().map(|name| format!("`{name}` in ")).unwrap_or_default();
+            let line = format!("Skipped {what}{}: {}", skipped.file, skipped.reason);
+            lines.push(style::caution(line).to_string());
+        }
+        if !stored.is_empty() {
+            let warning = "The store is not empty: applying deletes what this file leaves out.";
+            lines.push(style::caution(warning).to_string());
+        }
+        let is_default = self.file == Path::new(file::DEFAULT);
+        let option =
+            if is_default { String::new() } else { format!(" -f {}", self.file.display()) };
+        lines.extend([
+            "\nRead the file, then:".to_owned(),
+            format!("  {}", style::accent(format!("housekey apply{option}"))),
+            format!("  {}", style::accent(format!("housekey connect {client} --as {account}"))),
+        ]);
+        lines.join("\n")
+    }
+}
+
+/// A value that the store refuses is left for the user to supply.
+async fn store_secrets(app: &App, draft: &mut Draft) -> Result {
+    let origin = match &draft.service.kind {
+        Kind::Proxy(proxy) => Some(&proxy.endpoint),
+        _ => None,
+    };
+    for (name, value) in draft.secrets.clone() {
+        let service = &draft.service.slug;
+        let args = json!({"service": service, "name": name, "value": value, "early": true, "origin": origin});
+        match app.hub()?.admin().call::<Value>("secret_set", args).await {
+            Ok(_) => {}
+            Err(hub::Error::Refused(why)) => {
+                draft.secrets.remove(&name);
+                draft.notes.push(format!("`{name}` is left out: {why}"));
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
+}
+
+fn write_new(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = fs::File::create_new(path)?;
+    file.write_all(text.as_bytes()).inspect_err(|_| drop(fs::remove_file(path)))
+}
+
+fn describe(draft: &Draft) -> Value {
+    json!({
+        "slug": draft.service.slug,
+        "name": draft.entry.name,
+        "file": draft.entry.file.path.display().to_string(),
+        "tools": draft.tools,
+        "error": draft.failure,
+        "secrets": Vec::from_iter(draft.secrets.keys()),
+        "notes": Vec::from_iter(draft.advice()),
+    })
+}

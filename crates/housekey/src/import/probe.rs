@@ -1,0 +1,228 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Starting each server once, to learn which of its tools only read.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::io::{self, IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use authority::{DeclaredRole, Secrets};
+use futures_util::{StreamExt, stream};
+use house_model::{Auth, Kind};
+use mcp_catalog::{Hint, ToolSpec};
+use mcp_client::{Client, Endpoint, ErrorKind, Options, Program, Transport};
+use serde_json::Value;
+
+use super::file::READER;
+use super::{Draft, Import, ToolCount, reader};
+use crate::clients::ENTRY_NAME;
+use crate::output::{self, style};
+
+const AT_ONCE: usize = 8;
+
+enum Outcome {
+    Listed { tools: Vec<ToolSpec>, also_offers: Vec<&'static str> },
+    IsHousekey,
+    WantsLogin,
+    Failed(String),
+}
+
+/// Fills in each draft's `reader` role. A server that does not answer is kept, with a note.
+pub(crate) async fn probe_all(import: &mut Import, timeout: Duration) {
+    let mut progress = Progress::start(&import.drafts);
+    let mut outcomes = Vec::new();
+    {
+        let probes = import.drafts.iter().enumerate();
+        let probes =
+            probes.map(|(index, draft)| async move { (index, draft, probe(draft, timeout).await) });
+        let mut running = stream::iter(probes).buffer_unordered(AT_ONCE);
+        let mut ticks = tokio::time::interval(Duration::from_millis(250));
+        loop {
+            tokio::select! {
+                _ = ticks.tick() => progress.draw(),
+                next = running.next() => {
+                    let Some((index, draft, outcome)) = next else { break };
+                    progress.finish(&draft.service.slug, &outcome);
+                    outcomes.push((index, outcome));
+                }
+            }
+        }
+    }
+    outcomes.sort_by_key(|(index, _)| *index);
+    for (mut draft, (_, outcome)) in std::mem::take(&mut import.drafts).into_iter().zip(outcomes) {
+        match outcome {
+            Outcome::IsHousekey => {
+                import.skip(&draft.entry, "it is Housekey itself");
+                continue;
+            }
+            Outcome::Listed { tools, also_offers } => learn(&mut draft, &tools, &also_offers),
+            Outcome::WantsLogin => {
+                if let Kind::Proxy(proxy) = &mut draft.service.kind {
+                    proxy.auth = Auth::Oauth;
+                }
+                let slug = &draft.service.slug;
+                draft.notes.push(format!("after applying, sign in with `housekey login {slug}`"));
+            }
+            Outcome::Failed(why) => draft.failure = Some(why),
+        }
+        import.drafts.push(draft);
+    }
+}
+
+async fn probe(draft: &Draft, timeout: Duration) -> Outcome {
+    let transport = match transport(draft) {
+        Ok(transport) => transport,
+        Err(why) => return Outcome::Failed(why),
+    };
+    let mut limits = mcp_client::Limits::default();
+    limits.connect_timeout = timeout;
+    let options = Options::new(ENTRY_NAME, env!("CARGO_PKG_VERSION")).with_limits(limits);
+    let client = match Client::connect(transport, options).await {
+        Ok(client) => client,
+        Err(error) => return failure(draft, &error),
+    };
+    let server = client.server();
+    let offers = |capability: &&str| server.capability(capability).is_some();
+    let also_offers = ["prompts", "resources"].into_iter().filter(offers).collect();
+    let outcome = if server.name() == Some(ENTRY_NAME) {
+        Outcome::IsHousekey
+    } else {
+        match tokio::time::timeout(timeout, client.list_tools()).await {
+            Ok(Ok(listing)) => Outcome::Listed { tools: listing.items, also_offers },
+            Ok(Err(_)) if !offers(&"tools") => Outcome::Listed { tools: Vec::new(), also_offers },
+            Ok(Err(error)) => failure(draft, &error),
+            Err(_) => Outcome::Failed(format!("it did not list its tools within {timeout:?}")),
+        }
+    };
+    client.close().await;
+    outcome
+}
+
+fn transport(draft: &Draft) -> Result<Transport, String> {
+    let lookup = |name: &str| draft.secrets.get(name).cloned().or_else(|| env::var(name).ok());
+    let expand = |text: &String| house_tools::env::expand(text, lookup).map_err(|e| e.to_string());
+    if let Some(name) = draft.missing.iter().find(|name| lookup(name).is_none()) {
+        return Err(format!("it needs the secret `{name}`"));
+    }
+    match &draft.service.kind {
+        Kind::Stdio(stdio) => {
+            let words = stdio.command.iter().map(expand).collect::<Result<Vec<_>, _>>()?;
+            let (path, args) = words.split_first().ok_or("it has no program")?;
+            let mut program = Program::new(path).with_args(args).with_clean_env();
+            for (name, value) in &stdio.env {
+                program = program.with_env(name, expand(value)?);
+            }
+            for (name, value) in &draft.secrets {
+                program = program.with_env(name, value);
+            }
+            Ok(stdio.cwd.iter().fold(program, Program::with_current_dir).into())
+        }
+        Kind::Proxy(proxy) => {
+            let in_url: Vec<_> = house_tools::env::names(&proxy.endpoint).collect();
+            let mut headers =
+                draft.secrets.iter().filter(|(name, _)| !in_url.contains(&name.as_str()));
+            let endpoint = Endpoint::new(&expand(&proxy.endpoint)?).and_then(|endpoint| {
+                headers
+                    .try_fold(endpoint, |endpoint, (name, value)| endpoint.with_header(name, value))
+            });
+            endpoint.map(Transport::from).map_err(|error| error.to_string())
+        }
+        _ => Err("it is not an MCP server".to_owned()),
+    }
+}
+
+fn failure(draft: &Draft, error: &mcp_client::Error) -> Outcome {
+    if error.kind() == ErrorKind::Unauthorized && draft.secrets.is_empty() {
+        return Outcome::WantsLogin;
+    }
+    let last_words = error.stderr_tail().lines().rfind(|line| !line.trim().is_empty());
+    let why = last_words.map_or_else(|| error.to_string(), |line| format!("{error}: {line}"));
+    Outcome::Failed(output::brief(&Secrets::new(draft.secrets.values()).mask_text(&why), 300))
+}
+
+fn learn(draft: &mut Draft, tools: &[ToolSpec], also_offers: &[&str]) {
+    let listed_in = |key, name: &str| {
+        let list = draft.entry.field(key).and_then(Value::as_array);
+        list.map(|names| names.iter().any(|listed| listed == name))
+    };
+    let was_on = |name| {
+        listed_in("enabled_tools", name).unwrap_or(true)
+            && !listed_in("disabled_tools", name).unwrap_or(false)
+    };
+    let names = tools.iter().filter(|tool| only_reads(tool)).map(ToolSpec::name);
+    let names: BTreeSet<_> = names.filter(|name| was_on(name)).collect();
+    let patterns = reader::patterns(&Vec::from_iter(names.iter().copied()));
+    if tools.iter().any(|tool| !was_on(tool.name())) {
+        draft.notes.push("the tools that its client had turned off now ask".to_owned());
+    }
+    if !also_offers.is_empty() {
+        let more = also_offers.join(" and ");
+        draft
+            .notes
+            .push(format!("to pass on its {more}, add them to `capabilities` and to a role"));
+    }
+    draft.tools = Some(ToolCount { all: tools.len(), read_only: names.len() });
+    draft.service.roles.insert(READER.to_owned(), DeclaredRole::Tools(patterns));
+}
+
+fn only_reads(tool: &ToolSpec) -> bool {
+    tool.hint(Hint::ReadOnly) == Some(true) && tool.hint(Hint::Destructive) != Some(true)
+}
+
+/// A line for each server as it answers. On a terminal, a last line names those still awaited.
+struct Progress {
+    waiting: Vec<String>,
+    total: usize,
+    started: Instant,
+}
+
+impl Progress {
+    fn start(drafts: &[Draft]) -> Self {
+        let waiting: Vec<_> = drafts.iter().map(|draft| draft.service.slug.clone()).collect();
+        if !waiting.is_empty() {
+            let servers = output::count(waiting.len(), "server");
+            output::note(format!("Starting {servers} to see which tools only read"));
+        }
+        Self { total: waiting.len(), waiting, started: Instant::now() }
+    }
+
+    fn finish(&mut self, slug: &str, outcome: &Outcome) {
+        self.waiting.retain(|waiting| waiting != slug);
+        let word = match outcome {
+            Outcome::Listed { tools, .. } => style::good(output::count(tools.len(), "tool")),
+            Outcome::IsHousekey => style::dim("Housekey itself"),
+            Outcome::WantsLogin => style::caution("wants a sign-in"),
+            Outcome::Failed(_) => style::bad("no answer"),
+        };
+        rewrite_line("");
+        output::note(format!(
+            "  [{}/{}] {slug}: {word}",
+            self.total - self.waiting.len(),
+            self.total
+        ));
+    }
+
+    fn draw(&self) {
+        if !self.waiting.is_empty() {
+            let names = output::brief(&self.waiting.join(", "), 50);
+            rewrite_line(&format!(
+                "  waiting for {names} ({} s)",
+                self.started.elapsed().as_secs()
+            ));
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        rewrite_line("");
+    }
+}
+
+fn rewrite_line(text: &str) {
+    if io::stderr().is_terminal() {
+        let _ = write!(io::stderr(), "\r{:<78}\r{text}", "");
+    }
+}

@@ -1,0 +1,69 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Patterns that match the given tools and no others.
+
+use authority::{Pattern, check_patterns};
+
+/// The names are a server's, so one such as `*` must not become a wildcard. Names that do not fit
+/// in a role are left out, and so ask.
+pub(super) fn patterns(names: &[&str]) -> Vec<String> {
+    let is_literal =
+        |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
+    let each = names.iter().map(|&name| if is_literal(name) { name.into() } else { escaped(name) });
+    let mut patterns: Vec<String> = each.filter(|pattern| fits(pattern)).collect();
+    if check_patterns(&patterns).is_empty() {
+        return patterns;
+    }
+    patterns.clear();
+    for name in names.iter().map(|name| escaped(name)).filter(|pattern| fits(pattern)) {
+        match patterns.last_mut() {
+            Some(last) if fits(&format!("{last}|{name}")) => last.extend(["|", &name]),
+            _ => patterns.push(name),
+        }
+        if !check_patterns(&patterns).is_empty() {
+            patterns.pop();
+            break;
+        }
+    }
+    patterns
+}
+
+fn fits(pattern: &str) -> bool {
+    Pattern::new(pattern).is_ok() && check_patterns(&[pattern.to_owned()]).is_empty()
+}
+
+fn escaped(name: &str) -> String {
+    let escape = |c: char| match c {
+        'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '-' => c.to_string(),
+        _ => format!("\\x{{{:x}}}", u32::from(c)),
+    };
+    name.chars().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use authority::Patterns;
+
+    use super::*;
+
+    #[test]
+    fn a_name_matches_itself_alone() {
+        let names = ["*", "get_*", ".*", "a|delete", "(", "a.b", "two words", "日記"];
+        let patterns = Patterns::new(patterns(&names)).unwrap();
+        assert!(names.iter().all(|name| patterns.find(name).is_some()));
+        assert!(["delete", "get_x", "a", "a_b"].iter().all(|name| patterns.find(name).is_none()));
+    }
+
+    #[test]
+    fn many_names_are_packed_into_a_valid_role() {
+        for (count, all_fit) in [(300, true), (2000, false)] {
+            let names: Vec<_> = (0..count).map(|n| format!("get.thing_{n}")).collect();
+            let packed = patterns(&names.iter().map(String::as_str).collect::<Vec<_>>());
+            assert_eq!(check_patterns(&packed), []);
+            let packed = Patterns::new(packed).unwrap();
+            assert_eq!(packed.find(&names[count - 1]).is_some(), all_fit);
+            assert!(packed.find(&names[0]).is_some() && packed.find("get_thing_0").is_none());
+        }
+    }
+}

@@ -1,0 +1,324 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Taking what may be secret out of a server's settings.
+//!
+//! A setting stored by mistake still works, while a secret written by mistake ends up in git. So
+//! a variable or a query parameter stays in the file only if it is plainly harmless. Most words of
+//! a command are harmless, so there a secret is known by its option or by its look.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use house_tools::env;
+
+const SECRET_WORDS: &[&str] = &["pat", "pw", "pwd", "pin", "sig", "dsn", "code", "salt", "jwt"];
+#[rustfmt::skip]
+const SECRET_STEMS: &[&str] = &[
+    "token", "secret", "pass", "key", "credential", "auth", "bearer", "cookie", "session",
+    "signature", "private", "webhook",
+];
+/// The last word of a name whose value is a setting, even in `TOKEN_FILE` or `AUTH_MODE`.
+#[rustfmt::skip]
+const SETTING_WORDS: &[&str] = &[
+    "dir", "directory", "env", "file", "format", "home", "host", "lang", "level", "locale", "mode",
+    "model", "name", "path", "port", "profile", "region", "root", "timeout", "timezone",
+    "transport", "type", "tz", "user", "username", "version",
+];
+#[rustfmt::skip]
+const TOKEN_PREFIXES: &[&str] = &[
+    "sk-", "sk_", "pk_", "rk_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xox",
+    "AKIA", "AIza", "eyJ", "hf_", "ntn_", "secret_", "sbp_", "lin_api_", "Bearer ", "Basic ",
+];
+
+/// One service's secrets. Each method returns text that is fit for the file.
+#[derive(Default)]
+pub(super) struct Vault {
+    pub(super) stored: BTreeMap<String, String>,
+    pub(super) missing: BTreeSet<String>,
+    /// The entry's own variables, whose names no other secret may take.
+    pub(super) reserved: BTreeSet<String>,
+}
+
+impl Vault {
+    /// `None` if the value went to the store, from where it reaches the server under its name.
+    pub(super) fn variable(&mut self, name: &str, value: &str) -> Option<String> {
+        if is_harmless(name, value) {
+            return Some(value.to_owned());
+        }
+        if env::names(value).next().is_some() {
+            return Some(self.hide(name, value));
+        }
+        self.stored.insert(name.to_owned(), value.to_owned());
+        None
+    }
+
+    pub(super) fn command(&mut self, words: &[String]) -> Vec<String> {
+        let options = [""].into_iter().chain(words.iter().map(String::as_str));
+        words.iter().zip(options).map(|(word, before)| self.word(word, before)).collect()
+    }
+
+    fn word(&mut self, word: &str, before: &str) -> String {
+        let is_value = before.starts_with('-') && !before.contains('=') && !word.starts_with('-');
+        if is_value && names_secret(before) && !is_harmless(before, word) {
+            return self.hide(before, word);
+        }
+        let named =
+            word.find(['=', ':']).map(|at| word.split_at(at + 1)).filter(|(name, value)| {
+                name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.=:".contains(c))
+                    && !value.starts_with("//")
+            });
+        match named {
+            // As `--token=x`, `NAME=x` after docker's `-e`, or `Authorization: x`.
+            Some((name, value))
+                if (names_secret(name) || matches!(before, "-e" | "--env" | "-H" | "--header"))
+                    && !is_harmless(name, value) =>
+            {
+                format!("{name}{}", self.hide(name, value))
+            }
+            Some((name, value)) if is_url(value) => format!("{name}{}", self.url(value)),
+            _ if is_url(word) => self.url(word),
+            _ if holds_secret(word) => self.hide("argument", word),
+            _ => word.to_owned(),
+        }
+    }
+
+    /// Takes out the password, the parts of the path that look like keys, and the query's values.
+    pub(super) fn url(&mut self, url: &str) -> String {
+        let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
+        let (rest, query) = rest.split_once('?').map_or((rest, None), |(r, q)| (r, Some(q)));
+        let mut out = format!("{scheme}://");
+        let rest = match split_login(rest) {
+            Some((login, rest)) => {
+                let (user, password) = login.split_at(login.find(':').map_or(0, |at| at + 1));
+                let user = if user.contains('$') { "" } else { user };
+                let password = if user.is_empty() { login } else { password };
+                out.extend([user, &self.hide("url_password", password), "@"]);
+                rest
+            }
+            None => rest,
+        };
+        let mut segments = rest.split('/');
+        out.extend(segments.next());
+        for segment in segments {
+            let kept = if holds_secret(segment) { &self.hide("url_key", segment) } else { segment };
+            out.extend(["/", kept]);
+        }
+        for (index, pair) in query.into_iter().flat_map(|query| query.split('&')).enumerate() {
+            let (name, value) = pair.split_at(pair.find('=').map_or(0, |at| at + 1));
+            let kept = if is_harmless(name, value) { value } else { &self.hide(name, value) };
+            out.extend([if index == 0 { "?" } else { "&" }, name, kept]);
+        }
+        out
+    }
+
+    /// A reference to what the user typed for `id`, or is yet to store.
+    pub(super) fn input(&mut self, id: &str, answer: Option<&String>) -> String {
+        if let Some(answer) = answer {
+            return self.store(id, answer);
+        }
+        let name = variable_name(id);
+        self.missing.insert(name.clone());
+        reference(&name)
+    }
+
+    /// Stores the text around the references of `text`.
+    fn hide(&mut self, name: &str, text: &str) -> String {
+        let mut hide_piece = |piece: &str| {
+            let word = piece.trim_matches(|c: char| !c.is_alphanumeric());
+            let is_glue = piece.len() < text.len() && matches!(word, "" | "Bearer" | "Basic");
+            if is_glue || piece.is_empty() { piece.to_owned() } else { self.store(name, piece) }
+        };
+        let (mut out, mut rest) = (String::new(), text);
+        for reference in env::names(text).map(reference) {
+            let (piece, after) = rest.split_once(&reference).unwrap_or_default();
+            out.extend([hide_piece(piece), reference]);
+            rest = after;
+        }
+        out + &hide_piece(rest)
+    }
+
+    fn store(&mut self, wanted: &str, value: &str) -> String {
+        let wanted = variable_name(wanted);
+        let mut name = wanted.clone();
+        for number in 2.. {
+            let is_other = self.stored.get(&name).is_some_and(|stored| stored != value);
+            if !is_other && !self.reserved.contains(&name) && !self.missing.contains(&name) {
+                break;
+            }
+            name = format!("{wanted}_{number}");
+        }
+        self.stored.insert(name.clone(), value.to_owned());
+        reference(&name)
+    }
+}
+
+pub(super) fn reference(name: &str) -> String {
+    format!("${{env:{name}}}")
+}
+
+/// `user:password` and what follows its `@`. People leave `/` and `@` in passwords unescaped.
+fn split_login(after_scheme: &str) -> Option<(&str, &str)> {
+    let (login, rest) = after_scheme.rsplit_once('@')?;
+    let Some((host, _)) = login.split_once('/') else { return Some((login, rest)) };
+    let is_port = |text: &str| text.bytes().all(|b| b.is_ascii_digit());
+    host.split_once(':').filter(|(_, after)| !is_port(after)).map(|_| (login, rest))
+}
+
+fn variable_name(text: &str) -> String {
+    let name = words(text).collect::<Vec<_>>().join("_").to_uppercase();
+    if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { format!("SECRET{name}") }
+}
+
+fn words(name: &str) -> impl Iterator<Item = String> {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_ascii_lowercase)
+}
+
+fn names_secret(name: &str) -> bool {
+    words(name).any(|word| {
+        SECRET_WORDS.contains(&word.as_str()) || SECRET_STEMS.iter().any(|stem| word.contains(stem))
+    })
+}
+
+fn is_harmless(name: &str, value: &str) -> bool {
+    let text = env::expand(value, |_| Some(String::new())).unwrap_or_default();
+    let text = text.trim();
+    if text.is_empty() || matches!(text, "true" | "false" | "0" | "1") {
+        return true;
+    }
+    if holds_secret(text) {
+        return false;
+    }
+    let is_path = ["/", "./", "../", "~/"].iter().any(|start| text.starts_with(start))
+        || text.get(1..3) == Some(":\\");
+    let is_plain_url = is_url(text) && !text.contains(['@', '?', '#']);
+    if words(name).last().is_some_and(|word| SETTING_WORDS.contains(&word.as_str())) {
+        return is_plain_url || is_path || !text.contains(['@', '?', '=']);
+    }
+    let is_short = text.len() < 8
+        && (text.bytes().all(|b| b.is_ascii_alphabetic()) || text.parse::<f64>().is_ok());
+    !names_secret(name) && (is_path || is_plain_url || is_short)
+}
+
+fn is_url(text: &str) -> bool {
+    let is_scheme =
+        |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "+-:".contains(c));
+    text.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme)) && !text.contains(' ')
+}
+
+/// Whether some part of `text` looks like a key, or is a value under a secret's name, as in a
+/// script, in JSON or in a connection string.
+fn holds_secret(text: &str) -> bool {
+    let text = env::expand(text, |_| Some(String::new())).unwrap_or_default();
+    let parts: Vec<_> = text.split([' ', ';', ',', '&', '{']).filter(|p| !p.is_empty()).collect();
+    let is_assignment = |part: &&str| {
+        part.split_once(['=', ':']).is_some_and(|(name, value)| {
+            !name.contains('/') && names_secret(name) && (parts.len() > 1 || !value.is_empty())
+        })
+    };
+    let is_option = |[option, _]: &[&str; 2]| option.starts_with('-') && names_secret(option);
+    let has_login =
+        |part: &&str| part.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
+    (parts.iter().any(is_assignment) && !is_option_with_setting(&text))
+        || parts.array_windows().any(is_option)
+        || parts.iter().any(has_login)
+        || TOKEN_PREFIXES.iter().any(|prefix| text.starts_with(prefix) && text.len() >= 16)
+        || text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_+=".contains(c)).any(looks_random)
+}
+
+/// As `--token-file=/etc/token`.
+fn is_option_with_setting(text: &str) -> bool {
+    let plain = |(name, value): (&str, &str)| !value.contains('=') && is_harmless(name, value);
+    !text.contains(' ') && text.split_once('=').is_some_and(plain)
+}
+
+/// Keys switch between letters and digits, or between cases, far more often than names do.
+fn looks_random(run: &str) -> bool {
+    let class = |b: &u8| (b.is_ascii_digit(), b.is_ascii_uppercase());
+    let pairs =
+        run.as_bytes().array_windows().filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric));
+    let switches =
+        pairs.filter(|[a, b]| class(a) != class(b) && !(class(a).1 && b.is_ascii_lowercase()));
+    let switches = switches.count();
+    run.len() >= 16 && (switches >= 6 || switches * 5 >= run.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn scrubbed(line: &str) -> (Vec<String>, Vec<String>, Vault) {
+        let words: Vec<_> = line.split('|').map(str::to_owned).collect();
+        let mut vault = Vault::default();
+        (vault.command(&words), words, vault)
+    }
+
+    #[test]
+    fn secrets_leave_a_command_and_come_back_unchanged() {
+        for line in [
+            "server|--api-key|hunter2",
+            "server|--token=hunter2",
+            "server|--password|hunter2|--password|hunter2b",
+            "docker|run|-e|DB=hunter2x|image",
+            "npx|mcp-remote|--header|Authorization: Bearer hunter2",
+            "npx|mcp-remote|--header|X-Thing:hunter2x",
+            "server|postgresql://app:hunter2@db:5432/app",
+            "server|postgresql://app:hun/ter2@hunter2@db/app",
+            "server|--db=mysql://app:hunter2@db/app",
+            "server|https://hunter2@git.example/repo",
+            "server|https://a.example/mcp?transport=sse&apiKey=hunter2",
+            "server|https://a.example/s/hunter2Zk3J9xQ1mP7vB2/mcp",
+            r#"server|--config|{"apiKey":"hunter2"}"#,
+            r#"server|--config|{ "apiKey": "hunter2" }"#,
+            "server|Server=db;User=app;Password=hunter2",
+            "sh|-c|TOKEN=hunter2 exec server",
+            "sh|-c|server --token hunter2",
+            "server|ghp_hunter2aaaaaaaaaaaaaaaa",
+            "server|hunter2-550e8400-e29b-41d4-a716-446655440000",
+            "server|--token|hunter2-${env:SUFFIX}",
+        ] {
+            let (kept, words, vault) = scrubbed(line);
+            assert!(!kept.concat().contains("hunter2"), "{kept:?}");
+            let lookup =
+                |name: &str| Some(vault.stored.get(name).cloned().unwrap_or(reference(name)));
+            let restored: Vec<_> = kept.iter().map(|w| env::expand(w, lookup).unwrap()).collect();
+            assert_eq!(restored, words);
+        }
+    }
+
+    #[test]
+    fn ordinary_commands_stay_readable() {
+        for line in [
+            "npx|-y|@modelcontextprotocol/server-filesystem@2025.8.21|/home/me/Documents/keys",
+            "uvx|mcp-server-git|--repository|C:\\Users\\me\\MyProjectFolder2024",
+            "docker|run|-i|--rm|-e|GITHUB_TOKEN|-e|LOG_LEVEL=debug|ghcr.io/github/server:v1.2",
+            "server|--token-file|/etc/token|--key-file=/etc/key|--no-auth|--port|8080",
+            "server|--token|${env:TOKEN}|--header|Authorization: Bearer ${env:TOKEN}",
+            "npx|mcp-remote|https://a.example:8443/@team/mcp?transport=sse",
+        ] {
+            let (kept, words, _) = scrubbed(line);
+            assert_eq!(kept, words);
+        }
+    }
+
+    #[test]
+    fn a_variable_stays_only_if_plainly_harmless() {
+        for (name, value, stays) in [
+            ("LOG_LEVEL", "verbose", true),
+            ("PORT", "8080", true),
+            ("DEBUG", "true", true),
+            ("MEMORY_FILE_PATH", "/srv/notes.json", true),
+            ("BASE_URL", "https://a.example/api", true),
+            ("API_KEY", "${env:API_KEY}", true),
+            ("API_KEY", "abc", false),
+            ("DOOR_PIN", "1234", false),
+            ("AWS_SECRET_ACCESS_KEY", "/abcdefgh", false),
+            ("ANYTHING", "correct horse", false),
+            ("DATABASE_URL", "postgres://app:pw@db/app", false),
+            ("DB_HOST", "app:pw@db", false),
+            ("SLACK_WEBHOOK", "https://a.example/abc", false),
+        ] {
+            assert_eq!(Vault::default().variable(name, value).is_some(), stays, "{name}={value}");
+        }
+    }
+}

@@ -1,0 +1,120 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Each client's `${...}` as Housekey's `${env:NAME}`, or as the text that it stands for.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{MAIN_SEPARATOR_STR, Path};
+
+use serde_json::Value;
+
+use super::secrets::{Vault, reference};
+use crate::clients::{Client, Entry};
+use crate::failure::Result;
+use crate::output::style;
+use crate::prompt;
+
+/// What the user typed for VS Code's `${input:id}`, which the editor keeps to itself.
+#[derive(Default)]
+pub(super) struct Answers(BTreeMap<String, String>);
+
+impl Answers {
+    pub(super) async fn ask_for(&mut self, entry: &Entry) -> Result {
+        let text = entry.fields.to_string();
+        let ids = text.split("${input:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+        for id in ids.filter(|_| prompt::has_terminal()) {
+            if !self.0.contains_key(id) && input_field(entry, id, "default").is_none() {
+                let about = input_field(entry, id, "description").unwrap_or(id);
+                let question = format!("{} needs {about} (Enter to skip):", entry.name);
+                let answer = prompt::ask_hidden(&style::plain(question).to_string()).await?;
+                self.0.insert(id.to_owned(), answer.unwrap_or_default());
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) struct Variables<'a> {
+    pub(super) entry: &'a Entry,
+    pub(super) answers: &'a Answers,
+}
+
+impl Variables<'_> {
+    pub(super) fn in_value(&self, text: &str, vault: &mut Vault) -> Result<String, String> {
+        self.translate(text, vault, |_| true)
+    }
+
+    /// In an argument, `${NAME}` may be the program's own to expand, as with `sh -c`. It is where
+    /// the client expands nothing, and where the entry itself sets the variable.
+    pub(super) fn in_argument(&self, text: &str, vault: &mut Vault) -> Result<String, String> {
+        let expands = !matches!(self.entry.file.client, Client::ClaudeDesktop | Client::Codex);
+        let own = self.entry.field("env");
+        self.translate(text, vault, |name| expands && own.is_none_or(|env| env.get(name).is_none()))
+    }
+
+    fn translate(
+        &self,
+        mut rest: &str,
+        vault: &mut Vault,
+        is_clients: impl Fn(&str) -> bool,
+    ) -> Result<String, String> {
+        let mut out = String::new();
+        while let Some((before, (inner, after))) =
+            rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
+        {
+            let value = self.value_of(inner, vault, &is_clients)?;
+            out.extend([before, &value.unwrap_or_else(|| format!("${{{inner}}}"))]);
+            rest = after;
+        }
+        Ok(out + rest)
+    }
+
+    fn value_of(
+        &self,
+        inner: &str,
+        vault: &mut Vault,
+        is_clients: impl Fn(&str) -> bool,
+    ) -> Result<Option<String>, String> {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let workspace = || self.entry.file.project.clone().or_else(|| env::current_dir().ok());
+        Ok(match (inner, inner.split_once(':')) {
+            ("userHome", _) => env::home_dir().as_deref().map(text),
+            ("workspaceFolder" | "workspaceRoot", _) => workspace().as_deref().map(text),
+            ("workspaceFolderBasename", _) => {
+                workspace().and_then(|folder| Some(text(folder.file_name()?.as_ref())))
+            }
+            ("pathSeparator" | "/", _) => Some(MAIN_SEPARATOR_STR.to_owned()),
+            (_, Some(("input", id))) => Some(match input_field(self.entry, id, "default") {
+                Some(default) => default.to_owned(),
+                None => vault.input(id, self.answers.0.get(id).filter(|text| !text.is_empty())),
+            }),
+            (_, Some((kind @ ("command" | "config" | "workspaceFolder"), _))) => {
+                return Err(format!("only the editor knows the value of its `${{{kind}:…}}`"));
+            }
+            (_, Some(("env", _))) => None,
+            _ => {
+                let (name, default) = inner.split_once(":-").unzip();
+                let name = name.unwrap_or(inner);
+                match default {
+                    _ if !is_name(name) || !is_clients(name) => None,
+                    Some(default) if env::var_os(name).is_none_or(|set| set.is_empty()) => {
+                        Some(default.to_owned())
+                    }
+                    _ => Some(reference(name)),
+                }
+            }
+        })
+    }
+}
+
+fn is_name(text: &str) -> bool {
+    !text.starts_with(|c: char| c.is_ascii_digit())
+        && house_tools::env::is_reference(&reference(text))
+}
+
+fn input_field<'a>(entry: &'a Entry, id: &str, key: &str) -> Option<&'a str> {
+    let mut inputs = entry.inputs.as_array()?.iter();
+    let input = inputs.find(|input| input.get("id").is_some_and(|known| known == id))?;
+    input.get(key).and_then(Value::as_str).filter(|text| !text.is_empty())
+}
