@@ -41,6 +41,9 @@ pub enum Error {
     /// Somebody else changed the state after the steps were planned. Nothing was changed.
     #[error("the state has changed since this plan was made; plan again")]
     Stale,
+    /// Listening on this address would send tokens over a network without TLS.
+    #[error("`{0}` is not a loopback address, so tokens would cross the network unencrypted")]
+    Unencrypted(String),
     /// A listener could not be opened, or a remote hub could not be reached.
     #[error("{0}")]
     Network(String),

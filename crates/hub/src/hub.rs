@@ -24,7 +24,7 @@ use crate::offer::OfService;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
 use crate::sync::lock;
-use crate::{Admin, Caller, Config, Outcome, Result};
+use crate::{Admin, Caller, Config, Outcome, Result, Token, tokens};
 
 /// How soon connected clients hear of another process's change. Calls are bound by it at once.
 const WATCH_EVERY: Duration = Duration::from_millis(200);
@@ -86,6 +86,15 @@ impl Hub {
     pub fn caller(&self, account: &str) -> Result<Caller> {
         self.core().snapshot()?.require_account(account)?;
         Ok(Caller::new(account))
+    }
+
+    /// What is known of a bearer token, or `None` if it is unknown, revoked or expired.
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be read.
+    pub fn authenticate(&self, token: &str) -> Result<Option<Token>> {
+        Ok(self.core().snapshot()?.token(&tokens::hash(token)).cloned())
     }
 
     /// The owner's tools.

@@ -26,7 +26,7 @@ pub use self::inspect::{Explanation, Health, ServiceStatus, ToolInfo};
 pub use self::state::{Applied, StoredState};
 use crate::audit::Entry;
 use crate::hub::Core;
-use crate::{Error, Outcome, Result};
+use crate::{Error, Outcome, Result, remote};
 
 /// The service that the owner's changes are recorded under.
 pub(crate) const SLUG: &str = "housekey";
@@ -43,7 +43,7 @@ fn tools() -> Vec<AdminTool> {
     topics.into_iter().flat_map(|tools| tools()).collect()
 }
 
-/// Calls the owner's tools.
+/// Calls the owner's tools, in this process or on a [`Remote`](crate::Remote) hub.
 ///
 /// | Tool | Arguments | Returns |
 /// |---|---|---|
@@ -70,22 +70,38 @@ fn tools() -> Vec<AdminTool> {
 /// | `secret_list` | `service` | a list of names |
 /// | `secret_delete` | `service`, `name` | `{}` |
 #[derive(Clone, Debug)]
-pub struct Admin(AdminCatalog);
+pub struct Admin(Route);
+
+#[derive(Clone, Debug)]
+enum Route {
+    Local(AdminCatalog),
+    Remote(mcp_client::Client),
+}
 
 impl Admin {
     pub(crate) fn local(core: Arc<Core>) -> Self {
-        Self(AdminCatalog(core))
+        Self(Route::Local(AdminCatalog(core)))
+    }
+
+    pub(crate) fn remote(client: mcp_client::Client) -> Self {
+        Self(Route::Remote(client))
     }
 
     /// Calls one tool. `T` is what the table above says that it returns, or [`Value`].
     ///
     /// # Errors
     ///
-    /// If the tool refuses or fails. Nothing was changed then.
+    /// If the tool refuses or fails, and then nothing was changed; or if a remote hub does not answer.
     pub async fn call<T: DeserializeOwned>(&self, tool: &str, arguments: Value) -> Result<T> {
-        let called =
-            mcp_catalog::call_tool(&self.0, &self.0, tool, arguments, Context::detached(()));
-        read(tool, called.await.map_err(|error| Error::Refused(error.to_string()))?)
+        let result = match &self.0 {
+            Route::Local(tools) => {
+                let called =
+                    mcp_catalog::call_tool(tools, tools, tool, arguments, Context::detached(()));
+                called.await.map_err(|error| Error::Refused(error.to_string()))?
+            }
+            Route::Remote(hub) => hub.call_tool(tool, arguments).await.map_err(remote::failure)?,
+        };
+        read(tool, result)
     }
 }
 

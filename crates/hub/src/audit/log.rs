@@ -40,6 +40,7 @@ struct Shared {
     wake: Condvar,
     backlog_limit: usize,
     is_backed_up: AtomicBool,
+    is_failing: AtomicBool,
 }
 
 #[derive(Debug, Default)]
@@ -63,6 +64,7 @@ impl Log {
             wake: Condvar::new(),
             backlog_limit,
             is_backed_up: AtomicBool::new(false),
+            is_failing: AtomicBool::new(false),
         });
         let theirs = Arc::clone(&shared);
         let writer = std::thread::Builder::new().name("audit".into());
@@ -99,6 +101,11 @@ impl Log {
     /// Holds a call back while too many records are unwritten, and fails if they cannot be.
     pub(crate) async fn make_room(&self) -> Result<()> {
         if self.shared.is_backed_up.load(Ordering::Relaxed) { self.flush().await } else { Ok(()) }
+    }
+
+    /// Whether the last write failed.
+    pub(crate) fn is_failing(&self) -> bool {
+        self.shared.is_failing.load(Ordering::Relaxed)
     }
 
     async fn commit(&self, write: Option<Write>) -> Result<()> {
@@ -147,6 +154,7 @@ impl Shared {
                 other => other.to_string(),
             });
             not_before = Instant::now() + if outcome.is_ok() { LINGER } else { RETRY };
+            self.is_failing.store(outcome.is_err(), Ordering::Relaxed);
             match &outcome {
                 Ok(()) => self.is_backed_up.store(false, Ordering::Relaxed),
                 Err(cause) => {

@@ -44,6 +44,8 @@ impl Drop for Recorder<'_> {
         if std::thread::panicking() {
             entry.outcome = Outcome::Error;
         }
+        let (account, outcome) = (entry.account.as_deref(), entry.outcome.as_str());
+        tracing::info!(account, tool = &*entry.tool, outcome, ms = entry.duration_ms, "call");
         self.log.record(entry, self.started.take());
     }
 }

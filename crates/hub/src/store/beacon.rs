@@ -11,12 +11,14 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
+use super::files;
+
 #[derive(Debug)]
 pub(super) struct Beacon(File);
 
 impl Beacon {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
-        super::files::private().create(true).open(path).map(Self)
+        files::private().create(true).open(path).map(Self)
     }
 
     pub(super) fn read(&self) -> Option<i64> {

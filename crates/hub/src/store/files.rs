@@ -7,8 +7,8 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io;
 use std::path::Path;
 
-/// What the names of all the hub's files start with.
-const PREFIX: &str = "housekey.";
+/// What the names of the hub's files start with.
+const OURS: [&str; 3] = ["housekey.db", "housekey.epoch", "housekey.key"];
 
 /// Creates the data folder, or makes an existing one private unless it also serves another purpose.
 pub(crate) fn prepare_folder(path: &Path) -> io::Result<()> {
@@ -18,17 +18,16 @@ pub(crate) fn prepare_folder(path: &Path) -> io::Result<()> {
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.create(path)?;
 
-    let is_ours = |entry: io::Result<fs::DirEntry>| {
-        entry.is_ok_and(|entry| {
-            let name = entry.file_name();
-            let name = name.to_string_lossy();
-            name.starts_with(PREFIX) && !name.ends_with(".yaml")
-        })
+    let is_ours = |entry: &fs::DirEntry| {
+        entry.file_name().to_str().is_some_and(|name| OURS.iter().any(|own| name.starts_with(own)))
     };
-    if fs::read_dir(path)?.all(is_ours) {
-        restrict(path)?;
+    let entries = fs::read_dir(path)?.collect::<io::Result<Vec<_>>>()?;
+    let (ours, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(is_ours);
+    // As after a restore. One may be gone already: another process's draft, or its log.
+    for file in ours {
+        let _ = restrict(&file.path());
     }
-    Ok(())
+    if others.is_empty() { restrict(path) } else { Ok(()) }
 }
 
 /// Options that give a new file mode 0600.
@@ -42,9 +41,9 @@ pub(crate) fn private() -> OpenOptions {
 
 /// Makes sure that a private file exists, without opening one that does: closing any descriptor
 /// of a database drops the locks that SQLite holds on it in this process.
-pub(crate) fn ensure_private(path: &Path) -> io::Result<()> {
+pub(crate) fn ensure_exists(path: &Path) -> io::Result<()> {
     match private().create_new(true).open(path) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => restrict(path),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
         created => created.map(drop),
     }
 }

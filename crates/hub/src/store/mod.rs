@@ -48,13 +48,13 @@ impl Store {
     pub(crate) fn open(folder: &Path, wait: Duration) -> Result<Self> {
         let path = folder.join(DATABASE);
         files::prepare_folder(folder).map_err(Error::file(folder))?;
-        files::ensure_private(&path).map_err(Error::file(&path))?;
+        files::ensure_exists(&path).map_err(Error::file(&path))?;
         let beacon = folder.join(BEACON);
         let beacon = Beacon::open(&beacon).map_err(Error::file(&beacon))?;
 
         let connect = || {
             let mut writer = schema::connect(&path, wait, Durability::PowerLoss)?;
-            schema::migrate(&mut writer, wait)?;
+            schema::migrate(&mut writer, &beacon, wait)?;
             Ok((schema::connect(&path, wait, Durability::Crash)?, writer))
         };
         let (reader, writer) = connect().map_err(|error| match error {
@@ -106,7 +106,7 @@ impl Store {
         self.write(move |db| {
             db.version()?;
             let value = work(db)?;
-            let epoch = db.advance("epoch")?;
+            let epoch = db.advance_epoch()?;
             store.beacon.write(epoch).map_err(Error::file(&store.path.with_file_name(BEACON)))?;
             Ok(value)
         })
@@ -157,6 +157,10 @@ pub(crate) struct Db<'a>(&'a Connection);
 impl Db<'_> {
     pub(crate) fn epoch(&self) -> Result<i64> {
         self.counter("epoch")
+    }
+
+    fn advance_epoch(&self) -> Result<i64> {
+        self.advance("epoch")
     }
 
     fn counter(&self, name: &str) -> Result<i64> {

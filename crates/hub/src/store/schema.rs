@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use super::Db;
+use super::beacon::Beacon;
 use crate::{Error, Result};
 
 /// Migration `n` takes a store from version `n - 1` to `n`. A released one is never edited.
@@ -40,7 +41,7 @@ pub(super) fn connect(path: &Path, wait: Duration, durability: Durability) -> Re
 }
 
 /// Brings the store to this build's version. One that is there already is not written to.
-pub(super) fn migrate(connection: &mut Connection, wait: Duration) -> Result<()> {
+pub(super) fn migrate(connection: &mut Connection, beacon: &Beacon, wait: Duration) -> Result<()> {
     let is_current = Db(connection).version()? == MIGRATIONS.len();
     use_wal(connection, wait)?;
     if is_current {
@@ -53,6 +54,9 @@ pub(super) fn migrate(connection: &mut Connection, wait: Duration) -> Result<()>
         transaction.execute_batch(migration)?;
     }
     transaction.execute_batch(&format!("PRAGMA user_version = {}", MIGRATIONS.len()))?;
+    // A process of an earlier release reloads on this, and so finds that it must stop.
+    let epoch = Db(&transaction).advance_epoch()?;
+    beacon.write(epoch).map_err(|error| Error::Store(error.to_string()))?;
     Ok(transaction.commit()?)
 }
 

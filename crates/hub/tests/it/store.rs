@@ -95,3 +95,21 @@ async fn a_beacon_left_wrong_by_a_crash_or_a_restore_costs_only_time() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_backup_made_while_serving_restores_with_its_key() {
+    let f = Fixture::new(&[]).await;
+    let tools = json!({"show": {"argv": ["printenv", "KEY"]}});
+    f.add_process(json!({"slug": "vault", "tools": tools}), &["all"]).await;
+    f.admin::<Value>("secret_set", json!({"service": "vault", "name": "KEY", "value": "kept"}))
+        .await;
+
+    let folder = tempfile::tempdir().unwrap();
+    let (store, key) = (folder.path().join("housekey.db"), folder.path().join("housekey.key"));
+    f.database().execute("VACUUM INTO ?1", [store.to_str()]).unwrap();
+    std::fs::write(&key, std::fs::read(f.config.data_dir.join("housekey.key")).unwrap()).unwrap();
+
+    let restored = Hub::open(Config::new(folder.path())).unwrap();
+    assert_eq!(call(&restored, "vault_show", json!({})).await.unwrap().to_text().trim(), "kept");
+    assert_eq!((mode(&store), mode(&key)), (0o600, 0o600));
+}

@@ -1,0 +1,120 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Reaching a hub that runs elsewhere.
+
+mod bridge;
+
+use std::fmt;
+
+use mcp_catalog::Changes;
+use mcp_client::{Client, Endpoint, ErrorKind, Limits, Options, Revision};
+use mcp_core::Server;
+use url::{Host, Url};
+
+use crate::{Admin, Error, Result, admin};
+
+/// Where a running hub is, and the token to show it.
+#[derive(Clone)]
+pub struct Remote {
+    /// Without `/mcp` and what follows.
+    base: Url,
+    service: Option<String>,
+    token: String,
+}
+
+impl Remote {
+    /// `url` is where the hub's routes start, or one of its `/mcp` paths. Nothing is sent yet.
+    ///
+    /// # Errors
+    ///
+    /// If it is not an HTTP URL.
+    pub fn new(url: &str, token: &str) -> Result<Self> {
+        let is_plain = |url: &Url| {
+            matches!(url.scheme(), "http" | "https")
+                && (url.username(), url.password(), url.query()) == ("", None, None)
+        };
+        let mut base = Url::parse(url).ok().filter(is_plain).ok_or_else(|| {
+            Error::Refused("the hub's URL must look like `https://hub.example:8443`".into())
+        })?;
+        let path = base.path().trim_end_matches('/').to_owned();
+        let (root, service) = match path.rsplit_once("/mcp/") {
+            Some((root, slug)) if !slug.contains('/') => (root, Some(slug.to_owned())),
+            _ => (path.strip_suffix("/mcp").unwrap_or(&path), None),
+        };
+        base.set_path(root);
+        base.set_fragment(None);
+        if base.scheme() == "http" && !is_loopback(&base) {
+            tracing::warn!(
+                "the hub's URL is not https, so the token crosses the network unencrypted"
+            );
+        }
+        Ok(Self { base, service, token: token.trim().to_owned() })
+    }
+
+    /// The hub's admin tools. The token must be the owner's.
+    ///
+    /// # Errors
+    ///
+    /// If the hub cannot be reached or refuses the token.
+    pub async fn admin(&self) -> Result<Admin> {
+        // A page of audit records with their bodies, or a large state, twice over.
+        let mut limits = Limits::default();
+        limits.message_bytes = 256 << 20;
+        Ok(Admin::remote(self.connect(Some(admin::SLUG), options().with_limits(limits)).await?))
+    }
+
+    /// A server that passes every request on to the hub, for a transport that the hub lacks. The
+    /// token must be an account's. It holds no session there, so the hub may restart under it.
+    ///
+    /// # Errors
+    ///
+    /// If the hub cannot be reached or refuses the token.
+    pub async fn bridge(&self) -> Result<Server> {
+        let changes = Changes::new();
+        let options = options().with_changes(changes.clone());
+        Ok(bridge::server(self.connect(self.service.as_deref(), options).await?, changes))
+    }
+
+    /// The URL of one of the hub's routes, such as `/mcp`.
+    pub(crate) fn url_of(&self, route: &str) -> String {
+        format!("{}{route}", self.base.as_str().trim_end_matches('/'))
+    }
+
+    async fn connect(&self, service: Option<&str>, options: Options) -> Result<Client> {
+        let route = service.map_or_else(|| "/mcp".to_owned(), |slug| format!("/mcp/{slug}"));
+        let endpoint = Endpoint::new(&self.url_of(&route))
+            .and_then(|to| to.with_header("authorization", &format!("Bearer {}", self.token)));
+        Client::connect(endpoint.map_err(failure)?, options).await.map_err(failure)
+    }
+}
+
+impl fmt::Debug for Remote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Remote").field(&self.base.as_str()).finish()
+    }
+}
+
+fn options() -> Options {
+    Options::new("housekey", env!("CARGO_PKG_VERSION")).with_revision(Revision::V2026_07_28)
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        name => name == Some(Host::Domain("localhost")),
+    }
+}
+
+pub(crate) fn failure(error: mcp_client::Error) -> Error {
+    Error::Network(match (error.kind(), error.status()) {
+        (_, Some(401)) => "the hub refused the token: it is unknown, revoked or expired".to_owned(),
+        (_, Some(403)) => "the hub refused the request: admin commands need the owner's token, \
+                           `bridge` needs an account's, and the URL a host that the hub allows"
+            .to_owned(),
+        (ErrorKind::Reply, _) => format!("the hub answered: {error}"),
+        _ if error.may_have_acted() => format!("{error}; the outcome is unknown"),
+        _ => error.to_string(),
+    })
+}
