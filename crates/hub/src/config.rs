@@ -35,9 +35,13 @@ pub struct Config {
     pub max_queued_calls: usize,
     /// How much of a command's output, and of its error output, is kept: 64 KiB.
     pub max_output_bytes: usize,
+    /// How large one message from another MCP server may be: 64 MiB.
+    pub max_upstream_message_bytes: usize,
+    /// How many resources of one MCP server are watched for clients, the oldest giving way: 1,024.
+    pub max_watched_resources: usize,
     /// How long a write waits for another process to release the store: 10 s.
     pub store_wait: Duration,
-    /// How long a list waits for a service that has never told its tools: 5 s from its start.
+    /// How long a list waits for a service that has never told its tools: 3 s from its start.
     pub discovery_wait: Duration,
     /// How long a call, or `status`, waits for a service that is starting: 30 s.
     pub start_wait: Duration,
@@ -59,8 +63,10 @@ impl Config {
             max_calls_per_account: 128,
             max_queued_calls: 256,
             max_output_bytes: 64 << 10,
+            max_upstream_message_bytes: 64 << 20,
+            max_watched_resources: 1024,
             store_wait: Duration::from_secs(10),
-            discovery_wait: Duration::from_secs(5),
+            discovery_wait: Duration::from_secs(3),
             start_wait: Duration::from_secs(30),
         }
     }

@@ -111,6 +111,10 @@ impl Hub {
     /// The MCP server for agents, to hand to a transport.
     pub fn server(&self) -> Server<Caller> {
         Server::builder("housekey", env!("CARGO_PKG_VERSION"), self.clone(), self.clone())
+            .prompts(self.core().clone())
+            .resources(self.core().clone())
+            .completer(self.core().clone())
+            .logging()
             .state_key(self.core().shared.keys.derive("requestState"))
             .build()
     }

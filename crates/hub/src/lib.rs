@@ -21,6 +21,7 @@ mod keys;
 mod kinds;
 mod names;
 mod offer;
+mod passthrough;
 mod proposals;
 mod remote;
 mod secrets;

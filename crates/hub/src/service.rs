@@ -118,7 +118,14 @@ impl Service {
 
     /// Starts the service, and gives it a moment if its tools have never been known.
     pub(crate) async fn discover(&self) {
-        if let Some(started) = self.start().filter(|_| self.backend().tools().is_none()) {
+        if self.start().is_some() && self.backend().tools().is_none() {
+            self.await_start().await;
+        }
+    }
+
+    /// Starts the service, and gives it a moment if it has only just been started.
+    pub(crate) async fn await_start(&self) {
+        if let Some(started) = self.start() {
             let deadline = started + self.shared.config.discovery_wait;
             let _ = timeout_at(deadline, self.backend().settled()).await;
         }

@@ -118,7 +118,9 @@ impl Flow<'_> {
                 }
             }
             let is_approved = self.record.entry.approval.is_some();
-            if is_approved || judgement.risk(&target.offered) != Risk::Read {
+            let is_read = judgement.risk(&target.offered) == Risk::Read
+                && !judgement.assessment.is_risk_claimed;
+            if is_approved || !is_read {
                 self.record.start().await?;
             }
             let run = Run {

@@ -13,6 +13,7 @@ use authority::{Coverage, Grant, Patterns, Risk};
 use house_tools::{CapabilityId, Row};
 use mcp_catalog::{BoxFuture, Context, Error, Object, ToolResult, ToolSpec};
 
+use super::Link;
 use crate::audit::Masking;
 use crate::{Caller, LearnedRule, Outcome};
 
@@ -53,6 +54,11 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// Runs a call that is granted, approved if need be, and on record. Never retries one that
     /// may have acted.
     fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>>;
+
+    /// The MCP server behind it, which may have prompts and resources too.
+    fn link(&self) -> Option<&Link> {
+        None
+    }
 
     /// Ends whatever it started, before the process exits. No call is in flight.
     fn stop(&self) -> BoxFuture<'_, ()> {
@@ -105,6 +111,8 @@ pub(crate) struct Assessment {
     pub(crate) capability: Option<String>,
     /// In place of the outline's.
     pub(crate) risk: Option<Risk>,
+    /// The risk is only the service's word, so the call is recorded before it runs in any case.
+    pub(crate) is_risk_claimed: bool,
     /// The call in plain words, for the owner: "unlock Front Door".
     pub(crate) summary: Option<String>,
     /// Set for a critical call on the house: the tools that may make one without asking.
@@ -125,11 +133,9 @@ pub(crate) struct Run<'a> {
     /// What the decision was made on, a moment ago.
     pub(crate) assessment: &'a Assessment,
     /// What the caller holds on this service.
-    #[expect(dead_code, reason = "for upstreams")]
     pub(crate) grants: &'a [Grant],
     /// Set under an approval. Before relaying a question, put it in the memo under [`ROUND`]: the
     /// round that brings it back runs under the same approval, once.
-    #[expect(dead_code, reason = "for upstreams")]
     pub(crate) round: Option<&'a str>,
     /// For a kind that stores any of the arguments itself.
     pub(crate) masking: &'a Masking,

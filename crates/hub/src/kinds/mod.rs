@@ -6,6 +6,7 @@
 mod backend;
 mod house;
 mod process;
+mod upstream;
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use house_model::{Kind, Service};
 use mcp_catalog::{BoxFuture, Error};
 
 pub(crate) use self::backend::{Asks, Assessment, Backend, Call, Outline, ROUND, Ran, Run, Tool};
+pub(crate) use self::upstream::{Inventory, Link, Sender};
 use crate::hub::Shared;
 use crate::secrets::Credentials;
 
@@ -33,6 +35,7 @@ pub(crate) fn build(setup: Setup) -> Arc<dyn Backend> {
             Arc::new(process::Proposing::new(commands, settings, setup))
         }
         Kind::Process(settings) => Arc::new(process::Process::new(settings, setup)),
+        Kind::Stdio(_) | Kind::Proxy(_) => Arc::new(upstream::Upstream::new(setup)),
         other => Arc::new(Broken(format!("this build cannot run a `{}` service", other.name()))),
     }
 }

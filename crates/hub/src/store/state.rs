@@ -88,10 +88,7 @@ impl Db<'_> {
     pub(crate) fn delete_account(&self, slug: &str) -> Result<()> {
         self.execute("DELETE FROM accounts WHERE slug = $1", [slug]).map(drop)
     }
-}
 
-#[expect(dead_code, reason = "for the kinds that learn their tools by connecting")]
-impl Db<'_> {
     pub(crate) fn observation<T: serde::de::DeserializeOwned>(
         &self,
         service: &str,
