@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anstream::ColorChoice;
-use hub::{Caller, Hub};
+use hub::{Admin, Caller, Hub, Remote};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -29,6 +29,10 @@ pub(crate) struct Options {
     /// The folder of the store [default: the platform's state folder]
     #[arg(long, global = true, value_name = "DIR", env = "HOUSEKEY_DATA_DIR")]
     pub(crate) data_dir: Option<PathBuf>,
+
+    /// Use the running hub at this URL instead of the local store; its token is in HOUSEKEY_TOKEN
+    #[arg(long, global = true, value_name = "URL")]
+    hub: Option<String>,
 
     /// The key that encrypts stored secrets [default: housekey.key in the data folder]
     #[arg(long, global = true, value_name = "FILE", env = "HOUSEKEY_KEY_FILE")]
@@ -54,6 +58,7 @@ pub(crate) struct App {
     pub(crate) options: Options,
     pub(crate) limits: Limits,
     hub: OnceCell<Hub>,
+    remote_admin: tokio::sync::OnceCell<Admin>,
 }
 
 impl App {
@@ -61,18 +66,38 @@ impl App {
         start_logging(options.log);
         let mut limits = Limits::with(&options.limits);
         limits.hub.approval_wait = options.approval_wait.unwrap_or(limits.hub.approval_wait);
-        Self { options, limits, hub: OnceCell::new() }
+        Self { options, limits, hub: OnceCell::new(), remote_admin: Default::default() }
     }
 
     /// Calls an admin tool. Every admin command reads and changes state through here alone.
     pub(crate) async fn admin<T: DeserializeOwned>(&self, tool: &str, args: Value) -> Result<T> {
-        Ok(self.hub()?.admin().call(tool, args).await?)
+        if self.options.hub.is_none() {
+            return Ok(self.hub()?.admin().call(tool, args).await?);
+        }
+        let connect = async || Ok::<_, Failure>(self.remote()?.admin().await?);
+        Ok(self.remote_admin.get_or_try_init(connect).await?.call(tool, args).await?)
+    }
+
+    /// The hub that `--hub` names. The token is no flag, since others can read a command line.
+    pub(crate) fn remote(&self) -> Result<Remote> {
+        let url = self.options.hub.as_ref();
+        let url = url.ok_or_else(|| Failure::usage("this command needs `--hub URL`"))?;
+        let token = env::var("HOUSEKEY_TOKEN").ok().filter(|token| !token.trim().is_empty());
+        let token = token.ok_or_else(|| {
+            Failure::usage("`--hub` needs a token in `HOUSEKEY_TOKEN`")
+                .help("`housekey token issue`, on the hub's machine, makes one")
+        })?;
+        Remote::new(url, &token).map_err(Failure::usage)
     }
 
     /// The hub in this process, for the commands that act as an agent.
     pub(crate) fn hub(&self) -> Result<&Hub> {
         if let Some(hub) = self.hub.get() {
             return Ok(hub);
+        }
+        if self.options.hub.is_some() {
+            return Err(Failure::usage("this command works on a local store, not with `--hub`")
+                .help("`housekey bridge --hub URL` connects an agent to a running hub"));
         }
         let mut config = self.limits.hub.clone();
         config.data_dir = self.data_dir()?;

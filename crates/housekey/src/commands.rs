@@ -7,6 +7,7 @@ pub(crate) mod apply;
 mod approvals;
 mod approve;
 mod audit;
+mod bridge;
 mod call;
 mod connect;
 mod diff;
@@ -40,8 +41,10 @@ pub(crate) enum Command {
     Export,
     /// Print the file's JSON Schema, for editors
     Schema,
-    /// Serve MCP to an agent
+    /// Serve MCP to an agent on stdio, or to all of them over HTTP
     Serve(serve::Args),
+    /// Connect a stdio client to the running hub at `--hub`
+    Bridge,
     /// Make one call as an account
     Call(call::Args),
     /// List tools by capability
@@ -80,6 +83,7 @@ impl Command {
             Self::Export => export::run(app).await,
             Self::Schema => schema::run(),
             Self::Serve(args) => args.run(app).await,
+            Self::Bridge => bridge::run(app).await,
             Self::Call(args) => args.run(app).await,
             Self::Tools(args) => args.run(app).await,
             Self::Dismiss(args) => args.run(app).await,

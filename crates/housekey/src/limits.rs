@@ -5,7 +5,9 @@
 
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::Duration;
 
+use mcp_transport_http::Transport as HttpTransport;
 use mcp_transport_stdio::Transport;
 
 use crate::values::{count, duration, size};
@@ -16,11 +18,12 @@ pub(crate) struct Limits {
     pub(crate) file: planner::Limits,
     pub(crate) client_file_bytes: usize,
     pub(crate) stdio: Transport,
+    pub(crate) http: hub::HttpConfig,
 }
 
 type Set = fn(&mut Limits, &str) -> Result<(), String>;
 
-/// Each has a row in docs/commands.md.
+/// Each has a row in docs/commands.md, or in docs/http.md if it is for HTTP alone.
 #[rustfmt::skip]
 const SETTINGS: &[(&str, Set)] = &[
     ("approval-lifetime", |l, v| duration(v).map(|v| l.hub.approval_lifetime = v)),
@@ -35,11 +38,20 @@ const SETTINGS: &[(&str, Set)] = &[
     ("store-wait", |l, v| duration(v).map(|v| l.hub.store_wait = v)),
     ("discovery-wait", |l, v| duration(v).map(|v| l.hub.discovery_wait = v)),
     ("start-wait", |l, v| duration(v).map(|v| l.hub.start_wait = v)),
-    ("message-size", |l, v| size(v).map(|v| l.stdio = l.stdio.clone().max_message_bytes(v))),
+    ("message-size", |l, v| size(v).map(|v| l.set_message_size(v))),
     ("in-flight", |l, v| count(v).map(|v| l.stdio = l.stdio.clone().max_in_flight(v))),
     ("in-flight-size", |l, v| size(v).map(|v| l.stdio = l.stdio.clone().max_in_flight_bytes(v))),
     ("backlog-size", |l, v| size(v).map(|v| l.stdio = l.stdio.clone().max_backlog_bytes(v))),
-    ("drain-wait", |l, v| duration(v).map(|v| l.stdio = l.stdio.clone().drain_timeout(v))),
+    ("drain-wait", |l, v| duration(v).map(|v| l.set_drain_wait(v))),
+    ("http-requests-per-token", |l, v| count(v).map(|v| l.on_http(|t| t.max_in_flight_per_caller(v)))),
+    ("http-requests", |l, v| count(v).map(|v| l.on_http(|t| t.max_in_flight(v)))),
+    ("http-requests-size", |l, v| size(v).map(|v| l.on_http(|t| t.max_in_flight_bytes(v)))),
+    ("http-connections", |l, v| count(v).map(|v| l.http.max_connections = v)),
+    ("http-header-wait", |l, v| duration(v).map(|v| l.http.header_timeout = v)),
+    ("http-body-wait", |l, v| duration(v).map(|v| l.on_http(|t| t.body_timeout(v)))),
+    ("http-sessions", |l, v| count(v).map(|v| l.on_http(|t| t.max_sessions(v)))),
+    ("http-session-idle", |l, v| duration(v).map(|v| l.on_http(|t| t.session_idle_timeout(v)))),
+    ("http-backlog-size", |l, v| size(v).map(|v| l.on_http(|t| t.max_backlog_bytes(v)))),
     ("file-size", |l, v| size(v).map(|v| l.file.file_bytes = v)),
     ("file-depth", |l, v| count(v).map(|v| l.file.depth = v)),
     ("file-alias-nodes", |l, v| count(v).map(|v| l.file.alias_nodes = v)),
@@ -62,12 +74,27 @@ impl Limits {
             file: planner::Limits::default(),
             client_file_bytes: 256 << 20,
             stdio: Transport::new(),
+            http: hub::HttpConfig::default(),
         };
         for Setting { set, value } in settings {
             // It succeeded when the setting was parsed.
             let _ = set(&mut limits, value);
         }
         limits
+    }
+
+    fn set_message_size(&mut self, bytes: usize) {
+        self.stdio = self.stdio.clone().max_message_bytes(bytes);
+        self.on_http(|transport| transport.max_message_bytes(bytes));
+    }
+
+    fn set_drain_wait(&mut self, wait: Duration) {
+        self.stdio = self.stdio.clone().drain_timeout(wait);
+        self.on_http(|transport| transport.drain_timeout(wait));
+    }
+
+    fn on_http(&mut self, set: impl FnOnce(HttpTransport) -> HttpTransport) {
+        self.http.transport = set(self.http.transport.clone());
     }
 }
 

@@ -3,7 +3,10 @@
 
 //! `housekey serve`
 
+mod listen;
+
 use mcp_catalog::Cancellation;
+use mcp_core::{Caller, Server};
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
@@ -12,10 +15,18 @@ use crate::output::{self, style};
 use crate::{prompt, signal};
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("way").required(true).args(["account", "address"]))]
 pub(crate) struct Args {
     /// Serve this account's tools on stdin and stdout, for a client to start
     #[arg(long = "as", value_name = "ACCOUNT")]
-    account: String,
+    account: Option<String>,
+
+    /// Serve every account over HTTP, with bearer tokens: HOST:PORT, or a port on loopback
+    #[arg(long = "listen", value_name = "ADDR", value_parser = listen::address)]
+    address: Option<String>,
+
+    #[command(flatten)]
+    http: listen::Options,
 
     #[command(flatten)]
     seed: Seed,
@@ -23,13 +34,18 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
+        let hub = app.hub()?;
         self.seed.settle(app).await?;
-        on_stdio(app, &self.account).await
+        if let Some(address) = &self.address {
+            return self.http.serve(app, address).await;
+        }
+        let caller = app.caller(&self.account.unwrap_or_default())?;
+        hub.start();
+        on_stdio(app, hub.server(), caller).await
     }
 }
 
-async fn on_stdio(app: &App, account: &str) -> Result {
-    let caller = app.caller(account)?;
+pub(super) async fn on_stdio<C: Caller>(app: &App, server: Server<C>, caller: C) -> Result {
     if prompt::has_terminal() {
         output::note(style::dim("Waiting for an MCP client on stdin. Ctrl-C stops."));
     }
@@ -41,8 +57,6 @@ async fn on_stdio(app: &App, account: &str) -> Result {
         stop.cancel();
     });
 
-    let hub = app.hub()?;
-    hub.start();
-    let served = transport.serve(hub.server(), caller).await;
+    let served = transport.serve(server, caller).await;
     served.map_err(|cause| Failure::new(format!("the connection to the client failed: {cause}")))
 }

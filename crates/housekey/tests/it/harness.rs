@@ -6,6 +6,7 @@
 //! Every wait has a generous limit, and every process is killed when its handle is dropped.
 
 mod process;
+mod server;
 mod session;
 
 use std::ffi::OsStr;
@@ -18,6 +19,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub use self::process::{Output, Process};
+pub use self::server::{Response, Server};
 pub use self::session::{Session, is_error, text_of};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_housekey");
