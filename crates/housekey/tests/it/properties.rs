@@ -3,6 +3,8 @@
 
 //! Seeded files, planned and applied one after another on one real store.
 
+use std::net::TcpListener;
+
 use fastrand::Rng;
 use house_model::{Kind, Service};
 use serde_json::{Map, Value, json};
@@ -10,14 +12,15 @@ use serde_json::{Map, Value, json};
 use crate::harness::Home;
 
 /// For each key, the values that a file may give it.
-fn choices() -> Value {
+fn choices(servers: &[TcpListener; 2]) -> Value {
+    let [a, b] = servers.each_ref().map(|it| format!("http://{}", it.local_addr().unwrap()));
     json!({
         "name": ["Küche 🔑", "no"], "description": ["two\nlines: #", ""], "archived": [true, false],
         "log_bodies": [true, false], "on_demand": [true, false], "keywords": [[], ["a", "007"]],
         "timeout_ms": [1000, 2000], "redact": [{}, {"get_*": ["auth.token"]}],
         "redact_results": [{"(?!x).*": ["key"]}],
         "roles": [{"r": ["a*"]}, {"r": {"tools": ["a*"], "prompts": []}, "w": {"resources": ["x://*"]}}],
-        "endpoint": ["https://a.example/mcp", "https://a.example/v2", "https://b.example/mcp"],
+        "endpoint": [format!("{a}/mcp"), format!("{a}/v2"), format!("{b}/mcp")],
         "auth": ["headers", "oauth"], "forward_identity": [true, false],
         "capabilities": [["tools"], ["prompts", "tools"], ["tools", "prompts"], []],
         "command": [["false"], ["false", "1"]], "env": [{}, {"A": "1", "B": "${env:B}"}],
@@ -26,14 +29,13 @@ fn choices() -> Value {
         "tools": [{}, {"a": {"argv": ["ls"], "read_only": true, "timeout_ms": 1000}}, {"a": {
             "argv": ["echo", "{n}"], "params": {"n": {"type": "number", "default": 0.5}},
         }}],
-        "url": ["http://a.example:8123", "http://b.example:8123"], "token": ["${env:UNSET}"],
+        "url": [a, b], "token": ["${env:UNSET}"],
         "entities": [["light.*"], ["lock.a", "light.*"]], "unattended": [[], ["lock_*"]],
     })
 }
 
 /// A file in which each kind's name is also its service's slug.
-fn random_file(rng: &mut Rng) -> Value {
-    let choices = choices();
+fn random_file(rng: &mut Rng, choices: &Value) -> Value {
     let mut services = Map::new();
     for kind in Kind::NAMES.map(|name| Kind::named(name).unwrap()) {
         let mut service = json!({"kind": kind.name()});
@@ -70,10 +72,13 @@ fn random_file(rng: &mut Rng) -> Value {
 #[test]
 fn a_clean_plan_applies_and_then_the_file_and_the_export_diff_clean() {
     let home = Home::empty();
+    // Ports of our own, since a plan may ask a service for its tools.
+    let servers = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    let choices = choices(&servers);
     let export = || home.run(&["export"]).succeeds().stdout;
     let mut applied = 0;
     for seed in 0..30 {
-        let file = random_file(&mut Rng::with_seed(seed));
+        let file = random_file(&mut Rng::with_seed(seed), &choices);
         home.write("housekey.yaml", file.to_string());
         let before = export();
         let apply = home.run(&["apply", "--json", "--yes", "--allow-destructive"]);
