@@ -28,4 +28,5 @@ mod remote;
 mod secrets;
 mod serve;
 mod tokens;
+mod upstreams;
 mod usage;

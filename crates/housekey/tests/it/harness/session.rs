@@ -17,10 +17,14 @@ pub struct Session {
 impl Session {
     /// Makes the 2025-11-25 handshake.
     pub fn open(process: Process) -> Self {
+        Self::open_with(process, json!({}))
+    }
+
+    /// The same, for a client that declares `capabilities`.
+    pub fn open_with(process: Process, capabilities: Value) -> Self {
         let mut session = Self { process, next_id: 0, unread: Vec::new() };
         let client = json!({"name": "test", "version": "0"});
-        let offer =
-            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        let offer = json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client});
         let reply = session.request("initialize", offer);
         assert_eq!(reply["result"]["protocolVersion"], "2025-11-25", "{reply}");
         session.notify("notifications/initialized", json!({}));
