@@ -3,13 +3,14 @@
 
 //! `cargo xtask interop`: tests that need more than Rust, one module each.
 
+mod home_assistant;
 mod linters;
 
 use anyhow::Result;
 
 use crate::suite::{self, Suite};
 
-const SUITES: &[Suite] = &[linters::SUITE];
+const SUITES: &[Suite] = &[home_assistant::SUITE, linters::SUITE];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     suite::run("interop", SUITES, args)

@@ -1,0 +1,111 @@
+# SPDX-FileCopyrightText: The Housekey contributors
+# SPDX-License-Identifier: Apache-2.0
+
+"""Runs Home Assistant on loopback, with no way out: `launch.py FOLDER PORT`.
+
+FOLDER holds configuration.yaml. Once the house is complete, FOLDER/tokens.json holds a token for
+an `admin`, a `user` and a `reader`, and READY is printed. The tokens outlast a restart.
+"""
+
+import asyncio
+import json
+import sys
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, NoReturn
+from unittest.mock import Mock
+
+from homeassistant import bootstrap, runner
+from homeassistant.components.network import util
+from homeassistant.helpers import aiohttp_client, area_registry, device_registry, entity_registry
+
+FOLDER, PORT = Path(sys.argv[1]), int(sys.argv[2])
+GROUPS = {"admin": "system-admin", "user": "system-users", "reader": "system-read-only"}
+# One entity from each platform that the tests use, since they load in any order.
+EXPECTED = {
+    "alarm_control_panel.security",
+    "automation.test_slow",
+    "camera.demo_camera",
+    "climate.hvac",
+    "cover.garage_door",
+    "light.bed_light",
+    "light.test_lights",
+    "lock.front_door",
+    "lock.test_keypad",
+    "media_player.walkman",
+    "text.password",
+    "weather.demo_weather_south",
+}
+
+
+def stay_local() -> None:
+    """Listens on loopback alone, and turns off all that would reach the network."""
+    # In configuration.yaml this would be a five-minute trial, and then all interfaces.
+    http = {"server_host": ["127.0.0.1"], "server_port": PORT}
+    (FOLDER / ".storage").mkdir(exist_ok=True)
+    (FOLDER / ".storage/http").write_text(json.dumps({"version": 1, "key": "http", "data": http}))
+
+    def refuse(*_: object) -> NoReturn:
+        raise OSError("the test house makes no requests")
+
+    load = bootstrap.async_from_config_dict
+
+    def load_unless_recovering(config: Any, hass: Any) -> Any:
+        # Recovery mode would load the cloud integration.
+        if hass.config.recovery_mode:
+            sys.exit("the configuration is invalid")
+        return load(config, hass)
+
+    bootstrap.async_from_config_dict = load_unless_recovering
+    # The defaults include analytics and discovery.
+    bootstrap.DEFAULT_INTEGRATIONS.clear()
+    bootstrap.CRITICAL_INTEGRATIONS.clear()
+    util.async_get_source_ip = lambda _: "127.0.0.1"
+    aiohttp_client._async_make_resolver = refuse
+
+
+def add_areas(hass: Any) -> None:
+    """Puts one light in an area through its device, and another directly."""
+    areas, entities = area_registry.async_get(hass), entity_registry.async_get(hass)
+    device_registry.async_get(hass).async_update_device(
+        entities.async_get("light.bed_light").device_id,
+        area_id=areas.async_get_or_create("Guest Room").id,
+    )
+    pantry = areas.async_get_or_create("Pantry")
+    entities.async_update_entity("light.kitchen_lights", area_id=pantry.id)
+
+
+async def issue_token(hass: Any, group: str) -> str:
+    user = await hass.auth.async_create_user(group, group_ids=[group])
+    refresh_token = await hass.auth.async_create_refresh_token(
+        user,
+        client_name="test",
+        token_type="long_lived_access_token",
+        access_token_expiration=timedelta(days=1),
+    )
+    return str(hass.auth.async_create_access_token(refresh_token))
+
+
+async def prepare(hass: Any) -> None:
+    while hass.state.value != "RUNNING" or not EXPECTED <= set(hass.states.async_entity_ids()):
+        await asyncio.sleep(0.1)
+    add_areas(hass)
+    file = FOLDER / "tokens.json"
+    if not file.exists():
+        tokens = {name: await issue_token(hass, group) for name, group in GROUPS.items()}
+        await asyncio.to_thread(file.write_text, json.dumps(tokens))
+    print("READY", flush=True)
+
+
+async def main() -> None:
+    hass = await bootstrap.async_setup_hass(runner.RuntimeConfig(str(FOLDER), skip_pip=True))
+    if not hass or not {"api", "demo"} <= hass.config.components:
+        sys.exit("the API or the demo did not load")
+    await asyncio.gather(hass.async_run(), prepare(hass))
+
+
+if __name__ == "__main__":
+    # Listing the services imports these audio libraries, which would need a C++ build.
+    sys.modules["pymicro_vad"] = sys.modules["pyspeex_noise"] = Mock()
+    stay_local()
+    asyncio.run(main(), loop_factory=runner.create_event_loop)
