@@ -38,8 +38,8 @@ pub(super) fn from_entry(entry: &Entry, answers: &Answers) -> Result<Draft, Stri
     if !entry.name.trim().is_empty() {
         service.name.clone_from(&entry.name);
     }
-    let seconds = entry.field("tool_timeout_sec").and_then(Value::as_f64).map(|s| s * 1000.0);
-    let timeout = seconds.or(entry.field("timeout").and_then(Value::as_f64));
+    let number = |key| text(key, entry.field(key)?).ok()?.trim().parse::<f64>().ok();
+    let timeout = number("tool_timeout_sec").map(|seconds| seconds * 1e3).or(number("timeout"));
     // A small `timeout` is another client's seconds, and means nothing to those that we read.
     service.timeout_ms = timeout.filter(|ms| (1e3..=864e5).contains(ms)).map(|ms| ms as u64);
 
@@ -76,7 +76,7 @@ impl Importer<'_> {
             stdio.env.extend(self.vault.variable(&name, &value).map(|kept| (name, kept)));
         }
 
-        let mut words = vec![self.variables.in_value(program, &mut self.vault)?];
+        let mut words = vec![self.variables.in_value(program.trim(), &mut self.vault)?];
         for argument in self.list("args")? {
             words.push(self.variables.in_argument(&argument, &mut self.vault)?);
         }
@@ -88,13 +88,6 @@ impl Importer<'_> {
             words = line.split_whitespace().map(str::to_owned).collect();
         }
         stdio.command = self.vault.command(&words);
-        // A program is no secret, even in a folder with a random name.
-        if let (Some(kept), Some(program)) = (stdio.command.first_mut(), words.first())
-            && Path::new(program).is_file()
-        {
-            kept.clone_from(program);
-            self.vault.stored.retain(|_, value| value != program);
-        }
 
         let project = self.entry.file.project.clone().filter(|folder| folder.is_dir());
         stdio.cwd = self.path("cwd")?.or(project).map(|path| path.display().to_string());

@@ -8,6 +8,7 @@
 //! a command are harmless, so there a secret is known by its option or by its look.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use house_tools::env;
 
@@ -88,6 +89,10 @@ impl Vault {
         let (rest, query) = rest.split_once('?').map_or((rest, None), |(r, q)| (r, Some(q)));
         let mut out = format!("{scheme}://");
         let rest = match split_login(rest) {
+            Some((user, rest)) if is_harmless("", user) => {
+                out.extend([user, "@"]);
+                rest
+            }
             Some((login, rest)) => {
                 let (user, password) = login.split_at(login.find(':').map_or(0, |at| at + 1));
                 let user = if user.contains('$') { "" } else { user };
@@ -189,15 +194,21 @@ fn is_harmless(name: &str, value: &str) -> bool {
     if holds_secret(text) {
         return false;
     }
-    let is_path = ["/", "./", "../", "~/"].iter().any(|start| text.starts_with(start))
-        || text.get(1..3) == Some(":\\");
     let is_plain_url = is_url(text) && !text.contains(['@', '?', '#']);
     if words(name).last().is_some_and(|word| SETTING_WORDS.contains(&word.as_str())) {
-        return is_plain_url || is_path || !text.contains(['@', '?', '=']);
+        return is_plain_url || is_path(text) || !text.contains(['@', '?', '=']);
     }
     let is_short = text.len() < 8
         && (text.bytes().all(|b| b.is_ascii_alphabetic()) || text.parse::<f64>().is_ok());
-    !names_secret(name) && (is_path || is_plain_url || is_short)
+    !names_secret(name) && (is_path(text) || is_plain_url || is_short)
+}
+
+/// A key in Base64 may start with a slash, but not with a folder that exists.
+fn is_path(text: &str) -> bool {
+    let top: PathBuf = Path::new(text).components().take(2).collect();
+    ["./", "../", "~/"].iter().any(|start| text.starts_with(start))
+        || text.get(1..3) == Some(":\\")
+        || (text.starts_with('/') && (top.exists() || !looks_random(text)))
 }
 
 fn is_url(text: &str) -> bool {
@@ -219,11 +230,16 @@ fn holds_secret(text: &str) -> bool {
     let is_option = |[option, _]: &[&str; 2]| option.starts_with('-') && names_secret(option);
     let has_login =
         |part: &&str| part.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
+    let has_key = |part: &&str| {
+        let is_break = |c: char| !c.is_ascii_alphanumeric() && !"-_+=".contains(c);
+        let value = part.split_once('=').map_or(*part, |(_, value)| value);
+        !is_path(value) && part.split(is_break).any(looks_random)
+    };
     (parts.iter().any(is_assignment) && !is_option_with_setting(&text))
         || parts.array_windows().any(is_option)
         || parts.iter().any(has_login)
         || TOKEN_PREFIXES.iter().any(|prefix| text.starts_with(prefix) && text.len() >= 16)
-        || text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_+=".contains(c)).any(looks_random)
+        || parts.iter().any(has_key)
 }
 
 /// As `--token-file=/etc/token`.
@@ -273,6 +289,7 @@ mod tests {
             "server|Server=db;User=app;Password=hunter2",
             "sh|-c|TOKEN=hunter2 exec server",
             "sh|-c|server --token hunter2",
+            "server|/hunter2Zk3J9xQ1mP7vB2/aB3",
             "server|ghp_hunter2aaaaaaaaaaaaaaaa",
             "server|hunter2-550e8400-e29b-41d4-a716-446655440000",
             "server|--token|hunter2-${env:SUFFIX}",
@@ -292,6 +309,8 @@ mod tests {
             "npx|-y|@modelcontextprotocol/server-filesystem@2025.8.21|/home/me/Documents/keys",
             "uvx|mcp-server-git|--repository|C:\\Users\\me\\MyProjectFolder2024",
             "docker|run|-i|--rm|-e|GITHUB_TOKEN|-e|LOG_LEVEL=debug|ghcr.io/github/server:v1.2",
+            "node|/tmp/build-8f3k2l9a7c1d/server.js|--root=/tmp/8f3k2l9a7c1d5e6f",
+            "uvx|--from|git+ssh://git@git.example/team/server@v1",
             "server|--token-file|/etc/token|--key-file=/etc/key|--no-auth|--port|8080",
             "server|--token|${env:TOKEN}|--header|Authorization: Bearer ${env:TOKEN}",
             "npx|mcp-remote|https://a.example:8443/@team/mcp?transport=sse",

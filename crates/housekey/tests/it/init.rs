@@ -111,7 +111,7 @@ fn every_client_is_found_and_read_as_it_is_saved() {
     home.write(
         ".codex/config.toml",
         "\u{feff}model = 'm'\n[mcp_servers.pmcp]\ncommand = 'c'\nenv_vars = ['PASSED']\n\
-         tool_timeout_sec = 600\ncwd = '/srv'\n[mcp_servers.pmcp.env]\nMODE = 'fast'\n",
+         tool_timeout_sec = '600'\ncwd = '/srv'\n[mcp_servers.pmcp.env]\nMODE = 'fast'\n",
     );
 
     let output = home.run(&["init", "--no-start"]).succeeds();
