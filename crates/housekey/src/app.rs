@@ -32,7 +32,7 @@ pub(crate) struct Options {
 
     /// Use the running hub at this URL instead of the local store; its token is in HOUSEKEY_TOKEN
     #[arg(long, global = true, value_name = "URL")]
-    hub: Option<String>,
+    pub(crate) hub: Option<String>,
 
     /// The key that encrypts stored secrets [default: housekey.key in the data folder]
     #[arg(long, global = true, value_name = "FILE", env = "HOUSEKEY_KEY_FILE")]
