@@ -71,8 +71,7 @@ pub(super) fn tools() -> Vec<AdminTool> {
     };
     let step = |tool: &'static str, keys: &'static [&str], description| {
         let run = move |core, args| run(core, vec![Step { tool: tool.to_owned(), args }], None);
-        AdminTool::new(tool, description, run)
-            .with_schema(move || json!({"type": "object", "required": keys}))
+        AdminTool::new(tool, description, run).with_schema(move || step_schema(keys))
     };
     vec![
         AdminTool::new("state", "Services, accounts and their revision.", state).read_only(),
@@ -95,6 +94,16 @@ pub(super) fn tools() -> Vec<AdminTool> {
         step("account_delete", &["slug"], "Removes an account and its tokens."),
         step("grant_set", &["account", "service", "roles"], "Replaces what an account holds."),
     ]
+}
+
+/// Names the required keys alone. `Change::from_call` checks the rest, as it does for the planner.
+fn step_schema(required: &[&str]) -> Value {
+    let property = |&key: &&str| match key {
+        "roles" => (key.to_owned(), json!({"type": "array", "items": {"type": "string"}})),
+        _ => (key.to_owned(), json!({"type": "string"})),
+    };
+    let properties: Object = required.iter().map(property).collect();
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": true})
 }
 
 async fn state(core: Arc<Core>, _: Nothing) -> Result<StoredState> {
