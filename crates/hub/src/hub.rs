@@ -66,7 +66,7 @@ impl Hub {
         let store = Arc::new(Store::open(&config.data_dir, config.store_wait)?);
         let key_file = config.key_file.clone();
         let keys = Keys::open(&key_file.unwrap_or_else(|| config.data_dir.join("housekey.key")))?;
-        let log = Log::start(store.connection()?, config.max_audit_backlog_bytes)?;
+        let log = Log::start(&store, config.max_audit_backlog_bytes)?;
         let shared = Arc::new(Shared { config, store, keys, log, changes: Changes::new() });
         let core = Arc::new(Core {
             snapshot: Mutex::new(Arc::new(Snapshot::load(&shared, &Snapshot::default())?)),

@@ -1,21 +1,23 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Writes records in batches, on a thread of its own.
+//! Writes records in batches.
 //!
-//! A finished call only joins a queue. A call that must be on record before it runs waits for the
-//! next commit, which it shares with all others that wait.
+//! A finished call only joins a queue, which a thread empties every few milliseconds. A call that
+//! must be on record before it runs commits the queue itself, for all that wait with it, since
+//! that takes less time than waking the thread. Whatever may be slow is left to the thread: waiting
+//! for another process, checkpoints and pruning.
 
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
 
 use super::Entry;
-use crate::store::{Db, Link};
+use crate::store::{Db, Link, Store};
 use crate::sync::lock;
 use crate::{Error, Result, Time};
 
@@ -37,6 +39,9 @@ pub(crate) struct Placeholder(Arc<AtomicI64>);
 #[derive(Debug)]
 struct Shared {
     queue: Mutex<Queue>,
+    /// The connection for callers. The thread holds it too while it writes, which keeps batches in
+    /// their order.
+    turn: Mutex<Link>,
     wake: Condvar,
     backlog_limit: usize,
     is_backed_up: AtomicBool,
@@ -45,10 +50,18 @@ struct Shared {
 
 #[derive(Debug, Default)]
 struct Queue {
+    batch: Batch,
+    /// Whether the thread sleeps until it is woken, rather than until its next round.
+    is_parked: bool,
+    is_urgent: bool,
+    is_closed: bool,
+}
+
+#[derive(Debug, Default)]
+struct Batch {
     writes: Vec<Write>,
     weight: usize,
     waiters: Vec<oneshot::Sender<Result<(), String>>>,
-    is_closed: bool,
 }
 
 #[derive(Debug)]
@@ -58,15 +71,16 @@ enum Write {
 }
 
 impl Log {
-    pub(crate) fn start(link: Link, backlog_limit: usize) -> Result<Self> {
+    pub(crate) fn start(store: &Store, backlog_limit: usize) -> Result<Self> {
         let shared = Arc::new(Shared {
             queue: Mutex::default(),
+            turn: Mutex::new(store.hasty_connection()?),
             wake: Condvar::new(),
             backlog_limit,
             is_backed_up: AtomicBool::new(false),
             is_failing: AtomicBool::new(false),
         });
-        let theirs = Arc::clone(&shared);
+        let (theirs, link) = (Arc::clone(&shared), store.connection()?);
         let writer = std::thread::Builder::new().name("audit".into());
         let writer = writer.spawn(move || theirs.write_until_closed(link));
         let writer = writer.map_err(|error| Error::Store(error.to_string()))?;
@@ -76,26 +90,35 @@ impl Log {
     /// Queues a final record, which takes the place of its call's `started` one.
     pub(crate) fn record(&self, entry: Entry, replaces: Option<Placeholder>) {
         let mut queue = lock(&self.shared.queue);
-        let was_idle = queue.writes.is_empty();
-        queue.weight += entry.weight();
-        queue.writes.push(Write::Finish(entry, replaces));
-        if queue.weight > self.shared.backlog_limit {
+        queue.batch.weight += entry.weight();
+        queue.batch.writes.push(Write::Finish(entry, replaces));
+        if queue.batch.weight > self.shared.backlog_limit {
             self.shared.is_backed_up.store(true, Ordering::Relaxed);
         }
-        drop(queue);
-        if was_idle {
-            self.shared.wake.notify_one();
+        if queue.is_parked {
+            self.shared.unpark(queue);
         }
     }
 
     /// Returns once the record would survive the death of this process.
     pub(crate) async fn record_start(&self, entry: Entry, id: Placeholder) -> Result<()> {
-        self.commit(Some(Write::Start(entry, id))).await
+        let mut committed = self.join(Some(Write::Start(entry, id)));
+        // Lets the other requests that have arrived come this far, and share the commit.
+        tokio::task::yield_now().await;
+        if let Ok(outcome) = committed.try_recv() {
+            return outcome.map_err(Error::Store);
+        }
+        if !self.shared.write_at_once() {
+            self.shared.hurry();
+        }
+        heard(committed).await
     }
 
     /// Returns once everything queued so far is in the store.
     pub(crate) async fn flush(&self) -> Result<()> {
-        self.commit(None).await
+        let committed = self.join(None);
+        self.shared.hurry();
+        heard(committed).await
     }
 
     /// Holds a call back while too many records are unwritten, and fails if they cannot be.
@@ -108,23 +131,24 @@ impl Log {
         self.shared.is_failing.load(Ordering::Relaxed)
     }
 
-    async fn commit(&self, write: Option<Write>) -> Result<()> {
+    fn join(&self, write: Option<Write>) -> oneshot::Receiver<Result<(), String>> {
         let (done, committed) = oneshot::channel();
-        {
-            let mut queue = lock(&self.shared.queue);
-            queue.writes.extend(write);
-            queue.waiters.push(done);
-        }
-        self.shared.wake.notify_one();
-        let stopped = |_| Err("the audit writer has stopped".to_owned());
-        committed.await.unwrap_or_else(stopped).map_err(Error::Store)
+        let batch = &mut lock(&self.shared.queue).batch;
+        batch.writes.extend(write);
+        batch.waiters.push(done);
+        committed
     }
+}
+
+async fn heard(committed: oneshot::Receiver<Result<(), String>>) -> Result<()> {
+    let stopped = |_| Err("the audit writer has stopped".to_owned());
+    committed.await.unwrap_or_else(stopped).map_err(Error::Store)
 }
 
 impl Drop for Log {
     fn drop(&mut self) {
         lock(&self.shared.queue).is_closed = true;
-        self.shared.wake.notify_one();
+        self.shared.hurry();
         if let Some(writer) = self.writer.take() {
             let _ = writer.join();
         }
@@ -132,75 +156,114 @@ impl Drop for Log {
 }
 
 impl Shared {
+    fn hurry(&self) {
+        let mut queue = lock(&self.queue);
+        queue.is_urgent = true;
+        self.unpark(queue);
+    }
+
+    fn unpark(&self, mut queue: MutexGuard<'_, Queue>) {
+        queue.is_parked = false;
+        drop(queue);
+        self.wake.notify_one();
+    }
+
+    /// Commits the queue on this thread, unless that would mean waiting, or fails.
+    fn write_at_once(&self) -> bool {
+        let Ok(mut link) = self.turn.try_lock() else { return false };
+        let batch = mem::take(&mut lock(&self.queue).batch);
+        let is_written = link.write(|db| batch.apply(db)).is_ok();
+        if is_written {
+            self.conclude(batch, Ok(()));
+        } else {
+            self.put_back(batch);
+        }
+        is_written
+    }
+
     fn write_until_closed(&self, mut link: Link) {
-        let mut not_before = Instant::now();
+        let mut pause = Duration::ZERO;
         let mut prune_at = Instant::now();
         loop {
-            let mut batch = self.next_batch(not_before);
-            let outcome = if batch.writes.is_empty() {
-                Ok(())
-            } else {
-                link.write(|db| {
-                    batch.writes.iter().try_for_each(|write| write.apply(db))?;
-                    // After the inserts, so that the table is never empty and ids never restart.
-                    if prune_at <= Instant::now() && !db.prune_records(Time::now())? {
-                        prune_at = Instant::now() + PRUNE_EVERY;
-                    }
-                    Ok(())
-                })
-            };
-            let outcome = outcome.map_err(|error| match error {
-                Error::Store(cause) => cause,
-                other => other.to_string(),
-            });
-            not_before = Instant::now() + if outcome.is_ok() { LINGER } else { RETRY };
-            self.is_failing.store(outcome.is_err(), Ordering::Relaxed);
-            match &outcome {
-                Ok(()) => self.is_backed_up.store(false, Ordering::Relaxed),
-                Err(cause) => {
-                    tracing::error!(unwritten = batch.writes.len(), cause, "audit write failed");
-                    self.put_back(mem::take(&mut batch.writes));
+            let is_closed = self.wait(pause);
+            let _turn = lock(&self.turn);
+            let batch = mem::take(&mut lock(&self.queue).batch);
+            let write = |db: &Db<'_>| {
+                batch.apply(db)?;
+                // After the inserts, so that the table is never empty and ids never restart.
+                if prune_at <= Instant::now() && !db.prune_records(Time::now())? {
+                    prune_at = Instant::now() + PRUNE_EVERY;
                 }
-            }
-            for waiter in batch.waiters {
-                let _ = waiter.send(outcome.clone());
-            }
-            if batch.is_closed {
+                Ok(())
+            };
+            let outcome = if batch.writes.is_empty() { Ok(()) } else { link.write(write) };
+            pause = if outcome.is_ok() { LINGER } else { RETRY };
+            self.conclude(batch, outcome);
+            if is_closed {
                 return;
             }
         }
     }
 
-    fn next_batch(&self, not_before: Instant) -> Queue {
-        let is_calm = |queue: &mut Queue| queue.waiters.is_empty() && !queue.is_closed;
-        let queue = self
-            .wake
-            .wait_while(lock(&self.queue), |queue| queue.writes.is_empty() && is_calm(queue))
-            .unwrap_or_else(PoisonError::into_inner);
-        let linger = not_before.saturating_duration_since(Instant::now());
+    /// Waits for `pause` and then for something to write, unless hurried. Says whether to stop.
+    fn wait(&self, pause: Duration) -> bool {
         let (mut queue, _) = self
             .wake
-            .wait_timeout_while(queue, linger, is_calm)
+            .wait_timeout_while(lock(&self.queue), pause, |queue| !queue.is_urgent)
             .unwrap_or_else(PoisonError::into_inner);
-        mem::take(&mut *queue)
+        queue.is_parked = !queue.is_urgent && queue.batch.writes.is_empty();
+        let mut queue = self
+            .wake
+            .wait_while(queue, |queue| queue.is_parked)
+            .unwrap_or_else(PoisonError::into_inner);
+        queue.is_urgent = false;
+        queue.is_closed
     }
 
-    /// Keeps final records for another try. A call whose start was not recorded does not run.
-    fn put_back(&self, mut writes: Vec<Write>) {
-        let mut queue = lock(&self.queue);
-        writes.retain(|write| match write {
-            Write::Start(_, id) => {
-                id.0.store(0, Ordering::Relaxed);
-                false
-            }
-            Write::Finish(entry, _) => {
-                queue.weight += entry.weight();
-                true
-            }
+    /// Answers the waiters. After a failure, final records are kept for another try; a call whose
+    /// start was not recorded does not run.
+    fn conclude(&self, mut batch: Batch, outcome: Result<()>) {
+        let outcome = outcome.map_err(|error| match error {
+            Error::Store(cause) => cause,
+            other => other.to_string(),
         });
-        writes.append(&mut queue.writes);
-        queue.writes = writes;
-        self.is_backed_up.store(queue.weight > self.backlog_limit, Ordering::Relaxed);
+        let waiters = mem::take(&mut batch.waiters);
+        self.is_failing.store(outcome.is_err(), Ordering::Relaxed);
+        if let Err(cause) = &outcome {
+            tracing::error!(unwritten = batch.writes.len(), cause, "audit write failed");
+            batch.forget_ids();
+            batch.writes.retain(|write| matches!(write, Write::Finish(..)));
+            self.put_back(batch);
+        } else {
+            self.is_backed_up.store(false, Ordering::Relaxed);
+        }
+        for waiter in waiters {
+            let _ = waiter.send(outcome.clone());
+        }
+    }
+
+    fn put_back(&self, mut batch: Batch) {
+        let mut queue = lock(&self.queue);
+        batch.writes.append(&mut queue.batch.writes);
+        batch.waiters.append(&mut queue.batch.waiters);
+        batch.weight += queue.batch.weight;
+        self.is_backed_up.store(batch.weight > self.backlog_limit, Ordering::Relaxed);
+        queue.batch = batch;
+    }
+}
+
+impl Batch {
+    fn apply(&self, db: &Db<'_>) -> Result<()> {
+        self.writes.iter().try_for_each(|write| write.apply(db))
+    }
+
+    /// The ids of a transaction that was rolled back will be given to other records.
+    fn forget_ids(&self) {
+        for write in &self.writes {
+            if let Write::Start(_, id) = write {
+                id.0.store(0, Ordering::Relaxed);
+            }
+        }
     }
 }
 

@@ -118,6 +118,14 @@ impl Store {
         schema::connect(&self.path, self.wait, Durability::Crash).map(Link)
     }
 
+    /// Like [`Self::connection`], for a thread that must not block: it fails rather than wait for
+    /// the lock, and leaves checkpoints to the others.
+    pub(crate) fn hasty_connection(&self) -> Result<Link> {
+        let link = self.connection()?;
+        schema::never_block(&link.0)?;
+        Ok(link)
+    }
+
     async fn unblock<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
@@ -128,7 +136,7 @@ impl Store {
     }
 }
 
-/// A connection that one thread owns.
+/// A connection of its holder's own.
 #[derive(Debug)]
 pub(crate) struct Link(Connection);
 

@@ -40,6 +40,11 @@ pub(super) fn connect(path: &Path, wait: Duration, durability: Durability) -> Re
     Ok(connection)
 }
 
+pub(super) fn never_block(connection: &Connection) -> Result<()> {
+    connection.busy_timeout(Duration::ZERO)?;
+    Ok(connection.execute_batch("PRAGMA wal_autocheckpoint = 0")?)
+}
+
 /// Brings the store to this build's version. One that is there already is not written to.
 pub(super) fn migrate(connection: &mut Connection, beacon: &Beacon, wait: Duration) -> Result<()> {
     let is_current = Db(connection).version()? == MIGRATIONS.len();
