@@ -3,15 +3,17 @@
 
 //! `cargo xtask bench`: the measurements behind docs/performance.md, one module each.
 
+pub(crate) mod listening_hub;
 mod load;
 mod planner;
+mod proxy;
 mod stdio;
 
 use anyhow::Result;
 
 use crate::suite::{self, Suite};
 
-const SUITES: &[Suite] = &[stdio::SPEED, stdio::FOOTPRINT, planner::SUITE];
+const SUITES: &[Suite] = &[stdio::SPEED, stdio::FOOTPRINT, proxy::SUITE, planner::SUITE];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     suite::run("bench", SUITES, args)

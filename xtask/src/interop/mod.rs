@@ -5,12 +5,13 @@
 
 mod home_assistant;
 mod linters;
+mod soak;
 
 use anyhow::Result;
 
 use crate::suite::{self, Suite};
 
-const SUITES: &[Suite] = &[home_assistant::SUITE, linters::SUITE];
+const SUITES: &[Suite] = &[home_assistant::SUITE, linters::SUITE, soak::SUITE];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     suite::run("interop", SUITES, args)
