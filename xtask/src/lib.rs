@@ -16,6 +16,7 @@ mod bench;
 mod check;
 mod conformance;
 mod interop;
+mod specs;
 
 use anyhow::{Result, bail};
 
@@ -30,6 +31,7 @@ const TASKS: &[Task] = &[
     Task { name: "check", about: "Run the gates that every change must pass", run: check::run },
     Task { name: "conformance", about: "Run the official MCP test suite", run: conformance::run },
     Task { name: "interop", about: "Test against other people's software", run: interop::run },
+    Task { name: "specs", about: "Extract facts about programs from Fig", run: specs::run },
 ];
 
 /// Runs the task that the first argument names, and gives it the rest.

@@ -1,0 +1,241 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Finds the options and arguments that run programs, write files, retarget or force.
+
+use crate::invocation::Invocation;
+use crate::programs::{Spec, Style, Trigger, Value};
+use crate::{Refusal, Shell, Word, sed};
+
+/// Refuses the first dangerous word that is not at one of the places that a rule has `named`.
+pub(crate) fn check(invocation: &Invocation<'_>, named: &[usize]) -> Result<(), Refusal> {
+    let refuse = |word: &Word, reason: &str| {
+        // A value may be a secret, and is never what is at fault.
+        let word = word.text.split_inclusive('=').next().unwrap_or_default();
+        Refusal::dangerous(&format!("{} {word}", invocation.name()), reason)
+    };
+    let mut scan = Scan::new(invocation);
+    for (index, word) in invocation.words.iter().enumerate().skip(1) {
+        if invocation.chain.get(scan.depth).is_some_and(|&(at, _)| at == index) {
+            scan.depth += 1;
+            scan.previous = Previous::Complete;
+        } else if let Some(reason) = scan.danger(index, word)
+            && named.binary_search(&index).is_err()
+        {
+            return Err(refuse(word, reason));
+        }
+    }
+    if invocation.has_style(Style::Sed) {
+        let is_named = |index| named.binary_search(&index).is_ok();
+        if let Some((_, word)) =
+            sed::unsafe_scripts(invocation.words).find(|&(at, _)| !is_named(at))
+        {
+            return Err(refuse(word, "may run a program or write a file"));
+        }
+    }
+    Ok(())
+}
+
+/// What the word before makes of this one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Previous {
+    /// Nothing: it was an operand, or an option that needs no more.
+    Complete,
+    /// It may be a value.
+    Unknown,
+    /// It is a value, going by Fig.
+    Valued,
+    /// It is a value for certain, even if it looks like an option.
+    Vouched,
+}
+
+struct Scan<'a> {
+    invocation: &'a Invocation<'a>,
+    general: Option<&'a Spec>,
+    /// How much of the chain stands before the current word.
+    depth: usize,
+    previous: Previous,
+    operands: usize,
+    options_ended: bool,
+}
+
+impl<'a> Scan<'a> {
+    fn new(invocation: &'a Invocation<'a>) -> Self {
+        let general =
+            invocation.programs.general().filter(|_| !invocation.has_style(Style::Reviewed));
+        let previous = Previous::Complete;
+        Self { invocation, general, depth: 1, previous, operands: 0, options_ended: false }
+    }
+
+    /// Reads the next word, and gives the reason if it is dangerous.
+    fn danger(&mut self, index: usize, word: &Word) -> Option<&'a str> {
+        let text = word.text.as_str();
+        let previous = std::mem::replace(&mut self.previous, Previous::Complete);
+        if previous == Previous::Vouched {
+            // A glob may be several words, of which only the first is the value.
+            return (word.glob.is_some() && text.starts_with('-')).then_some(GLOB_OPTION);
+        }
+        let by_option = if text == "--" {
+            self.options_ended |=
+                previous == Previous::Complete && self.invocation.has_style(Style::Dashes);
+            None
+        } else if text.len() > 1 && text.starts_with('-') && !self.options_ended {
+            let danger = self.option(word);
+            // If this word was itself a value, the next is not.
+            if previous != Previous::Complete && self.previous != Previous::Complete {
+                self.previous = Previous::Unknown;
+            }
+            danger
+        } else if index == 1 && self.invocation.has_style(Style::Bundle) {
+            text.chars().find_map(|letter| self.named(&format!("-{letter}")))
+        } else if previous == Previous::Valued {
+            None
+        } else {
+            self.operand(word)
+        };
+        by_option.or_else(|| self.argument(text))
+    }
+
+    fn operand(&mut self, word: &Word) -> Option<&'a str> {
+        self.operands += if word.glob.is_some() { 2 } else { 1 };
+        let is_excess =
+            |trigger: &Trigger| matches!(trigger, Trigger::Operands(most) if self.operands > *most);
+        self.specific(|trigger, _| is_excess(trigger))
+    }
+
+    fn argument(&self, text: &str) -> Option<&'a str> {
+        let any_case = self.invocation.has_style(Style::AnyCase);
+        self.specific(|trigger, _| {
+            let Trigger::Arguments(patterns) = trigger else { return false };
+            let lower = any_case.then(|| text.to_ascii_lowercase());
+            patterns.iter().any(|pattern| matches(pattern, lower.as_deref().unwrap_or(text)))
+        })
+    }
+
+    fn option(&mut self, word: &Word) -> Option<&'a str> {
+        let text = word.text.as_str();
+        let is_long = text.starts_with("--");
+        // PowerShell hands `-a.b` and `-a:b` to a program as two words.
+        let splits = !is_long && self.invocation.shell == Shell::PowerShell;
+        let end = text.find(|c| c == '=' || c == ':' || (splits && c == '.'));
+        let name = text.split_at(end.unwrap_or(text.len())).0;
+        let known = self.invocation.option(name, self.depth).map(|(option, _)| option);
+        // Fig lists a few clusters, such as `-am`, as if they were options.
+        let is_whole = known.is_some_and(|option| option.is_vouched || self.general.is_some());
+        let is_cluster = !is_long && !is_whole && !self.invocation.has_style(Style::Words);
+
+        let mut danger = self.named(name);
+        if word.glob.is_some() && name.contains(['*', '?', '[']) {
+            danger = danger.or(Some(GLOB_OPTION));
+        }
+        if is_cluster {
+            let by_letter = self.cluster(text);
+            return danger.or(by_letter);
+        }
+        if end.is_none() {
+            self.previous = self.arity(name);
+        }
+        danger.or_else(|| if known.is_some() { None } else { self.abbreviated(name) })
+    }
+
+    /// Reads `-abc` as `-a -b -c`, up to a letter that takes the rest as its value.
+    fn cluster(&mut self, text: &str) -> Option<&'a str> {
+        let mut danger = None;
+        let mut is_certain = true;
+        let mut name = String::from("-");
+        for (at, letter) in text.char_indices().skip(1) {
+            name.truncate(1);
+            name.push(letter);
+            danger = danger.or_else(|| self.named(&name));
+            let arity = self.arity(&name);
+            let takes_rest = matches!(arity, Previous::Valued | Previous::Vouched);
+            let is_last = at + letter.len_utf8() == text.len();
+            self.previous = match arity {
+                _ if !is_certain => Previous::Unknown,
+                _ if takes_rest && !is_last => Previous::Complete,
+                _ => arity,
+            };
+            if takes_rest {
+                break;
+            }
+            // An unknown letter may have taken the rest, and then the next word is no value.
+            is_certain &= arity == Previous::Complete || letter.is_ascii_digit();
+        }
+        danger
+    }
+
+    fn arity(&self, name: &str) -> Previous {
+        match self.invocation.option(name, self.depth) {
+            Some((option, is_own)) if is_own || option.is_vouched => match option.value {
+                Value::Required if option.is_vouched => Previous::Vouched,
+                Value::Required => Previous::Valued,
+                Value::None => Previous::Complete,
+                Value::Optional => Previous::Unknown,
+            },
+            _ => Previous::Unknown,
+        }
+    }
+
+    /// The danger of the option with exactly this name, or with another of its names.
+    fn named(&self, name: &str) -> Option<&'a str> {
+        let any_case = self.invocation.has_style(Style::AnyCase);
+        let known = self.invocation.option(name, self.depth).map(|(option, _)| option);
+        let is_listed = |listed: &str| {
+            let (listed, name) = (listed.trim_start_matches('-'), name.trim_start_matches('-'));
+            listed == name || (any_case && listed.eq_ignore_ascii_case(name))
+        };
+        self.listed(is_listed).or_else(|| {
+            if known.is_some_and(|option| option.is_vouched) {
+                return None;
+            }
+            let names = known.map_or(&[][..], |option| &option.names);
+            let mut dangers = self.general?.dangers.iter();
+            let danger = dangers.find(|danger| match &danger.trigger {
+                Trigger::Options(all) => all.iter().any(|l| is_listed(l) || names.contains(l)),
+                _ => false,
+            });
+            danger.map(|danger| &*danger.reason)
+        })
+    }
+
+    /// Most option parsers take any unambiguous start of a long name.
+    fn abbreviated(&self, name: &str) -> Option<&'a str> {
+        let any_case = self.invocation.has_style(Style::AnyCase);
+        let start = name.trim_start_matches('-');
+        if start.is_empty() || !(name.starts_with("--") || self.invocation.program.is_cmdlet) {
+            return None;
+        }
+        self.listed(|listed| {
+            let head = listed.trim_start_matches('-').get(..start.len());
+            head.is_some_and(|head| head == start || (any_case && head.eq_ignore_ascii_case(start)))
+        })
+    }
+
+    fn listed(&self, is_listed: impl Fn(&str) -> bool) -> Option<&'a str> {
+        self.specific(|trigger, is_current| match trigger {
+            Trigger::Options(names) => names.iter().any(|name| is_listed(name)),
+            Trigger::Leading(names) => is_current && names.iter().any(|name| is_listed(name)),
+            _ => false,
+        })
+    }
+
+    /// The first danger along the chain that applies. The test is told whether it belongs to the
+    /// last subcommand before the current word.
+    fn specific(&self, applies: impl Fn(&Trigger, bool) -> bool) -> Option<&'a str> {
+        self.invocation.chain.iter().zip(1..).find_map(|((_, spec), depth)| {
+            let mut dangers = spec.dangers.iter();
+            let danger = dangers.find(|danger| applies(&danger.trigger, depth == self.depth));
+            danger.map(|danger| &*danger.reason)
+        })
+    }
+}
+
+const GLOB_OPTION: &str = "is a glob that may expand into an option";
+
+/// Whether `text` matches `pattern`, in which `*` is any run of characters.
+fn matches(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    middle.split('*').fold(inner, |text, part| Some(text?.split_once(part)?.1)).is_some()
+}

@@ -1,0 +1,144 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What is known of one program or subcommand.
+
+use std::collections::HashMap;
+
+use super::statement::{Statement, Style, Verb};
+
+#[derive(Debug, Default)]
+pub(crate) struct Spec {
+    subcommands: Vec<Spec>,
+    /// Every name and alias of a subcommand, with its place in `subcommands`.
+    names: HashMap<Box<str>, usize>,
+    options: Vec<KnownOption>,
+    styles: Vec<Style>,
+    /// Why no rule is suggested for it.
+    pub(crate) never: Option<Box<str>>,
+    /// Whether it is harmless once a rule names the code to run.
+    pub(crate) is_interpreter: bool,
+    pub(crate) dangers: Vec<Danger>,
+}
+
+#[derive(Debug)]
+pub(crate) struct KnownOption {
+    pub(crate) names: Vec<Box<str>>,
+    pub(crate) value: Value,
+    /// Whether it is from the overlay or the user. Fig's specs are made for completion, and
+    /// are not trusted where a mistake would hide a dangerous option.
+    pub(crate) is_vouched: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Value {
+    None,
+    Optional,
+    Required,
+}
+
+#[derive(Debug)]
+pub(crate) struct Danger {
+    pub(crate) trigger: Trigger,
+    pub(crate) reason: Box<str>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Trigger {
+    /// One of these options, here or under a subcommand.
+    Options(Vec<Box<str>>),
+    /// One of these options, before the subcommand.
+    Leading(Vec<Box<str>>),
+    /// A word that matches one of these patterns.
+    Arguments(Vec<Box<str>>),
+    /// More operands than this.
+    Operands(usize),
+}
+
+impl Spec {
+    pub(crate) fn subcommand(&self, name: &str) -> Option<&Self> {
+        self.subcommands.get(*self.names.get(name)?)
+    }
+
+    pub(crate) fn has_subcommands(&self) -> bool {
+        !self.subcommands.is_empty()
+    }
+
+    pub(crate) fn has_style(&self, style: Style) -> bool {
+        self.styles.contains(&style)
+    }
+
+    /// The option of that name, as last stated.
+    pub(crate) fn option(&self, name: &str) -> Option<&KnownOption> {
+        self.options.iter().rev().find(|option| option.names.iter().any(|known| **known == *name))
+    }
+
+    /// Applies a statement to the subcommand at `path`, which is made if it is new.
+    pub(super) fn learn<'a>(
+        &mut self,
+        mut path: impl Iterator<Item = &'a str>,
+        statement: &Statement<'_>,
+        is_vouched: bool,
+    ) {
+        if let Some(name) = path.next() {
+            let index = self.add_subcommand(name);
+            if let Some(subcommand) = self.subcommands.get_mut(index) {
+                subcommand.learn(path, statement, is_vouched);
+            }
+            return;
+        }
+        let words = statement.words();
+        let trigger = match statement.verb {
+            Verb::Danger => Trigger::Options(words.map(Box::from).collect()),
+            Verb::Leading => Trigger::Leading(words.map(Box::from).collect()),
+            Verb::Arguments => Trigger::Arguments(words.map(Box::from).collect()),
+            Verb::Operands => Trigger::Operands(words.flat_map(str::parse::<usize>).sum()),
+            _ => return self.describe(statement, is_vouched),
+        };
+        self.dangers.push(Danger { trigger, reason: statement.reason.into() });
+    }
+
+    fn describe(&mut self, statement: &Statement<'_>, is_vouched: bool) {
+        let words = statement.words();
+        match statement.verb {
+            Verb::Subcommands => words.for_each(|names| _ = self.add_subcommand(names)),
+            Verb::Options => {
+                self.options.extend(words.map(|word| KnownOption::new(word, is_vouched)))
+            }
+            Verb::Style => self.styles.extend(words.filter_map(Style::parse)),
+            Verb::Known => self.never = None,
+            Verb::Plain => {
+                self.subcommands.clear();
+                self.names.clear();
+            }
+            Verb::Never | Verb::Interpreter => {
+                self.never = Some(statement.reason.into());
+                self.is_interpreter = statement.verb == Verb::Interpreter;
+            }
+            _ => {}
+        }
+    }
+
+    /// Adds `name|alias|...`, or more aliases for a subcommand that is there.
+    fn add_subcommand(&mut self, names: &str) -> usize {
+        let known = names.split('|').find_map(|name| self.names.get(name).copied());
+        let index = known.unwrap_or_else(|| {
+            self.subcommands.push(Self::default());
+            self.subcommands.len() - 1
+        });
+        self.names.extend(names.split('|').map(|name| (name.into(), index)));
+        index
+    }
+}
+
+impl KnownOption {
+    /// Reads `-v|--verbose`, with `=` after it if it takes a value, or `=?` if it may.
+    fn new(word: &str, is_vouched: bool) -> Self {
+        let (names, value) = match word.split_once('=') {
+            None => (word, Value::None),
+            Some((names, "?")) => (names, Value::Optional),
+            Some((names, _)) => (names, Value::Required),
+        };
+        Self { names: names.split('|').map(Box::from).collect(), value, is_vouched }
+    }
+}

@@ -1,0 +1,67 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! A rule: the words that a command must start with.
+
+use std::fmt;
+
+use crate::{Refusal, Script, Shell, parse};
+
+/// The first words of the commands that it allows, such as `git push`.
+///
+/// It displays as text that [`Rule::parse`] reads back.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Rule {
+    pub(crate) shell: Shell,
+    pub(crate) variables: Vec<(String, String)>,
+    pub(crate) words: Vec<String>,
+}
+
+impl Rule {
+    /// Reads a rule, quoted as in that shell. It may start with variables: `TARGET=arm make`.
+    ///
+    /// # Errors
+    /// Refuses whatever is not the literal words of one command.
+    pub fn parse(shell: Shell, text: &str) -> Result<Self, Refusal> {
+        let script = Script::parse(shell, text)?;
+        let mut commands = script.pipelines.into_iter().flat_map(|pipeline| pipeline.commands);
+        let (Some(command), None) = (commands.next(), commands.next()) else {
+            return Err(Refusal::NotARule);
+        };
+        if !command.redirects.is_empty() || command.words.iter().any(|word| word.glob.is_some()) {
+            return Err(Refusal::NotARule);
+        }
+        let words = command.words.into_iter().map(|word| word.text).collect();
+        Ok(Self { shell, variables: command.variables, words })
+    }
+
+    /// The program and the words after it, without quotes.
+    pub fn words(&self) -> &[String] {
+        &self.words
+    }
+
+    fn write_word(&self, f: &mut fmt::Formatter<'_>, word: &str) -> fmt::Result {
+        match self.shell {
+            _ if parse::is_bare(self.shell, word) => f.write_str(word),
+            Shell::Bash => write!(f, "'{}'", word.replace('\'', r"'\''")),
+            Shell::PowerShell => write!(f, "'{}'", word.replace('\'', "''")),
+        }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (name, value) in &self.variables {
+            write!(f, "{name}=")?;
+            self.write_word(f, value)?;
+            f.write_str(" ")?;
+        }
+        for (index, word) in self.words.iter().enumerate() {
+            if index > 0 {
+                f.write_str(" ")?;
+            }
+            self.write_word(f, word)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,196 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Which lines rules cover, and which rules draw a warning.
+
+use command_prefix::{Programs, Refusal, Rule, Script, Shell};
+
+use crate::{cover, rows};
+
+fn assert_all(shell: Shell, is_covered: bool, table: &str) {
+    let wrong: Vec<_> = rows(table)
+        .map(|(rules, line)| (cover(shell, &rules, &line), line))
+        .filter(|(verdict, _)| verdict.is_ok() != is_covered)
+        .map(|(verdict, line)| format!("{line}: {verdict:?}"))
+        .collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn everyday_lines_do_not_ask() {
+    let table = r#"
+        git log ¦ git -P log -p -c --format='%h --output' -- --output
+        git log ¦ git log @{u}..HEAD HEAD@{1}..HEAD@{2} HEAD~2 HEAD^ --grep --output
+        git diff ¦ git diff --text --exit-code --output-indicator-new=+ --no-ext-diff -C
+        git commit ¦ git commit -am --force
+        git commit ¦ git commit -m "done!" \␤  --no-edit
+        git commit ¦ git commit -m "$(cat <<-"END"␤	it's (so) `x` $y␤	END␤ )" && git commit
+        git push ¦ git push -u --follow-tags --dry-run origin HEAD:main
+        git branch ¦ git branch -a --format='%(refname)'
+        git stash ¦ git stash -u
+        git remote ¦ git remote -v
+        git config ¦ git config --get user.name
+        git -C ../other status ¦ git -C ../other status -s
+        git ¦ git status
+        grep ¦ grep -rn --include=*.rs -f patterns -- --force src/*
+        rg ¦ rg -e --pre -tjs --pre-glob '*.gz' -- --pre
+        find ¦ find . -name -delete -executable -o -print0
+        sort ¦ sort -to -k2 -rn a b
+        uniq ¦ uniq -c -f 1 names
+        sed ¦ sed -n '1,20p;/we[a-z]/{s/we/e/gp}' *.txt
+        sed ¦ sed -E -e 's|[[:space:]]+|w|' -e '$d' web.txt
+        sed -i ¦ sed -i 's/a/b/' notes
+        awk ¦ awk -F: '$3 > 5 {print $1}' users
+        tar ¦ tar -tzf backup.tgz
+        curl ¦ curl -fsSL -XPOST --data x -H 'A: b' https://example.test
+        date ¦ date -Iseconds -d '1 day ago'
+        kubectl get ¦ kubectl -n prod get pods -ojson
+        systemctl status ¦ systemctl --user --no-pager status x
+        docker compose logs ¦ docker compose logs -f --tail 5 web
+        docker compose ¦ docker compose ps
+        docker logs ¦ docker logs -f web
+        cargo test ¦ RUST_LOG=a=debug CI=1 time timeout -k 5 1.5m nice -n 5 cargo test -p x -- --nocapture
+        cargo clippy ¦ cargo clippy --all-targets -- -D warnings
+        go test ¦ go test -race -count=1 -run Foo -cover ./...
+        make ¦ make -j4 test
+        pytest ¦ pytest -xvs -k 'a or b' --co
+        npm install ¦ npm install --save-dev typescript
+        TARGET=arm make ¦ CI=1 TARGET=arm make all
+        ls, wc ¦ ls &>/dev/null </dev/null; ls >> /dev/null 1>&2 |& wc ||␤ # why␤ ls;
+        ls ¦ "l"s 'a b' {} a=b
+    "#;
+    assert_all(Shell::Bash, true, table);
+}
+
+#[test]
+fn dangerous_options_ask_in_any_spelling() {
+    let table = r#"
+        git push ¦ git push -uf origin
+        git push ¦ git push --forc origin
+        git push ¦ git push --force-with-lease=main
+        git push ¦ git push '-'"f"
+        git push ¦ git push \-f
+        git push ¦ git push --forc?
+        git push ¦ git push -- origin +main
+        git push ¦ git push origin :main
+        git push ¦ git push "$(cat <<'EOF'␤--force␤EOF␤)"
+        git push --force ¦ git push --force --mirror
+        git ¦ git --unheard-of push -f
+        git ¦ git -c alias.x=y x
+        git log ¦ git log --out=marker
+        git log ¦ git log --committer -- --output=marker
+        git log ¦ git log --committer --grep --output=marker
+        git log ¦ git --git-dir=../x log
+        git log ¦ git -p log
+        git grep ¦ git grep -nOtouch x
+        git rebase ¦ git rebase -ix true
+        git reset ¦ git reset --hard
+        git clone ¦ git clone ext::true
+        git config ¦ git config core.pager true
+        git -C a status ¦ git -C a -C b status
+        /usr/bin/git push ¦ /usr/bin/git push -f
+        sudo git push ¦ sudo git push -f
+        python -m pytest ¦ python -m pytest --basetemp=src
+        kubectl get ¦ kubectl -n get delete pods
+        kubectl get ¦ kubectl get pods --context prod
+        docker ps ¦ docker -H other ps
+        docker compose ¦ docker compose exec web sh
+        docker compose up ¦ docker compose -f other.yml up
+        npm test ¦ npm test --script-shell=./x
+        npm test ¦ npm --prefix ../x test
+        cargo build ¦ cargo build --config x
+        go test ¦ go test --exec=true
+        make ¦ make SHELL=./x
+        make ¦ make -sC ..
+        rg ¦ rg --pre=./x a
+        fd ¦ fd -Hx touch
+        sort ¦ sort --compress-prog=x
+        sort ¦ sort -omarker
+        uniq ¦ uniq a marker
+        tar ¦ tar xIf ./x a.tar
+        tar ¦ tar -xf a.tar --to-command=x
+        curl ¦ curl -sSLo marker https://example.test
+        sed ¦ sed -ni p a
+        sed ¦ sed 1etouch a
+        sed ¦ sed -n -e p -e 'w marker' a
+        sed ¦ sed 's/a/b/e' a
+        sed ¦ sed --expr='s/a/b/w marker' a
+        sed ¦ sed 's/[/]/p/w x/' a
+        awk ¦ awk 'BEGIN { system("true") }'
+        printf ¦ printf -v PATH .
+        eslint ¦ eslint -c other.js
+        ./deploy ¦ ./deploy --force
+        TARGET=arm make ¦ make
+        ls ¦ LANG=./x ls
+        ls ¦ LD_PRELOAD=x ls
+        ls ¦ time -o marker ls
+        ls ¦ timeout ls
+        ls ¦ timeout 5 touch ls
+        ls ¦ nohup ls
+    "#;
+    assert_all(Shell::Bash, false, table);
+}
+
+#[test]
+fn cmdlets_ignore_case_and_their_aliases_count() {
+    let table = r#"
+        Get-ChildItem ¦ GCI -Force -Include '*.a','*.b' C:\src 2>$null
+        ls ¦ get-childitem
+        Get-Process, Select-Object ¦ ps | select Name, Id -First 3
+        Get-Widget ¦ Get-WIDGET
+        git log ¦ git log --format="%h `"%s`"" `␤ -5 # ; ni x
+        gh pr view ¦ gh pr view 1 --json title,body
+    "#;
+    assert_all(Shell::PowerShell, true, table);
+    let table = r"
+        Copy-Item ¦ cp a b -fo
+        Copy-Item ¦ Copy-Item a Function:git
+        Get-Process ¦ Get-Process -comp other
+        Invoke-WebRequest ¦ iwr https://example.test -OutF:marker
+        git push ¦ git push origin,--force
+        git.exe push ¦ git.exe push -f
+        dotnet build ¦ dotnet build /P:PreBuildEvent=x
+    ";
+    assert_all(Shell::PowerShell, false, table);
+}
+
+#[test]
+fn each_command_names_its_rule() {
+    assert_eq!(cover(Shell::Bash, &["wc", "git", "git log"], "git log | wc"), Ok(vec![1, 0]));
+    let refusal = cover(Shell::Bash, &["ls"], "ls; git push origin").unwrap_err();
+    assert_eq!(refusal, Refusal::NoRule { command: "git push".into() });
+}
+
+#[test]
+fn a_rule_of_one_shell_covers_nothing_in_the_other() {
+    let rules = [Rule::parse(Shell::PowerShell, "git status").unwrap()];
+    let script = Script::parse(Shell::Bash, "git status").unwrap();
+    assert!(Programs::builtin().cover(&script, &rules).is_err());
+}
+
+#[test]
+fn dangerous_rules_draw_a_warning() {
+    let warns = |text| Programs::builtin().warning(&Rule::parse(Shell::Bash, text).unwrap());
+    for rule in [
+        "git",
+        "bash",
+        "bash -c",
+        "python3.12",
+        "python -m",
+        "/bin/rm -r build",
+        "sudo ls",
+        "npx",
+        "git push -f",
+        "docker run",
+        "timeout 5",
+        "housekey",
+        "PATH=. ls",
+        "uv run python",
+    ] {
+        assert!(warns(rule).is_some(), "{rule}");
+    }
+    for rule in ["git status", "ls", "python -m pytest", "./gradlew test", "gh pr", "timeout 5 ls"]
+    {
+        assert_eq!(warns(rule), None, "{rule}");
+    }
+}
