@@ -12,7 +12,7 @@ use std::{env, fmt, fs};
 
 use clap::ValueEnum;
 
-pub(crate) use self::edit::{ENTRY_NAME, with_housekey};
+pub(crate) use self::edit::{ENTRY_NAME, Launch, with_housekey};
 pub(crate) use self::entries::{Entry, entries};
 pub(crate) use self::text_file::TextFile;
 

@@ -5,19 +5,27 @@
 
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::json;
-use toml_edit::{Array, Item, Table, value};
+use toml_edit::{Array, InlineTable, Item, Table, value};
 
 use super::entries::{json_error, json_options, parse_toml};
 use super::{Client, ClientFile, entries};
 
 pub(crate) const ENTRY_NAME: &str = "housekey";
+const TOKEN: &str = "HOUSEKEY_TOKEN";
 
-/// `text` with an entry that starts `program`. An earlier one keeps its other settings.
+/// How a client starts Housekey.
+pub(crate) struct Launch {
+    pub(crate) program: String,
+    pub(crate) args: Vec<String>,
+    /// For `bridge`.
+    pub(crate) token: Option<String>,
+}
+
+/// `text` with an entry for `launch`. An earlier one keeps its other settings.
 pub(crate) fn with_housekey(
     file: &ClientFile,
     text: &str,
-    program: &str,
-    args: &[String],
+    launch: &Launch,
 ) -> Result<String, String> {
     let before = entries(file, text)?;
     let earlier = before.iter().find(|e| e.name == ENTRY_NAME && e.file.project == file.project);
@@ -25,21 +33,23 @@ pub(crate) fn with_housekey(
         if !earlier.is_housekey() {
             return Err(format!("its entry `{ENTRY_NAME}` starts another program; rename that"));
         }
-        if earlier.field("command") == Some(&json!(program))
-            && earlier.field("args") == Some(&json!(args))
+        if earlier.field("command") == Some(&json!(launch.program))
+            && earlier.field("args") == Some(&json!(launch.args))
+            && earlier.field("env").and_then(|env| env.get(TOKEN)?.as_str())
+                == launch.token.as_deref()
         {
             return Ok(text.to_owned());
         }
     }
     let edited = match file.client {
-        Client::Codex => edit_toml(text, program, args)?,
-        client => edit_json(client, text, program, args)?,
+        Client::Codex => edit_toml(text, launch)?,
+        client => edit_json(client, text, launch)?,
     };
     // The client would not start with a file that does not parse.
     entries(file, &edited).map(|_| edited)
 }
 
-fn edit_json(client: Client, text: &str, program: &str, args: &[String]) -> Result<String, String> {
+fn edit_json(client: Client, text: &str, launch: &Launch) -> Result<String, String> {
     let root = CstRootNode::parse(text, &json_options()).map_err(json_error)?;
     let table = if client == Client::VsCode { "servers" } else { "mcpServers" };
     let entry = object_at(&object_at(&root.object_value_or_set(), table), ENTRY_NAME);
@@ -49,9 +59,14 @@ fn edit_json(client: Client, text: &str, program: &str, args: &[String]) -> Resu
     if matches!(client, Client::ClaudeCode | Client::VsCode) || property(&entry, "type").is_some() {
         set(&entry, "type", CstInputValue::String("stdio".to_owned()));
     }
-    set(&entry, "command", CstInputValue::String(program.to_owned()));
-    let args = args.iter().cloned().map(CstInputValue::String).collect();
+    set(&entry, "command", CstInputValue::String(launch.program.clone()));
+    let args = launch.args.iter().cloned().map(CstInputValue::String).collect();
     set(&entry, "args", CstInputValue::Array(args));
+    if let Some(token) = &launch.token {
+        set(&object_at(&entry, "env"), TOKEN, CstInputValue::String(token.clone()));
+    } else if let Some(stale) = entry.object_value("env").and_then(|env| property(&env, TOKEN)) {
+        stale.remove();
+    }
     Ok(root.to_string())
 }
 
@@ -75,25 +90,28 @@ fn set(object: &CstObject, key: &str, value: CstInputValue) {
     }
 }
 
-fn edit_toml(text: &str, program: &str, args: &[String]) -> Result<String, String> {
+fn edit_toml(text: &str, launch: &Launch) -> Result<String, String> {
     const HTTP_KEYS: [&str; 4] =
         ["url", "bearer_token_env_var", "http_headers", "env_http_headers"];
     let mut document = parse_toml(text)?;
     let mut headless = Table::new();
     headless.set_implicit(true);
     let servers = document.entry("mcp_servers").or_insert(Item::Table(headless));
-    let empty = if servers.is_inline_table() {
-        value(toml_edit::InlineTable::new())
-    } else {
-        toml_edit::table()
-    };
+    let empty =
+        if servers.is_inline_table() { value(InlineTable::new()) } else { toml_edit::table() };
     let entry = servers.as_table_like_mut().map(|all| all.entry(ENTRY_NAME).or_insert(empty));
     let entry = entry.and_then(Item::as_table_like_mut).ok_or("its entry is not a table")?;
     for key in HTTP_KEYS {
         entry.remove(key);
     }
-    entry.insert("command", value(program));
-    entry.insert("args", value(Array::from_iter(args)));
+    entry.insert("command", value(&launch.program));
+    entry.insert("args", value(Array::from_iter(&launch.args)));
+    if let Some(token) = &launch.token {
+        let env = entry.entry("env").or_insert(value(InlineTable::new())).as_table_like_mut();
+        env.ok_or("its entry's `env` is not a table")?.insert(TOKEN, value(token));
+    } else if let Some(env) = entry.get_mut("env").and_then(Item::as_table_like_mut) {
+        env.remove(TOKEN);
+    }
 
     // toml_edit writes line feeds alone.
     let edited = document.to_string();

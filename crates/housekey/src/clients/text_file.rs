@@ -59,7 +59,13 @@ impl TextFile {
     }
 
     /// Puts `text` in the file's place in one step, and returns where the old content is kept.
-    pub(crate) fn replace(&self, path: &Path, text: &str) -> io::Result<Option<PathBuf>> {
+    /// With `private`, others lose whatever access they had to the file.
+    pub(crate) fn replace(
+        &self,
+        path: &Path,
+        text: &str,
+        private: bool,
+    ) -> io::Result<Option<PathBuf>> {
         let Some(old) = &self.bytes else {
             fs::create_dir_all(folder_of(path))?;
             staged(path, text.as_bytes(), None)?.persist_noclobber(path)?;
@@ -72,6 +78,9 @@ impl TextFile {
             return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
         }
         let new = staged(&target, &self.encode(text), Some(&metadata))?;
+        if !private {
+            new.as_file().set_permissions(metadata.permissions())?;
+        }
         let backup = back_up(path, old, &metadata)?;
         if read_at_most(&target, old.len() + 1)?.as_ref() != Some(old) {
             return Err(io::Error::other("another program changed it meanwhile; try again"));
@@ -104,6 +113,7 @@ fn read_at_most(path: &Path, most_bytes: usize) -> io::Result<Option<Vec<u8>>> {
 /// An earlier backup is never replaced: it may be the only copy of the original.
 fn back_up(path: &Path, bytes: &[u8], like: &Metadata) -> io::Result<PathBuf> {
     let mut copy = staged(path, bytes, Some(like))?;
+    copy.as_file().set_permissions(like.permissions())?;
     let mut backup = path.with_added_extension("bak");
     for number in 2_u32.. {
         match copy.persist_noclobber(&backup) {
@@ -116,22 +126,26 @@ fn back_up(path: &Path, bytes: &[u8], like: &Metadata) -> io::Result<PathBuf> {
     Ok(backup)
 }
 
-/// `bytes` on disk beside `path`, private to the user unless `like` says otherwise.
+/// `bytes` on disk beside `path`, private to the owner of `like`, or else to the user.
 fn staged(path: &Path, bytes: &[u8], like: Option<&Metadata>) -> io::Result<NamedTempFile> {
     let mut file = NamedTempFile::new_in(folder_of(path))?;
     file.write_all(bytes)?;
     if let Some(like) = like {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // It matters only under `sudo`, and there it succeeds.
-            let _ = fchown(file.as_file(), Some(like.uid()), Some(like.gid()));
-        }
-        file.as_file().set_permissions(like.permissions())?;
+        adopt_owner(file.as_file(), like);
     }
     file.as_file().sync_all()?;
     Ok(file)
 }
+
+/// It matters only under `sudo`, and there it succeeds.
+#[cfg(unix)]
+fn adopt_owner(file: &File, like: &Metadata) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let _ = fchown(file, Some(like.uid()), Some(like.gid()));
+}
+
+#[cfg(not(unix))]
+fn adopt_owner(_: &File, _: &Metadata) {}
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)

@@ -4,12 +4,15 @@
 //! `housekey connect`.
 
 use std::env;
+use std::fmt::Display;
 use std::path::{self, Path, PathBuf};
 
+use hub::IssuedToken;
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::app::App;
-use crate::clients::{self, Client, ClientFile, Entry, TextFile};
+use crate::clients::{self, Client, ClientFile, Entry, Launch, TextFile};
 use crate::failure::{Failure, Result};
 use crate::file;
 use crate::output::{self, style};
@@ -35,6 +38,7 @@ struct Report {
     file: String,
     changed: bool,
     backup: Option<String>,
+    token_id: Option<String>,
     /// The entries through which the client still reaches a server directly.
     bypassing: Vec<Bypass>,
 }
@@ -50,34 +54,63 @@ impl Args {
         authority::check_account_slug(&self.account).map_err(Failure::usage)?;
         let folder = env::current_dir().map_err(Failure::new)?;
         let target = self.target(&folder)?;
-        let name = target.path.display().to_string();
-        let cannot = |why: String| format!("cannot edit `{name}`: {why}");
-        let is_known = file::stored(app).await?.state.accounts.contains_key(&self.account);
-
         let old = TextFile::read(&target.path, app.limits.client_file_bytes)
-            .map_err(|cause| Failure::new(cannot(cause.to_string())))?;
+            .map_err(|cause| Failure::new(cannot_edit(&target, cause)))?;
         let program = as_text(&env::current_exe().map_err(Failure::new)?)?;
-        let text = clients::with_housekey(&target, &old.text, &program, &self.serve_args(app)?)
-            .map_err(|why| Failure::usage(cannot(why)).help("the file is as it was"))?;
-        let changed = text != old.text;
-        let backup = changed.then(|| old.replace(&target.path, &text)).transpose();
-        let backup = backup.map_err(|cause| Failure::new(cannot(cause.to_string())))?.flatten();
-
-        if !is_known {
-            let advice = "declare it in the file and run `housekey apply`";
-            let warning = style::caution("warning");
-            output::note(format!(
-                "{warning}: the store has no account `{}`: {advice}",
-                self.account
-            ));
-        }
-        let report = Report {
-            changed,
-            backup: backup.map(|path| path.display().to_string()),
-            bypassing: bypassing(app, &target, &folder),
-            file: name,
+        let mut report = match &app.options.hub {
+            Some(url) => self.through_bridge(app, &target, &old, program, url).await?,
+            None => self.in_process(app, &target, &old, program).await?,
         };
+        report.bypassing = bypassing(app, &target, &folder);
         app.show(&report, |report| self.render(report))
+    }
+
+    /// A client starts its servers in a folder and an environment of its own, so nothing is left
+    /// to either.
+    async fn in_process(
+        &self,
+        app: &App,
+        target: &ClientFile,
+        old: &TextFile,
+        program: String,
+    ) -> Result<Report> {
+        let account = &self.account;
+        if !file::stored(app).await?.state.accounts.contains_key(account) {
+            let (warning, apply) = (style::caution("warning"), app.suggest("apply"));
+            let advice = style::plain(format!("declare it in the file and run {apply}"));
+            output::note(format!("{warning}: the store has no account `{account}`: {advice}"));
+        }
+        let mut args = vec!["serve".to_owned(), "--as".to_owned(), account.clone()];
+        args.extend(["--data-dir".to_owned(), as_text(&app.data_dir()?)?]);
+        if let Some(key_file) = &app.options.key_file {
+            args.extend(["--key-file".to_owned(), as_text(key_file)?]);
+        }
+        edit(target, old, &Launch { program, args, token: None })
+    }
+
+    /// The owner's token issues one for the account, and only that goes into the file.
+    async fn through_bridge(
+        &self,
+        app: &App,
+        target: &ClientFile,
+        old: &TextFile,
+        program: String,
+        url: &str,
+    ) -> Result<Report> {
+        if self.project {
+            let message = "with `--hub` the entry holds a token, and a project's file is shared";
+            return Err(Failure::usage(message).help("leave out `--project`"));
+        }
+        let issued: IssuedToken =
+            app.admin("token_issue", json!({"account": self.account})).await?;
+        let args = ["bridge", "--hub", url].map(str::to_owned).into();
+        match edit(target, old, &Launch { program, args, token: Some(issued.token) }) {
+            Ok(report) => Ok(Report { token_id: Some(issued.id), ..report }),
+            Err(failure) => {
+                let _ = app.admin::<Value>("token_revoke", json!({"id": issued.id})).await;
+                Err(failure)
+            }
+        }
     }
 
     fn target(&self, folder: &Path) -> Result<ClientFile> {
@@ -95,17 +128,6 @@ impl Args {
         })
     }
 
-    /// A client starts its servers in a folder and an environment of its own, so nothing is left
-    /// to either.
-    fn serve_args(&self, app: &App) -> Result<Vec<String>> {
-        let mut args = vec!["serve".to_owned(), "--as".to_owned(), self.account.clone()];
-        args.extend(["--data-dir".to_owned(), as_text(&app.data_dir()?)?]);
-        if let Some(key_file) = &app.options.key_file {
-            args.extend(["--key-file".to_owned(), as_text(key_file)?]);
-        }
-        Ok(args)
-    }
-
     fn render(&self, report: &Report) -> String {
         let (title, account) = (self.client.title(), style::bold(&self.account));
         let file = style::plain(&report.file);
@@ -115,6 +137,8 @@ impl Args {
             format!("{file} has Housekey as {account} already.")
         }];
         lines.extend(report.backup.iter().map(|b| format!("The old file is {}.", style::plain(b))));
+        let issued = |id| format!("The file now holds the new token {}.", style::plain(id));
+        lines.extend(report.token_id.iter().map(issued));
         if !report.bypassing.is_empty() {
             let warning = "These entries bypass Housekey, with no grants, approvals or audit:";
             lines.push(format!("\n{}", style::caution(warning)));
@@ -125,6 +149,25 @@ impl Args {
         }
         lines.join("\n")
     }
+}
+
+fn edit(target: &ClientFile, old: &TextFile, launch: &Launch) -> Result<Report> {
+    let text = clients::with_housekey(target, &old.text, launch)
+        .map_err(|why| Failure::usage(cannot_edit(target, why)).help("the file is as it was"))?;
+    let changed = text != old.text;
+    let backup = changed.then(|| old.replace(&target.path, &text, launch.token.is_some()));
+    let backup = backup.transpose().map_err(|cause| Failure::new(cannot_edit(target, cause)))?;
+    Ok(Report {
+        file: target.path.display().to_string(),
+        changed,
+        backup: backup.flatten().map(|path| path.display().to_string()),
+        token_id: None,
+        bypassing: Vec::new(),
+    })
+}
+
+fn cannot_edit(target: &ClientFile, why: impl Display) -> String {
+    format!("cannot edit `{}`: {why}", target.path.display())
 }
 
 /// From `target`, and from the other files that its client reads here.

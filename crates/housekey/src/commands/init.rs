@@ -43,6 +43,10 @@ impl Args {
         if let Some(account) = &self.account {
             authority::check_account_slug(account).map_err(Failure::usage)?;
         }
+        if app.options.hub.is_some() {
+            return Err(Failure::usage("`init` imports this machine's servers into its own store")
+                .help("leave out `--hub`, or run it on the hub's machine"));
+        }
         self.check_target()?;
         let mut import = Import::default();
         let entries = self.entries(app, &mut import)?;
@@ -70,7 +74,10 @@ impl Args {
             "services": services,
             "skipped": import.skipped,
         });
-        app.show(&report, |_| self.render(&import, &stored, client, account))
+        app.show(&report, |_| {
+            let next = self.next_commands(app, client, account);
+            format!("{}\n\nRead the file, then:\n{next}", self.render(&import, &stored))
+        })
     }
 
     /// Before any server is started or any secret stored.
@@ -117,7 +124,7 @@ impl Args {
         Ok(entries)
     }
 
-    fn render(&self, import: &Import, stored: &State, client: Client, account: &str) -> String {
+    fn render(&self, import: &Import, stored: &State) -> String {
         let name = style::bold(self.file.display());
         let mut lines = vec![match import.drafts.len() {
             0 => format!("Found no server to import, so {name} has a small example."),
@@ -153,15 +160,18 @@ impl Args {
             let warning = "The store is not empty: applying deletes what this file leaves out.";
             lines.push(style::caution(warning).to_string());
         }
-        let is_default = self.file == Path::new(file::DEFAULT);
-        let option =
-            if is_default { String::new() } else { format!(" -f {}", self.file.display()) };
-        lines.extend([
-            "\nRead the file, then:".to_owned(),
-            format!("  {}", style::accent(format!("housekey apply{option}"))),
-            format!("  {}", style::accent(format!("housekey connect {client} --as {account}"))),
-        ]);
         lines.join("\n")
+    }
+
+    fn next_commands(&self, app: &App, client: Client, account: &str) -> String {
+        let mut apply = "apply".to_owned();
+        if self.file != Path::new(file::DEFAULT) {
+            apply += &format!(" -f {}", self.file.display());
+        }
+        let line = |command: String| {
+            format!("  {}", style::accent(app.suggest(&command).trim_matches('`')))
+        };
+        [apply, format!("connect {client} --as {account}")].map(line).join("\n")
     }
 }
 

@@ -3,7 +3,7 @@
 
 //! One client's entry as a service.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -25,6 +25,7 @@ const MOST_ENV_FILE_BYTES: usize = 1 << 20;
 pub(super) fn from_entry(entry: &Entry, answers: &Answers) -> Result<Draft, String> {
     let variables = Variables { entry, answers };
     let mut importer = Importer { entry, variables, vault: Vault::default(), notes: Vec::new() };
+    importer.vault.reserved = referenced(entry);
     let url = ["url", "serverUrl", "httpUrl"].into_iter().find_map(|key| entry.field(key));
     let kind = match (entry.field("command"), url, entry.field("type").and_then(Value::as_str)) {
         (_, _, Some("ws")) => return Err("Housekey does not call servers over WebSocket".into()),
@@ -70,7 +71,7 @@ impl Importer<'_> {
             variables.insert(name.clone(), reference(&name));
         }
         variables.extend(self.table("env")?);
-        self.vault.reserved = variables.keys().cloned().collect();
+        self.vault.reserved.extend(variables.keys().cloned());
         for (name, value) in variables {
             let value = self.variables.in_value(&value, &mut self.vault)?;
             stdio.env.extend(self.vault.variable(&name, &value).map(|kept| (name, kept)));
@@ -187,6 +188,15 @@ impl Importer<'_> {
         let set = table.iter().filter(|(_, value)| !value.is_null());
         set.map(|(name, value)| Ok((name.clone(), text(key, value)?))).collect()
     }
+}
+
+/// A stored secret hides the variable of the same name, so none may be named like these.
+fn referenced(entry: &Entry) -> BTreeSet<String> {
+    let name = |after: &str| {
+        let after = after.strip_prefix("env:").unwrap_or(after);
+        after.split(['}', ':']).next().unwrap_or_default().to_owned()
+    };
+    entry.fields.to_string().split("${").skip(1).map(name).collect()
 }
 
 fn text(key: &str, value: &Value) -> Result<String, String> {

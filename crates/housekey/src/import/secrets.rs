@@ -36,7 +36,7 @@ const TOKEN_PREFIXES: &[&str] = &[
 pub(super) struct Vault {
     pub(super) stored: BTreeMap<String, String>,
     pub(super) missing: BTreeSet<String>,
-    /// The entry's own variables, whose names no other secret may take.
+    /// The variables that the entry sets or refers to, whose names no other secret may take.
     pub(super) reserved: BTreeSet<String>,
 }
 

@@ -20,6 +20,16 @@ fn connect(home: &Home, client: &str) -> Value {
     home.json(&["connect", client, "--as", "reader"])
 }
 
+/// Starts `entry` as a client would, in a home and a folder of its own.
+fn tools_through(entry: &Value) -> Vec<String> {
+    let elsewhere = Home::empty();
+    let mut command = elsewhere.command_of(entry["command"].as_str().unwrap());
+    command.args(entry["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap()));
+    let env = entry["env"].as_object().into_iter().flatten();
+    command.envs(env.map(|(name, value)| (name, value.as_str().unwrap())));
+    Session::open(Process::start(&mut command)).tool_names()
+}
+
 /// Whether `new` is `old` with text put in, and none taken out.
 fn only_adds(old: &str, new: &str) -> bool {
     let mut new = new.chars();
@@ -39,12 +49,7 @@ fn each_client_gets_an_entry_that_works_from_anywhere() {
         let path = report["file"].as_str().unwrap();
         assert!(path.ends_with(file_name) && report["backup"].is_null(), "{report}");
         let file: Value = serde_json::from_str(&read(&home, path)).unwrap();
-        let entry = &file[table]["housekey"];
-
-        let elsewhere = Home::empty();
-        let mut command = elsewhere.command_of(entry["command"].as_str().unwrap());
-        command.args(entry["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap()));
-        assert_eq!(Session::open(Process::start(&mut command)).tool_names(), ["shop_say"]);
+        assert_eq!(tools_through(&file[table]["housekey"]), ["shop_say"]);
     }
 }
 
@@ -147,4 +152,32 @@ fn another_file_can_be_chosen_and_an_unknown_account_draws_a_warning() {
     let new = read(&home, "empty.json");
     assert!(new.starts_with("// nothing yet\n") && new.contains("\"housekey\""), "{new}");
     home.run(&["connect", "claude-desktop", "--as", "a", "--project"]).exits(2);
+}
+
+#[test]
+fn with_a_remote_hub_the_entry_is_a_bridge_with_the_accounts_own_token() {
+    let hub = Home::with(WORKSHOP);
+    let (server, owner) = (hub.listen(&[]), hub.token("--owner"));
+    let laptop = Home::empty().env("HOUSEKEY_TOKEN", &owner);
+    let connect = |client| laptop.run(&["connect", client, "--as", "reader", "--hub", &server.url]);
+
+    laptop.write(CURSOR, "{");
+    connect("cursor").exits(2);
+    assert_eq!(hub.json(&["token", "list"]).as_array().unwrap().len(), 1);
+
+    laptop.write(CURSOR, "{}");
+    let output = connect("cursor").succeeds();
+    let file: Value = serde_json::from_str(&read(&laptop, CURSOR)).unwrap();
+    let entry = &file["mcpServers"]["housekey"];
+    let token = entry["env"]["HOUSEKEY_TOKEN"].as_str().unwrap();
+    assert!(token != owner && !output.stdout.contains(token));
+    assert_eq!(fs::metadata(laptop.path(CURSOR)).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(tools_through(entry), ["shop_say"]);
+
+    connect("codex").succeeds();
+    assert!(read(&laptop, ".codex/config.toml").contains("HOUSEKEY_TOKEN"));
+    for (client, path) in [("cursor", CURSOR), ("codex", ".codex/config.toml")] {
+        laptop.run(&["connect", client, "--as", "reader"]).succeeds();
+        assert!(!read(&laptop, path).contains("HOUSEKEY_TOKEN"));
+    }
 }

@@ -68,7 +68,9 @@ fn literal_secrets_go_to_the_store_and_nowhere_else() {
     assert_eq!(notes["command"], json!(["sh", SERVER, "--token", "${env:TOKEN}"]));
 
     home.run(&["apply", "--yes"]).succeeds();
-    home.run(&["secret", "list", "notes"]).succeeds().prints("API_KEY").prints("TOKEN");
+    let lengths = format!("{} {}", CANARY.len(), CANARY.len() + 2);
+    home.call("cursor", "notes_search", json!({})).succeeds().prints(&lengths);
+    home.call("cursor", "notes_unmarked", json!({})).exits(1).prints("housekey/approval");
     let stored = fs::read_dir(home.data_dir()).unwrap().map(|entry| entry.unwrap().path());
     let stored = stored.filter_map(|path| fs::read(path).ok());
     let shown = [yaml(&home), output.stdout, output.stderr].map(String::into_bytes);
@@ -213,7 +215,7 @@ fn credentials_of_a_url_reach_its_server_and_a_bare_401_means_oauth() {
     output.prints("housekey login open").prints("housekey secret set keyed X-Later");
 
     let all = services(&home);
-    assert_eq!(all["keyed"]["endpoint"], format!("http://{address}/keyed?v=2&key=${{env:KEY}}"));
+    assert_eq!(all["keyed"]["endpoint"], format!("http://{address}/keyed?v=2&key=${{env:KEY_2}}"));
     assert_eq!(json!([all["sent"]["auth"], all["open"]["auth"]]), json!(["headers", "oauth"]));
     let mut requests = std::iter::from_fn(|| requests.recv_timeout(PATIENCE).ok());
     let sent = requests.find(|head| head.contains("/sent")).unwrap();
@@ -221,7 +223,7 @@ fn credentials_of_a_url_reach_its_server_and_a_bare_401_means_oauth() {
         assert!(sent.contains(part), "{sent}");
     }
     home.run(&["apply", "--yes"]).succeeds();
-    assert_eq!(home.json(&["secret", "list", "sent"]), json!(["Authorization", "KEY", "X-Key"]));
+    assert_eq!(home.json(&["secret", "list", "sent"]), json!(["Authorization", "KEY_2", "X-Key"]));
 }
 
 #[test]
