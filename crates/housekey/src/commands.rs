@@ -15,6 +15,7 @@ mod dismiss;
 mod explain;
 mod export;
 mod init;
+mod manual;
 mod reject;
 mod rules;
 mod schema;
@@ -71,6 +72,10 @@ pub(crate) enum Command {
     /// Issue, list and revoke bearer tokens
     #[command(subcommand)]
     Token(token::Command),
+    /// Print a script that completes these commands in a shell
+    Completions(manual::Completions),
+    /// Write the manual pages
+    Man(manual::Man),
 }
 
 impl Command {
@@ -96,6 +101,8 @@ impl Command {
             Self::Status => status::run(app).await,
             Self::Secret(command) => command.run(app).await,
             Self::Token(command) => command.run(app).await,
+            Self::Completions(args) => args.run(),
+            Self::Man(args) => args.run(),
         }
     }
 }
