@@ -3,6 +3,8 @@
 
 //! `cargo xtask interop`: tests that need more than Rust, one module each.
 
+mod archive;
+mod clients;
 mod home_assistant;
 mod linters;
 mod soak;
@@ -11,7 +13,14 @@ use anyhow::Result;
 
 use crate::suite::{self, Suite};
 
-const SUITES: &[Suite] = &[home_assistant::SUITE, linters::SUITE, soak::SUITE];
+const SUITES: &[Suite] = &[
+    clients::TYPESCRIPT,
+    clients::RMCP,
+    archive::SUITE,
+    home_assistant::SUITE,
+    linters::SUITE,
+    soak::SUITE,
+];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     suite::run("interop", SUITES, args)
