@@ -15,6 +15,7 @@ pub mod tools;
 mod bench;
 mod check;
 mod conformance;
+mod dist;
 mod interop;
 mod specs;
 
@@ -30,6 +31,7 @@ const TASKS: &[Task] = &[
     Task { name: "bench", about: "Measure speed and memory", run: bench::run },
     Task { name: "check", about: "Run the gates that every change must pass", run: check::run },
     Task { name: "conformance", about: "Run the official MCP test suite", run: conformance::run },
+    Task { name: "dist", about: "Build the release archive", run: dist::run },
     Task { name: "interop", about: "Test against other people's software", run: interop::run },
     Task { name: "specs", about: "Extract facts about programs from Fig", run: specs::run },
 ];
