@@ -20,6 +20,8 @@ pub(super) const RUNS: usize = 7;
 #[derive(Deserialize)]
 pub(super) struct Figures {
     pub(super) calls_per_s: f64,
+    pub(super) p50_us: f64,
+    pub(super) p99_us: f64,
     pub(super) reply_bytes: f64,
     pub(super) startup_ms: f64,
     pub(super) resident_kib: Vec<f64>,

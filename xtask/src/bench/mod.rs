@@ -3,6 +3,7 @@
 
 //! `cargo xtask bench`: the measurements behind docs/performance.md, one module each.
 
+mod hub;
 pub(crate) mod listening_hub;
 mod load;
 mod planner;
@@ -13,7 +14,8 @@ use anyhow::Result;
 
 use crate::suite::{self, Suite};
 
-const SUITES: &[Suite] = &[stdio::SPEED, stdio::FOOTPRINT, proxy::SUITE, planner::SUITE];
+const SUITES: &[Suite] =
+    &[stdio::SPEED, stdio::FOOTPRINT, proxy::SUITE, planner::SUITE, hub::CALLS, hub::DECISIONS];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     suite::run("bench", SUITES, args)
