@@ -52,6 +52,8 @@ pub enum ErrorKind {
     Http,
     /// The server wants credentials, or better ones: see [`Error::challenge`].
     Unauthorized,
+    /// An OAuth sign-in failed, or could not be stored or read back.
+    SignIn,
     /// The server no longer knows the session, and a new one did not help.
     SessionEnded,
     /// The server broke the protocol, or speaks no revision that the client does.

@@ -10,6 +10,7 @@ mod handshake;
 mod http;
 mod incoming;
 mod listing;
+pub mod oauth;
 mod options;
 mod outbox;
 mod request;

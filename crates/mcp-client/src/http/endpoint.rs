@@ -4,14 +4,17 @@
 //! Where a server is, and what every request to it carries.
 
 use std::fmt;
+use std::net::SocketAddr;
 use std::sync::Arc;
 
+use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::{Attempt, Policy};
 use url::Url;
 
 use super::{HttpLink, net};
 use crate::Error;
+use crate::oauth::OAuth;
 use crate::router::Router;
 use crate::secrets::Secrets;
 
@@ -26,6 +29,9 @@ const MAX_REDIRECTS: usize = 5;
 pub struct Endpoint {
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
+    pub(super) oauth: Option<OAuth>,
+    /// Used in place of a lookup, unless empty.
+    addresses: Vec<SocketAddr>,
 }
 
 impl Endpoint {
@@ -35,7 +41,12 @@ impl Endpoint {
     ///
     /// If it is not an `http` or `https` URL.
     pub fn new(url: &str) -> Result<Self, Error> {
-        Ok(Self { url: net::parse(url)?, headers: HeaderMap::new() })
+        Ok(Self {
+            url: net::parse(url)?,
+            headers: HeaderMap::new(),
+            oauth: None,
+            addresses: Vec::new(),
+        })
     }
 
     /// Sets a header on every request. Its value is hidden in errors.
@@ -49,8 +60,24 @@ impl Endpoint {
         Ok(self)
     }
 
+    /// Sends the access token of a sign-in with every request, and refreshes it as needed.
+    pub fn with_oauth(self, oauth: OAuth) -> Self {
+        Self { oauth: Some(oauth), ..self }
+    }
+
+    pub(crate) fn url(&self) -> &Url {
+        &self.url
+    }
+
+    /// The same server with no token, at exactly these addresses.
+    pub(crate) fn anonymous_at(&self, addresses: &[SocketAddr]) -> Self {
+        let mut headers = self.headers.clone();
+        headers.remove(AUTHORIZATION);
+        Self { url: self.url.clone(), headers, oauth: None, addresses: addresses.to_vec() }
+    }
+
     pub(crate) fn secrets(&self) -> Secrets {
-        let mut secrets = Secrets::default();
+        let mut secrets = Secrets::with_tokens_of(self.oauth.clone());
         for value in self.headers.values() {
             secrets.add(&String::from_utf8_lossy(value.as_bytes()));
         }
@@ -71,8 +98,11 @@ impl Endpoint {
                 && attempt.previous().len() <= MAX_REDIRECTS;
             if is_safe { attempt.follow() } else { attempt.stop() }
         };
-        let client = net::builder(&self.url).redirect(Policy::custom(follow)).build();
-        let client = client.map_err(|error| net::describe_failure(error, &self.url))?;
+        let mut builder = net::builder(&self.url).redirect(Policy::custom(follow));
+        if let Some(host) = self.url.host_str().filter(|_| !self.addresses.is_empty()) {
+            builder = builder.resolve_to_addrs(host, &self.addresses);
+        }
+        let client = builder.build().map_err(|error| net::describe_failure(error, &self.url))?;
         Ok(HttpLink::start(self, client, router))
     }
 }

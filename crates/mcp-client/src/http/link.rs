@@ -174,7 +174,12 @@ impl HttpLink {
         if let Some(body) = body {
             request = request.body(body);
         }
-        let response = request.send().await.map_err(|error| net::describe_failure(error, url))?;
+        let failed = |error| net::describe_failure(error, url);
+        let request = request.build().map_err(failed)?;
+        let response = match &self.endpoint.oauth {
+            Some(oauth) => Box::pin(oauth.send(&self.client, request, &self.router.tasks)).await?,
+            None => self.client.execute(request).await.map_err(failed)?,
+        };
         if response.status().is_success() {
             return Ok(response);
         }

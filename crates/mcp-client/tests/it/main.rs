@@ -14,6 +14,7 @@ mod faults;
 mod http;
 mod lists;
 mod mock;
+mod oauth;
 #[cfg(target_os = "linux")]
 mod process;
 mod questions;

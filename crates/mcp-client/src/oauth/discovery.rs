@@ -1,0 +1,198 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! From a server's URL to its authorization server: RFC 9728, RFC 8414 and OpenID Connect.
+
+use url::Url;
+
+use super::guard::{Network, resolve};
+use super::web::{Answer, TIMEOUT, Web};
+use super::{failure, quote};
+use crate::http::net;
+use crate::{Challenge, Client, Endpoint, Error, ErrorKind, Limits, Options};
+
+pub(super) struct Discovery {
+    pub(super) web: Web,
+    /// The server's identifier, exactly as it publishes it.
+    pub(super) resource: String,
+    /// What the server asks for.
+    pub(super) scopes: Vec<String>,
+    pub(super) issuer: String,
+    /// The authorization server's.
+    pub(super) metadata: Answer,
+}
+
+impl Discovery {
+    /// `known_issuer` is preferred if the server still names it.
+    pub(super) async fn run(
+        endpoint: &Endpoint,
+        client_name: &str,
+        known_issuer: Option<&str>,
+    ) -> Result<Self, Error> {
+        let server = canonical(endpoint.url());
+        let addresses = resolve(&server).await?;
+        let challenge = provoke(endpoint.anonymous_at(&addresses), client_name).await?;
+        let network = Network::of_server(&addresses);
+        let web = Web { network, server: Some((server.clone(), addresses)) };
+
+        let described = find_resource(&web, &server, &challenge).await?;
+        let (resource, issuers, listed) = match &described {
+            Some(described) => {
+                let issuers = || described.list("authorization_servers");
+                let issuer = issuers().find(|&issuer| Some(issuer) == known_issuer);
+                let issuer = issuer.or_else(|| issuers().next());
+                let issuer =
+                    issuer.ok_or_else(|| failure("the server names no authorization server"))?;
+                let resource = described.text("resource").unwrap_or_default().to_owned();
+                (resource, vec![issuer.to_owned()], described.list("scopes_supported").collect())
+            }
+            // In 2025-03-26 the server's origin is its authorization server.
+            None => {
+                let origin = net::origin(&server);
+                (server.to_string(), vec![origin.clone(), origin + "/"], Vec::new())
+            }
+        };
+        let (issuer, metadata) = find_issuer(&web, &issuers).await?;
+        let challenged = challenge.scope.as_deref().filter(|scope| !scope.trim().is_empty());
+        let scopes = challenged.map_or(listed, |scope| scope.split_whitespace().collect());
+        let scopes = scopes.into_iter().map(str::to_owned).collect();
+        Ok(Self { web, resource, scopes, issuer, metadata })
+    }
+
+    /// One of the authorization server's endpoints, if the client may be sent there.
+    pub(super) async fn endpoint(&self, key: &str) -> Result<Url, Error> {
+        let url = self.metadata.text(key).and_then(|url| net::parse(url).ok());
+        let url =
+            url.ok_or_else(|| failure(format!("the authorization server has no usable `{key}`")))?;
+        self.web.check(&url).await.map(|_| url)
+    }
+}
+
+/// Without the parts that may hold a key, which the authorization server has no need of.
+fn canonical(url: &Url) -> Url {
+    let mut url = url.clone();
+    url.set_query(None);
+    let _ = (url.set_username(""), url.set_password(None));
+    url
+}
+
+/// What the server says to a client with no token. Some say nothing until a tool is called.
+async fn provoke(endpoint: Endpoint, client_name: &str) -> Result<Challenge, Error> {
+    let limits = Limits { connect_timeout: TIMEOUT, request_timeout: TIMEOUT, ..Limits::default() };
+    let options = Options::new(client_name, env!("CARGO_PKG_VERSION")).with_limits(limits);
+    let attempt = async {
+        let client = Client::connect(endpoint, options).await?;
+        let listed = client.list_tools().await;
+        client.close().await;
+        listed
+    };
+    match attempt.await {
+        Err(error) if matches!(error.kind(), ErrorKind::Unreachable | ErrorKind::Timeout) => {
+            Err(error)
+        }
+        Err(error) => Ok(error.challenge().cloned().unwrap_or_default()),
+        Ok(_) => Ok(Challenge::default()),
+    }
+}
+
+async fn find_resource(
+    web: &Web,
+    server: &Url,
+    challenge: &Challenge,
+) -> Result<Option<Answer>, Error> {
+    let named = challenge.resource_metadata.as_deref().map(|url| server.join(url)).transpose();
+    let named = named.map_err(|_| failure("the server's `resource_metadata` is not a URL"))?;
+    let root = "/.well-known/oauth-protected-resource";
+    let paths = [format!("{root}{}", server.path().trim_end_matches('/')), root.to_owned()];
+    let urls = named.into_iter().chain(paths.map(|path| at_path(server, &path)));
+    let Some(described) = first_document(web, urls.collect(), "resource").await? else {
+        return Ok(None);
+    };
+    let resource = described.text("resource").unwrap_or_default();
+    if !covers(resource, server) {
+        let resource = quote(resource.split('?').next().unwrap_or_default());
+        return Err(failure(format!(
+            "the server's metadata is about another resource, `{resource}`"
+        )));
+    }
+    Ok(Some(described))
+}
+
+/// `spellings` are what the document may call its issuer. The first says where to look.
+async fn find_issuer(web: &Web, spellings: &[String]) -> Result<(String, Answer), Error> {
+    let expected = spellings.first().map_or("", String::as_str);
+    let url = net::parse(expected)
+        .map_err(|_| failure("the server's authorization server is not a URL"))?;
+    let tenant = url.path().trim_end_matches('/');
+    let paths = [
+        format!("/.well-known/oauth-authorization-server{tenant}"),
+        format!("/.well-known/openid-configuration{tenant}"),
+        format!("{tenant}/.well-known/openid-configuration"),
+    ];
+    let urls = paths.map(|path| at_path(&url, &path)).to_vec();
+    let metadata = first_document(web, urls, "issuer").await?;
+    let metadata = metadata
+        .ok_or_else(|| failure(format!("{} publishes no OAuth metadata", net::origin(&url))))?;
+    let issuer = metadata.text("issuer").unwrap_or_default().to_owned();
+    if !spellings.contains(&issuer) {
+        let (expected, issuer) = (quote(expected), quote(&issuer));
+        return Err(failure(format!(
+            "the metadata of `{expected}` names another issuer, `{issuer}`"
+        )));
+    }
+    Ok((issuer, metadata))
+}
+
+/// The first of `urls` that has a JSON document with `key`.
+async fn first_document(web: &Web, mut urls: Vec<Url>, key: &str) -> Result<Option<Answer>, Error> {
+    urls.dedup();
+    for url in urls {
+        let answer = web.get(url).await?;
+        if answer.status.is_success() && answer.text(key).is_some() {
+            return Ok(Some(answer));
+        }
+    }
+    Ok(None)
+}
+
+fn at_path(url: &Url, path: &str) -> Url {
+    let mut url = canonical(url);
+    url.set_path(path);
+    url
+}
+
+/// Whether `resource` is the server, or a folder of its origin that holds it.
+fn covers(resource: &str, server: &Url) -> bool {
+    Url::parse(resource).is_ok_and(|resource| {
+        let below = server.path().strip_prefix(resource.path().trim_end_matches('/'));
+        resource.origin() == server.origin()
+            && resource.fragment().is_none()
+            && below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_resource_covers_whole_segments_of_its_own_origin() {
+        let server = "https://a.example/team/mcp".parse().unwrap();
+        for resource in
+            ["https://a.example", "https://A.example:443/team/", "https://a.example/team/mcp"]
+        {
+            assert!(covers(resource, &server), "{resource}");
+        }
+        for resource in [
+            "https://a.example/te",
+            "https://a.example/team/mcp/more",
+            "https://a.example/team/mcp#x",
+            "https://a.example:8443",
+            "http://a.example",
+            "https://a.example.org",
+            "",
+        ] {
+            assert!(!covers(resource, &server), "{resource}");
+        }
+    }
+}

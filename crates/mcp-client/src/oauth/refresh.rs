@@ -1,0 +1,218 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Puts a token on each request, and spends each refresh token once.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use http::HeaderValue;
+use http::header::AUTHORIZATION;
+use reqwest::{Request, Response};
+use tokio_util::task::TaskTracker;
+
+use super::token::Tokens;
+use super::web::Web;
+use super::{OAuth, Record, Store, quote};
+use crate::http::net;
+use crate::{Challenge, Error, ErrorKind, lock};
+
+/// After a failed refresh, calls share its error for this long instead of each trying again.
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
+/// Bounds what a server can make the record hold.
+const MAX_SCOPES: usize = 256;
+
+pub(super) struct Keeper {
+    store: Box<dyn Store>,
+    /// The record as it was last seen, which spares most requests the store.
+    cached: Mutex<Option<Arc<Record>>>,
+    renewal: tokio::sync::Mutex<Renewal>,
+}
+
+#[derive(Default)]
+struct Renewal {
+    failure: Option<(Instant, Error)>,
+    /// What the store still holds after a failed save, and what it should hold.
+    unsaved: Option<(Record, Record)>,
+}
+
+/// The record, if there is one for the server.
+type Current = Option<Arc<Record>>;
+
+impl OAuth {
+    /// Sends `request` with a token, and after a 401 once more with a newer one.
+    ///
+    /// A refresh runs on `tasks`, since it must be stored even if the request is dropped.
+    pub(crate) async fn send(
+        &self,
+        client: &reqwest::Client,
+        request: Request,
+        tasks: &TaskTracker,
+    ) -> Result<Response, Error> {
+        let server = net::origin(request.url());
+        let cached = lock(&self.keeper.cached).clone().filter(|record| record.server == server);
+        let mut current = match cached {
+            Some(record) if !record.tokens.as_ref().is_some_and(Tokens::are_due) => Some(record),
+            // If the refresh fails, the old token may still have a little time left.
+            Some(record) => self.renew(&server, None, tasks).await.unwrap_or(Some(record)),
+            None => self.renew(&server, None, tasks).await?,
+        };
+        let mut response = send_with(client, &request, &current).await?;
+        if response.status() == 401 {
+            let refused = access_token(&current).map(str::to_owned);
+            current = self.renew(&server, refused.clone(), tasks).await?;
+            if access_token(&current).is_some_and(|token| Some(token) != refused.as_deref()) {
+                response = send_with(client, &request, &current).await?;
+            }
+        }
+        let challenge = match response.status().as_u16() {
+            401 | 403 => Challenge::read(response.headers()),
+            _ => return Ok(response),
+        };
+        let problem = if challenge.error.as_deref() == Some("insufficient_scope") {
+            let scope = challenge.scope.as_deref().unwrap_or_default();
+            self.keeper.want(&server, scope).await?;
+            format!("the sign-in to {server} lacks the scope `{}`", quote(scope))
+        } else if response.status() == 403 {
+            return Ok(response);
+        } else if current.is_some() {
+            format!("the sign-in to {server} has expired or was revoked")
+        } else {
+            format!("not signed in to {server}")
+        };
+        let error = Error::new(ErrorKind::Unauthorized, format!("{problem}; {}", self.hint));
+        Err(error.with_status(response.status().as_u16()).with_challenge(challenge))
+    }
+
+    /// The tokens in use, which a server's errors may repeat.
+    pub(crate) fn secrets(&self) -> Vec<String> {
+        let cached = lock(&self.keeper.cached);
+        cached.iter().flat_map(|record| record.secrets()).map(str::to_owned).collect()
+    }
+
+    async fn renew(
+        &self,
+        server: &str,
+        refused: Option<String>,
+        tasks: &TaskTracker,
+    ) -> Result<Current, Error> {
+        let (keeper, server) = (self.keeper.clone(), server.to_owned());
+        let renewal = tasks.spawn(async move { keeper.renew(&server, refused.as_deref()).await });
+        let renewed = renewal.await.unwrap_or_else(|error| Err(store_failure(error)));
+        renewed.map_err(|error| error.acted(false))
+    }
+}
+
+impl Keeper {
+    pub(super) fn new(store: Box<dyn Store>) -> Self {
+        Self { store, cached: Mutex::default(), renewal: tokio::sync::Mutex::default() }
+    }
+
+    /// A record for another origin is never used.
+    pub(super) async fn load(&self, server: &str) -> Result<Option<Record>, Error> {
+        let record = self.store.load().await.map_err(store_failure)?;
+        Ok(record.filter(|record| record.server == server))
+    }
+
+    pub(super) async fn replace(&self, record: Record) -> Result<(), Error> {
+        let mut renewal = self.renewal.lock().await;
+        let _turn = self.store.lock().await.map_err(store_failure)?;
+        self.store.save(record.clone()).await.map_err(store_failure)?;
+        *renewal = Renewal::default();
+        *lock(&self.cached) = Some(Arc::new(record));
+        Ok(())
+    }
+
+    /// Has the next sign-in ask for `scope` too.
+    async fn want(&self, server: &str, scope: &str) -> Result<(), Error> {
+        let _turn = self.store.lock().await.map_err(store_failure)?;
+        let Some(mut record) = self.load(server).await? else { return Ok(()) };
+        let before = record.scopes.len();
+        let room = MAX_SCOPES.saturating_sub(before);
+        record.scopes.extend(scope.split_whitespace().take(room).map(str::to_owned));
+        if record.scopes.len() > before {
+            self.store.save(record).await.map_err(store_failure)?;
+        }
+        Ok(())
+    }
+
+    /// The stored record, refreshed if its token is due or is the one that was `refused`. Whoever
+    /// comes second finds the first one's tokens in the store.
+    async fn renew(&self, server: &str, refused: Option<&str>) -> Result<Current, Error> {
+        let mut renewal = self.renewal.lock().await;
+        let _turn = self.store.lock().await.map_err(store_failure)?;
+        let Some(stored) = self.load(server).await? else {
+            *lock(&self.cached) = None;
+            return Ok(None);
+        };
+        let mut record = match &renewal.unsaved {
+            Some((old, new)) if old.tokens == stored.tokens => new.clone(),
+            _ => stored.clone(),
+        };
+        if let Some(tokens) = &record.tokens
+            && let Some(refresh_token) = &tokens.refresh
+            && (tokens.are_due() || Some(tokens.access.as_str()) == refused)
+        {
+            if let Some((_, error)) =
+                renewal.failure.as_ref().filter(|(at, _)| at.elapsed() < RETRY_PAUSE)
+            {
+                return Err(error.clone());
+            }
+            let refreshed = refresh(&record, tokens, refresh_token).await;
+            renewal.failure = refreshed.as_ref().err().map(|error| (Instant::now(), error.clone()));
+            record.tokens = Some(refreshed?);
+        }
+        renewal.unsaved = None;
+        if record != stored
+            && let Err(error) = self.store.save(record.clone()).await
+        {
+            tracing::warn!("new tokens are held in memory only: {}", store_failure(error));
+            renewal.unsaved = Some((stored, record.clone()));
+        }
+        let current = Some(Arc::new(record));
+        lock(&self.cached).clone_from(&current);
+        Ok(current)
+    }
+}
+
+async fn refresh(record: &Record, old: &Tokens, refresh_token: &str) -> Result<Tokens, Error> {
+    let web = Web { network: record.network, server: None };
+    let parameters = [("grant_type", "refresh_token"), ("refresh_token", refresh_token)];
+    match Tokens::request(&web, record, &parameters).await {
+        Ok(mut new) => {
+            new.refresh.get_or_insert_with(|| refresh_token.to_owned());
+            Ok(new)
+        }
+        // Forgetting the refresh token stops every process from trying it again.
+        Err(error) if error.kind() == ErrorKind::SignIn => {
+            tracing::warn!("the sign-in cannot be refreshed: {error}");
+            let mut spent = old.clone();
+            spent.refresh = None;
+            Ok(spent)
+        }
+        Err(error) => Err(Error::new(error.kind(), format!("cannot refresh the sign-in: {error}"))),
+    }
+}
+
+fn access_token(current: &Current) -> Option<&str> {
+    Some(&current.as_ref()?.tokens.as_ref()?.access)
+}
+
+async fn send_with(
+    client: &reqwest::Client,
+    request: &Request,
+    current: &Current,
+) -> Result<Response, Error> {
+    let mut copy = request.try_clone().ok_or_else(|| Error::invalid("the request is a stream"))?;
+    if let Some(Ok(mut value)) =
+        access_token(current).map(|token| HeaderValue::try_from(format!("Bearer {token}")))
+    {
+        value.set_sensitive(true);
+        copy.headers_mut().insert(AUTHORIZATION, value);
+    }
+    client.execute(copy).await.map_err(|error| net::describe_failure(error, request.url()))
+}
+
+fn store_failure(error: impl std::fmt::Display) -> Error {
+    super::failure(format!("cannot use the stored sign-in: {error}"))
+}

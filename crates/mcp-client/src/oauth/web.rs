@@ -1,0 +1,136 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Requests to where a server points, each through the guard.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use http::header::{ACCEPT, CONTENT_TYPE, LOCATION};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use reqwest::{RequestBuilder, Response};
+use serde_json::Value;
+use url::Url;
+
+use super::guard::{Network, resolve};
+use super::{failure, quote};
+use crate::Error;
+use crate::http::net;
+
+pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_BYTES: usize = 1 << 20;
+const MAX_REDIRECTS: usize = 3;
+
+pub(super) struct Web {
+    pub(super) network: Network,
+    /// The server's URL, and the addresses by which its network was judged.
+    pub(super) server: Option<(Url, Vec<SocketAddr>)>,
+}
+
+pub(super) struct Answer {
+    pub(super) status: StatusCode,
+    /// Null if the body is not JSON.
+    pub(super) json: Value,
+}
+
+impl Web {
+    pub(super) async fn get(&self, mut url: Url) -> Result<Answer, Error> {
+        for _ in 0..=MAX_REDIRECTS {
+            let response = send(self.request(Method::GET, &url).await?, &url).await?;
+            let location = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
+            match location.and_then(|location| url.join(location).ok()) {
+                Some(next) if response.status().is_redirection() => url = next,
+                _ => return Answer::read(response).await,
+            }
+        }
+        Err(failure(format!("{} redirects too often", net::origin(&url))))
+    }
+
+    /// Follows no redirect, since the body holds credentials.
+    pub(super) async fn post(
+        &self,
+        url: &Url,
+        mut headers: HeaderMap,
+        content_type: &'static str,
+        body: String,
+    ) -> Result<Answer, Error> {
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+        let request = self.request(Method::POST, url).await?.headers(headers).body(body);
+        Answer::read(send(request, url).await?).await
+    }
+
+    /// The addresses of `url`, if the server may send the client there.
+    pub(super) async fn check(&self, url: &Url) -> Result<Vec<SocketAddr>, Error> {
+        let addresses = match &self.server {
+            Some((server, addresses)) if server.origin() == url.origin() => addresses.clone(),
+            _ => resolve(url).await?,
+        };
+        self.network.check(url, &addresses).map(|()| addresses)
+    }
+
+    async fn request(&self, method: Method, url: &Url) -> Result<RequestBuilder, Error> {
+        let addresses = self.check(url).await?;
+        let host = url.host_str().unwrap_or_default();
+        let client = net::builder(url).resolve_to_addrs(host, &addresses).timeout(TIMEOUT).build();
+        let client = client.map_err(|error| net::describe_failure(error, url))?;
+        Ok(client.request(method, url.clone()).header(ACCEPT, "application/json"))
+    }
+}
+
+async fn send(request: RequestBuilder, url: &Url) -> Result<Response, Error> {
+    request.send().await.map_err(|error| net::describe_failure(error, url))
+}
+
+impl Answer {
+    async fn read(response: Response) -> Result<Self, Error> {
+        let status = response.status();
+        let body = net::read_body(response, MAX_BYTES).await?;
+        Ok(Self { status, json: serde_json::from_slice(&body).unwrap_or_default() })
+    }
+
+    pub(super) fn text(&self, key: &str) -> Option<&str> {
+        self.json.get(key)?.as_str().filter(|text| !text.is_empty())
+    }
+
+    pub(super) fn list(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.json.get(key).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+    }
+
+    pub(super) fn lists(&self, key: &str, item: &str) -> bool {
+        self.list(key).any(|listed| listed == item)
+    }
+
+    pub(super) fn is_true(&self, key: &str) -> bool {
+        self.json.get(key).is_some_and(|value| value == true)
+    }
+
+    /// Why the request was refused. `hide` takes out what the server should not have repeated.
+    pub(super) fn refusal(&self, hide: impl Fn(&str) -> String) -> String {
+        match (self.text("error"), self.text("error_description")) {
+            (Some(error), Some(description)) => quote(&hide(&format!("{error}: {description}"))),
+            (Some(error), None) => quote(&hide(error)),
+            (None, _) => self.status.to_string(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_public_server_cannot_make_the_client_dial_this_machine() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let web = Web { network: Network::Public, server: None };
+        for origin in ["http://127.0.0.1", "https://127.0.0.1", "https://localhost"] {
+            let url: Url =
+                format!("{origin}:{}", listener.local_addr().unwrap().port()).parse().unwrap();
+            let posted = web.post(&url, HeaderMap::new(), "text/plain", String::new()).await;
+            for error in [web.get(url).await.err().unwrap(), posted.err().unwrap()] {
+                assert!(error.to_string().ends_with("which is this machine"), "{error}");
+            }
+        }
+        assert!(listener.accept().is_err());
+    }
+}
