@@ -3,6 +3,7 @@
 
 //! `cargo xtask conformance`: the MCP project's own test suite, against our server and our client.
 
+mod client;
 mod results;
 mod server;
 
@@ -14,7 +15,7 @@ use anyhow::Result;
 use crate::suite::{self, Suite};
 use crate::tools::{self, NODE};
 
-const SUITES: &[Suite] = &[server::SUITE];
+const SUITES: &[Suite] = &[server::SUITE, client::SUITE];
 
 /// npm's `latest` is an older line, which does not know 2026-07-28.
 const PACKAGE: &str = "@modelcontextprotocol/conformance@0.2.0-alpha.12";
@@ -29,7 +30,11 @@ fn install() -> Result<()> {
 
 /// The suite's command line.
 fn suite_command() -> Result<Command> {
-    NODE.beside(packages()?.join("node_modules/.bin/conformance"))
+    NODE.beside(suite_script()?)
+}
+
+fn suite_script() -> Result<PathBuf> {
+    Ok(packages()?.join("node_modules/.bin/conformance"))
 }
 
 fn packages() -> Result<PathBuf> {

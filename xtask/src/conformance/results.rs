@@ -26,18 +26,24 @@ struct Check {
     error_message: Option<String>,
 }
 
-/// The scenarios that have a folder in `output`.
+/// The scenarios that have a folder in `output`, or in its `auth`.
 pub(super) fn read(output: &Path) -> Result<Vec<Scenario>> {
     let entries =
         fs::read_dir(output).with_context(|| format!("cannot read {}", output.display()))?;
-    let scenarios = entries.map(|entry| {
+    let mut scenarios = Vec::new();
+    for entry in entries {
         let entry = entry?;
+        if entry.file_name() == "auth" {
+            scenarios.extend(read(&entry.path())?);
+            continue;
+        }
         let file = entry.path().join("checks.json");
         let checks = serde_json::from_str(&repo::read(&file)?);
         let checks = checks.with_context(|| format!("cannot read {}", file.display()))?;
-        Ok(Scenario { folder: entry.file_name().to_string_lossy().into_owned(), checks })
-    });
-    scenarios.collect()
+        scenarios
+            .push(Scenario { folder: entry.file_name().to_string_lossy().into_owned(), checks });
+    }
+    Ok(scenarios)
 }
 
 impl Scenario {
