@@ -17,6 +17,7 @@ mod params;
 mod questions;
 mod reply;
 mod request;
+mod request_meta;
 mod revision;
 mod seal;
 mod server;

@@ -12,7 +12,7 @@ use crate::code;
 use crate::headers::RequestHeaders;
 use crate::id::Id;
 use crate::method::Method;
-use crate::params::{Capabilities, Params, Text, Version};
+use crate::params::{Params, Text};
 
 /// What a client sent, sorted by what it asks of the server. Give it to
 /// [`Session::handle`](crate::Session::handle), whatever it is.
@@ -20,6 +20,7 @@ use crate::params::{Capabilities, Params, Text, Version};
 pub struct Message(pub(crate) Kind);
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "nearly every message is a request")]
 pub(crate) enum Kind {
     Request(Incoming),
     Cancellation(Id),
@@ -97,9 +98,7 @@ impl Message {
     /// error has the status 400, unlike others with the same code.
     pub fn lacks_required_meta(&self) -> bool {
         let Kind::Request(request) = &self.0 else { return false };
-        let meta = &request.params.meta;
-        let has_version = !matches!(meta.version, None | Some(Version::NotText));
-        request.is_stateless() && (!has_version || meta.capabilities == Capabilities::Missing)
+        request.is_stateless() && request.params.meta.required().is_err()
     }
 
     /// Whether this is not JSON, or not a JSON-RPC message.
@@ -196,7 +195,7 @@ impl<M, P> Envelope<'_, M, P> {
             (Some(id), _) => Kind::Request(Incoming { id, method, params, headers: None, refusal }),
             (None, Some(_)) => invalid(None, "`id` must be a string or an integer"),
             (None, None) if method == Method::Cancelled => {
-                let target = params.rest.get("requestId").and_then(|id| Id::parse(&id.to_string()));
+                let target = params.rest.get("requestId").and_then(Id::from_value);
                 target.map_or(Kind::Ignored, Kind::Cancellation)
             }
             (None, None) => Kind::Ignored,

@@ -104,7 +104,10 @@ impl Reply {
             None => Stamp::erase(&mut fields),
         }
         for (key, value) in &fields {
-            out.field(key, value);
+            out.comma();
+            out.text(key);
+            out.raw(":");
+            out.value(value);
         }
         out.raw("}}");
         Self { json: out.0, error_code: None }
@@ -236,14 +239,16 @@ impl Writer {
         }
     }
 
-    fn key(&mut self, key: &str) -> &mut Self {
+    /// One of our own keys, which need no escaping.
+    fn key(&mut self, key: &'static str) -> &mut Self {
         self.comma();
-        self.text(key);
-        self.0.push(b':');
+        self.0.push(b'"');
+        self.raw(key);
+        self.raw("\":");
         self
     }
 
-    fn field(&mut self, key: &str, value: &(impl Serialize + ?Sized)) {
+    fn field(&mut self, key: &'static str, value: &(impl Serialize + ?Sized)) {
         self.key(key).value(value);
     }
 

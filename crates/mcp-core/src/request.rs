@@ -18,8 +18,9 @@ use crate::headers::RequestHeaders;
 use crate::id::Id;
 use crate::message::Incoming;
 use crate::method::Method;
-use crate::params::{Capabilities, Meta, Params, Version};
+use crate::params::Params;
 use crate::reply::outgoing;
+use crate::request_meta::{Capabilities, Meta, Version};
 use crate::seal::Binding;
 use crate::session::Shared;
 use crate::{Caller, Outbox, Revision, handshake, lock, meta, questions};
@@ -138,20 +139,14 @@ impl<C: Caller> Request<C> {
 
 /// The order is the one that clients rely on to tell the eras apart.
 fn check_stateless(incoming: &Incoming) -> Result<(), Error> {
-    let missing = |key| Error::invalid_params(format!("`params._meta` needs `{key}`"));
-    let found = &incoming.params.meta;
-    let version = found.version.as_ref().filter(|version| !matches!(version, Version::NotText));
-    let version = version.ok_or_else(|| missing(meta::PROTOCOL_VERSION))?;
-    if found.capabilities == Capabilities::Missing {
-        return Err(missing(meta::CLIENT_CAPABILITIES));
-    }
+    let version = incoming.params.meta.required()?;
     if let Some(headers) = &incoming.headers {
         headers.check(version.as_str(), &incoming.method, &incoming.params)?;
     }
     if !matches!(version, Version::Known(revision) if revision.is_stateless()) {
         return Err(handshake::unsupported_version(version.as_str()));
     }
-    found.log_level.clone().transpose().map(drop)
+    incoming.params.meta.log_level().map(drop)
 }
 
 fn check_opened<C>(session: &Shared<C>, method: &Method) -> Result<(), Error> {
@@ -173,7 +168,9 @@ impl Round {
         }
         let (sealed, answers) = (params.take_text("requestState")?, params.take("inputResponses"));
         // A client that can answer nothing is never asked, so its arguments need no digest.
-        if sealed.is_none() && answers.is_none() && params.meta.capabilities == Capabilities::Empty
+        if sealed.is_none()
+            && answers.is_none()
+            && matches!(params.meta.capabilities, Capabilities::Empty)
         {
             return Ok(None);
         }
@@ -192,9 +189,7 @@ impl Round {
 
 impl<C: Caller> Peer for Request<C> {
     fn meta(&self) -> &Object {
-        let parse = |json| serde_json::from_str(json).ok();
-        self.parsed_meta
-            .get_or_init(|| self.meta.json.as_deref().and_then(parse).unwrap_or_default())
+        self.parsed_meta.get_or_init(|| self.meta.to_object())
     }
 
     fn unknown_params(&self) -> &Object {
@@ -239,7 +234,7 @@ impl<C: Caller> Peer for Request<C> {
         if !self.session.offer.has_logging {
             None
         } else if self.revision.is_stateless() {
-            self.meta.log_level.clone()?.ok()
+            self.meta.log_level().ok()?
         } else {
             Some(*lock(&self.session.log_level))
         }

@@ -23,6 +23,10 @@ use crate::output::Output;
 /// How long reading pauses for a request to end, when no more may run.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// A write for each reply is slow. One for a whole burst leaves the client idle while we work, and
+/// then us idle while it does.
+const MESSAGES_PER_WRITE: usize = 24;
+
 pub(crate) struct Connection<C> {
     limits: Transport,
     session: Session<C>,
@@ -44,6 +48,15 @@ enum Phase {
     Refusing,
     /// The input has ended. What still runs at this time is cancelled.
     Draining(Option<Instant>),
+}
+
+/// What must come before more requests are started.
+#[derive(PartialEq)]
+enum Pause {
+    Input,
+    Write,
+    /// A limit is reached, or the input has ended.
+    Room,
 }
 
 impl<C: Caller> Connection<C> {
@@ -86,7 +99,7 @@ impl<C: Caller> Connection<C> {
         let (mut notice, mut stopped) =
             (pin!(notices.arrived.notified()), pin!(shutdown.cancelled()));
         while !shutdown.is_cancelled() {
-            let needs_input = self.start_requests();
+            let pause = self.start_requests();
             let deadline = match self.phase {
                 Phase::Draining(_) if self.running.is_empty() && self.output.is_idle() => break,
                 Phase::Draining(deadline) => deadline,
@@ -104,7 +117,8 @@ impl<C: Caller> Connection<C> {
                     notice.set(notices.arrived.notified());
                     self.output.take_notices();
                 }
-                read = self.lines.fill(reader), if needs_input => read?,
+                read = self.lines.fill(reader), if pause == Pause::Input => read?,
+                () = std::future::ready(()), if pause == Pause::Write => {}
                 () = wait_until(deadline) => self.time_out(),
                 () = &mut stopped => break,
             }
@@ -116,27 +130,30 @@ impl<C: Caller> Connection<C> {
         self.output.backlog() < self.limits.max_backlog_bytes
     }
 
-    /// Starts as many of the lines that were read as the limits allow. Returns whether to read more.
-    fn start_requests(&mut self) -> bool {
-        while matches!(self.phase, Phase::Reading | Phase::Refusing) && self.has_room() {
+    /// Starts some of the lines that were read, as the limits allow.
+    fn start_requests(&mut self) -> Pause {
+        for _ in 0..MESSAGES_PER_WRITE {
+            if !matches!(self.phase, Phase::Reading | Phase::Refusing) || !self.has_room() {
+                return Pause::Room;
+            }
             let (message, size) = match self.lines.next() {
                 Some(Line::Whole(line)) => (Message::parse(line), line.len()),
                 Some(Line::TooLong) => (Message::too_large(self.limits.max_message_bytes), 0),
-                None => return self.expects_more(),
+                None => return self.run_dry(),
             };
             self.start(message, size);
         }
-        false
+        Pause::Write
     }
 
     /// Starts to drain if the input has ended.
-    fn expects_more(&mut self) -> bool {
+    fn run_dry(&mut self) -> Pause {
         if !self.lines.is_exhausted() {
-            return true;
+            return Pause::Input;
         }
         self.session.close();
         self.phase = Phase::Draining(Instant::now().checked_add(self.limits.drain_timeout));
-        false
+        Pause::Room
     }
 
     fn start(&mut self, mut message: Message, size: usize) {
