@@ -65,14 +65,12 @@ def stay_local() -> None:
 
 
 def add_areas(hass: Any) -> None:
-    """Puts one light in an area through its device, and another directly."""
+    """The demo has none. An entity takes its device's."""
     areas, entities = area_registry.async_get(hass), entity_registry.async_get(hass)
-    device_registry.async_get(hass).async_update_device(
-        entities.async_get("light.bed_light").device_id,
-        area_id=areas.async_get_or_create("Guest Room").id,
-    )
-    pantry = areas.async_get_or_create("Pantry")
-    entities.async_update_entity("light.kitchen_lights", area_id=pantry.id)
+    for light, area in {"light.bed_light": "Guest Room", "light.kitchen_lights": "Pantry"}.items():
+        device_registry.async_get(hass).async_update_device(
+            entities.async_get(light).device_id, area_id=areas.async_get_or_create(area).id
+        )
 
 
 async def issue_token(hass: Any, group: str) -> str:

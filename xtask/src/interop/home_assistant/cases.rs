@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Setup, eventually, has, lacks};
+use super::{Agent, Setup, eventually, has, lacks};
 use crate::process::CommandExt;
 use crate::repo;
 
@@ -217,19 +217,25 @@ fn codes(setup: &mut Setup) -> Result<()> {
 
 fn following(setup: &mut Setup) -> Result<()> {
     let mut agent = setup.serve("claude")?;
-    lacks(&json!(agent.tools()?).to_string(), &["home_fan_toggle"])?;
-    // That was for the house's first tools.
-    agent.wait_for_list_changed()?;
+    let offers_fan = |agent: &mut Agent| {
+        anyhow::Ok(json!(agent.tools()?).to_string().contains("home_fan_toggle"))
+    };
+    // Looks only when told to, as a client does.
+    let follow_until = |agent: &mut Agent, is_offered| loop {
+        agent.wait_for_list_changed()?;
+        if offers_fan(agent)? == is_offered {
+            return Ok(());
+        }
+    };
+    ensure!(!offers_fan(&mut agent)?, "there is a fan already");
 
     setup.house.rest("POST", "states/fan.test_new", &json!({"state": "off"}))?;
-    agent.wait_for_list_changed()?;
-    has(&json!(agent.tools()?).to_string(), &["home_fan_toggle"])?;
+    follow_until(&mut agent, true)?;
     // It is a state with no device behind it, and Home Assistant reports success all the same.
     has(&agent.call("home_fan_toggle", &entity("fan.test_new"))?, &["No change"])?;
 
     setup.house.rest("DELETE", "states/fan.test_new", &Value::Null)?;
-    agent.wait_for_list_changed()?;
-    lacks(&json!(agent.tools()?).to_string(), &["home_fan_toggle"])
+    follow_until(&mut agent, false)
 }
 
 fn failures(setup: &mut Setup) -> Result<()> {

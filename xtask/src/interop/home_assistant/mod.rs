@@ -12,7 +12,7 @@ use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use self::agent::Agent;
@@ -45,10 +45,17 @@ fn run() -> Result<()> {
     let mut setup = Setup { house, binary, folder };
     repo::write(setup.folder.join("housekey.yaml"), setup.config()?)?;
     setup.housekey(&["apply", "--yes"]).read()?;
+    let mut failed = 0;
     for (name, case) in cases::ALL {
-        println!("{name}");
-        case(&mut setup).with_context(|| format!("not true: {name}"))?;
+        match case(&mut setup) {
+            Ok(()) => println!("  pass  {name}"),
+            Err(error) => {
+                println!("  FAIL  {name}: {error:#}");
+                failed += 1;
+            }
+        }
     }
+    ensure!(failed == 0, "{failed} cases failed; see {}", setup.folder.display());
     Ok(())
 }
 
