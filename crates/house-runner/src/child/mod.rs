@@ -63,6 +63,8 @@ impl Launcher {
     ///
     /// When `stop` is raised, the command and all that it started get SIGTERM, then SIGKILL a
     /// second later, and this returns once they are gone. Dropping the future kills them at once.
+    /// On Linux the command also gets SIGTERM when the thread that started it ends, so call this on
+    /// a runtime's own thread.
     ///
     /// # Errors
     ///

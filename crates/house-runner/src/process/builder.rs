@@ -144,7 +144,8 @@ impl<'a> ProcessBuilder<'a> {
             Root::new(path).map_err(|error| SetupError::Folder { path: path.to_owned(), error })?;
         let inside = |reserved: &PathBuf| {
             let reserved = reserved.canonicalize().ok()?;
-            Some(reserved.strip_prefix(root.path()).ok()?.to_owned())
+            let relative = reserved.strip_prefix(root.path()).ok()?;
+            Some(if reserved == root.path() { PathBuf::from(".") } else { relative.to_owned() })
         };
         let reserved: Vec<_> = self.reserved.iter().filter_map(inside).collect();
         Ok(reserved.into_iter().fold(root, Root::reserve))

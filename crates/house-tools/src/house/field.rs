@@ -96,11 +96,7 @@ impl<'a> Field<'a> {
         } else if let Some(example) =
             self.json.get("example").filter(|_| !schema.contains_key("enum"))
         {
-            let parsed = example
-                .as_str()
-                .filter(|_| kind != "text")
-                .and_then(|text| text.parse::<Value>().ok());
-            schema.insert("examples".to_owned(), json!([parsed.as_ref().unwrap_or(example)]));
+            add_example(&mut schema, example);
         }
         Some(schema)
     }
@@ -185,6 +181,22 @@ impl<'a> Field<'a> {
             || text(options, "type") == Some("password")
             || (self.name == "value" && targets.iter().any(|entity| entity.is_password()))
     }
+}
+
+/// Examples are written for a YAML editor, so a list may come as text, and text as a number.
+fn add_example(schema: &mut Object, example: &Value) {
+    let example = match (schema.get("type").and_then(Value::as_str), example) {
+        (Some("string"), Value::Number(number)) => number.to_string().into(),
+        (Some("string"), _) => example.clone(),
+        (_, Value::String(text)) => text.parse().unwrap_or_else(|_| example.clone()),
+        _ => example.clone(),
+    };
+    // Colours have an `object` selector, and only the example shows that they are lists of numbers.
+    if schema.is_empty() && example.get(0).is_some_and(Value::is_number) {
+        schema.insert("type".to_owned(), "array".into());
+        schema.insert("items".to_owned(), json!({"type": "number"}));
+    }
+    schema.insert("examples".to_owned(), json!([example]));
 }
 
 fn choice_schema<'a>(options: impl IntoIterator<Item = &'a Value>) -> Value {

@@ -23,11 +23,11 @@ pub(super) fn phrase(domain: &str, service: &str, thing: &str) -> String {
     }
 }
 
-/// A sentence for a service that Home Assistant has no words for: "Unlock one lock."
+/// A sentence for a service that Home Assistant has no words for: "Unlock one lock entity."
 pub(super) fn description(domain: &str, service: &str) -> String {
-    let mut sentence = phrase(domain, service, &format!("one {}.", domain.replace('_', " ")));
+    let mut sentence = phrase(domain, service, &format!("one {} entity", domain.replace('_', " ")));
     if let Some(first) = sentence.get_mut(..1) {
         first.make_ascii_uppercase();
     }
-    if sentence.ends_with(')') { sentence.replace(". (", " (") + "." } else { sentence }
+    sentence + "."
 }

@@ -45,6 +45,8 @@ fn house() -> House {
             "effect": {"selector": {"state": {"attribute": "effect"}}, "filter": {"supported_features": [4]}},
             "flash": {"selector": {"text": {}}, "filter": {"supported_features": [8]}},
             "advanced": {"fields": {"brightness": {"selector": {"number": {"min": 0.0, "max": 255.0}}}}},
+            "hs": {"selector": {"object": {}}, "example": "[300, 70]"},
+            "profile": {"selector": {"text": {}}, "example": 42},
             "area_id": {"selector": {"text": {}}},
             "follow": {"selector": {"entity": {}}},
             "then": {"selector": {"action": {}}},
@@ -105,6 +107,8 @@ fn parameters_come_from_the_fields_that_apply_and_name_no_target() {
         json!({
             "entity_id": {"type": "string", "enum": ["light.bed", "light.hall", "light.porch"]},
             "effect": {"type": "string", "enum": ["rainbow"]},
+            "hs": {"type": "array", "items": {"type": "number"}, "examples": [[300, 70]]},
+            "profile": {"type": "string", "examples": ["42"]},
             "brightness": {"type": "number", "minimum": 0, "maximum": 255},
         })
     );
@@ -116,7 +120,7 @@ fn home_assistants_own_words_are_used_where_it_has_any() {
     let description = |house: &House| {
         tool(house, "lock_unlock").spec().unwrap().description().unwrap().to_owned()
     };
-    assert_eq!(description(&house), "Unlock one lock. For: Front Door (lock.front).");
+    assert_eq!(description(&house), "Unlock one lock entity. For: Front Door (lock.front).");
     house.set_texts(json!({"resources": {
         "component.lock.services.unlock.description": "Draws the bolt.",
         "component.lock.services.unlock.fields.code.description": "Its PIN.",

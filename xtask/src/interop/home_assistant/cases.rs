@@ -137,7 +137,7 @@ fn results(setup: &mut Setup) -> Result<()> {
         ),
         (
             "whole_light_turn_on",
-            json!({"entity_id": "light.bed_light", "hs_color": "red"}),
+            json!({"entity_id": "light.bed_light", "hs_color": [999, 70]}),
             &["error: Home Assistant refused", "hs_color"],
         ),
         ("whole_switch_turn_on", entity("switch.test_offline"), &["error: ", "is unavailable"]),
