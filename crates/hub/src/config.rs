@@ -21,6 +21,8 @@ pub struct Config {
     pub approval_lifetime: Duration,
     /// How many approvals one account may have pending: 100.
     pub max_pending_approvals: u32,
+    /// How long the webhook may take over one notice: 10 s.
+    pub webhook_wait: Duration,
     /// How many open proposals one account may have: 20.
     pub max_proposals: u32,
     /// How large the arguments of a gated call may be, since the owner is shown them whole: 1 MiB.
@@ -56,6 +58,7 @@ impl Config {
             approval_wait: Duration::from_secs(45),
             approval_lifetime: Duration::from_hours(1),
             max_pending_approvals: 100,
+            webhook_wait: Duration::from_secs(10),
             max_proposals: 20,
             max_approval_bytes: 1 << 20,
             max_body_bytes: 16 << 10,

@@ -24,6 +24,7 @@ use crate::offer::OfService;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
 use crate::sync::lock;
+use crate::webhook::Notices;
 use crate::{Admin, Caller, Config, Outcome, Result, Token, tokens};
 
 /// How soon connected clients hear of another process's change. Calls are bound by it at once.
@@ -40,6 +41,7 @@ pub struct Hub(Arc<Grouped<Arc<Core>, Arc<Core>>>);
 pub(crate) struct Core {
     pub(crate) shared: Arc<Shared>,
     pub(crate) in_flight: InFlight,
+    pub(crate) notices: Notices,
     snapshot: Mutex<Arc<Snapshot>>,
     watching: Once,
     is_closing: AtomicBool,
@@ -72,6 +74,7 @@ impl Hub {
             snapshot: Mutex::new(Arc::new(Snapshot::load(&shared, &Snapshot::default())?)),
             in_flight: InFlight::new(shared.config.max_calls_per_account),
             shared,
+            notices: Notices::default(),
             watching: Once::new(),
             is_closing: AtomicBool::new(false),
         });
@@ -137,8 +140,8 @@ impl Hub {
         mcp_catalog::call_tool(self, self, tool, arguments, context).await
     }
 
-    /// Ends the waits for approval, lets running calls finish, stops the services, and writes the
-    /// last audit records.
+    /// Ends the waits for approval, lets running calls finish, stops the services, writes the last
+    /// audit records, and waits for the webhook to take its notices.
     ///
     /// # Errors
     ///
@@ -149,7 +152,9 @@ impl Hub {
         core.in_flight.drained().await;
         let snapshot = lock(&core.snapshot).clone();
         join_all(snapshot.services.values().map(|service| service.stop())).await;
-        core.shared.log.flush().await
+        let flushed = core.shared.log.flush().await;
+        core.notices.sent().await;
+        flushed
     }
 
     pub(crate) fn core(&self) -> &Arc<Core> {

@@ -31,6 +31,7 @@ mod store;
 mod sync;
 mod time;
 mod tokens;
+mod webhook;
 
 pub use access::{AccessChange, Shift, access_change};
 pub use admin::{Admin, Applied, Explanation, Health, ServiceStatus, StoredState, ToolInfo};
@@ -45,3 +46,4 @@ pub use proposals::Proposal;
 pub use remote::Remote;
 pub use time::Time;
 pub use tokens::{IssuedToken, Token};
+pub use webhook::{WebhookFormat, WebhookInfo};

@@ -13,6 +13,7 @@ mod credentials;
 mod inspect;
 mod proposals;
 mod state;
+mod webhook;
 
 use std::sync::Arc;
 
@@ -39,6 +40,7 @@ fn tools() -> Vec<AdminTool> {
         audit::tools,
         credentials::tools,
         proposals::tools,
+        webhook::tools,
     ];
     topics.into_iter().flat_map(|tools| tools()).collect()
 }
@@ -69,6 +71,10 @@ fn tools() -> Vec<AdminTool> {
 /// | `secret_set` | `service`, `name`, `value`, `early`?, `origin`? | `{}` |
 /// | `secret_list` | `service` | a list of names |
 /// | `secret_delete` | `service`, `name` | `{}` |
+/// | `webhook_set` | `url`, `format`?, `console`? | [`WebhookInfo`](crate::WebhookInfo) |
+/// | `webhook_list` | | a list of at most one [`WebhookInfo`](crate::WebhookInfo) |
+/// | `webhook_test` | | [`WebhookInfo`](crate::WebhookInfo) |
+/// | `webhook_delete` | | `{}` |
 #[derive(Clone, Debug)]
 pub struct Admin(Route);
 

@@ -97,6 +97,7 @@ impl<'a> Gate<'a> {
         let fingerprint =
             round.map_or_else(|| call.clone(), |round| shared.keys.hash(&[&call, round]));
         let question = self.question(target, judgement, arguments, context.caller())?;
+        let new_id = question.id.clone();
         let (epoch, max_pending) = (target.snapshot.epoch, shared.config.max_pending_approvals);
         let claim = shared.store.write(move |db| {
             // Under the write lock, so no grant can go between the decision and the approval's use.
@@ -116,6 +117,9 @@ impl<'a> Gate<'a> {
             }
             Some(Claim::Rejected(approval)) => Ok(rejected(entry.approval.insert(approval.id))),
             Some(Claim::Pending(approval)) => {
+                if approval.id == new_id {
+                    self.core.notices.announce(shared, &approval);
+                }
                 entry.approval = Some(approval.id.clone());
                 self.wait(&approval, epoch, context).await
             }
