@@ -6,7 +6,7 @@
 pub(crate) mod apply;
 mod approvals;
 mod approve;
-mod audit;
+pub(crate) mod audit;
 mod bridge;
 mod call;
 mod connect;
@@ -23,7 +23,8 @@ mod secret;
 mod serve;
 mod status;
 mod token;
-mod tools;
+pub(crate) mod tools;
+mod webhook;
 
 use crate::app::App;
 use crate::failure::Result;
@@ -60,6 +61,8 @@ pub(crate) enum Command {
     Approve(approve::Args),
     /// Refuse a waiting call
     Reject(reject::Args),
+    /// Announce new approvals to ntfy or Home Assistant
+    Webhook(webhook::Args),
     /// List or revoke the prefix rules learned through `approve --always`
     Rules(rules::Args),
     /// Read the record of calls, decisions and changes
@@ -96,6 +99,7 @@ impl Command {
             Self::Approvals(args) => args.run(app).await,
             Self::Approve(args) => args.run(app).await,
             Self::Reject(args) => args.run(app).await,
+            Self::Webhook(args) => args.run(app).await,
             Self::Rules(args) => args.run(app).await,
             Self::Audit(args) => args.run(app).await,
             Self::Status => status::run(app).await,

@@ -10,6 +10,7 @@ use std::time::Duration;
 use mcp_transport_http::Transport as HttpTransport;
 use mcp_transport_stdio::Transport;
 
+use crate::console;
 use crate::values::{count, duration, size};
 
 /// Every bound, in the types that the libraries take them in.
@@ -19,11 +20,12 @@ pub(crate) struct Limits {
     pub(crate) client_file_bytes: usize,
     pub(crate) stdio: Transport,
     pub(crate) http: hub::HttpConfig,
+    pub(crate) console: console::Limits,
 }
 
 type Set = fn(&mut Limits, &str) -> Result<(), String>;
 
-/// Each has a row in docs/commands.md, or in docs/http.md if it is for HTTP alone.
+/// Each has a row in docs/commands.md, or on the page of the one topic that it is for.
 #[rustfmt::skip]
 const SETTINGS: &[(&str, Set)] = &[
     ("approval-lifetime", |l, v| duration(v).map(|v| l.hub.approval_lifetime = v)),
@@ -54,6 +56,12 @@ const SETTINGS: &[(&str, Set)] = &[
     ("http-sessions", |l, v| count(v).map(|v| l.on_http(|t| t.max_sessions(v)))),
     ("http-session-idle", |l, v| duration(v).map(|v| l.on_http(|t| t.session_idle_timeout(v)))),
     ("http-backlog-size", |l, v| size(v).map(|v| l.on_http(|t| t.max_backlog_bytes(v)))),
+    ("console-sessions", |l, v| count(v).map(|v| l.console.sessions = v)),
+    ("console-session-lifetime", |l, v| duration(v).map(|v| l.console.session_lifetime = v)),
+    ("console-rows", |l, v| count(v).map(|v| l.console.rows = v)),
+    ("console-form-size", |l, v| size(v).map(|v| l.console.form_bytes = v)),
+    ("console-form-wait", |l, v| duration(v).map(|v| l.console.form_wait = v)),
+    ("webhook-wait", |l, v| duration(v).map(|v| l.hub.webhook_wait = v)),
     ("file-size", |l, v| size(v).map(|v| l.file.file_bytes = v)),
     ("file-depth", |l, v| count(v).map(|v| l.file.depth = v)),
     ("file-alias-nodes", |l, v| count(v).map(|v| l.file.alias_nodes = v)),
@@ -77,6 +85,7 @@ impl Limits {
             client_file_bytes: 256 << 20,
             stdio: Transport::new(),
             http: hub::HttpConfig::default(),
+            console: console::Limits::default(),
         };
         for Setting { set, value } in settings {
             // It succeeded when the setting was parsed.

@@ -6,6 +6,7 @@
 mod app;
 mod clients;
 mod commands;
+mod console;
 mod failure;
 mod file;
 mod import;

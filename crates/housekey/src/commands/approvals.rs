@@ -3,6 +3,8 @@
 
 //! `housekey approvals`
 
+mod watch;
+
 use authority::escape_json;
 use hub::{Approval, ApprovalStatus};
 use serde_json::json;
@@ -16,10 +18,17 @@ pub(crate) struct Args {
     /// Also list those that were decided, used or have expired lately
     #[arg(long)]
     all: bool,
+
+    /// Keep going: ask about each as it arrives, or with no terminal print it
+    #[arg(long, conflicts_with = "all")]
+    watch: bool,
 }
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
+        if self.watch {
+            return watch::run(app).await;
+        }
         let approvals: Vec<Approval> = app.admin("approval_list", json!({"all": self.all})).await?;
         app.show(&approvals, |approvals| {
             let mut blocks: Vec<_> = approvals.iter().map(render).collect();

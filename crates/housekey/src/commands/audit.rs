@@ -181,7 +181,7 @@ fn details(record: &Record) -> impl Iterator<Item = String> {
 }
 
 /// A span before now, a time with its offset, or a date or time in the machine's zone.
-fn moment(text: &str) -> Result<Time, String> {
+pub(crate) fn moment(text: &str) -> Result<Time, String> {
     let ago = || values::duration(text).ok().map(|span| Time::now().minus(span));
     let local = || {
         let zoned = text.parse::<DateTime>().ok()?.to_zoned(TimeZone::system()).ok()?;

@@ -79,7 +79,7 @@ impl Command {
     }
 }
 
-async fn read_value(name: &str) -> Result<String> {
+pub(super) async fn read_value(name: &str) -> Result<String> {
     let mut text = String::new();
     if prompt::has_terminal() {
         let question = format!("Value of {} (hidden):", style::bold(name));

@@ -4,7 +4,7 @@
 //! `housekey tools`
 
 mod house;
-mod proposed;
+pub(crate) mod proposed;
 
 use authority::Mode;
 use house_tools::{CapabilityError, CapabilityPattern};

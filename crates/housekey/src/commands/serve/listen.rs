@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::app::App;
 use crate::failure::{Failure, Result};
 use crate::output::{self, style};
-use crate::signal;
+use crate::{console, signal};
 
 #[derive(clap::Args)]
 #[group(id = "http", conflicts_with = "account")]
@@ -39,6 +39,7 @@ impl Options {
         config.tls = self.tls_cert.zip(self.tls_key);
         config.behind_proxy = self.behind_proxy;
         config.hosts = self.hosts;
+        let has_tls = config.tls.is_some() || config.behind_proxy;
         let stopped = signal::stopped();
         let listener =
             Listener::bind(app.hub()?, address, config).await.map_err(|error| match error {
@@ -50,10 +51,13 @@ impl Options {
 
         let url = listener.url();
         output::note(format!("Listening on {}", style::accent(&url)));
+        let issue = app.suggest("token issue --owner");
+        output::note(style::dim(format!("The console is there too; {issue} makes its token.")));
         if app.options.json {
             output::json(&json!({"url": url}))?;
         }
-        listener.serve(stopped).await;
+        let console = console::routes(app.hub()?, &listener, has_tls, app.limits.console);
+        listener.with_routes(console).serve(stopped).await;
         Ok(())
     }
 }

@@ -14,10 +14,10 @@ const DESCRIPTION_CHARS: usize = 100;
 
 /// A proposal, with the lines of the file that would answer it.
 #[derive(Serialize)]
-pub(super) struct Proposed {
+pub(crate) struct Proposed {
     #[serde(flatten)]
-    proposal: Proposal,
-    yaml: String,
+    pub(crate) proposal: Proposal,
+    pub(crate) yaml: String,
 }
 
 impl From<Proposal> for Proposed {

@@ -1,0 +1,197 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `housekey approvals --watch`
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::thread;
+use std::time::Duration;
+
+use hub::{Approval, Decided};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio::time::sleep;
+
+use super::render;
+use crate::app::App;
+use crate::failure::Result;
+use crate::output::{self, style};
+use crate::prompt;
+
+const POLL: Duration = Duration::from_millis(250);
+
+/// After a question is withdrawn, how long an answer to it may still be under way.
+const LATE_ANSWER: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Choice {
+    Approve,
+    Always,
+    Wide,
+    Reject,
+    Skip,
+    Quit,
+}
+
+/// A choice, its key, and the words that may be typed for it. The first word is shown.
+type Entry = (Choice, &'static str, &'static [&'static str]);
+
+const CHOICES: &[Entry] = &[
+    (Choice::Approve, "y", &["approve", "yes"]),
+    (Choice::Always, "a", &["always"]),
+    (Choice::Wide, "w", &["wide"]),
+    (Choice::Reject, "n", &["reject", "no", "r"]),
+    (Choice::Skip, "s", &["skip"]),
+    (Choice::Quit, "q", &["quit"]),
+];
+
+/// Shows each approval once as it arrives, and asks about it if somebody can answer.
+pub(super) async fn run(app: &App) -> Result {
+    let mut keyboard = (prompt::has_terminal() && !app.options.json).then(Keyboard::open);
+    let mut shown = HashSet::new();
+    let mut has_said_so = false;
+    loop {
+        let pending = pending(app).await?;
+        shown.retain(|id| pending.iter().any(|approval| approval.id == *id));
+        let mut arrived = pending.iter().filter(|approval| !shown.contains(&approval.id));
+        if let Some(keyboard) = &mut keyboard {
+            // One at a time: the others may be gone by the time that this one is answered.
+            if let Some(approval) = arrived.next() {
+                shown.insert(approval.id.clone());
+                has_said_so = false;
+                if ask(app, approval, keyboard).await? == Choice::Quit {
+                    return Ok(());
+                }
+                continue;
+            }
+        } else {
+            arrived.try_for_each(|approval| print(app, approval))?;
+            shown.extend(pending.into_iter().map(|approval| approval.id));
+        }
+        if !std::mem::replace(&mut has_said_so, true) {
+            output::note(style::dim("Watching for calls that need you. Ctrl-C stops."));
+        }
+        match &mut keyboard {
+            Some(keyboard) => tokio::select! {
+                () = sleep(POLL) => {}
+                line = keyboard.line() => if line.is_none_or(|line| line == "q") { return Ok(()) },
+            },
+            None => sleep(POLL).await,
+        }
+    }
+}
+
+async fn pending(app: &App) -> Result<Vec<Approval>> {
+    app.admin("approval_list", json!({})).await
+}
+
+fn print(app: &App, approval: &Approval) -> Result {
+    if app.options.json {
+        output::json_line(approval)
+    } else {
+        output::print(&format!("{}\n\n", render(approval)))
+    }
+}
+
+/// Asks until the answer is clear, and carries it out.
+async fn ask(app: &App, approval: &Approval, keyboard: &mut Keyboard) -> Result<Choice> {
+    let offered = CHOICES.iter().filter(|(choice, ..)| match choice {
+        Choice::Always => !approval.suggest.is_empty(),
+        Choice::Wide => !approval.collapsed.is_empty() && approval.collapsed != approval.suggest,
+        _ => true,
+    });
+    let label = |(_, key, words): &Entry| {
+        format!("[{}] {}", style::accent(key), words.first().unwrap_or(key))
+    };
+    let question = Vec::from_iter(offered.clone().map(label)).join("  ");
+
+    keyboard.forget_typing();
+    output::print(&format!("\n{}", render(approval)))?;
+    let choice = loop {
+        let _ = write!(anstream::stderr(), "{question}: ");
+        let line = tokio::select! {
+            line = keyboard.line() => line,
+            gone = withdrawn(app, &approval.id) => {
+                gone?;
+                output::note(format!("\n{}", style::caution("Decided elsewhere, or expired.")));
+                sleep(LATE_ANSWER).await;
+                return Ok(Choice::Skip);
+            }
+        };
+        let Some(line) = line else {
+            output::note("\n");
+            return Ok(Choice::Quit);
+        };
+        let is_typed = |(_, key, words): &&Entry| *key == line || words.contains(&line.as_str());
+        if let Some((choice, ..)) = offered.clone().find(is_typed) {
+            break *choice;
+        }
+    };
+
+    let id = &approval.id;
+    match choice {
+        Choice::Skip | Choice::Quit => {}
+        Choice::Reject => decide(app, "reject", json!({"id": id})).await?,
+        Choice::Approve | Choice::Always | Choice::Wide => {
+            let (always, wide) = (choice != Choice::Approve, choice == Choice::Wide);
+            decide(app, "approve", json!({"id": id, "always": always, "wide": wide})).await?;
+        }
+    }
+    Ok(choice)
+}
+
+/// A decision that comes too late is reported, and the watch goes on.
+async fn decide(app: &App, tool: &str, arguments: Value) -> Result {
+    match app.admin(tool, arguments).await {
+        Ok(Decided { approval, rules, .. }) => {
+            let learned = rules.iter().map(|rule| format!("; learned `{}`", rule.rule));
+            let learned = style::plain(String::from_iter(learned));
+            output::print(&format!("{} {}{learned}", style::accent(approval.id), approval.status))
+        }
+        Err(failure) => {
+            failure.report();
+            Ok(())
+        }
+    }
+}
+
+/// Ends when the approval is no longer pending.
+async fn withdrawn(app: &App, id: &str) -> Result {
+    loop {
+        sleep(POLL).await;
+        if pending(app).await?.iter().all(|approval| approval.id != id) {
+            return Ok(());
+        }
+    }
+}
+
+/// The lines that are typed, from one reader that outlives any single question.
+struct Keyboard(mpsc::UnboundedReceiver<String>);
+
+impl Keyboard {
+    fn open() -> Self {
+        discard_unread_input();
+        let (sender, receiver) = mpsc::unbounded_channel();
+        thread::spawn(move || {
+            io::stdin().lines().map_while(io::Result::ok).try_for_each(|line| sender.send(line))
+        });
+        Self(receiver)
+    }
+
+    /// `None` at the end of input.
+    async fn line(&mut self) -> Option<String> {
+        Some(self.0.recv().await?.trim().to_lowercase())
+    }
+
+    /// What was typed before a question was shown is no answer to it.
+    fn forget_typing(&mut self) {
+        discard_unread_input();
+        while self.0.try_recv().is_ok() {}
+    }
+}
+
+fn discard_unread_input() {
+    #[cfg(unix)]
+    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+}

@@ -1,0 +1,95 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The owner's web console. Like the command line, it only calls admin tools and renders.
+
+mod access;
+mod approvals;
+mod assets;
+mod audit;
+mod guard;
+mod page;
+mod session;
+mod sign_in;
+mod status;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::routing::{get, post};
+use axum::{Router, middleware};
+use hub::{Hub, Listener};
+use mcp_transport_http::OriginGuard;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use self::page::{Problem, Result};
+use self::session::Sessions;
+
+/// The console's bounds. Each has a row in docs/console.md.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub(crate) session_lifetime: Duration,
+    pub(crate) sessions: usize,
+    pub(crate) rows: u32,
+    pub(crate) form_bytes: usize,
+    pub(crate) form_wait: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            session_lifetime: Duration::from_hours(30 * 24),
+            sessions: 64,
+            rows: 100,
+            form_bytes: 16 << 10,
+            form_wait: Duration::from_secs(30),
+        }
+    }
+}
+
+/// What every request shares.
+struct Console {
+    hub: Hub,
+    hosts: OriginGuard,
+    /// Whether browsers are known to reach it over TLS.
+    has_tls: bool,
+    sessions: Sessions,
+    limits: Limits,
+}
+
+type State = axum::extract::State<Arc<Console>>;
+
+/// The console's routes, for `listener` to serve.
+pub(crate) fn routes(hub: &Hub, listener: &Listener, has_tls: bool, limits: Limits) -> Router {
+    let console = Arc::new(Console {
+        hub: hub.clone(),
+        hosts: listener.origin_guard(),
+        has_tls,
+        sessions: Sessions::new(limits),
+        limits,
+    });
+    Router::new()
+        .route("/", get(approvals::all))
+        .route("/approvals", get(approvals::all))
+        .route("/approvals/{id}", get(approvals::one).post(approvals::decide))
+        .route("/live/pending", get(approvals::pending_ids))
+        .route("/live/cards", get(approvals::cards))
+        .route("/access", get(access::matrix))
+        .route("/rules", get(access::rules).post(access::revoke_rule))
+        .route("/proposals", get(access::proposals).post(access::dismiss_proposal))
+        .route("/audit", get(audit::records))
+        .route("/status", get(status::services))
+        .route("/sign-in", get(sign_in::form).post(sign_in::sign_in))
+        .route("/sign-out", post(sign_in::sign_out))
+        .route("/assets/{name}", get(assets::file))
+        .fallback(async || Problem::not_found("there is no such page"))
+        .layer(middleware::from_fn_with_state(console.clone(), guard::protect))
+        .with_state(console)
+}
+
+impl Console {
+    async fn admin<T: DeserializeOwned>(&self, tool: &str, arguments: Value) -> Result<T> {
+        Ok(self.hub.admin().call(tool, arguments).await?)
+    }
+}

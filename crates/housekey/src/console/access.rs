@@ -1,0 +1,123 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Who may do what: accounts against capabilities, learned rules, and proposals.
+
+use std::collections::HashMap;
+
+use askama::Template;
+use authority::Mode;
+use axum::http::Uri;
+use axum::response::{IntoResponse, Redirect};
+use hub::{LearnedRule, Proposal, StoredState, ToolInfo};
+use serde_json::{Value, json};
+
+use super::page::{Fields, Frame, filters, html};
+use super::session::{Action, Owner};
+use super::{Result, State};
+use crate::commands::tools::proposed::Proposed;
+use crate::output::{brief, time};
+
+const DESCRIPTION_CHARS: usize = 100;
+
+#[derive(Template)]
+#[template(path = "access.html")]
+struct Matrix {
+    frame: Frame,
+    fields: Fields,
+    accounts: Vec<String>,
+    rows: Vec<Row>,
+    more: Option<String>,
+}
+
+struct Row {
+    tool: ToolInfo,
+    /// Its `scope.domain`, if it is the first of that group.
+    heading: Option<String>,
+    /// Each account, and how it holds the tool.
+    cells: Vec<(String, &'static str)>,
+}
+
+#[derive(Template)]
+#[template(path = "rules.html")]
+struct Rules {
+    frame: Frame,
+    rules: Vec<LearnedRule>,
+}
+
+#[derive(Template)]
+#[template(path = "proposals.html")]
+struct Proposals {
+    frame: Frame,
+    proposals: Vec<Proposed>,
+}
+
+pub(super) async fn matrix(console: State, owner: Owner, uri: Uri) -> Result {
+    let fields = Fields::of(&uri);
+    let StoredState { state, .. } = console.admin("state", json!({})).await?;
+    let accounts = Vec::from_iter(state.accounts.into_keys());
+    let mut columns = Vec::new();
+    for account in accounts.iter().filter(|it| fields.get("account").is_none_or(|one| one == *it)) {
+        let held: Vec<ToolInfo> = console.admin("tool_list", json!({"account": account})).await?;
+        let held = held.into_iter().map(|tool| (tool.name.clone(), holding(&tool)));
+        columns.push((account, held.collect::<HashMap<_, _>>()));
+    }
+
+    let mut tools: Vec<ToolInfo> = console.admin("tool_list", json!({})).await?;
+    let sought = fields.text("find").to_lowercase();
+    tools
+        .retain(|it| [&it.capability, &it.name].iter().any(|x| x.to_lowercase().contains(&sought)));
+    let from: usize = fields.parsed("from", str::parse)?.unwrap_or_default();
+    let page = console.limits.rows as usize;
+    let more =
+        (tools.len().saturating_sub(from) > page).then(|| fields.link_with("from", from + page));
+
+    let mut last_group = String::new();
+    let row = |tool: ToolInfo| {
+        let group = tool.capability.rsplit_once('.').map_or("", |(group, _)| group);
+        let is_first = std::mem::replace(&mut last_group, group.to_owned()) != group;
+        let cells = columns.iter().map(|(account, held)| {
+            (account.to_string(), held.get(&tool.name).copied().unwrap_or("none"))
+        });
+        Row { heading: is_first.then(|| group.to_owned()), cells: cells.collect(), tool }
+    };
+    let rows = tools.into_iter().skip(from).take(page).map(row).collect();
+    Ok(html(&Matrix {
+        frame: console.frame(&owner, "access").await?,
+        fields,
+        accounts,
+        rows,
+        more,
+    }))
+}
+
+fn holding(tool: &ToolInfo) -> &'static str {
+    match tool.mode {
+        Some(Mode::Allow) if tool.asks_when.is_some() => "may ask",
+        Some(Mode::Allow) => "allowed",
+        Some(Mode::Approval) => "asks",
+        None => "none",
+    }
+}
+
+pub(super) async fn rules(console: State, owner: Owner) -> Result {
+    let rules = console.admin("rule_list", json!({})).await?;
+    Ok(html(&Rules { frame: console.frame(&owner, "access").await?, rules }))
+}
+
+pub(super) async fn revoke_rule(console: State, Action { fields, .. }: Action) -> Result {
+    console.admin::<Value>("rule_revoke", json!({"id": fields.text("id")})).await?;
+    Ok(Redirect::to("/rules").into_response())
+}
+
+pub(super) async fn proposals(console: State, owner: Owner) -> Result {
+    let proposals: Vec<Proposal> = console.admin("proposal_list", json!({})).await?;
+    let proposals = proposals.into_iter().map(Proposed::from).collect();
+    Ok(html(&Proposals { frame: console.frame(&owner, "access").await?, proposals }))
+}
+
+pub(super) async fn dismiss_proposal(console: State, Action { fields, .. }: Action) -> Result {
+    let which = json!({"service": fields.text("service"), "name": fields.text("name")});
+    console.admin::<Value>("proposal_dismiss", which).await?;
+    Ok(Redirect::to("/proposals").into_response())
+}

@@ -1,0 +1,149 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The calls that wait for the owner, and the decisions on them.
+
+use std::collections::HashMap;
+
+use askama::Template;
+use axum::Json;
+use axum::extract::Path;
+use axum::http::Uri;
+use axum::response::{IntoResponse, Redirect};
+use hub::{Approval, ApprovalStatus, Decided, ToolInfo};
+use serde_json::json;
+
+use super::page::{Fields, Frame, filters, html, readable};
+use super::session::{Action, Owner};
+use super::{Console, Problem, Result, State};
+use crate::output::{brief, time};
+use crate::values;
+
+const HEADLINE_CHARS: usize = 120;
+
+#[derive(Template)]
+#[template(path = "approvals.html")]
+struct Approvals {
+    frame: Frame,
+    cards: Vec<Card>,
+    /// Whether new approvals join the page, which they do unless it is about one.
+    is_inbox: bool,
+}
+
+/// Cards without a page, for the script to add to one.
+#[derive(Template)]
+#[template(path = "cards.html")]
+struct Cards {
+    frame: Frame,
+    cards: Vec<Card>,
+}
+
+struct Card {
+    approval: Approval,
+    headline: String,
+}
+
+pub(super) async fn all(console: State, owner: Owner) -> Result {
+    let cards = console.cards(console.pending().await?).await?;
+    Ok(html(&Approvals { frame: console.frame(&owner, "approvals").await?, cards, is_inbox: true }))
+}
+
+/// Where a notice's link leads.
+pub(super) async fn one(console: State, owner: Owner, Path(id): Path<String>) -> Result {
+    let cards = console.cards_of(&[&id]).await?;
+    if cards.is_empty() {
+        return Err(Problem::not_found("there is no such approval; it may have expired long ago"));
+    }
+    let frame = console.frame(&owner, "approvals").await?;
+    Ok(html(&Approvals { frame, cards, is_inbox: false }))
+}
+
+pub(super) async fn pending_ids(console: State, _: Owner) -> Result {
+    let ids = console.pending().await?.into_iter().map(|approval| approval.id);
+    Ok(Json(Vec::from_iter(ids)).into_response())
+}
+
+pub(super) async fn cards(console: State, owner: Owner, uri: Uri) -> Result {
+    let fields = Fields::of(&uri);
+    let cards = console.cards_of(&Vec::from_iter(fields.text("ids").split(','))).await?;
+    Ok(html(&Cards { frame: console.frame(&owner, "approvals").await?, cards }))
+}
+
+/// Leads to the approval's own page, where a second tap cannot land on another request.
+pub(super) async fn decide(console: State, Path(id): Path<String>, action: Action) -> Result {
+    let (tool, arguments) = match action.fields.text("decision") {
+        "approve" => ("approve", json!({"id": id})),
+        "reject" => ("reject", json!({"id": id})),
+        decision @ ("always" | "wide") => {
+            let lifetime = action.fields.parsed("for", values::duration)?;
+            let (seconds, wide) = (lifetime.map(|span| span.as_secs().max(1)), decision == "wide");
+            ("approve", json!({"id": id, "always": true, "wide": wide, "for_seconds": seconds}))
+        }
+        _ => return Err(Problem::bad_request("the decision is approve, always, wide or reject")),
+    };
+    let Decided { approval, .. } = console.admin(tool, arguments).await?;
+    Ok(Redirect::to(&format!("/approvals/{}", approval.id)).into_response())
+}
+
+impl Console {
+    pub(super) async fn pending(&self) -> Result<Vec<Approval>> {
+        self.admin("approval_list", json!({})).await
+    }
+
+    async fn cards_of(&self, ids: &[&str]) -> Result<Vec<Card>> {
+        let mut all: Vec<Approval> = self.admin("approval_list", json!({"all": true})).await?;
+        all.retain(|approval| ids.contains(&approval.id.as_str()));
+        self.cards(all).await
+    }
+
+    /// Where a service has no words for a call, its tool's description stands in.
+    async fn cards(&self, approvals: Vec<Approval>) -> Result<Vec<Card>> {
+        let mut descriptions = HashMap::new();
+        if approvals.iter().any(|approval| approval.summary.is_none()) {
+            let tools: Vec<ToolInfo> = self.admin("tool_list", json!({})).await?;
+            descriptions
+                .extend(tools.into_iter().filter_map(|it| Some((it.name, it.description?))));
+        }
+        let card = |approval: Approval| {
+            let described = descriptions.get(&approval.tool).map(|it| brief(it, HEADLINE_CHARS));
+            let headline = approval.summary.clone().or(described).filter(|it| !it.is_empty());
+            Card {
+                headline: headline.unwrap_or_else(|| format!("Call {}", approval.tool)),
+                approval,
+            }
+        };
+        Ok(approvals.into_iter().map(card).collect())
+    }
+}
+
+impl Card {
+    fn is_pending(&self) -> bool {
+        self.approval.status == ApprovalStatus::Pending
+    }
+
+    /// Each argument's name and whole value, and whether that is text.
+    fn arguments(&self) -> Vec<(&str, String, bool)> {
+        let arguments = self.approval.arguments.as_object().into_iter().flatten();
+        arguments.map(|(name, value)| (name.as_str(), readable(value), value.is_string())).collect()
+    }
+
+    /// The decisions that learn rules: the form's value, the button's label, and the rules.
+    fn offers(&self) -> Vec<(&str, &str, &[String])> {
+        let Approval { suggest, collapsed, .. } = &self.approval;
+        let mut offers = vec![("always", "Always allow", suggest.as_slice())];
+        if collapsed != suggest {
+            offers.push(("wide", "Allow all of it", collapsed));
+        }
+        offers.retain(|(.., rules)| !suggest.is_empty() && !rules.is_empty());
+        offers
+    }
+
+    fn verdict(&self) -> &str {
+        match self.approval.status {
+            ApprovalStatus::Pending => "",
+            ApprovalStatus::Approved | ApprovalStatus::Used => "Approved",
+            ApprovalStatus::Rejected => "Rejected",
+            _ => "Expired",
+        }
+    }
+}

@@ -1,0 +1,20 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The style sheet, the script and the icon, which are part of the binary.
+
+use axum::extract::Path;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+
+use super::{Problem, Result};
+
+pub(super) async fn file(Path(name): Path<String>) -> Result<impl IntoResponse> {
+    let (kind, text) = match name.as_str() {
+        "console.css" => ("text/css; charset=utf-8", include_str!("../../assets/console.css")),
+        "console.js" => ("text/javascript; charset=utf-8", include_str!("../../assets/console.js")),
+        "icon.svg" => ("image/svg+xml", include_str!("../../assets/icon.svg")),
+        _ => return Err(Problem::not_found("there is no such file")),
+    };
+    Ok(([(CONTENT_TYPE, kind)], text))
+}

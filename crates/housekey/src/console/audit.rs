@@ -1,0 +1,60 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The audit trail, newest first.
+
+use askama::Template;
+use axum::http::Uri;
+use hub::{AuditQuery, Outcome, Record, StoredState};
+use serde_json::json;
+
+use super::page::{Fields, Frame, filters, html, readable};
+use super::session::Owner;
+use super::{Result, State};
+use crate::commands::audit::moment;
+use crate::output::time;
+
+const SPANS: [(&str, &str); 4] =
+    [("1h", "Last hour"), ("1d", "Last day"), ("7d", "Last week"), ("30d", "Last 30 days")];
+
+#[derive(Template)]
+#[template(path = "audit.html")]
+struct Audit {
+    frame: Frame,
+    fields: Fields,
+    accounts: Vec<String>,
+    services: Vec<String>,
+    records: Vec<Record>,
+    older: Option<String>,
+}
+
+pub(super) async fn records(console: State, owner: Owner, uri: Uri) -> Result {
+    let fields = Fields::of(&uri);
+    let mut query = AuditQuery::default();
+    [query.account, query.service, query.tool] =
+        ["account", "service", "tool"].map(|name| fields.get(name).map(String::from));
+    query.outcome = fields.parsed("outcome", str::parse)?;
+    query.since = fields.parsed("since", moment)?;
+    query.until = fields.parsed("until", moment)?;
+    query.before = fields.parsed("before", str::parse)?;
+    query.limit = Some(console.limits.rows);
+    let mut records: Vec<Record> = console.admin("audit_list", json!(query)).await?;
+    records.reverse();
+
+    let mut older = None;
+    if let Some(last) = records.last() {
+        (query.before, query.limit) = (Some(last.id), Some(1));
+        let earlier: Vec<Record> = console.admin("audit_list", json!(query)).await?;
+        older = (!earlier.is_empty()).then(|| fields.link_with("before", last.id));
+    }
+    let StoredState { state, .. } = console.admin("state", json!({})).await?;
+    Ok(html(&Audit {
+        frame: console.frame(&owner, "audit").await?,
+        accounts: state.accounts.into_keys().collect(),
+        // The owner's own changes are recorded under the hub's name.
+        services: state.services.into_keys().chain(["housekey".to_owned()]).collect(),
+        fields,
+        records,
+        older,
+    }))
+}

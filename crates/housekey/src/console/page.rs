@@ -1,0 +1,164 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What all pages share: their frame, their errors, and the fields that they are sent.
+//!
+//! Templates escape HTML. Text from an agent or a service also goes through [`filters`], which
+//! spell out the characters that could hide or reorder it.
+
+use std::fmt::Display;
+
+use askama::Template;
+use axum::body::{Body, to_bytes};
+use axum::http::{StatusCode, Uri};
+use axum::response::{Html, IntoResponse, Response};
+use serde_json::Value;
+use url::form_urlencoded;
+
+use super::session::Owner;
+use super::{Console, Limits};
+
+pub(super) type Result<T = Response, E = Problem> = std::result::Result<T, E>;
+
+/// What surrounds a signed-in page.
+pub(super) struct Frame {
+    pub(super) csrf: String,
+    /// The tab that the page is under.
+    pub(super) tab: &'static str,
+    /// How many approvals are pending.
+    pub(super) waiting: usize,
+}
+
+impl Console {
+    pub(super) async fn frame(&self, owner: &Owner, tab: &'static str) -> Result<Frame> {
+        Ok(Frame { csrf: owner.0.csrf.clone(), tab, waiting: self.pending().await?.len() })
+    }
+}
+
+pub(super) fn html(page: &impl Template) -> Response {
+    match page.render() {
+        Ok(text) => Html(text).into_response(),
+        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
+    }
+}
+
+/// Why a request was not served.
+#[derive(Template)]
+#[template(path = "problem.html")]
+pub(super) struct Problem {
+    status: StatusCode,
+    message: String,
+}
+
+impl Problem {
+    pub(super) fn new(status: StatusCode, message: impl Display) -> Self {
+        Self { status, message: message.to_string() }
+    }
+
+    pub(super) fn bad_request(message: impl Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    pub(super) fn forbidden(message: &str) -> Self {
+        Self::new(StatusCode::FORBIDDEN, message)
+    }
+
+    pub(super) fn not_found(message: &str) -> Self {
+        Self::new(StatusCode::NOT_FOUND, message)
+    }
+}
+
+impl From<hub::Error> for Problem {
+    fn from(error: hub::Error) -> Self {
+        let is_refusal = matches!(error, hub::Error::Refused(_));
+        let status =
+            if is_refusal { StatusCode::CONFLICT } else { StatusCode::SERVICE_UNAVAILABLE };
+        Self::new(status, error)
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        (self.status, html(&self)).into_response()
+    }
+}
+
+/// The fields of a form or a query. One that is left blank counts as absent.
+pub(super) struct Fields(Vec<(String, String)>);
+
+impl Fields {
+    pub(super) fn of(uri: &Uri) -> Self {
+        Self::parse(uri.query().unwrap_or_default().as_bytes())
+    }
+
+    pub(super) async fn read(body: Body, limits: Limits) -> Result<Self> {
+        match tokio::time::timeout(limits.form_wait, to_bytes(body, limits.form_bytes)).await {
+            Ok(Ok(bytes)) => Ok(Self::parse(&bytes)),
+            Ok(Err(_)) => Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "the form is too large")),
+            Err(_) => Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "the form came too slowly")),
+        }
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        let found = self.0.iter().find(|(known, _)| known == name);
+        found.map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
+    }
+
+    pub(super) fn text(&self, name: &str) -> &str {
+        self.get(name).unwrap_or_default()
+    }
+
+    pub(super) fn has(&self, name: &str, value: impl Display) -> bool {
+        self.text(name) == value.to_string()
+    }
+
+    /// The field as `read` reads it. The error names the field.
+    pub(super) fn parsed<T, E: Display>(
+        &self,
+        name: &str,
+        read: impl FnOnce(&str) -> Result<T, E>,
+    ) -> Result<Option<T>> {
+        let value = self.get(name).map(read).transpose();
+        value.map_err(|error| Problem::bad_request(format!("the field `{name}` is wrong: {error}")))
+    }
+
+    /// A link to the same page, with one field changed.
+    pub(super) fn link_with(&self, name: &str, value: impl Display) -> String {
+        let others = self.0.iter().filter(|(known, value)| known != name && !value.is_empty());
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        format!("?{}", query.extend_pairs(others).append_pair(name, &value.to_string()).finish())
+    }
+
+    fn parse(bytes: &[u8]) -> Self {
+        Self(form_urlencoded::parse(bytes).into_owned().collect())
+    }
+}
+
+/// A JSON value for reading: a string as its text, and anything else indented.
+pub(super) fn readable(value: &Value) -> String {
+    match value {
+        Value::String(text) if !text.trim().is_empty() => text.clone(),
+        other => format!("{other:#}"),
+    }
+}
+
+pub(super) mod filters {
+    use std::fmt::Display;
+
+    use authority::escape;
+
+    /// One line of text that is not ours.
+    #[askama::filter_fn]
+    pub(crate) fn shown(text: impl Display, _: &dyn askama::Values) -> askama::Result<String> {
+        Ok(escape(&text.to_string()).into_owned())
+    }
+
+    /// Several lines of it.
+    #[askama::filter_fn]
+    pub(crate) fn shown_lines(
+        text: impl Display,
+        _: &dyn askama::Values,
+    ) -> askama::Result<String> {
+        Ok(Vec::from_iter(text.to_string().split('\n').map(escape)).join("\n"))
+    }
+}

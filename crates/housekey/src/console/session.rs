@@ -1,0 +1,147 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Who is signed in. A handler that takes an [`Owner`] or an [`Action`] runs for nobody else.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::header::COOKIE;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
+use hub::Time;
+use ring::digest::{SHA256, digest};
+use ring::rand::SystemRandom;
+
+use super::page::Fields;
+use super::{Console, Limits, Problem, Result, sign_in};
+
+/// The cookie's name over plain HTTP, and over TLS, where browsers bind the prefix to one host.
+const PLAIN_COOKIE: &str = "housekey";
+const SECURE_COOKIE: &str = "__Host-housekey";
+
+/// The open sessions, oldest first. They are kept in memory alone.
+pub(super) struct Sessions {
+    open: Mutex<VecDeque<Arc<Session>>>,
+    limits: Limits,
+}
+
+pub(super) struct Session {
+    cookie: String,
+    /// What the session's forms must carry.
+    pub(super) csrf: String,
+    /// Checked on every request, so that the session ends with it.
+    token: String,
+    ends_at: Time,
+}
+
+/// A request from a session whose token is still the owner's.
+pub(super) struct Owner(pub(super) Arc<Session>);
+
+/// A form that the owner sent from one of the console's own pages.
+pub(super) struct Action {
+    pub(super) owner: Owner,
+    pub(super) fields: Fields,
+}
+
+impl Sessions {
+    pub(super) fn new(limits: Limits) -> Self {
+        Self { open: Mutex::default(), limits }
+    }
+
+    /// Opens a session for the owner's `token`, and returns its `Set-Cookie` header.
+    pub(super) fn open(&self, token: &str, is_secure: bool) -> Result<String> {
+        let lifetime = self.limits.session_lifetime;
+        let ends_at = Time::now().plus(lifetime);
+        let session = Session { cookie: random()?, csrf: random()?, token: token.into(), ends_at };
+        let header = set_cookie(&session.cookie, lifetime.as_secs(), is_secure);
+        let mut open = self.lock();
+        if open.len() >= self.limits.sessions {
+            open.pop_front();
+        }
+        open.push_back(Arc::new(session));
+        Ok(header)
+    }
+
+    /// Ends a session, and returns the `Set-Cookie` header that removes its cookie.
+    pub(super) fn close(&self, session: &Arc<Session>, is_secure: bool) -> String {
+        self.lock().retain(|other| !Arc::ptr_eq(other, session));
+        set_cookie("", 0, is_secure)
+    }
+
+    fn find(&self, headers: &HeaderMap) -> Option<Arc<Session>> {
+        let lines = headers.get_all(COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
+        let cookies = Vec::from_iter(lines).join(";");
+        let value_of = |name| {
+            cookies.split(';').find_map(|it| it.trim().strip_prefix(name)?.strip_prefix('='))
+        };
+        let sent = [SECURE_COOKIE, PLAIN_COOKIE].map(value_of);
+        let mut open = self.lock();
+        open.retain(|session| Time::now() < session.ends_at);
+        let is_sent = |it: &&Arc<Session>| sent.iter().flatten().any(|v| is_same(v, &it.cookie));
+        open.iter().find(is_sent).cloned()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, VecDeque<Arc<Session>>> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Console {
+    pub(super) fn is_owners(&self, token: &str) -> Result<bool> {
+        Ok(self.hub.authenticate(token)?.is_some_and(|token| token.owner))
+    }
+}
+
+impl FromRequestParts<Arc<Console>> for Owner {
+    type Rejection = Response;
+
+    async fn from_request_parts(
+        parts: &mut Parts,
+        console: &Arc<Console>,
+    ) -> Result<Self, Response> {
+        let session = console.sessions.find(&parts.headers);
+        match session.map(|session| (console.is_owners(&session.token), session)) {
+            Some((Ok(true), session)) => Ok(Self(session)),
+            Some((Err(problem), _)) => Err(problem.into_response()),
+            Some((Ok(false), _)) | None => Err(sign_in::demand(parts)),
+        }
+    }
+}
+
+impl FromRequest<Arc<Console>> for Action {
+    type Rejection = Response;
+
+    async fn from_request(request: Request, console: &Arc<Console>) -> Result<Self, Response> {
+        // The body comes first, so that a slow one cannot outlast its session.
+        let (mut parts, body) = request.into_parts();
+        let fields = Fields::read(body, console.limits).await.map_err(Problem::into_response)?;
+        let owner = Owner::from_request_parts(&mut parts, console).await?;
+        if !is_same(fields.text("csrf"), &owner.0.csrf) {
+            let problem = Problem::forbidden("this form is not from your session; reload the page");
+            return Err(problem.into_response());
+        }
+        Ok(Self { owner, fields })
+    }
+}
+
+fn set_cookie(value: &str, seconds: u64, is_secure: bool) -> String {
+    let (name, secure) = if is_secure { (SECURE_COOKIE, "; Secure") } else { (PLAIN_COOKIE, "") };
+    format!("{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}")
+}
+
+/// Compares hashes, so that the time taken says nothing of the secret.
+fn is_same(sent: &str, secret: &str) -> bool {
+    digest(&SHA256, sent.as_bytes()).as_ref() == digest(&SHA256, secret.as_bytes()).as_ref()
+}
+
+fn random() -> Result<String> {
+    let bytes = ring::rand::generate::<[u8; 32]>(&SystemRandom::new()).map_err(|_| {
+        Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the system gave no random numbers")
+    })?;
+    Ok(BASE64.encode(bytes.expose()))
+}
