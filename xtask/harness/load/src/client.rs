@@ -19,6 +19,9 @@ use crate::work::Work;
 
 const PIPE_BYTES: usize = 64 << 10;
 
+/// How a notification starts. A hub sends one when it first learns an upstream's tools.
+const NOTIFICATION: &[u8] = br#"{"jsonrpc":"2.0","method":"notifications/"#;
+
 pub struct Client<'a> {
     work: &'a Work,
     to_server: File,
@@ -78,7 +81,12 @@ impl<'a> Client<'a> {
             }
             let read = self.from_server.read_until(b'\n', &mut replies)?;
             ensure!(read > 0, "the server stopped after {} replies", received.len());
-            received.push(Instant::now());
+            let line_at = replies.len() - read;
+            if replies[line_at..].starts_with(NOTIFICATION) {
+                replies.truncate(line_at);
+            } else {
+                received.push(Instant::now());
+            }
         }
         let elapsed = started.elapsed();
         self.reply_bytes = replies.len() / count;
