@@ -70,7 +70,7 @@ fn python() -> Result<()> {
     for file in files {
         command(bin.join("mypy"))
             .args(["--strict", "--ignore-missing-imports", "--allow-untyped-decorators"])
-            .arg("--cache-dir")
+            .args(["--python-version=3.14", "--cache-dir"])
             .arg(repo::target_dir().join("mypy"))
             .args(["--", &file])
             .run()?;
