@@ -24,6 +24,7 @@ struct Package {
     name: String,
     version: String,
     license: Option<String>,
+    repository: Option<String>,
     manifest_path: PathBuf,
     /// Absent for our own crates.
     source: Option<String>,
@@ -42,7 +43,9 @@ pub(super) fn licences() -> Result<String> {
     for package in metadata.packages.iter().filter(|package| package.source.is_some()) {
         let name = format!("{} v{}", package.name, package.version);
         if linked.contains(name.as_str()) {
-            list += &format!("{name}: {}\n", package.license.as_deref().unwrap_or("see below"));
+            // A few crates ship no text, and their source is then the only place to find it.
+            let facts = [&package.license, &package.repository].into_iter().flatten();
+            list += &format!("{name}: {}\n", facts.cloned().collect::<Vec<_>>().join(", "));
             let folder = package.manifest_path.parent().context("a manifest has no folder")?;
             for text in texts_in(folder, false)? {
                 texts.entry(text).or_default().insert(name.clone());
