@@ -53,9 +53,7 @@ impl OAuth {
         let cached = lock(&self.keeper.cached).clone().filter(|record| record.server == server);
         let mut current = match cached {
             Some(record) if !record.tokens.as_ref().is_some_and(Tokens::are_due) => Some(record),
-            // If the refresh fails, the old token may still have a little time left.
-            Some(record) => self.renew(&server, None, tasks).await.unwrap_or(Some(record)),
-            None => self.renew(&server, None, tasks).await?,
+            _ => self.renew(&server, None, tasks).await?,
         };
         let mut response = send_with(client, &request, &current).await?;
         if response.status() == 401 {
@@ -149,18 +147,24 @@ impl Keeper {
             Some((old, new)) if old.tokens == stored.tokens => new.clone(),
             _ => stored.clone(),
         };
+        let is_refused =
+            record.tokens.as_ref().is_some_and(|tokens| Some(&*tokens.access) == refused);
         if let Some(tokens) = &record.tokens
             && let Some(refresh_token) = &tokens.refresh
-            && (tokens.are_due() || Some(tokens.access.as_str()) == refused)
+            && (tokens.are_due() || is_refused)
         {
-            if let Some((_, error)) =
-                renewal.failure.as_ref().filter(|(at, _)| at.elapsed() < RETRY_PAUSE)
-            {
-                return Err(error.clone());
+            let refreshed = match &renewal.failure {
+                Some((at, error)) if at.elapsed() < RETRY_PAUSE => Err(error.clone()),
+                _ => refresh(&record, tokens, refresh_token).await.inspect_err(|error| {
+                    renewal.failure = Some((Instant::now(), error.clone()));
+                }),
+            };
+            match refreshed {
+                Ok(tokens) => record.tokens = Some(tokens),
+                Err(error) if is_refused => return Err(error),
+                // The old token may have a little time left.
+                Err(error) => tracing::debug!("{error}"),
             }
-            let refreshed = refresh(&record, tokens, refresh_token).await;
-            renewal.failure = refreshed.as_ref().err().map(|error| (Instant::now(), error.clone()));
-            record.tokens = Some(refreshed?);
         }
         renewal.unsaved = None;
         if record != stored

@@ -103,6 +103,16 @@ async fn an_outage_of_the_issuer_does_not_end_the_sign_in() {
     connect(&issuer, &store).await.unwrap();
 }
 
+#[tokio::test]
+async fn a_token_that_is_due_still_serves_while_the_issuer_is_down() {
+    let (issuer, store) = (Issuer::start().await, MemoryStore::default());
+    issuer.state().expires_in = json!(0.001);
+    issuer.sign_in(&OAuth::new("test", store.clone())).await.unwrap();
+    issuer.state().is_down = true;
+    tokio::time::sleep(Duration::from_millis(5)).await;
+    assert_eq!(call(&connect(&issuer, &store).await.unwrap()).await.unwrap(), "ok");
+}
+
 #[derive(Clone)]
 struct FullDisk(MemoryStore, Arc<AtomicBool>);
 
