@@ -147,7 +147,7 @@ impl Request {
     ///
     /// On a shared stream, nothing says which call a log message or a legacy server's question
     /// belongs to. It goes to the only call in flight, or to one of several that are all of the
-    /// same party. Otherwise no call gets it, so that one party never sees another's.
+    /// same party. Otherwise, and for 5 s after another party has given a call up, no call gets it.
     pub fn with_party(self, party: impl Into<Arc<str>>) -> Self {
         Self { party: Some(party.into()), ..self }
     }

@@ -8,9 +8,11 @@ mod unsolicited;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 use mcp_catalog::{Object, Question};
 use serde_json::Value;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -19,6 +21,9 @@ use crate::outbox::Outbox;
 use crate::request::Listeners;
 use crate::secrets::Secrets;
 use crate::{Error, Options, Request, lock};
+
+/// How long a server is given to notice a cancellation.
+const CANCELLATION_DELAY: Duration = Duration::from_secs(5);
 
 /// What the callers and the transport's tasks share.
 pub(crate) struct Router {
@@ -30,6 +35,8 @@ pub(crate) struct Router {
     slots: Mutex<BTreeMap<u64, Slot>>,
     /// The server's requests that the handler is working on, by id.
     answering: Mutex<BTreeMap<String, CancellationToken>>,
+    /// Until when each party's abandoned call may still be heard from.
+    abandoned: Mutex<BTreeMap<Arc<str>, Instant>>,
     close_reason: OnceLock<Error>,
     stop: CancellationToken,
 }
@@ -71,6 +78,7 @@ impl Router {
             tasks: TaskTracker::new(),
             slots: Mutex::default(),
             answering: Mutex::default(),
+            abandoned: Mutex::default(),
             close_reason: OnceLock::new(),
             stop: CancellationToken::new(),
         })
@@ -94,6 +102,11 @@ impl Router {
     /// Forgets a request. Returns the events that it never saw.
     pub(crate) fn unregister(&self, id: u64) -> impl Iterator<Item = Event> + use<> {
         let slot = lock(&self.slots).remove(&id);
+        if let Some(Slot { party: Some(party), reply: None, .. }) = &slot {
+            let (mut abandoned, now) = (lock(&self.abandoned), Instant::now());
+            abandoned.retain(|_, until| *until > now);
+            abandoned.insert(party.clone(), now + CANCELLATION_DELAY);
+        }
         slot.into_iter()
             .flat_map(|slot| slot.reply.map(Event::Reply).into_iter().chain(slot.before_reply))
     }

@@ -11,6 +11,7 @@ use mcp_core::code::METHOD_NOT_FOUND;
 use mcp_core::meta::SUBSCRIPTION_ID;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use super::{Answerer, Event, Router, Slot};
 use crate::incoming::own_id;
@@ -54,7 +55,7 @@ impl Router {
         }
         let question = Question::new(method, params);
         let limit = self.options.limits.in_flight;
-        if let Some(slot) = owner(&mut lock(&self.slots), origin)
+        if let Some(slot) = self.owner(&mut lock(&self.slots), origin)
             && slot.answerer == Answerer::Caller
             && slot.open_questions < limit
         {
@@ -120,7 +121,7 @@ impl Router {
     }
 
     fn on_log(&self, params: &Object, origin: Option<u64>) -> Option<()> {
-        let (level, hear) = owner(&mut lock(&self.slots), origin)?.listeners.logs.clone()?;
+        let (level, hear) = self.owner(&mut lock(&self.slots), origin)?.listeners.logs.clone()?;
         let message = LogMessage::deserialize(params).ok()?;
         if message.level >= level {
             hear(message);
@@ -149,23 +150,33 @@ impl Router {
         let is_subscription = lock(&self.slots).get(&id)?.is_subscription;
         is_subscription.then(|| self.finish(id, Ok(Object::new())))
     }
-}
 
-/// The call that a question or log message belongs to, unless it might be another party's.
-fn owner(slots: &mut BTreeMap<u64, Slot>, origin: Option<u64>) -> Option<&mut Slot> {
-    if let Some(id) = origin {
-        return slots.get_mut(&id);
+    /// The call that a question or log message belongs to, unless it might be another party's.
+    fn owner<'a>(
+        &self,
+        slots: &'a mut BTreeMap<u64, Slot>,
+        origin: Option<u64>,
+    ) -> Option<&'a mut Slot> {
+        if let Some(id) = origin {
+            return slots.get_mut(&id);
+        }
+        let mut calls = slots.values_mut().filter(|slot| slot.is_call && slot.reply.is_none());
+        let mut chosen = calls.next()?;
+        for call in calls {
+            if call.party.is_none() || call.party != chosen.party {
+                return None;
+            }
+            if call.open_questions < chosen.open_questions {
+                chosen = call;
+            }
+        }
+        let now = Instant::now();
+        let is_rival = |(party, until): (&Arc<str>, &Instant)| {
+            *until > now && Some(party) != chosen.party.as_ref()
+        };
+        let has_rival = lock(&self.abandoned).iter().any(is_rival);
+        (!has_rival).then_some(chosen)
     }
-    let mut calls = slots.values_mut().filter(|slot| slot.is_call && slot.reply.is_none());
-    let first = calls.next()?;
-    calls.try_fold(first, |chosen, call| {
-        let is_same_party = call.party.is_some() && call.party == chosen.party;
-        is_same_party.then_some(if call.open_questions < chosen.open_questions {
-            call
-        } else {
-            chosen
-        })
-    })
 }
 
 fn read_change(method: &str, params: &Object) -> Option<Change> {

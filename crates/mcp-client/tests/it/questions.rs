@@ -70,6 +70,20 @@ async fn a_question_that_might_be_another_partys_goes_to_nobody() {
     assert!(calls.iter().all(|call| !call.is_finished()));
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_question_that_crosses_a_cancellation_does_not_reach_the_next_party() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    call_as("a", &client, &mut wire).await.abort();
+    wire.expect("notifications/cancelled").await;
+    let call = call_as("b", &client, &mut wire).await;
+    wire.send(roots("for a")).await;
+    assert_eq!(wire.next().await.unwrap()["error"]["code"], -32601);
+
+    tokio::time::sleep(std::time::Duration::from_secs(6)).await;
+    wire.send(roots("for b")).await;
+    assert!(matches!(call.await.unwrap(), Ok(Round::Asked(_))));
+}
+
 #[tokio::test]
 async fn one_partys_calls_share_its_questions_and_a_dropped_one_is_refused() {
     let (client, mut wire) = Wire::legacy(options()).await;
