@@ -17,6 +17,7 @@ use mcp_core::Server;
 use mcp_registry::Grouped;
 use serde_json::Value;
 
+use crate::admin::SignIns;
 use crate::audit::{Log, Masking, Recorder};
 use crate::dispatch::{InFlight, unaudited};
 use crate::keys::Keys;
@@ -41,6 +42,7 @@ pub struct Hub(Arc<Grouped<Arc<Core>, Arc<Core>>>);
 pub(crate) struct Core {
     pub(crate) shared: Arc<Shared>,
     pub(crate) in_flight: InFlight,
+    pub(crate) sign_ins: SignIns,
     pub(crate) notices: Notices,
     snapshot: Mutex<Arc<Snapshot>>,
     watching: Once,
@@ -75,6 +77,7 @@ impl Hub {
             in_flight: InFlight::new(shared.config.max_calls_per_account),
             shared,
             notices: Notices::default(),
+            sign_ins: SignIns::default(),
             watching: Once::new(),
             is_closing: AtomicBool::new(false),
         });

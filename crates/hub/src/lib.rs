@@ -20,6 +20,7 @@ mod hub;
 mod keys;
 mod kinds;
 mod names;
+mod oauth;
 mod offer;
 mod passthrough;
 mod proposals;

@@ -30,7 +30,8 @@ impl Credentials {
         let open = |secret: &'a SealedSecret| {
             Ok((secret.name.clone(), secret.open(keys).ok_or(secret.name.as_str())?))
         };
-        stored.iter().map(open).collect::<Result<_, _>>().map(Self)
+        let credentials = stored.iter().filter(|secret| secret.purpose == CREDENTIAL);
+        credentials.map(open).collect::<Result<_, _>>().map(Self)
     }
 }
 

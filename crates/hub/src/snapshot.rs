@@ -13,7 +13,7 @@ use crate::catalog::CachedList;
 use crate::hub::Shared;
 use crate::secrets::CREDENTIAL;
 use crate::service::Service;
-use crate::{Caller, Error, LearnedRule, Result, Time, Token, names};
+use crate::{Caller, Error, LearnedRule, Result, Time, Token, names, oauth};
 
 /// Variables that settings refer to for other reasons than secrecy.
 const PLAIN_VARIABLES: [&str; 7] = ["HOME", "LANG", "PATH", "PWD", "TMPDIR", "TZ", "USER"];
@@ -52,8 +52,13 @@ impl Snapshot {
             let mut known_values = Vec::new();
             let mut secrets: HashMap<_, Vec<_>> = HashMap::new();
             for secret in db.secrets()? {
-                known_values.extend(secret.open(&shared.keys));
-                if secret.purpose == CREDENTIAL {
+                match secret.open(&shared.keys) {
+                    Some(record) if secret.purpose == oauth::RECORD => {
+                        known_values.extend(oauth::secrets_in(&record));
+                    }
+                    value => known_values.extend(value),
+                }
+                if [CREDENTIAL, oauth::LOGIN].contains(&secret.purpose.as_str()) {
                     secrets.entry(secret.service.clone()).or_default().push(secret);
                 }
             }

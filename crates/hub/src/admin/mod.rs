@@ -11,6 +11,7 @@ mod audit;
 mod catalog;
 mod credentials;
 mod inspect;
+mod login;
 mod proposals;
 mod state;
 mod webhook;
@@ -24,6 +25,7 @@ use serde_json::Value;
 pub(crate) use self::catalog::AdminCatalog;
 use self::catalog::{AdminTool, ITEMS, STALE};
 pub use self::inspect::{Explanation, Health, ServiceStatus, ToolInfo};
+pub(crate) use self::login::SignIns;
 pub use self::state::{Applied, StoredState};
 use crate::audit::Entry;
 use crate::hub::Core;
@@ -38,6 +40,7 @@ fn tools() -> Vec<AdminTool> {
         inspect::tools,
         approvals::tools,
         audit::tools,
+        login::tools,
         credentials::tools,
         proposals::tools,
         webhook::tools,
@@ -71,6 +74,9 @@ fn tools() -> Vec<AdminTool> {
 /// | `secret_set` | `service`, `name`, `value`, `early`?, `origin`? | `{}` |
 /// | `secret_list` | `service` | a list of names |
 /// | `secret_delete` | `service`, `name` | `{}` |
+/// | `login_begin` | `service`, `redirect_uri`, `client_id`?, `client_secret`? | `{url, issuer}` |
+/// | `login_finish` | `service`, `redirected_to` | `{service, issuer}` |
+/// | `logout` | `service` | `{}` |
 /// | `webhook_set` | `url`, `format`?, `console`? | [`WebhookInfo`](crate::WebhookInfo) |
 /// | `webhook_list` | | a list of at most one [`WebhookInfo`](crate::WebhookInfo) |
 /// | `webhook_test` | | [`WebhookInfo`](crate::WebhookInfo) |

@@ -15,6 +15,8 @@ use crate::tokens;
 #[derive(Debug)]
 pub(crate) struct Masking {
     credentials: Arc<Secrets>,
+    /// Those that have come into use since the call began.
+    newer: Option<Arc<Secrets>>,
     /// The masked arguments' values, which a result or an error may repeat.
     hidden: Secrets,
     limit: usize,
@@ -22,7 +24,12 @@ pub(crate) struct Masking {
 
 impl Masking {
     pub(crate) fn new(credentials: Arc<Secrets>, limit: usize) -> Self {
-        Self { credentials, hidden: Secrets::default(), limit }
+        Self { credentials, newer: None, hidden: Secrets::default(), limit }
+    }
+
+    /// Masks `credentials` too: a call may itself have refreshed a token.
+    pub(crate) fn learn(&mut self, credentials: Arc<Secrets>) {
+        self.newer = Some(credentials).filter(|newer| !Arc::ptr_eq(newer, &self.credentials));
     }
 
     /// The whole arguments, masked. From here on their hidden values are masked elsewhere too.
@@ -65,6 +72,9 @@ impl Masking {
     /// A message, masked and cut to the limit.
     pub(crate) fn text(&self, text: &str) -> String {
         let mut text = self.hidden.mask_text(&self.credentials.mask_text(text)).into_owned();
+        if let Some(newer) = &self.newer {
+            text = newer.mask_text(&text).into_owned();
+        }
         mask_tokens(&mut text);
         text.truncate(text.floor_char_boundary(self.limit));
         text
@@ -88,6 +98,7 @@ impl Masking {
 
     fn mask(&self, value: &mut Value) {
         self.credentials.mask_json(value);
+        self.newer.iter().for_each(|newer| newer.mask_json(value));
         self.hidden.mask_json(value);
         mask_tokens_in(value);
     }

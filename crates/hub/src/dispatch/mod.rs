@@ -89,7 +89,7 @@ impl Flow<'_> {
                     }
                 };
             }
-            let masking = self.describe(&target, &arguments);
+            let mut masking = self.describe(&target, &arguments);
             if let Some(outage) = target.service.outage() {
                 return Ok(self.unavailable(&target.service, &outage, &masking));
             }
@@ -135,6 +135,11 @@ impl Flow<'_> {
             let ran = target.service.backend().run(run).await;
             if ran.as_ref().is_err_and(|error| error.kind() == ErrorKind::InputRequired) {
                 Box::pin(gate.allow_next_round()).await;
+            }
+            if crate::oauth::settings(&target.service.declared).is_some()
+                && let Ok(snapshot) = self.core.snapshot()
+            {
+                masking.learn(snapshot.credentials.clone());
             }
             return Ok(self.finish(&target, &masking, ran));
         }

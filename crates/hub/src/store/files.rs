@@ -7,8 +7,11 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io;
 use std::path::Path;
 
+/// Starts the name of the file that a process locks while it refreshes a service's sign-in.
+pub(crate) const LOCK_PREFIX: &str = "housekey.lock";
+
 /// What the names of the hub's files start with.
-const OURS: [&str; 3] = ["housekey.db", "housekey.epoch", "housekey.key"];
+const OURS: [&str; 4] = ["housekey.db", "housekey.epoch", "housekey.key", LOCK_PREFIX];
 
 /// Creates the data folder, or makes an existing one private unless it also serves another purpose.
 pub(crate) fn prepare_folder(path: &Path) -> io::Result<()> {

@@ -3,19 +3,23 @@
 
 //! From a service's settings and secrets to a connected client.
 
-use house_model::{Kind, ProxySettings, StdioSettings};
+use house_model::{Auth, Kind, ProxySettings, StdioSettings};
 use house_tools::env;
 use mcp_client::{Client, Endpoint, Program, Transport};
 
 use super::Link;
 use super::link::describe;
 use crate::kinds::Setup;
+use crate::oauth::{self, Occasion};
 
 /// The error says why the service is down.
 pub(super) async fn connect(link: &Link) -> Result<Client, String> {
     let setup = &link.setup;
     let transport: Transport = match &setup.service.kind {
         Kind::Stdio(settings) => program(settings, setup)?.into(),
+        Kind::Proxy(settings) if settings.auth == Auth::Oauth => {
+            endpoint(settings, setup)?.with_oauth(oauth::client(setup, Occasion::Refresh)).into()
+        }
         Kind::Proxy(settings) => endpoint(settings, setup)?.into(),
         other => return Err(format!("a `{}` service cannot be dialled", other.name())),
     };
@@ -37,7 +41,7 @@ fn program(settings: &StdioSettings, setup: &Setup) -> Result<Program, String> {
     Ok(settings.cwd.iter().fold(program, Program::with_current_dir))
 }
 
-fn endpoint(settings: &ProxySettings, setup: &Setup) -> Result<Endpoint, String> {
+pub(crate) fn endpoint(settings: &ProxySettings, setup: &Setup) -> Result<Endpoint, String> {
     let endpoint = Endpoint::new(&expand(&settings.endpoint, setup)?);
     // A secret that the URL refers to goes there alone.
     let is_in_url = |name: &str| env::names(&settings.endpoint).any(|used| used == name);

@@ -17,6 +17,7 @@ use mcp_catalog::{BoxFuture, Cancellation, Error, ToolResult};
 use tokio::sync::Notify;
 use tokio::time::sleep;
 
+pub(crate) use self::dial::endpoint;
 pub(crate) use self::inventory::Inventory;
 pub(crate) use self::link::Link;
 pub(crate) use self::relay::Sender;
