@@ -50,7 +50,7 @@ fn everyday_lines_do_not_ask() {
         docker compose ¦ docker compose ps
         docker logs ¦ docker logs -f web
         cargo test ¦ RUST_LOG=a=debug CI=1 time timeout -k 5 1.5m nice -n 5 cargo test -p x -- --nocapture
-        cargo clippy ¦ cargo clippy --all-targets -- -D warnings
+        cargo clippy ¦ cargo clippy --all --all-targets -- -D warnings
         go test ¦ go test -race -count=1 -run Foo -cover ./...
         make ¦ make -j4 test
         pytest ¦ pytest -xvs -k 'a or b' --co
