@@ -7,6 +7,7 @@ mod hub;
 pub(crate) mod listening_hub;
 mod load;
 mod planner;
+mod prefix;
 mod proxy;
 mod stdio;
 
@@ -14,8 +15,15 @@ use anyhow::Result;
 
 use crate::suite::{self, Suite};
 
-const SUITES: &[Suite] =
-    &[stdio::SPEED, stdio::FOOTPRINT, proxy::SUITE, planner::SUITE, hub::CALLS, hub::DECISIONS];
+const SUITES: &[Suite] = &[
+    stdio::SPEED,
+    stdio::FOOTPRINT,
+    proxy::SUITE,
+    planner::SUITE,
+    hub::CALLS,
+    hub::DECISIONS,
+    prefix::SUITE,
+];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     suite::run("bench", SUITES, args)

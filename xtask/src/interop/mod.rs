@@ -7,6 +7,7 @@ mod archive;
 mod clients;
 mod home_assistant;
 mod linters;
+mod shells;
 mod soak;
 
 use anyhow::Result;
@@ -20,6 +21,7 @@ const SUITES: &[Suite] = &[
     home_assistant::SUITE,
     linters::SUITE,
     soak::SUITE,
+    shells::SUITE,
 ];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
