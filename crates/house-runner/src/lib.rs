@@ -6,7 +6,9 @@
 mod child;
 mod house;
 mod process;
+mod shell;
 
 pub use child::Launcher;
 pub use house::{HouseService, HouseView, Outage, Unanswered};
 pub use process::{ProcessBuilder, ProcessService, SetupError};
+pub use shell::ShellService;

@@ -12,6 +12,7 @@ mod row;
 pub use capability::{CapabilityError, CapabilityId, CapabilityPattern, Scope, group_by_domain};
 pub use house::{Action, ActionError, Entity, House, HouseSettings, HouseTool, Target};
 pub use process::{
-    ArgumentError, Guard, GuardedPath, Invocation, ProcessSettings, ProcessTool, ShellSettings,
+    ArgumentError, Guard, GuardedPath, Invocation, ProcessSettings, ProcessTool, ShellLine,
+    ShellPolicy, ShellSettings,
 };
 pub use row::{EntityTraits, Row};

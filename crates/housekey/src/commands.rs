@@ -16,6 +16,7 @@ mod explain;
 mod export;
 mod init;
 mod manual;
+mod prefix;
 mod reject;
 mod rules;
 mod schema;
@@ -65,6 +66,8 @@ pub(crate) enum Command {
     Webhook(webhook::Args),
     /// List or revoke the prefix rules learned through `approve --always`
     Rules(rules::Args),
+    /// Suggest prefix rules for a shell line, and say whether given rules cover it
+    Prefix(prefix::Args),
     /// Read the record of calls, decisions and changes
     Audit(audit::Args),
     /// Show whether each service is up, and why not
@@ -101,6 +104,7 @@ impl Command {
             Self::Reject(args) => args.run(app).await,
             Self::Webhook(args) => args.run(app).await,
             Self::Rules(args) => args.run(app).await,
+            Self::Prefix(args) => args.run(app),
             Self::Audit(args) => args.run(app).await,
             Self::Status => status::run(app).await,
             Self::Secret(command) => command.run(app).await,

@@ -35,6 +35,7 @@ const SETTINGS: &[(&str, Set)] = &[
     ("calls-per-account", |l, v| count(v).map(|v| l.hub.max_calls_per_account = v)),
     ("queued-calls", |l, v| count(v).map(|v| l.hub.max_queued_calls = v)),
     ("output-size", |l, v| size(v).map(|v| l.hub.max_output_bytes = v)),
+    ("glob-paths", |l, v| count(v).map(|v| l.hub.max_glob_paths = v)),
     ("audit-body-size", |l, v| size(v).map(|v| l.hub.max_body_bytes = v)),
     ("audit-backlog-size", |l, v| size(v).map(|v| l.hub.max_audit_backlog_bytes = v)),
     ("upstream-message-size", |l, v| size(v).map(|v| l.hub.max_upstream_message_bytes = v)),

@@ -37,6 +37,8 @@ pub struct Config {
     pub max_queued_calls: usize,
     /// How much of a command's output, and of its error output, is kept: 64 KiB.
     pub max_output_bytes: usize,
+    /// How many paths the globs of one command in a shell line may match: 10,000.
+    pub max_glob_paths: usize,
     /// How large one message from another MCP server may be: 64 MiB.
     pub max_upstream_message_bytes: usize,
     /// How many resources of one MCP server are watched for clients, the oldest giving way: 1,024.
@@ -66,6 +68,7 @@ impl Config {
             max_calls_per_account: 128,
             max_queued_calls: 256,
             max_output_bytes: 64 << 10,
+            max_glob_paths: 10_000,
             max_upstream_message_bytes: 64 << 20,
             max_watched_resources: 1024,
             store_wait: Duration::from_secs(10),

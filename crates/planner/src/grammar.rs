@@ -152,7 +152,10 @@ const TOOL: &[Key] = &[
     key("success_hint", Text, "Added to a successful result, for the model."),
 ];
 
-const SHELL: &[Key] = &[key("allow", TEXTS, "Command prefixes that run without asking.")];
+const SHELL: &[Key] = &[
+    key("allow", TEXTS, "Command prefixes that run without asking."),
+    key("programs", TEXTS, "Statements about the subcommands and dangers of your own programs."),
+];
 
 const HOUSE: &[Key] = &[
     required("url", Text, "The address of Home Assistant."),

@@ -44,7 +44,7 @@ impl Capture {
         format!("{head}\n[... output truncated: {} bytes omitted ...]\n{tail}", self.omitted)
     }
 
-    fn push(&mut self, bytes: &[u8]) {
+    pub(super) fn push(&mut self, bytes: &[u8]) {
         let (early, late) = bytes.split_at(bytes.len().min(self.half - self.head.len()));
         self.head.extend(early);
         self.tail.extend(late);

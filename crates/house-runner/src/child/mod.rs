@@ -4,23 +4,23 @@
 //! Running one command: a clean environment, capped output, and nothing left behind.
 
 mod capture;
+mod output;
 mod tree;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fmt;
 use std::io::{self, ErrorKind};
-use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
-use mcp_catalog::{Cancellation, Content, Error, ToolResult};
+use mcp_catalog::{Cancellation, Error, ToolResult};
 use tokio::process::Command;
 use tokio::time::timeout;
 
-use self::capture::Capture;
+pub(crate) use self::output::Output;
 use self::tree::Tree;
 
 const DEFAULT_MAX_OUTPUT_BYTES: usize = 64 << 10;
@@ -70,19 +70,38 @@ impl Launcher {
     ///
     /// Only if `stop` was raised.
     pub async fn run(&self, argv: &[String], stop: &Cancellation) -> Result<ToolResult, Error> {
+        let mut output = self.output();
+        let program = argv.first().map_or("", String::as_str);
+        Ok(match self.launch(argv, &self.dir, &mut output, stop).await? {
+            Ok(status) => output.report(&format!("`{program}`"), status),
+            Err(why) => ToolResult::error(why),
+        })
+    }
+
+    pub(crate) fn output(&self) -> Output {
+        Output::new(self.max_output_bytes)
+    }
+
+    /// Runs `argv` in `dir`, adding to `output`. The inner error says why there is no status.
+    pub(crate) async fn launch(
+        &self,
+        argv: &[String],
+        dir: &Path,
+        output: &mut Output,
+        stop: &Cancellation,
+    ) -> Result<Result<ExitStatus, String>, Error> {
         let Some((program, arguments)) = argv.split_first() else {
-            return Ok(ToolResult::error("the command is empty"));
+            return Ok(Err("the command is empty".to_owned()));
         };
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(&self.dir).env_clear().envs(&self.env);
+        command.args(arguments).current_dir(dir).env_clear().envs(&self.env);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut child, mut tree) = match Tree::spawn(&mut command) {
             Ok(started) => started,
-            Err(error) => return Ok(self.not_started(program, &error)),
+            Err(error) => return Ok(Err(self.not_started(program, &error))),
         };
 
-        let mut stdout = Capture::new(self.max_output_bytes);
-        let mut stderr = Capture::new(self.max_output_bytes);
+        let Output { stdout, stderr } = output;
         let pipes = (child.stdout.take(), child.stderr.take());
         let finish = async {
             let mut output =
@@ -110,21 +129,16 @@ impl Launcher {
             }
             status
         };
-        Ok(match status {
-            Ok(status) => report(program, status, stdout.into_text(), &stderr.into_text()),
-            Err(error) => {
-                ToolResult::error(format!("the outcome of `{program}` is unknown: {error}"))
-            }
-        })
+        Ok(status.map_err(|error| format!("the outcome of `{program}` is unknown: {error}")))
     }
 
-    fn not_started(&self, program: &str, error: &io::Error) -> ToolResult {
+    fn not_started(&self, program: &str, error: &io::Error) -> String {
         let reason = match error.kind() {
             ErrorKind::NotFound if !self.dir.is_dir() => "the service's root is gone".to_owned(),
             ErrorKind::NotFound if !program.contains('/') => "it is not on the PATH".to_owned(),
             _ => error.to_string(),
         };
-        ToolResult::error(format!("could not start `{program}`: {reason}"))
+        format!("could not start `{program}`: {reason}")
     }
 }
 
@@ -133,21 +147,4 @@ impl fmt::Debug for Launcher {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("Launcher").field("dir", &self.dir).finish_non_exhaustive()
     }
-}
-
-fn report(program: &str, status: ExitStatus, stdout: String, stderr: &str) -> ToolResult {
-    let labelled = |label, text: &str| (!text.is_empty()).then(|| format!("{label}:\n{text}"));
-    let ending = match (status.code(), status.signal()) {
-        (Some(0), _) if stdout.is_empty() && stderr.is_empty() => {
-            return ToolResult::text("(no output)");
-        }
-        (Some(0), _) => {
-            let blocks = [Some(stdout).filter(|text| !text.is_empty()), labelled("stderr", stderr)];
-            return ToolResult::new(blocks.into_iter().flatten().map(Content::text));
-        }
-        (Some(code), _) => format!("`{program}` exited with status {code}"),
-        (None, signal) => format!("`{program}` was ended by signal {}", signal.unwrap_or_default()),
-    };
-    let parts = [Some(ending), labelled("stderr", stderr), labelled("stdout", &stdout)];
-    ToolResult::error(parts.into_iter().flatten().collect::<Vec<_>>().join("\n"))
 }

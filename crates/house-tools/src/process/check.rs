@@ -31,15 +31,8 @@ impl ProcessSettings {
             let found = self.check_tool_name(name).into_iter().chain(tool.check());
             problems.extend(found.map(|problem| problem.under(["tools", name])));
         }
-        for (index, rule) in self.shell.iter().flat_map(|shell| shell.allow.iter().enumerate()) {
-            if rule.trim().is_empty() {
-                problems.push(Problem::error("the rule is empty").at([
-                    "shell",
-                    "allow",
-                    &index.to_string(),
-                ]));
-            }
-        }
+        let shell = self.shell.iter().flat_map(|shell| shell.check());
+        problems.extend(shell.map(|problem| problem.under(["shell"])));
         problems
     }
 

@@ -7,8 +7,10 @@ mod check;
 mod invocation;
 mod param;
 mod settings;
+mod shell;
 mod template;
 
 pub use invocation::{ArgumentError, GuardedPath, Invocation};
 pub use param::Guard;
 pub use settings::{ProcessSettings, ProcessTool, ShellSettings};
+pub use shell::{ShellLine, ShellPolicy};

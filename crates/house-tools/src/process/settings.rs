@@ -82,6 +82,9 @@ pub struct ProcessTool {
 pub struct ShellSettings {
     /// Prefix rules, such as `git status`, for the lines that run without asking.
     pub allow: Vec<String>,
+    /// Statements about the owner's own programs, such as `labctl: subcommands status restart`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub programs: Vec<String>,
 }
 
 impl ProcessSettings {

@@ -12,6 +12,7 @@
 )]
 
 mod harness;
+mod shell;
 
 mod apply;
 mod approvals;

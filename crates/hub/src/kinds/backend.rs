@@ -158,7 +158,6 @@ impl<'a> Call<'a> {
     }
 
     /// The account's learned rules on this service that have not expired.
-    #[expect(dead_code, reason = "for shell lines")]
     pub(crate) fn rules(&self) -> impl Iterator<Item = &'a str> {
         let now = crate::Time::now();
         let is_live = move |rule: &&LearnedRule| rule.expires_at.is_none_or(|end| now < end);

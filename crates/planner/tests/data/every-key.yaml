@@ -35,6 +35,7 @@ services:
         success_hint: Nothing else needs to be run.
     shell:
       allow: [git status, git diff]
+      programs: ["labctl: subcommands status restart"]
     proposals: true
     roles:
       reader: [git_log]

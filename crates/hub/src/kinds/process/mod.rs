@@ -4,12 +4,14 @@
 //! `kind: process`: commands on this machine.
 
 mod propose;
+mod shell;
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use house_model::ProcessSettings;
-use house_runner::ProcessService;
+use house_runner::{ProcessService, ShellService};
+use house_tools::ShellPolicy;
 use mcp_catalog::{BoxFuture, Error, ToolResult};
 use mcp_registry::ErrorCode;
 
@@ -21,11 +23,23 @@ pub(super) struct Process {
     settings: ProcessSettings,
     setup: Setup,
     tools: Option<Arc<[Tool]>>,
-    commands: OnceLock<ProcessService>,
+    ready: OnceLock<Ready>,
+}
+
+struct Ready {
+    commands: ProcessService,
+    shell: Option<ShellService>,
 }
 
 pub(super) fn outlines(settings: &ProcessSettings) -> Vec<Outline> {
-    settings.rows().iter().map(Outline::from).collect()
+    let outline = |outline: Outline| {
+        if shell::is_run(settings, &outline.name) {
+            shell::outline(settings, outline)
+        } else {
+            outline
+        }
+    };
+    settings.rows().iter().map(Outline::from).map(outline).collect()
 }
 
 impl Process {
@@ -33,18 +47,19 @@ impl Process {
         let outlines = outlines(&settings).into_iter();
         let mut outlines: HashMap<_, _> = outlines.map(|one| (one.name.clone(), one)).collect();
         let tools = ProcessService::specs(&settings).ok().map(|specs| {
-            let specs = specs.into_iter().map(Arc::new);
+            let run = settings.shell.as_ref().and_then(|_| ShellService::spec().ok());
+            let specs = specs.into_iter().chain(run).map(Arc::new);
             specs
                 .filter_map(|spec| Some(Tool { outline: outlines.remove(spec.name())?, spec }))
                 .collect()
         });
-        Self { settings, setup, tools, commands: OnceLock::new() }
+        Self { settings, setup, tools, ready: OnceLock::new() }
     }
 
     /// Tries again after each failure, since a missing root may appear.
-    fn commands(&self) -> Result<&ProcessService, String> {
-        if let Some(commands) = self.commands.get() {
-            return Ok(commands);
+    fn ready(&self) -> Result<&Ready, String> {
+        if let Some(ready) = self.ready.get() {
+            return Ok(ready);
         }
         let Setup { service, credentials, shared } = &self.setup;
         let builder = ProcessService::builder(&self.settings)
@@ -55,8 +70,20 @@ impl Process {
             .reserve(&shared.config.data_dir);
         let builder =
             shared.config.key_file.iter().fold(builder, |builder, key| builder.reserve(key));
-        let built = builder.build().map_err(|error| error.to_string())?;
-        Ok(self.commands.get_or_init(|| built))
+        let commands = builder.build().map_err(|error| error.to_string())?;
+        let shell = self.settings.shell.as_ref().map(|settings| {
+            let policy = ShellPolicy::new(settings).map_err(|error| error.to_string())?;
+            ShellService::new(&commands, policy, service.timeout_ms, shared.config.max_glob_paths)
+                .map_err(|error| error.to_string())
+        });
+        let shell = shell.transpose()?;
+        Ok(self.ready.get_or_init(|| Ready { commands, shell }))
+    }
+}
+
+impl Ready {
+    fn shell_for(&self, tool: &Tool) -> Option<&ShellService> {
+        self.shell.as_ref().filter(|_| tool.spec.name() == ProcessSettings::RUN)
     }
 }
 
@@ -66,24 +93,31 @@ impl Backend for Process {
     }
 
     fn outage(&self) -> Option<String> {
-        self.commands().err()
+        self.ready().err()
     }
 
     fn assess<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {
         Box::pin(async move {
-            let commands = self.commands().map_err(ToolResult::error)?;
-            commands.check(call.tool.spec.name(), call.arguments)?;
+            let ready = self.ready().map_err(ToolResult::error)?;
+            if let Some(service) = ready.shell_for(call.tool) {
+                return shell::assess(service, &self.settings, call);
+            }
+            ready.commands.check(call.tool.spec.name(), call.arguments)?;
             Ok(Assessment::default())
         })
     }
 
     fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>> {
         Box::pin(async move {
-            let registry = self.commands().map_err(Error::internal)?.registry();
-            let (name, context) = (run.tool.spec.name(), run.context.with_caller(()));
-            let called =
-                mcp_catalog::call_tool(registry, registry, name, run.arguments.into(), context);
-            let result = called.await?;
+            let ready = self.ready().map_err(Error::internal)?;
+            let result = if let Some(service) = ready.shell_for(run.tool) {
+                shell::run(service, run).await?
+            } else {
+                let registry = ready.commands.registry();
+                let (name, context) = (run.tool.spec.name(), run.context.with_caller(()));
+                mcp_catalog::call_tool(registry, registry, name, run.arguments.into(), context)
+                    .await?
+            };
             Ok(match ErrorCode::of(&result) {
                 Some(ErrorCode::Timeout) => Ran { result, outcome: Outcome::Timeout },
                 Some(ErrorCode::Busy) => Ran { result, outcome: Outcome::Unavailable },
@@ -95,8 +129,8 @@ impl Backend for Process {
 
     fn stop(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {
-            if let Some(commands) = self.commands.get() {
-                commands.registry().drained().await;
+            if let Some(ready) = self.ready.get() {
+                ready.commands.registry().drained().await;
             }
         })
     }

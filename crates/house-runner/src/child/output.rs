@@ -1,0 +1,59 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What one or more commands have printed, and the result that tells of it.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use mcp_catalog::{Content, ToolResult};
+
+use super::capture::Capture;
+
+pub(crate) struct Output {
+    pub(super) stdout: Capture,
+    pub(super) stderr: Capture,
+}
+
+impl Output {
+    pub(super) fn new(limit: usize) -> Self {
+        Self { stdout: Capture::new(limit), stderr: Capture::new(limit) }
+    }
+
+    /// Adds to the error output.
+    pub(crate) fn complain(&mut self, text: &str) {
+        self.stderr.push(text.as_bytes());
+    }
+
+    /// The result for `subject` having ended with `status`.
+    pub(crate) fn report(self, subject: &str, status: ExitStatus) -> ToolResult {
+        let ending = match (status.code(), status.signal()) {
+            (Some(0), _) => return self.success(),
+            (Some(code), _) => format!("{subject} exited with status {code}"),
+            (None, signal) => {
+                format!("{subject} was ended by signal {}", signal.unwrap_or_default())
+            }
+        };
+        ToolResult::error(self.after(ending))
+    }
+
+    /// `ending`, then whatever was printed.
+    pub(crate) fn after(self, ending: String) -> String {
+        let parts =
+            [Some(ending), labelled("stderr", self.stderr), labelled("stdout", self.stdout)];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    }
+
+    fn success(self) -> ToolResult {
+        let stdout = Some(self.stdout.into_text()).filter(|text| !text.is_empty());
+        match [stdout, labelled("stderr", self.stderr)] {
+            [None, None] => ToolResult::text("(no output)"),
+            blocks => ToolResult::new(blocks.into_iter().flatten().map(Content::text)),
+        }
+    }
+}
+
+fn labelled(label: &str, capture: Capture) -> Option<String> {
+    let text = capture.into_text();
+    (!text.is_empty()).then(|| format!("{label}:\n{text}"))
+}
