@@ -106,4 +106,5 @@ if __name__ == "__main__":
     # Listing the services imports these audio libraries, which would need a C++ build.
     sys.modules["pymicro_vad"] = sys.modules["pyspeex_noise"] = Mock()
     stay_local()
-    asyncio.run(main(), loop_factory=runner.create_event_loop)
+    with asyncio.Runner(loop_factory=runner.create_event_loop) as loop:
+        loop.run(main())
