@@ -35,7 +35,7 @@ impl Repo {
     }
 
     pub fn write(&self, file: &str, text: &str) {
-        xtask::repo::write(self.path(file), text).unwrap();
+        tasks::repo::write(self.path(file), text).unwrap();
     }
 
     pub fn append(&self, file: &str, text: &str) {

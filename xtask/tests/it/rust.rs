@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-use xtask::cargo::{HARNESS, HOST_APP};
+use tasks::cargo::{HARNESS, HOST_APP};
 
 use crate::fixture::{self, Repo};
 
