@@ -33,7 +33,7 @@ pub use self::listing::{Listing, Skipped};
 pub use self::options::{Limits, Options};
 pub use self::request::Request;
 pub use self::round::{Asked, Round};
-pub use self::stdio::Program;
+pub use self::stdio::{Program, Running};
 pub use self::transport::Transport;
 pub use self::watch::Subscription;
 

@@ -4,6 +4,7 @@
 //! A server that is a child process.
 
 mod lines;
+mod running;
 mod tail;
 mod tree;
 
@@ -12,12 +13,14 @@ use std::fmt;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::process::{Child, Command};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 pub(crate) use self::lines::{read_lines, write_lines};
+pub use self::running::Running;
 use self::tail::Tail;
 use self::tree::Tree;
 use crate::router::Router;
@@ -38,6 +41,7 @@ pub struct Program {
     path: OsString,
     args: Vec<OsString>,
     env: Vec<(OsString, OsString)>,
+    withheld: Vec<OsString>,
     has_clean_env: bool,
     current_dir: Option<PathBuf>,
 }
@@ -52,7 +56,14 @@ impl Program {
     /// The program at this path, or of this name on `PATH`. No shell reads it.
     pub fn new(path: impl Into<OsString>) -> Self {
         let path = path.into();
-        Self { path, args: Vec::new(), env: Vec::new(), has_clean_env: false, current_dir: None }
+        Self {
+            path,
+            args: Vec::new(),
+            env: Vec::new(),
+            withheld: Vec::new(),
+            has_clean_env: false,
+            current_dir: None,
+        }
     }
 
     /// Adds arguments.
@@ -64,6 +75,12 @@ impl Program {
     /// Sets a variable. Its value is hidden in errors and in the tail of stderr.
     pub fn with_env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
         self.env.push((name.into(), value.into()));
+        self
+    }
+
+    /// Keeps one variable of this process's environment from the program.
+    pub fn without_env(mut self, name: impl Into<OsString>) -> Self {
+        self.withheld.push(name.into());
         self
     }
 
@@ -118,6 +135,9 @@ impl Program {
             let kept = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_kept));
             command.env_clear().envs(kept);
         }
+        for name in &self.withheld {
+            command.env_remove(name);
+        }
         if let Some(path) = &self.current_dir {
             command.current_dir(path);
         }
@@ -148,13 +168,7 @@ impl Supervisor {
         }
         // This closes the child's stdin, which is how a server is asked to exit.
         self.writing.abort();
-        let status = timeout(patience, self.child.wait()).await.ok().and_then(Result::ok);
-        tree.terminate();
-        if status.is_none() {
-            let _ = timeout(patience, self.child.wait()).await;
-        }
-        let _ = self.child.kill().await;
-        tree.kill().await;
+        let status = end_tree(&mut self.child, tree, patience).await;
         // Replies and last words may still be in the pipes.
         for mut task in [self.reading, self.logging] {
             if !task.is_finished() && timeout(patience, &mut task).await.is_err() {
@@ -163,6 +177,18 @@ impl Supervisor {
         }
         self.router.close(Error::disconnected(describe_end(&self.name, status)));
     }
+}
+
+/// Returns the child's status, if it exited before it had to be told to.
+async fn end_tree(child: &mut Child, tree: Tree, patience: Duration) -> Option<ExitStatus> {
+    let status = timeout(patience, child.wait()).await.ok().and_then(Result::ok);
+    tree.terminate();
+    if status.is_none() {
+        let _ = timeout(patience, child.wait()).await;
+    }
+    let _ = child.kill().await;
+    tree.kill().await;
+    status
 }
 
 fn describe_end(name: &str, status: Option<ExitStatus>) -> String {

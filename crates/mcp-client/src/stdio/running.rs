@@ -1,0 +1,61 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! A program whose pipes the caller holds.
+
+use std::fmt;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::process::{Child, ChildStdin, ChildStdout};
+
+use super::{Program, Tree, describe_end, end_tree};
+use crate::{Error, ErrorKind};
+
+/// A [`Program`] that was started without a client. Dropping it ends all that it started.
+pub struct Running {
+    name: String,
+    child: Child,
+    tree: Tree,
+}
+
+impl Program {
+    /// Starts the program for a caller that relays its messages rather than being its client. Its
+    /// stderr is this process's.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be started.
+    pub fn spawn(&self) -> Result<(Running, ChildStdin, ChildStdout), Error> {
+        let name = self.path.to_string_lossy().into_owned();
+        let cannot_start = |cause: &dyn fmt::Display| {
+            Error::new(ErrorKind::Unreachable, format!("cannot start `{name}`: {cause}"))
+        };
+        let mut command = self.command();
+        command.stderr(Stdio::inherit());
+        let (tree, mut child) = Tree::spawn(command).map_err(|error| cannot_start(&error))?;
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        let (stdin, stdout) = pipes.ok_or_else(|| cannot_start(&"it has no pipes"))?;
+        Ok((Running { name, child, tree }, stdin, stdout))
+    }
+}
+
+impl Running {
+    /// Waits until the program itself has exited.
+    pub async fn exited(&mut self) {
+        let _ = self.child.wait().await;
+    }
+
+    /// Ends the program and all that it started, and says how it ended. Drop its stdin first: it
+    /// has `patience` to exit by itself, and as long again after SIGTERM.
+    pub async fn end(mut self, patience: Duration) -> String {
+        let status = end_tree(&mut self.child, self.tree, patience).await;
+        describe_end(&self.name, status)
+    }
+}
+
+impl fmt::Debug for Running {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Running").field(&self.name).finish()
+    }
+}
