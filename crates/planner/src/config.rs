@@ -32,12 +32,8 @@ impl Config {
 
     /// Reads a file within `limits`.
     pub fn parse_within(file: &[u8], limits: Limits) -> Result<Self, ParseError> {
-        if file.len() > limits.file_bytes {
-            return Err(ParseError::new([too_large(limits.file_bytes)], &Source::default()));
-        }
-        let source = Source::decode(file).map_err(not_text)?;
-        let root = yaml::load(&source, limits)
-            .map_err(|finding| ParseError::new([*finding], &source))?
+        let (source, root) = load(file, limits)?;
+        let root = root
             .ok_or_else(|| ParseError::new([read::no_services().hiding(Span::at(0))], &source))?;
         let content = read::read(&root).map_err(|findings| ParseError::new(findings, &source))?;
         let desired = declared(content)
@@ -74,6 +70,17 @@ impl fmt::Debug for Config {
             .field("accounts", &self.desired.accounts.keys())
             .finish_non_exhaustive()
     }
+}
+
+/// The text of a file, and its YAML if it has any.
+pub(crate) fn load(file: &[u8], limits: Limits) -> Result<(Source, Option<Node>), ParseError> {
+    if file.len() > limits.file_bytes {
+        return Err(ParseError::new([too_large(limits.file_bytes)], &Source::default()));
+    }
+    let source = Source::decode(file).map_err(not_text)?;
+    let root =
+        yaml::load(&source, limits).map_err(|finding| ParseError::new([*finding], &source))?;
+    Ok((source, root))
 }
 
 fn declared(mut content: Map<String, Value>) -> Result<State, Problem> {

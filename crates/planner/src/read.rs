@@ -26,6 +26,13 @@ pub(crate) fn read(root: &Node) -> Result<Map<String, Json>, Vec<Finding>> {
     content.filter(|_| reader.findings.is_empty()).ok_or(reader.findings)
 }
 
+/// The content of a file that holds one value of this shape.
+pub(crate) fn read_as(root: &Node, shape: Shape) -> Result<Json, Vec<Finding>> {
+    let mut reader = Reader::default();
+    let content = reader.value(root, root.span, shape);
+    content.filter(|_| reader.findings.is_empty()).ok_or(reader.findings)
+}
+
 pub(crate) fn no_services() -> Finding {
     Finding::new("the file has no `services` mapping")
         .help("to delete every service on purpose, write `services: {}`")
