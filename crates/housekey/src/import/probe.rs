@@ -137,9 +137,16 @@ fn failure(draft: &Draft, error: &mcp_client::Error) -> Outcome {
     if error.kind() == ErrorKind::Unauthorized && draft.secrets.is_empty() {
         return Outcome::WantsLogin;
     }
-    let last_words = error.stderr_tail().lines().rfind(|line| !line.trim().is_empty());
-    let why = last_words.map_or_else(|| error.to_string(), |line| format!("{error}: {line}"));
-    Outcome::Failed(output::brief(&Secrets::new(draft.secrets.values()).mask_text(&why), 300))
+    let secrets = Secrets::new(draft.secrets.values());
+    let stderr = secrets.mask_text(error.stderr_tail());
+    // A stack trace or a version often follows the line that says what went wrong.
+    let mut lines = stderr.lines().map(str::trim).filter(|line| !line.is_empty());
+    let cause = lines.clone().find(|line| line.to_lowercase().contains("error"));
+    let why = match cause.or(lines.next_back()) {
+        Some(line) => format!("{error}: {line}"),
+        None => error.to_string(),
+    };
+    Outcome::Failed(output::brief(&secrets.mask_text(&why), 300))
 }
 
 fn learn(draft: &mut Draft, tools: &[ToolSpec], also_offers: &[&str]) {

@@ -176,12 +176,12 @@ fn what_cannot_be_imported_is_reported() {
 fn a_server_that_fails_or_hangs_is_kept_and_every_tool_asks() {
     let home = with_servers(json!({
         "absent": {"command": "/no/such/program"},
-        "crash": {"command": "sh", "args": ["-c", "echo bad key $K >&2; exit 3"], "env": {"K": CANARY}},
+        "crash": {"command": "sh", "args": ["-c", "exec >&2; echo Error: bad $K; echo v22; exit 3"], "env": {"K": CANARY}},
         "hang": {"command": "sleep", "args": ["600"]},
     }));
     let output = home.run(&["init", "--timeout", "2"]).succeeds();
     assert_eq!(output.stdout.matches("every tool will ask").count(), 3, "{}", output.stdout);
-    assert!(!output.stdout.contains(CANARY));
+    assert!(output.stdout.contains("Error: bad") && !output.stdout.contains(CANARY));
     for service in services(&home).as_object().unwrap().values() {
         assert_eq!(service["roles"], json!({"reader": []}));
     }
