@@ -3,6 +3,7 @@
 
 //! The commands, a module each. A variant's comment is its line in `--help`.
 
+mod accept;
 pub(crate) mod apply;
 mod approvals;
 mod approve;
@@ -25,6 +26,7 @@ mod serve;
 mod status;
 mod token;
 pub(crate) mod tools;
+mod tunnel;
 mod webhook;
 
 use crate::app::App;
@@ -48,6 +50,10 @@ pub(crate) enum Command {
     Serve(serve::Args),
     /// Connect a stdio client to the running hub at `--hub`
     Bridge,
+    /// Offer a local stdio server to the running hub at `--hub`
+    Tunnel(tunnel::Args),
+    /// Accept the changed roles of a tunnel
+    Accept(accept::Args),
     /// Make one call as an account
     Call(call::Args),
     /// List tools by capability
@@ -95,6 +101,8 @@ impl Command {
             Self::Schema => schema::run(),
             Self::Serve(args) => args.run(app).await,
             Self::Bridge => bridge::run(app).await,
+            Self::Tunnel(args) => args.run(app).await,
+            Self::Accept(args) => args.run(app).await,
             Self::Call(args) => args.run(app).await,
             Self::Tools(args) => args.run(app).await,
             Self::Dismiss(args) => args.run(app).await,

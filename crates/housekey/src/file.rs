@@ -43,12 +43,7 @@ impl File {
             }
             failure
         };
-        // One byte more than the limit, so that the parser sees a file that is over it.
-        let most = (app.limits.file.file_bytes as u64).saturating_add(1);
-        let mut bytes = Vec::new();
-        let file = fs::File::open(path).map_err(unreadable)?;
-        file.take(most).read_to_end(&mut bytes).map_err(unreadable)?;
-
+        let bytes = read_bounded(app, path).map_err(unreadable)?;
         let config = Config::parse_within(&bytes, app.limits.file).map_err(|error| {
             note_diagnostics(error.diagnostics(), &name);
             Exit::Usage
@@ -121,6 +116,25 @@ pub(crate) async fn apply(app: &App, plan: &Plan, basis: &StoredState) -> Result
 }
 
 /// The folder that the file's paths start from. A pipe has none, so there it is the current one.
+/// The roles in a file that holds nothing else.
+pub(crate) fn read_roles(app: &App, path: &Path) -> Result<authority::DeclaredRoles> {
+    let name = path.display().to_string();
+    let unreadable = |cause| Failure::usage(format!("cannot read `{name}`: {cause}"));
+    let bytes = read_bounded(app, path).map_err(unreadable)?;
+    planner::parse_roles(&bytes, app.limits.file).map_err(|error| {
+        note_diagnostics(error.diagnostics(), &name);
+        Exit::Usage.into()
+    })
+}
+
+/// One byte more than the limit, so that the parser sees a file that is over it.
+fn read_bounded(app: &App, path: &Path) -> io::Result<Vec<u8>> {
+    let most = (app.limits.file.file_bytes as u64).saturating_add(1);
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(most).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
 fn folder_of(path: &Path) -> io::Result<PathBuf> {
     let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
     let is_stream = !path.is_file() || path.starts_with("/dev");

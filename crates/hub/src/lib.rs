@@ -32,6 +32,7 @@ mod store;
 mod sync;
 mod time;
 mod tokens;
+mod tunnel;
 mod webhook;
 
 pub use access::{AccessChange, Shift, access_change};
@@ -44,7 +45,8 @@ pub use error::{Error, Result};
 pub use http::{HttpConfig, Listener};
 pub use hub::Hub;
 pub use proposals::Proposal;
-pub use remote::Remote;
+pub use remote::{Remote, TunnelConfig, TunnelEvent};
 pub use time::Time;
 pub use tokens::{IssuedToken, Token};
+pub use tunnel::{RoleChange, TunnelLimits};
 pub use webhook::{WebhookFormat, WebhookInfo};

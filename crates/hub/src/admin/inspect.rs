@@ -279,7 +279,8 @@ async fn status(core: Arc<Core>, _: Nothing) -> Result<Vec<ServiceStatus>> {
     let masking = core.masking(&snapshot);
     let statuses = snapshot.services.values().map(|service| {
         let (backend, is_archived) = (service.backend(), service.declared.archived);
-        let reason = (!is_archived).then(|| backend.outage()).flatten();
+        let elsewhere = (!is_archived).then(|| backend.elsewhere()).flatten();
+        let reason = (!is_archived && elsewhere.is_none()).then(|| backend.outage()).flatten();
         ServiceStatus {
             service: service.slug().to_string(),
             kind: service.declared.kind.name().to_owned(),
@@ -290,7 +291,11 @@ async fn status(core: Arc<Core>, _: Nothing) -> Result<Vec<ServiceStatus>> {
             },
             reason: reason.map(|reason| masking.text(&reason)),
             tools: backend.tools().map(|tools| tools.len()),
-            notes: backend.notes().iter().map(|note| masking.text(note)).collect(),
+            notes: elsewhere
+                .iter()
+                .chain(&backend.notes())
+                .map(|note| masking.text(note))
+                .collect(),
         }
     });
     Ok(statuses.collect())

@@ -13,6 +13,7 @@ mod credentials;
 mod inspect;
 mod login;
 mod proposals;
+mod roles;
 mod state;
 mod webhook;
 
@@ -43,6 +44,7 @@ fn tools() -> Vec<AdminTool> {
         login::tools,
         credentials::tools,
         proposals::tools,
+        roles::tools,
         webhook::tools,
     ];
     topics.into_iter().flat_map(|tools| tools()).collect()
@@ -67,6 +69,8 @@ fn tools() -> Vec<AdminTool> {
 /// | `rule_revoke`, `token_revoke` | `id` | `{}` |
 /// | `proposal_list` | `account`?, `capability`? | a list of [`Proposal`](crate::Proposal) |
 /// | `proposal_dismiss` | `service`, `name` | `{}` |
+/// | `role_change_list` | `service` | a list of [`RoleChange`](crate::RoleChange) |
+/// | `role_change_accept` | `service`, `changes`? | the same |
 /// | `audit_list` | an [`AuditQuery`](crate::AuditQuery) | a list of [`Record`](crate::Record) |
 /// | `audit_retention` | `days`? | `{days}` |
 /// | `token_issue` | `account`, `service` or `owner`; `days`? | [`IssuedToken`](crate::IssuedToken) |

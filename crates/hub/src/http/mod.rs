@@ -3,6 +3,7 @@
 
 //! Serving over HTTP: the listener, its connections, and its end.
 
+mod connect;
 mod identity;
 mod routes;
 mod tls;
@@ -26,9 +27,10 @@ use tokio::net::{TcpListener, TcpStream, lookup_host};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
+pub(crate) use self::routes::EXPIRY_CHECK;
 use self::routes::Routes;
 use self::tls::Tls;
-use crate::{Error, Hub, Result};
+use crate::{Error, Hub, Result, TunnelLimits};
 
 /// How long connections have to send their last replies, once every call has ended.
 const LAST_WRITES: Duration = Duration::from_secs(2);
@@ -50,6 +52,8 @@ pub struct HttpConfig {
     pub header_timeout: Duration,
     /// The limits on messages, sessions and streams. Its origin guard is replaced.
     pub transport: Transport,
+    /// The limits on tunnels.
+    pub tunnel: TunnelLimits,
 }
 
 /// A bound socket, and what will be served on it.
@@ -58,6 +62,7 @@ pub struct HttpConfig {
 /// |---|---|
 /// | `/mcp`, `/mcp/SLUG` | An account's token |
 /// | `/mcp/housekey` | The owner's token |
+/// | `/connect` | A tunnel's token |
 /// | `/health` | Anybody |
 pub struct Listener {
     hub: Hub,
@@ -78,6 +83,7 @@ impl Default for HttpConfig {
             header_timeout: Duration::from_secs(60),
             // Well under the number of connections, since each open request holds one.
             transport: Transport::new().max_in_flight_per_caller(512),
+            tunnel: TunnelLimits::default(),
         }
     }
 }
@@ -129,10 +135,12 @@ impl Listener {
     /// returns once those that are running have been answered. [`Hub::close`] is still to be called.
     pub async fn serve(self, stop: impl Future<Output = ()>) {
         let transport = self.config.transport.clone().origin_guard(self.origin_guard());
+        let tunnels =
+            connect::route(self.hub.core().clone(), self.config.tunnel, self.url().into());
         let Self { hub, socket, mut tls, config, others, .. } = self;
         hub.start();
         let site = Arc::new(Site {
-            routes: Routes::new(&hub, &transport, others),
+            routes: Routes::new(&hub, &transport, others.merge(tunnels)),
             header_timeout: config.header_timeout,
             closing: Cancellation::new(),
         });

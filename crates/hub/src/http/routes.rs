@@ -28,7 +28,7 @@ use crate::hub::Core;
 use crate::{Caller, Hub};
 
 /// A token that expires changes nothing in the store, so it has to be looked for.
-const EXPIRY_CHECK: Duration = Duration::from_secs(5);
+pub(crate) const EXPIRY_CHECK: Duration = Duration::from_secs(5);
 
 pub(super) struct Routes {
     core: Arc<Core>,

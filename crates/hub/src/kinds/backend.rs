@@ -39,6 +39,11 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// `status` shows them all; stored credentials are masked in both.
     fn outage(&self) -> Option<String>;
 
+    /// Set if it is up, but in another process on this store: where, for `status`.
+    fn elsewhere(&self) -> Option<String> {
+        None
+    }
+
     /// What else the owner should see in `status`.
     fn notes(&self) -> Vec<String> {
         Vec::new()

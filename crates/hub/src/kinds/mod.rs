@@ -6,6 +6,7 @@
 mod backend;
 mod house;
 mod process;
+mod tunnel;
 mod upstream;
 
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use house_model::{Kind, Service};
 use mcp_catalog::{BoxFuture, Error};
 
 pub(crate) use self::backend::{Asks, Assessment, Backend, Call, Outline, ROUND, Ran, Run, Tool};
+pub(crate) use self::tunnel::Tunnel;
 pub(crate) use self::upstream::{Inventory, Link, Sender, endpoint};
 use crate::hub::Shared;
 use crate::secrets::Credentials;
@@ -36,7 +38,7 @@ pub(crate) fn build(setup: Setup) -> Arc<dyn Backend> {
         }
         Kind::Process(settings) => Arc::new(process::Process::new(settings, setup)),
         Kind::Stdio(_) | Kind::Proxy(_) => Arc::new(upstream::Upstream::new(setup)),
-        other => Arc::new(Broken(format!("this build cannot run a `{}` service", other.name()))),
+        Kind::Tunnel => Arc::new(Tunnel::new(setup)),
     }
 }
 

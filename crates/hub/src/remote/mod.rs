@@ -4,6 +4,7 @@
 //! Reaching a hub that runs elsewhere.
 
 mod bridge;
+mod tunnel;
 
 use std::fmt;
 
@@ -12,6 +13,7 @@ use mcp_client::{Client, Endpoint, ErrorKind, Limits, Options, Revision};
 use mcp_core::Server;
 use url::{Host, Url};
 
+pub use self::tunnel::{TunnelConfig, TunnelEvent};
 use crate::{Admin, Error, Result, admin};
 
 /// Where a running hub is, and the token to show it.
@@ -24,23 +26,31 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// `url` is where the hub's routes start, or one of its `/mcp` paths. Nothing is sent yet.
+    /// `url` is where the hub's routes start, or its `/connect` or one of its `/mcp` paths. Nothing
+    /// is sent yet.
     ///
     /// # Errors
     ///
-    /// If it is not an HTTP URL.
+    /// If it is not an HTTP or WebSocket URL.
     pub fn new(url: &str, token: &str) -> Result<Self> {
         let is_plain = |url: &Url| {
             matches!(url.scheme(), "http" | "https")
                 && (url.username(), url.password(), url.query()) == ("", None, None)
         };
-        let mut base = Url::parse(url).ok().filter(is_plain).ok_or_else(|| {
+        let url =
+            url.strip_prefix("ws").map_or_else(|| url.to_owned(), |rest| format!("http{rest}"));
+        let mut base = Url::parse(&url).ok().filter(is_plain).ok_or_else(|| {
             Error::Refused("the hub's URL must look like `https://hub.example:8443`".into())
         })?;
         let path = base.path().trim_end_matches('/').to_owned();
         let (root, service) = match path.rsplit_once("/mcp/") {
             Some((root, slug)) if !slug.contains('/') => (root, Some(slug.to_owned())),
-            _ => (path.strip_suffix("/mcp").unwrap_or(&path), None),
+            _ => (
+                path.strip_suffix("/mcp")
+                    .or(path.strip_suffix(crate::tunnel::PATH))
+                    .unwrap_or(&path),
+                None,
+            ),
         };
         base.set_path(root);
         base.set_fragment(None);

@@ -11,7 +11,8 @@ use std::path::Path;
 pub(crate) const LOCK_PREFIX: &str = "housekey.lock";
 
 /// What the names of the hub's files start with.
-const OURS: [&str; 4] = ["housekey.db", "housekey.epoch", "housekey.key", LOCK_PREFIX];
+const OURS: [&str; 5] =
+    ["housekey.db", "housekey.epoch", "housekey.key", LOCK_PREFIX, "housekey.tunnel."];
 
 /// Creates the data folder, or makes an existing one private unless it also serves another purpose.
 pub(crate) fn prepare_folder(path: &Path) -> io::Result<()> {

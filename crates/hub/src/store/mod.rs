@@ -26,7 +26,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
 use self::beacon::Beacon;
 use self::schema::Durability;
 pub(crate) use self::secrets::SealedSecret;
-pub(crate) use self::state::StoredService;
+pub(crate) use self::state::{ROLES, StoredService};
 use crate::sync::lock;
 use crate::{Error, Result, Time};
 

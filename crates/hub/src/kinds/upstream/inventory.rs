@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::kinds::{Outline, Setup, Tool};
+use crate::store::Db;
 
 const OBSERVATION: &str = "tools";
 
@@ -97,9 +98,13 @@ impl Inventory {
     pub(super) async fn remember(&self, setup: &Setup) {
         let slug = setup.service.slug.clone();
         let stored = Remembered { source: source(&setup.service), tools: self.tools_json() };
-        let put =
-            setup.shared.store.write(move |db| db.put_observation(&slug, OBSERVATION, &stored));
-        if let Err(error) = put.await {
+        let put = move |db: &Db<'_>| db.put_observation(&slug, OBSERVATION, &stored);
+        let put = match setup.service.kind {
+            // Other processes cannot ask a tunnel themselves, so they are told.
+            Kind::Tunnel => setup.shared.store.change(put).await,
+            _ => setup.shared.store.write(put).await,
+        };
+        if let Err(error) = put {
             tracing::warn!(service = setup.service.slug, %error, "cannot store the service's tools");
         }
     }

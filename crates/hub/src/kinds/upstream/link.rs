@@ -11,6 +11,7 @@ use mcp_catalog::{Cancellation, Change, Changes};
 use mcp_client::{Client, Error, ErrorKind, Limits, Options, Subscription};
 use serde_json::json;
 use tokio::sync::Notify;
+use tokio::sync::futures::Notified;
 use tokio::time::{sleep, timeout};
 
 use super::inventory::{self, Inventory};
@@ -35,6 +36,7 @@ pub(crate) struct Link {
     watched: Arc<Mutex<Watched>>,
     announced: Changes,
     stale: Arc<Notify>,
+    connected: Notify,
     settled: Cancellation,
 }
 
@@ -52,6 +54,7 @@ impl Link {
             watched: Arc::default(),
             announced: Changes::new(),
             stale: Arc::default(),
+            connected: Notify::new(),
             settled: Cancellation::new(),
             setup,
         }
@@ -112,6 +115,20 @@ impl Link {
         }
     }
 
+    /// Ends when it next begins to serve, counting from this call.
+    pub(crate) fn next_connection(&self) -> Notified<'_> {
+        self.connected.notified()
+    }
+
+    /// Takes the tools from the store again, where another process may have put newer ones.
+    pub(crate) fn recall(&self) {
+        let tools = Inventory::recall(&self.setup).tools;
+        let mut current = lock(&self.inventory);
+        let mut next = Inventory { tools, ..Inventory::clone(&current) };
+        next.succeed(&current);
+        *current = Arc::new(next);
+    }
+
     pub(crate) fn outage(&self) -> Option<String> {
         lock(&self.connection).as_ref().err().cloned()
     }
@@ -164,6 +181,7 @@ impl Link {
             return error;
         }
         *lock(&self.connection) = Ok(client.clone());
+        self.connected.notify_waiters();
         self.settled.cancel();
         tracing::info!(service = self.setup.service.slug, "connected");
         self.renew_watches().await;

@@ -1,0 +1,90 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Between a stdio server's lines and a tunnel's messages.
+
+use std::time::Duration;
+
+use mcp_client::Running;
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{ChildStdin, ChildStdout};
+use tokio::sync::mpsc;
+use tokio::time::sleep;
+
+/// How long the output of a server that has exited is still read: its own children may hold it open.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+
+/// One run of the server.
+pub(super) struct Child {
+    pub(super) running: Running,
+    /// Whether it has answered any request with a result.
+    pub(super) has_served: bool,
+}
+
+impl Child {
+    /// Passes messages on until the server ends. The error says that it wrote too long a line.
+    pub(super) async fn relay(
+        &mut self,
+        (stdin, stdout): (ChildStdin, ChildStdout),
+        incoming: mpsc::Receiver<String>,
+        outgoing: mpsc::Sender<String>,
+        max_message_bytes: usize,
+    ) -> Result<(), String> {
+        let Self { running, has_served } = self;
+        let gone = async {
+            tokio::select! {
+                () = running.exited() => {}
+                () = write_lines(stdin, incoming) => {}
+            }
+            sleep(LAST_WORDS).await;
+        };
+        tokio::select! {
+            read = read_lines(stdout, outgoing, max_message_bytes, has_served) => read,
+            () = gone => Ok(()),
+        }
+    }
+}
+
+async fn write_lines(mut stdin: ChildStdin, mut incoming: mpsc::Receiver<String>) {
+    while let Some(mut message) = incoming.recv().await {
+        // In JSON, a line break can only be white space.
+        if message.contains('\n') {
+            message = message.replace(['\r', '\n'], " ");
+        }
+        message.push('\n');
+        if stdin.write_all(message.as_bytes()).await.is_err() {
+            return;
+        }
+    }
+}
+
+async fn read_lines(
+    stdout: ChildStdout,
+    outgoing: mpsc::Sender<String>,
+    max_bytes: usize,
+    has_served: &mut bool,
+) -> Result<(), String> {
+    let mut stdout = BufReader::with_capacity(64 << 10, stdout);
+    loop {
+        let mut line = Vec::new();
+        let mut bounded = (&mut stdout).take((max_bytes as u64).saturating_add(1));
+        if !matches!(bounded.read_until(b'\n', &mut line).await, Ok(1..)) {
+            return Ok(());
+        }
+        if line.strip_suffix(b"\n").unwrap_or(&line).len() > max_bytes {
+            return Err(format!("the server wrote a message of over {max_bytes} bytes"));
+        }
+        let line = String::from_utf8_lossy(&line);
+        let message = line.trim_start_matches('\u{feff}').trim();
+        if !message.starts_with(['{', '[']) {
+            tracing::debug!("skipped a line that is not MCP: {:?}", format!("{message:.200}"));
+            continue;
+        }
+        let is_result = |message: Value| message.get("result").is_some();
+        *has_served = *has_served || serde_json::from_str(message).is_ok_and(is_result);
+        if outgoing.send(message.to_owned()).await.is_err() {
+            return Ok(());
+        }
+    }
+}

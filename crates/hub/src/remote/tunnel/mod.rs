@@ -1,0 +1,291 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The end of a tunnel that dials: it offers a local stdio server to a hub.
+
+mod child;
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use authority::{DeclaredRoles, escape};
+use http::HeaderValue;
+use http::header::AUTHORIZATION;
+use mcp_catalog::Cancellation;
+use mcp_client::{Program, Revision};
+use mcp_core::code::INVALID_PARAMS;
+use serde_json::{Value, json};
+use tokio::net::TcpStream;
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::{self, handshake::client::Request};
+
+use self::child::Child;
+use super::Remote;
+use crate::tunnel::{End, PATH, REGISTER, Socket};
+use crate::{Error, Result, TunnelLimits};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+/// A connection that lasts this long starts the pauses afresh.
+const STEADY: Duration = Duration::from_secs(10);
+/// How long a server gets to exit, first after the end of its input and again after SIGTERM.
+const EXIT_WAIT: Duration = Duration::from_secs(1);
+/// How many messages may wait between the socket and the server, each way.
+const QUEUE: usize = 4;
+
+/// What [`Remote::tunnel`] offers. Start from [`TunnelConfig::new`] and set the fields.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TunnelConfig {
+    /// The stdio server. It is started afresh for each connection.
+    pub program: Program,
+    /// The roles to announce.
+    pub roles: DeclaredRoles,
+    /// How large one message may be: 64 MiB.
+    pub max_message_bytes: usize,
+    /// How long to wait for the hub.
+    pub limits: TunnelLimits,
+}
+
+/// What a running tunnel has to tell.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TunnelEvent {
+    /// The hub has taken its registration.
+    Connected,
+    /// It is not connected, for this reason, and will try again.
+    Interrupted(String),
+}
+
+impl TunnelConfig {
+    /// Offers `program`, with no roles but `all`.
+    pub fn new(program: Program) -> Self {
+        let (roles, limits) = Default::default();
+        Self { program, roles, max_message_bytes: 64 << 20, limits }
+    }
+}
+
+impl Remote {
+    /// Offers a stdio server to the hub until `stop` ends, reconnecting whenever the link or the
+    /// server does. The token must be a tunnel's.
+    ///
+    /// # Errors
+    ///
+    /// If the hub refuses the token or the roles, if another connection replaces this one, or if
+    /// the server cannot be started the first time.
+    pub async fn tunnel(
+        &self,
+        config: &TunnelConfig,
+        report: impl Fn(TunnelEvent),
+        stop: impl Future<Output = ()>,
+    ) -> Result<()> {
+        let stopped = Cancellation::new();
+        let mut dialler = Dialler {
+            hub: self,
+            config,
+            stop: &stopped,
+            has_started: false,
+            revision: Revision::V2026_07_28,
+        };
+        let watching = async {
+            stop.await;
+            stopped.cancel();
+            std::future::pending::<Infallible>().await
+        };
+        tokio::select! {
+            ended = dialler.run(report) => ended,
+            never = watching => match never {},
+        }
+    }
+}
+
+struct Dialler<'a> {
+    hub: &'a Remote,
+    config: &'a TunnelConfig,
+    stop: &'a Cancellation,
+    has_started: bool,
+    /// What to register as the server's.
+    revision: Revision,
+}
+
+/// Why a connection was not made, or is over.
+enum Setback {
+    Passing(String),
+    Final(String),
+}
+
+impl Dialler<'_> {
+    async fn run(&mut self, report: impl Fn(TunnelEvent)) -> Result<()> {
+        let longest = self.config.limits.longest_pause;
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let mut connected_at = None;
+            let on_registered = || {
+                connected_at = Some(Instant::now());
+                report(TunnelEvent::Connected);
+            };
+            let setback = self.connect(on_registered).await;
+            match setback {
+                _ if self.stop.is_cancelled() => return Ok(()),
+                Setback::Final(reason) => return Err(Error::Refused(reason)),
+                Setback::Passing(reason) => report(TunnelEvent::Interrupted(reason)),
+            }
+            if connected_at.is_some_and(|since| since.elapsed() > STEADY) {
+                pause = FIRST_PAUSE;
+            }
+            // Jitter keeps the tunnels of a hub that restarts from all returning at once.
+            let jittered = pause.min(longest).mul_f64(0.5 + fastrand::f64() / 2.0);
+            if self.stop.unless_cancelled(sleep(jittered)).await.is_none() {
+                return Ok(());
+            }
+            pause = (pause * 2).min(longest);
+        }
+    }
+
+    /// One connection, with a run of the server that is all its own.
+    async fn connect(&mut self, on_registered: impl FnOnce()) -> Setback {
+        let TunnelConfig { program, max_message_bytes, limits, .. } = self.config;
+        let mut socket = match self.within_patience(self.dial()).await {
+            Ok(socket) => socket,
+            Err(setback) => return setback,
+        };
+        // Before registering, so that a command which is mistyped replaces no working tunnel.
+        let (running, stdin, stdout) = match program.spawn() {
+            Ok(started) => started,
+            Err(error) if self.has_started => return Setback::Passing(error.to_string()),
+            Err(error) => return Setback::Final(error.to_string()),
+        };
+        self.has_started = true;
+        let mut child = Child { running, has_served: false };
+        if let Err(setback) = self.within_patience(self.register(&mut socket)).await {
+            drop((socket, stdin, stdout));
+            child.running.end(EXIT_WAIT).await;
+            return setback;
+        }
+        on_registered();
+
+        let (incoming, from_hub) = mpsc::channel(QUEUE);
+        let (to_hub, outgoing) = mpsc::channel(QUEUE);
+        let mut overflow = None;
+        let serving = async {
+            overflow =
+                child.relay((stdin, stdout), from_hub, to_hub, *max_message_bytes).await.err();
+            // The socket's relay ends by itself, once it has sent the server's last messages.
+            std::future::pending::<Infallible>().await
+        };
+        let end = tokio::select! {
+            biased;
+            () = self.stop.cancelled() => Some(End::new(End::GOING_AWAY, "the tunnel was stopped")),
+            end = socket.relay(incoming, outgoing, limits.silence) => end,
+            never = serving => match never {},
+        };
+        if !child.has_served {
+            // Some older servers exit on `server/discover`, which the hub skips for an older revision.
+            let is_newest = self.revision.is_stateless();
+            self.revision = if is_newest { Revision::V2025_11_25 } else { Revision::V2026_07_28 };
+        }
+        match end {
+            Some(end) => {
+                tokio::join!(socket.close(&end), child.running.end(EXIT_WAIT));
+                end.into()
+            }
+            None => {
+                let exit = child.running.end(EXIT_WAIT).await;
+                let end = End::new(End::FAILED, overflow.unwrap_or(exit));
+                socket.close(&end).await;
+                end.into()
+            }
+        }
+    }
+
+    async fn dial(&self) -> Result<Socket, Setback> {
+        let base = &self.hub.base;
+        let place = format!(
+            "{}:{}",
+            base.host_str().unwrap_or_default(),
+            base.port_or_known_default().unwrap_or_default()
+        );
+        let request = self.request()?;
+        let unreachable = |cause: &dyn std::fmt::Display| {
+            Setback::Passing(format!("cannot reach the hub at {place}: {cause}"))
+        };
+        let stream = TcpStream::connect(&place).await.map_err(|cause| unreachable(&cause))?;
+        let _ = stream.set_nodelay(true);
+        // This fails, harmlessly, if the program has chosen a provider.
+        #[expect(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but needs only a C compiler"
+        )]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let dialled = Socket::dialled(stream, request, self.config.max_message_bytes).await;
+        dialled.map_err(|error| match error {
+            tungstenite::Error::Http(response) => match response.status().as_u16() {
+                401 => Setback::Final(
+                    "the hub refused the token: it is unknown, revoked, expired or not a tunnel's"
+                        .to_owned(),
+                ),
+                403 => Setback::Passing("the service is archived".to_owned()),
+                status => unreachable(&format!("`{PATH}` answered with HTTP status {status}")),
+            },
+            tungstenite::Error::Io(cause) => unreachable(&cause),
+            other => unreachable(&other),
+        })
+    }
+
+    fn request(&self) -> Result<Request, Setback> {
+        let unusable =
+            |what| Setback::Final(format!("the hub's {what} cannot be sent in a request"));
+        let url = self.hub.url_of(PATH).replacen("http", "ws", 1);
+        let mut request = url.into_client_request().map_err(|_| unusable("URL"))?;
+        let bearer = HeaderValue::try_from(format!("Bearer {}", self.hub.token));
+        let mut bearer = bearer.map_err(|_| unusable("token"))?;
+        bearer.set_sensitive(true);
+        request.headers_mut().insert(AUTHORIZATION, bearer);
+        Ok(request)
+    }
+
+    async fn register(&self, socket: &mut Socket) -> Result<(), Setback> {
+        let params = json!({
+            "clientVersion": concat!("housekey/", env!("CARGO_PKG_VERSION")),
+            "protocolVersion": self.revision.as_str(),
+            "roles": self.config.roles,
+        });
+        let request =
+            json!({"jsonrpc": "2.0", "id": REGISTER, "method": REGISTER, "params": params});
+        socket.send(request.to_string()).await?;
+        let reply: Value = serde_json::from_str(&socket.receive().await?).unwrap_or_default();
+        if reply.pointer("/result/ok") == Some(&Value::Bool(true)) {
+            return Ok(());
+        }
+        let why = reply.pointer("/error/message").and_then(Value::as_str);
+        let why = escape(why.unwrap_or("its answer cannot be read"));
+        let reason = format!("the hub refused the registration: {why:.1000}");
+        // The same roles would be refused again.
+        let is_final = reply.pointer("/error/code").and_then(Value::as_i64) == Some(INVALID_PARAMS);
+        Err(if is_final { Setback::Final(reason) } else { Setback::Passing(reason) })
+    }
+
+    async fn within_patience<T>(
+        &self,
+        work: impl Future<Output = Result<T, Setback>>,
+    ) -> Result<T, Setback> {
+        let patience = self.config.limits.silence;
+        let done = self.stop.unless_cancelled(timeout(patience, work)).await.and_then(Result::ok);
+        done.unwrap_or_else(|| {
+            Err(Setback::Passing(format!("the hub was silent for {patience:?}")))
+        })
+    }
+}
+
+impl From<End> for Setback {
+    fn from(end: End) -> Self {
+        match end.code {
+            End::REPLACED => {
+                Self::Final("another tunnel of this service has replaced this one".to_owned())
+            }
+            End::REVOKED => Self::Final(End::revoked().reason),
+            _ => Self::Passing(end.reason),
+        }
+    }
+}

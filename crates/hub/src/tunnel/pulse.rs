@@ -1,0 +1,72 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! When the other end was last heard. Bytes count, not messages: a large one may take minutes.
+
+use std::io;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::time::{Instant, sleep};
+
+use crate::sync::lock;
+
+#[derive(Clone)]
+pub(super) struct Pulse(Arc<Mutex<Instant>>);
+
+/// A stream that tells its [`Pulse`] of each read.
+pub(super) struct Monitored<S> {
+    stream: S,
+    pulse: Pulse,
+}
+
+impl Pulse {
+    pub(super) fn of<S>(stream: S) -> (Self, Monitored<S>) {
+        let pulse = Self(Arc::new(Mutex::new(Instant::now())));
+        (pulse.clone(), Monitored { stream, pulse })
+    }
+
+    /// Ends once nothing has been heard for `span`, counting from now at the earliest.
+    pub(super) async fn silent_for(&self, span: Duration) {
+        let mut left = span;
+        while !left.is_zero() {
+            sleep(left).await;
+            left = span.saturating_sub(lock(&self.0).elapsed());
+        }
+    }
+}
+
+impl<S: AsyncRead + Unpin> AsyncRead for Monitored<S> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let read = Pin::new(&mut self.stream).poll_read(context, buffer);
+        if read.is_ready() {
+            *lock(&self.pulse.0) = Instant::now();
+        }
+        read
+    }
+}
+
+impl<S: AsyncWrite + Unpin> AsyncWrite for Monitored<S> {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.stream).poll_write(context, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(context)
+    }
+}

@@ -1,0 +1,175 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! A tunnel's WebSocket, the same at both ends: one message a frame, pings, and a tidy close.
+
+use std::time::Duration;
+
+use futures_util::{SinkExt, Stream, StreamExt};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
+use tokio::sync::mpsc;
+use tokio::time::{MissedTickBehavior, interval, timeout};
+use tokio_tungstenite::tungstenite::handshake::client::Request;
+use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
+use tokio_tungstenite::tungstenite::{Bytes, Error, Message};
+use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, client_async_tls_with_config};
+
+use super::End;
+use super::pulse::{Monitored, Pulse};
+
+/// How long the other end has to answer a close frame.
+const CLOSE_WAIT: Duration = Duration::from_secs(2);
+/// What RFC 6455 leaves of a close frame for its reason.
+const REASON_BYTES: usize = 123;
+/// RFC 6455's code for a close frame that has none.
+const NO_CODE: u16 = 1005;
+
+trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<S: AsyncRead + AsyncWrite + Send + Unpin> Io for S {}
+
+pub(crate) struct Socket {
+    frames: WebSocketStream<MaybeTlsStream<Monitored<Box<dyn Io>>>>,
+    pulse: Pulse,
+}
+
+impl Socket {
+    /// Takes over a connection that the hub has upgraded.
+    pub(crate) async fn accepted(
+        stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+        max_message_bytes: usize,
+    ) -> Self {
+        let (pulse, stream) = Pulse::of(Box::new(stream) as Box<dyn Io>);
+        let (stream, config) = (MaybeTlsStream::Plain(stream), config(max_message_bytes));
+        Self { frames: WebSocketStream::from_raw_socket(stream, Role::Server, config).await, pulse }
+    }
+
+    /// Makes the handshakes, of TLS too if `request` is for `wss`.
+    pub(crate) async fn dialled(
+        stream: TcpStream,
+        request: Request,
+        max_message_bytes: usize,
+    ) -> Result<Self, Error> {
+        let (pulse, stream) = Pulse::of(Box::new(stream) as Box<dyn Io>);
+        let config = config(max_message_bytes);
+        let (frames, _) = client_async_tls_with_config(request, stream, config, None).await?;
+        Ok(Self { frames, pulse })
+    }
+
+    pub(crate) async fn send(&mut self, message: String) -> Result<(), End> {
+        self.frames.send(Message::text(message)).await.map_err(broken)
+    }
+
+    pub(crate) async fn receive(&mut self) -> Result<String, End> {
+        next_message(&mut self.frames).await
+    }
+
+    /// Carries messages both ways until the link ends. `None` means that `outgoing` ended first.
+    pub(crate) async fn relay(
+        &mut self,
+        incoming: mpsc::Sender<String>,
+        mut outgoing: mpsc::Receiver<String>,
+        silence: Duration,
+    ) -> Option<End> {
+        let pulse = &self.pulse;
+        let (mut sink, mut stream) = (&mut self.frames).split();
+        let reading = async {
+            loop {
+                // Only while it listens: a reader that is held up by its own side hears nothing.
+                let received = tokio::select! {
+                    biased;
+                    received = next_message(&mut stream) => received,
+                    () = pulse.silent_for(silence) => {
+                        Err(End::new(End::LOST, format!("the link was silent for {silence:?}")))
+                    }
+                };
+                match received {
+                    // If nobody takes it, `outgoing` is about to end, after its last messages.
+                    Ok(message) => drop(incoming.send(message).await),
+                    Err(end) => return end,
+                }
+            }
+        };
+        let writing = async {
+            let mut pings = interval((silence / 3).max(Duration::from_millis(10)));
+            pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
+            pings.reset();
+            loop {
+                let frame = tokio::select! {
+                    biased;
+                    _ = pings.tick() => Message::Ping(Bytes::new()),
+                    message = outgoing.recv() => Message::text(message?),
+                };
+                if let Err(error) = sink.send(frame).await {
+                    return Some(broken(error));
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            end = reading => Some(end),
+            end = writing => end,
+        }
+    }
+
+    /// Tells the other end why, unless that end closed first or is gone.
+    pub(crate) async fn close(mut self, end: &End) {
+        if end.code == End::LOST {
+            return;
+        }
+        let reason = end.reason.lines().next().unwrap_or_default();
+        let reason = reason.get(..reason.floor_char_boundary(REASON_BYTES)).unwrap_or_default();
+        let frame = CloseFrame { code: end.code.into(), reason: reason.into() };
+        let closing = async {
+            let _ = self.frames.close(Some(frame)).await;
+            // Leaving with bytes unread would reset the connection, and could lose the code.
+            while self.frames.next().await.is_some() {}
+        };
+        let _ = timeout(CLOSE_WAIT, closing).await;
+    }
+}
+
+fn config(max_message_bytes: usize) -> Option<WebSocketConfig> {
+    let most = Some(max_message_bytes);
+    Some(
+        WebSocketConfig::default()
+            .read_buffer_size(16 << 10)
+            .max_message_size(most)
+            .max_frame_size(most),
+    )
+}
+
+async fn next_message(
+    frames: &mut (impl Stream<Item = Result<Message, Error>> + Unpin),
+) -> Result<String, End> {
+    loop {
+        match frames.next().await.unwrap_or(Err(Error::ConnectionClosed)).map_err(broken)? {
+            Message::Text(text) => return Ok(text.as_str().to_owned()),
+            Message::Binary(bytes) => {
+                if let Ok(text) = String::from_utf8(bytes.into()) {
+                    return Ok(text);
+                }
+            }
+            Message::Close(frame) => return Err(closed(frame)),
+            Message::Ping(_) | Message::Pong(_) | Message::Frame(_) => {}
+        }
+    }
+}
+
+fn closed(frame: Option<CloseFrame>) -> End {
+    let code = frame.as_ref().map_or(NO_CODE, |frame| frame.code.into());
+    match frame.filter(|frame| !frame.reason.is_empty()) {
+        Some(frame) => End::new(code, authority::escape(frame.reason.as_str())),
+        None => End::new(code, format!("the other end closed the link with code {code}")),
+    }
+}
+
+fn broken(error: Error) -> End {
+    match error {
+        Error::Capacity(cause) => {
+            End::new(End::TOO_LARGE, format!("a message is too large: {cause}"))
+        }
+        Error::Io(cause) => End::new(End::LOST, format!("the link broke: {cause}")),
+        other => End::new(End::LOST, format!("the link broke: {other}")),
+    }
+}
