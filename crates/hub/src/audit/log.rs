@@ -4,9 +4,9 @@
 //! Writes records in batches.
 //!
 //! A finished call only joins a queue, which a thread empties every few milliseconds. A call that
-//! must be on record before it runs commits the queue itself, for all that wait with it, since
-//! that takes less time than waking the thread. Whatever may be slow is left to the thread: waiting
-//! for another process, checkpoints and pruning.
+//! must be on record before it runs has the queue committed on the runtime, for all that wait with
+//! it, since that takes less time than waking the thread. Whatever may be slow is left to the
+//! thread: waiting for another process, checkpoints and pruning.
 
 use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
@@ -102,21 +102,23 @@ impl Log {
 
     /// Returns once the record would survive the death of this process.
     pub(crate) async fn record_start(&self, entry: Entry, id: Placeholder) -> Result<()> {
-        let mut committed = self.join(Some(Write::Start(entry, id)));
-        // Lets the other requests that have arrived come this far, and share the commit.
-        tokio::task::yield_now().await;
-        if let Ok(outcome) = committed.try_recv() {
-            return outcome.map_err(Error::Store);
-        }
-        if !self.shared.write_at_once() {
-            self.shared.hurry();
+        let (committed, is_first) = self.join(Some(Write::Start(entry, id)));
+        if is_first {
+            // A task, so that the requests that are ready come this far first and share the commit.
+            // Yielding would not do: a transport may poll this future again at once.
+            let shared = Arc::clone(&self.shared);
+            tokio::spawn(async move {
+                if !shared.write_at_once() {
+                    shared.hurry();
+                }
+            });
         }
         heard(committed).await
     }
 
     /// Returns once everything queued so far is in the store.
     pub(crate) async fn flush(&self) -> Result<()> {
-        let committed = self.join(None);
+        let (committed, _) = self.join(None);
         self.shared.hurry();
         heard(committed).await
     }
@@ -131,12 +133,13 @@ impl Log {
         self.shared.is_failing.load(Ordering::Relaxed)
     }
 
-    fn join(&self, write: Option<Write>) -> oneshot::Receiver<Result<(), String>> {
+    /// Also says whether it is the first to wait for this batch, and so must see to its commit.
+    fn join(&self, write: Option<Write>) -> (oneshot::Receiver<Result<(), String>>, bool) {
         let (done, committed) = oneshot::channel();
         let batch = &mut lock(&self.shared.queue).batch;
         batch.writes.extend(write);
         batch.waiters.push(done);
-        committed
+        (committed, batch.waiters.len() == 1)
     }
 }
 
@@ -172,6 +175,9 @@ impl Shared {
     fn write_at_once(&self) -> bool {
         let Ok(mut link) = self.turn.try_lock() else { return false };
         let batch = mem::take(&mut lock(&self.queue).batch);
+        if batch.waiters.is_empty() && batch.writes.is_empty() {
+            return true;
+        }
         let is_written = link.write(|db| batch.apply(db)).is_ok();
         if is_written {
             self.conclude(batch, Ok(()));
@@ -280,5 +286,36 @@ impl Write {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::pin::pin;
+
+    use futures_util::FutureExt;
+    use futures_util::future::join_all;
+
+    use super::*;
+    use crate::Outcome;
+
+    #[tokio::test]
+    async fn calls_that_arrive_together_share_a_commit_however_eagerly_they_are_polled() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path(), Duration::from_secs(60)).unwrap();
+        let log = Log::start(&store, usize::MAX).unwrap();
+        let pages = || folder.path().join("housekey.db-wal").metadata().unwrap().len() / 4096;
+        let before = pages();
+
+        let calls = (0..64).map(|_| async {
+            let entry = Entry::new("tool", Outcome::Started);
+            let mut start = pin!(log.record_start(entry, Placeholder::default()));
+            match (0..3).find_map(|_| start.as_mut().now_or_never()) {
+                Some(outcome) => outcome,
+                None => start.await,
+            }
+        });
+        assert!(join_all(calls).await.iter().all(Result::is_ok));
+        assert!((1..32).contains(&(pages() - before)));
     }
 }
