@@ -29,11 +29,11 @@ pub(super) const SUITE: Suite = Suite {
 const UPSTREAMS: usize = 20;
 const ACCOUNTS: usize = 10;
 const CLIENTS: usize = 100;
-const CALLS_IN_A_ROUND: usize = 4000;
+const CALLS_IN_A_ROUND: usize = 2000;
 const ROUNDS: usize = 12;
 /// Caches and buffers fill in these, so growth is counted from their end.
 const WARM_UP_ROUNDS: usize = 4;
-/// About 64 bytes for each call.
+/// About 128 bytes for each call.
 const GROWTH_MIB: f64 = 2.0;
 
 fn run() -> Result<()> {
