@@ -112,7 +112,13 @@ async function decide(event) {
 /** Puts times in the reader's zone, and keeps "5 minutes ago" true. */
 function showTimes() {
   const relative = new Intl.RelativeTimeFormat("en");
-  const local = new Intl.DateTimeFormat(undefined, { dateStyle: "short", timeStyle: "medium" });
+  const local = new Intl.DateTimeFormat(undefined, {
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+    second: "2-digit",
+  });
   for (const time of document.querySelectorAll("time")) {
     const moment = new Date(time.dateTime);
     const minutes = Math.trunc((moment.getTime() - Date.now()) / 60_000);
