@@ -26,6 +26,9 @@ pub const PYTHON: Program = Program { name: "python3", at_least: &[3, 11], conda
 pub const TYPESCRIPT_SDK: &[&str] =
     &["@modelcontextprotocol/client@2.6.0", "@modelcontextprotocol/sdk@1.32.3"];
 
+/// Drives a browser, and downloads none.
+pub const PLAYWRIGHT: &[&str] = &["playwright-core@1.64.1"];
+
 /// The file, written last, that holds the pins of an install.
 const STAMP: &str = ".pins";
 

@@ -45,7 +45,7 @@ fn python_tools() -> Result<PathBuf> {
 /// The linters, and for their types the packages that our scripts import.
 fn javascript_tools() -> Result<PathBuf> {
     let linters = ["@biomejs/biome@2.6.11", "typescript@7.1.2", "@types/node@22.20.8"];
-    tools::npm("javascript-linters", &[&linters, tools::TYPESCRIPT_SDK].concat())
+    tools::npm("javascript-linters", &[&linters, tools::TYPESCRIPT_SDK, tools::PLAYWRIGHT].concat())
 }
 
 fn shell() -> Result<()> {

@@ -5,6 +5,7 @@
 
 mod archive;
 mod clients;
+mod console;
 mod home_assistant;
 mod linters;
 mod shells;
@@ -18,6 +19,7 @@ const SUITES: &[Suite] = &[
     clients::TYPESCRIPT,
     clients::RMCP,
     archive::SUITE,
+    console::SUITE,
     home_assistant::SUITE,
     linters::SUITE,
     soak::SUITE,

@@ -1,0 +1,172 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+// The console in a real browser. `cargo xtask interop console` runs this in a scratch folder.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { chromium } from "playwright-core";
+import { Hub } from "./hub.mjs";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
+const DESKTOP = { viewport: { width: 1200, height: 800 } };
+const MARKUP = `<img src=x onerror="document.title='taken'"></dd><script>alert(1)</script>`;
+
+const browser = await chromium.launch({
+  executablePath: process.env.HOUSEKEY_CHROMIUM,
+  args: [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+  ],
+});
+after(() => browser.close());
+
+/**
+ * Opens `url` and signs in. The test fails if a script throws or the security policy is broken.
+ * @param {import("node:test").TestContext} t @param {Hub} hub
+ * @param {import("playwright-core").BrowserContextOptions} device
+ */
+async function open(t, hub, device, url = hub.url) {
+  const page = await browser.newPage({ ...device, ignoreHTTPSErrors: true });
+  page.setDefaultTimeout(60_000);
+  /** @type {string[]} */
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (line) => /Security Policy/.test(line.text()) && faults.push(line.text()));
+  t.after(async () => {
+    await page.close();
+    assert.deepEqual(faults, []);
+  });
+  await page.goto(url);
+  await page.getByLabel("The owner's token").fill(hub.token);
+  await page.keyboard.press("Enter");
+  await page.getByRole("button", { name: "Sign out" }).waitFor();
+  return page;
+}
+
+/** The card, once it can be decided or has `status`. @param {Page} page @param {string} id */
+async function card(page, id, status = "pending") {
+  await page.waitForSelector(`#approval-${id}[data-status=${status}]:not(.arriving)`);
+  return page.locator(`#approval-${id}`);
+}
+
+/** @param {Page} page */
+const focused = (page) =>
+  page.evaluate(() => {
+    const element = /** @type {HTMLButtonElement} */ (document.activeElement);
+    return `${element.closest("article")?.dataset.id} ${element.value ?? "card"}`;
+  });
+
+test("a call appears live, its markup stays text, and a tap approves it", async (t) => {
+  const hub = await Hub.start(t);
+  const page = await open(t, hub, PHONE);
+  const id = hub.call("lab_post_note", { text: `${MARKUP}\u202e${"w".repeat(300)}` });
+  const shown = await card(page, id);
+  assert.ok((await shown.innerText()).includes(`${MARKUP}\\u202e`));
+  assert.equal(await shown.locator("img, script").count(), 0);
+  assert.equal(await page.title(), "(1) Approvals · Housekey");
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+  await shown.getByRole("button", { name: "Approve" }).tap();
+  await card(page, id, "approved");
+  assert.equal(hub.statusOf(id), "approved");
+});
+
+test("no update moves a card or the focus, and the keyboard alone decides", async (t) => {
+  const hub = await Hub.start(t);
+  const first = hub.call("lab_run", { command: "git status" });
+  const second = hub.call("lab_post_note", { text: "second" });
+  const page = await open(t, hub, PHONE);
+  for (let tabs = 0; (await focused(page)) !== `${second} reject`; tabs++) {
+    assert.ok(tabs < 30, "the button cannot be reached");
+    await page.keyboard.press("Tab");
+  }
+  const place = await (await card(page, second)).boundingBox();
+  hub.run("approve", first);
+  const third = hub.call("lab_post_note", { text: "third" });
+  await card(page, first, "approved");
+  await card(page, third);
+  assert.deepEqual(await (await card(page, second)).boundingBox(), place);
+  assert.equal(await focused(page), `${second} reject`);
+
+  await page.keyboard.press("Enter");
+  assert.deepEqual(await (await card(page, second, "rejected")).boundingBox(), place);
+  await page.keyboard.press("Enter");
+  assert.equal(await focused(page), `${second} card`);
+  assert.deepEqual([hub.statusOf(second), hub.statusOf(third)], ["rejected", "pending"]);
+});
+
+test("a card takes no decision in the moment that it appears", async (t) => {
+  const hub = await Hub.start(t);
+  const page = await open(t, hub, DESKTOP);
+  await page.evaluate(() => {
+    const press = () => document.querySelector("article")?.querySelector("button")?.click();
+    new MutationObserver(press).observe(document.querySelector("#cards") ?? document, {
+      childList: true,
+    });
+  });
+  const id = hub.call("lab_post_note", { text: "sudden" });
+  await card(page, id);
+  assert.equal(hub.statusOf(id), "pending");
+});
+
+test("always allow works without scripts", async (t) => {
+  const hub = await Hub.start(t);
+  hub.call("lab_run", { command: "git status --short" });
+  const page = await open(t, hub, { ...DESKTOP, javaScriptEnabled: false });
+  await page.getByRole("button", { name: "Always allow" }).click();
+  await page.getByText("Approved").waitFor();
+  assert.equal(hub.run("rules")[0].rule, "git status");
+});
+
+test("a link from another site works behind TLS, until the token is revoked", async (t) => {
+  const hub = await Hub.start(t, "--behind-proxy");
+  const id = hub.call("lab_post_note", { text: "linked" });
+  const link = `https://hub.test:${await hub.proxy(t)}/approvals/${id}`;
+  const page = await open(t, hub, PHONE, link);
+  const [cookie] = await page.context().cookies();
+  assert.deepEqual([cookie.secure, cookie.httpOnly, cookie.sameSite], [true, true, "Strict"]);
+
+  const notice = { contentType: "text/html", body: `<a href="${link}">Open</a>` };
+  await page.route("https://notices.test/**", (route) => route.fulfill(notice));
+  await page.goto("https://notices.test/");
+  await page.getByRole("link").tap();
+  await (await card(page, id)).getByRole("button", { name: "Approve" }).tap();
+  await page.getByText("Approved", { exact: true }).waitFor();
+  hub.run("token", "revoke", hub.token);
+  await page.getByLabel("The owner's token").waitFor();
+});
+
+test("every page fits a phone and a desktop, light and dark", async (t) => {
+  const hub = await Hub.start(t);
+  hub.call("lab_disk_free", {}, "nightly");
+  hub.call("lab_post_note", { text: MARKUP }, "nightly");
+  hub.call("lab_propose", { name: "restart_plex", reason: "The TV app hangs after each update." });
+  hub.run("approve", hub.call("lab_run", { command: "git log --oneline" }), "--always");
+  hub.call("lab_run", { command: "docker compose restart jellyfin" });
+  hub.call("lab_restore_backup", { snapshot: "photos-monday", passphrase: "correct horse" });
+  for (const [size, device] of Object.entries({ phone: PHONE, desktop: DESKTOP })) {
+    const page = await open(t, hub, device);
+    for (const name of "approvals access rules proposals audit status sign-in".split(" ")) {
+      if (name === "sign-in") await page.context().clearCookies();
+      await page.goto(`${hub.url}/${name}`);
+      if (name === "audit") await page.locator("summary").first().click();
+      const width = await page.evaluate(() => document.documentElement.scrollWidth);
+      assert.ok(width <= device.viewport.width, `${name} is too wide for a ${size}`);
+      const [light, dark] = [await shoot(page, name, size, "light"), await shoot(page, name, size)];
+      assert.ok(!light.equals(dark), `${name} has no dark form`);
+    }
+  }
+});
+
+/** @param {Page} page @param {string} name @param {string} size @param {"light" | "dark"} scheme */
+async function shoot(page, name, size, scheme = "dark") {
+  await page.emulateMedia({ colorScheme: scheme });
+  return page.screenshot({ path: `${name}-${size}-${scheme}.png` });
+}
