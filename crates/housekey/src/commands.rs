@@ -16,6 +16,7 @@ mod dismiss;
 mod explain;
 mod export;
 mod init;
+mod login;
 mod manual;
 mod prefix;
 mod reject;
@@ -81,6 +82,10 @@ pub(crate) enum Command {
     /// Store, list and delete a service's credentials
     #[command(subcommand)]
     Secret(secret::Command),
+    /// Sign in to a service with OAuth
+    Login(login::Args),
+    /// Delete a service's OAuth tokens
+    Logout(login::Logout),
     /// Issue, list and revoke bearer tokens
     #[command(subcommand)]
     Token(token::Command),
@@ -116,6 +121,8 @@ impl Command {
             Self::Audit(args) => args.run(app).await,
             Self::Status => status::run(app).await,
             Self::Secret(command) => command.run(app).await,
+            Self::Login(args) => args.run(app).await,
+            Self::Logout(args) => args.run(app).await,
             Self::Token(command) => command.run(app).await,
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),

@@ -1,0 +1,121 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `housekey login` and `housekey logout`
+
+use std::ffi::OsString;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{env, future};
+
+use mcp_client::oauth::Loopback;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::app::App;
+use crate::failure::{Failure, Result};
+use crate::output::{self, style};
+use crate::{prompt, values};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A proxy with `auth: oauth`
+    service: String,
+    /// Only print the page's address
+    #[arg(long)]
+    no_browser: bool,
+    /// The port of the redirect, http://127.0.0.1:PORT/callback [default: any that is free]
+    #[arg(long)]
+    port: Option<u16>,
+    /// A client that you registered by hand; its secret, if any, is in HOUSEKEY_CLIENT_SECRET
+    #[arg(long, value_name = "ID")]
+    client_id: Option<String>,
+    /// How long to wait for you
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = values::duration)]
+    timeout: Duration,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Logout {
+    /// The service whose tokens to delete
+    service: String,
+}
+
+#[derive(Deserialize)]
+struct Begun {
+    url: String,
+}
+
+impl Args {
+    pub(super) async fn run(self, app: &App) -> Result {
+        let Self { service, no_browser, port, client_id, timeout } = self;
+        let cannot_listen =
+            |cause| Failure::new(format!("cannot listen for the redirect: {cause}"));
+        let loopback = Loopback::bind(port.unwrap_or(0)).await.map_err(cannot_listen)?;
+        let secret = env::var("HOUSEKEY_CLIENT_SECRET").ok().filter(|secret| !secret.is_empty());
+        let args = json!({
+            "service": service,
+            "redirect_uri": loopback.redirect_uri(),
+            "client_id": client_id,
+            "client_secret": secret.filter(|_| client_id.is_some()),
+        });
+        let Begun { url } = app.admin("login_begin", args).await?;
+
+        output::note(format!(
+            "To log in to {}, open this page:\n\n  {}\n\nIf the browser is on another machine, it \
+             will end at a page that does not load.",
+            style::bold(&service),
+            style::accent(&url),
+        ));
+        if let Some(program) = browser().filter(|_| !no_browser) {
+            open(program, &url);
+        }
+        let redirected_to = tokio::select! {
+            caught = loopback.wait(&url) => caught.map_err(cannot_listen).inspect(|_| output::note("\n"))?,
+            pasted = pasted() => pasted?,
+            () = tokio::time::sleep(timeout) => {
+                output::note("\n");
+                return Err(Failure::new(format!("the login was not completed within {timeout:?}")));
+            }
+        };
+
+        let args = json!({"service": service, "redirected_to": redirected_to});
+        let done: Value = app.admin("login_finish", args).await?;
+        app.show(&done, |_| format!("Logged in to {}.", style::bold(&service)))
+    }
+}
+
+impl Logout {
+    pub(super) async fn run(self, app: &App) -> Result {
+        let done: Value = app.admin("logout", json!({"service": self.service})).await?;
+        app.show(&done, |_| format!("Logged out of {}.", style::bold(&self.service)))
+    }
+}
+
+/// The end of input is no answer: the browser may still come.
+async fn pasted() -> Result<String> {
+    while let Some(line) = prompt::ask("Paste that page's address here:").await? {
+        if !line.trim().is_empty() {
+            return Ok(line);
+        }
+    }
+    crate::signal::unless_stopped(future::pending()).await
+}
+
+fn browser() -> Option<OsString> {
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let is_remote = variable("SSH_CONNECTION").is_some();
+    let has_display = variable("DISPLAY").or_else(|| variable("WAYLAND_DISPLAY")).is_some();
+    let opener = match cfg!(target_os = "macos") {
+        true => (!is_remote).then_some("open"),
+        false => has_display.then_some("xdg-open"),
+    };
+    variable("BROWSER").or_else(|| opener.filter(|_| prompt::has_terminal()).map(OsString::from))
+}
+
+/// A failure is no error, since the address has been printed.
+fn open(program: OsString, url: &str) {
+    let mut command = Command::new(program);
+    command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    std::thread::spawn(move || command.status());
+}
