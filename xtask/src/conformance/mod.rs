@@ -1,9 +1,10 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! `cargo xtask conformance`: the MCP project's own test suite, against our server and our client.
+//! `cargo xtask conformance`: the MCP project's own test suite, against our server, client and hub.
 
 mod client;
+mod hub;
 mod results;
 mod server;
 
@@ -15,7 +16,7 @@ use anyhow::Result;
 use crate::suite::{self, Suite};
 use crate::tools::{self, NODE};
 
-const SUITES: &[Suite] = &[server::SUITE, client::SUITE];
+const SUITES: &[Suite] = &[server::SUITE, client::SUITE, hub::SUITE];
 
 /// npm's `latest` is an older line, which does not know 2026-07-28.
 const PACKAGE: &str = "@modelcontextprotocol/conformance@0.2.0-alpha.12";

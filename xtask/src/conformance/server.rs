@@ -28,13 +28,23 @@ const TASKS_EXTENSION: &str = "server-tasks-";
 
 fn run() -> Result<()> {
     let scratch = repo::scratch("conformance-server")?;
+    let (_fixture, url) = start_fixture(&scratch)?;
+    check_all(&url, &scratch)
+}
+
+/// Returns the running fixture and its URL.
+pub(super) fn start_fixture(scratch: &Path) -> Result<(Service, String)> {
     let mut fixture = command(cargo::example("conformance")?);
     let mut fixture = Service::start(fixture.arg("127.0.0.1:0"), &scratch.join("fixture.log"))?;
     let url = fixture.wait_for("printing its address", |log| {
         Some(log.split_once("listening on ")?.1.split_once('\n')?.0.to_owned())
     })?;
+    Ok((fixture, url))
+}
+
+pub(super) fn check_all(url: &str, scratch: &Path) -> Result<()> {
     for (revision, required, unscored) in REVISIONS {
-        let passed = check(&url, revision, &scratch.join(revision))?;
+        let passed = check(url, revision, &scratch.join(revision))?;
         let expected = required + unscored;
         ensure!(passed == expected, "{revision}: {passed} scenarios ran instead of {expected}");
         println!("{revision}: all {required} required and {unscored} unscored scenarios pass");
