@@ -19,7 +19,7 @@ const COMMON: &str = "a¦b¦git¦ ¦ ¦ ¦ ¦ ¦\t¦\n¦;¦; b¦ | b¦|¦&&¦ &&
 const BASH: &str = "\\\n¦ \\\n ¦\\'¦\\\"¦\\$¦\\\\¦\\;¦|&¦A=1 ¦time ¦ >/dev/null¦&>/dev/null¦>&2¦\
     </dev/null¦ \"$(cat <<'E'\n¦\nE\n)\"¦ \"$(cat <<'E'\nx $(b) `b`\nE\n)\"¦E¦E)¦<<E¦$'¦{a,b}¦@{1}¦if ";
 const POWERSHELL: &str = "`\n¦ `\n¦\r\n¦`\"¦`$¦`n¦``¦ @'\n¦\n'@¦ @\"\n¦\n\"@¦ @'\nx; $(b)\n'@¦<#¦#>¦\
-    --%¦ >$null¦ *>&1¦ 2> $null¦, ¦ -Name¦ -a:b¦ -a.b¦ 1kb¦ 0x1¦ 1.5¦.\\x¦Get-Item¦::¦exit¦ -not ";
+    --%¦ >$null¦ *>&1¦ 2> $null¦, ¦ -Name¦ -a:b¦ -a.b¦ 1kb¦ 0x1¦ 1.5¦.\\x¦Get-Item¦::¦exit¦ | ? ¦ | % ¦ -- ¦ -not ";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<_> = std::env::args().skip(1).collect();

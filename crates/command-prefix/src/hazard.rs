@@ -5,7 +5,7 @@
 
 use crate::invocation::Invocation;
 use crate::programs::{Spec, Style, Trigger, Value};
-use crate::{Refusal, Shell, Word, sed};
+use crate::{Refusal, Word, sed};
 
 /// Refuses the first dangerous word that is not at one of the places that a rule has `named`.
 pub(crate) fn check(invocation: &Invocation<'_>, named: &[usize]) -> Result<(), Refusal> {
@@ -115,9 +115,7 @@ impl<'a> Scan<'a> {
     fn option(&mut self, word: &Word) -> Option<&'a str> {
         let text = word.text.as_str();
         let is_long = text.starts_with("--");
-        // PowerShell hands `-a.b` and `-a:b` to a program as two words.
-        let splits = !is_long && self.invocation.shell == Shell::PowerShell;
-        let end = text.find(|c| c == '=' || c == ':' || (splits && c == '.'));
+        let end = text.find(['=', ':']);
         let name = text.split_at(end.unwrap_or(text.len())).0;
         let known = self.invocation.option(name, self.depth).map(|(option, _)| option);
         // Fig lists a few clusters, such as `-am`, as if they were options.
@@ -185,7 +183,8 @@ impl<'a> Scan<'a> {
             listed == name || (any_case && listed.eq_ignore_ascii_case(name))
         };
         self.listed(is_listed).or_else(|| {
-            if known.is_some_and(|option| option.is_vouched) {
+            let mut along = self.invocation.chain.iter().filter_map(|(_, spec)| spec.option(name));
+            if along.any(|option| option.is_vouched) {
                 return None;
             }
             let names = known.map_or(&[][..], |option| &option.names);

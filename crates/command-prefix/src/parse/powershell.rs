@@ -63,6 +63,7 @@ const KEYWORDS: &[&str] = &[
 /// Reads up to the next operator, line break or the end. The command is empty if nothing was there.
 pub(super) fn command(cursor: &mut Cursor<'_>) -> Result<Command, Refusal> {
     let mut command = Command::default();
+    let mut follows_dashes = false;
     loop {
         cursor.skip_blanks();
         if cursor.eat("`\n") || cursor.eat("`\r\n") || cursor.eat("\r") {
@@ -81,7 +82,11 @@ pub(super) fn command(cursor: &mut Cursor<'_>) -> Result<Command, Refusal> {
             _ if command.words.is_empty() => command.words.push(name(cursor)?),
             _ if starts_redirect(start) => redirect(cursor, &mut command.redirects)
                 .ok_or_else(|| start.refuse("a redirection to or from a file"))?,
-            _ => command.words.push(argument(cursor)?),
+            _ => {
+                let word = argument(cursor, follows_dashes)?;
+                follows_dashes |= word.is("--");
+                command.words.push(word);
+            }
         }
     }
 }
@@ -89,6 +94,11 @@ pub(super) fn command(cursor: &mut Cursor<'_>) -> Result<Command, Refusal> {
 /// Anything that could start an expression or a statement is refused.
 fn name(cursor: &mut Cursor<'_>) -> Result<Word, Refusal> {
     let start = *cursor;
+    if cursor.peek_second().is_some_and(ends_word)
+        && let Some(alias) = ["?", "%"].into_iter().find(|alias| cursor.eat(alias))
+    {
+        return Ok(Word::literal(alias));
+    }
     let name = cursor.take_while(|c| c.is_ascii_alphanumeric() || "_-./\\:".contains(c));
     if !cursor.peek().is_none_or(ends_word) {
         return Err(refuse_character(*cursor));

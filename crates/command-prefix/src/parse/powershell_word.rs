@@ -15,8 +15,11 @@ pub(super) fn ends_word(c: char) -> bool {
 }
 
 /// A list such as `Name, Id` becomes one word, joined by commas.
-pub(super) fn argument(cursor: &mut Cursor<'_>) -> Result<Word, Refusal> {
+pub(super) fn argument(cursor: &mut Cursor<'_>, follows_dashes: bool) -> Result<Word, Refusal> {
     let start = *cursor;
+    if is_split_parameter(start, follows_dashes) {
+        return Err(start.refuse("an unquoted option that PowerShell splits in two"));
+    }
     let mut text = String::new();
     let mut is_glob = element(cursor, &mut text)?;
     while cursor.eat(",") {
@@ -35,10 +38,21 @@ pub(super) fn argument(cursor: &mut Cursor<'_>) -> Result<Word, Refusal> {
     if text == "--%" {
         return Err(start.refuse("the stop-parsing token"));
     }
-    if text.starts_with('-') && text.ends_with(':') {
-        return Err(start.refuse("a parameter whose value is the next word"));
-    }
     Ok(Word { glob: is_glob.then(|| text.clone()), text })
+}
+
+/// A parameter's name ends at `.` or `[`. After `:` a new token starts, which is its value, or a
+/// word of its own once `--` has been seen.
+fn is_split_parameter(mut cursor: Cursor<'_>, follows_dashes: bool) -> bool {
+    if !cursor.eat("-") || !cursor.peek().is_some_and(|c| c.is_alphabetic() || "_?".contains(c)) {
+        return false;
+    }
+    cursor.take_while(|c| is_bare(c) && !".[:".contains(c));
+    let has_plain_value = |c: char| c.is_alphanumeric() || "./\\".contains(c);
+    match cursor.take() {
+        Some(':') => follows_dashes || !cursor.peek().is_some_and(has_plain_value),
+        next => matches!(next, Some('.' | '[')),
+    }
 }
 
 /// Appends one element to `text`, and says whether it has an unquoted wildcard.

@@ -119,6 +119,11 @@ fn whatever_is_not_literal_is_refused() {
         "#requires -Modules a\nb",
         "exit",
         "a b,",
+        "a -b.c",
+        "a -b:#c",
+        "a -b:@c",
+        "a -b: c",
+        "a -- -b:c",
         "a\n| b",
     ];
     for (shell, lines) in [(Shell::Bash, &bash[..]), (Shell::PowerShell, &powershell)] {

@@ -27,6 +27,8 @@ fn a_rule_is_the_program_and_the_subcommands_that_were_typed() {
         aws s3 ls ¦ aws --region eu-west-1 s3 ls
         az vm list ¦ az vm list -o table
         gcloud compute instances list ¦ gcloud compute instances list
+        kubectl apply ¦ kubectl apply -f web.yaml
+        helm list ¦ helm list -o json
         terraform plan ¦ terraform plan
         uv pip install ¦ uv pip install ruff
         yarn run, pnpm test ¦ yarn run build && pnpm -r test
@@ -39,6 +41,8 @@ fn a_rule_is_the_program_and_the_subcommands_that_were_typed() {
     assert_all(Shell::Bash, table);
     let table = r"
         Get-ChildItem, Select-String ¦ gci | SLS x; dir
+        Get-Process, Where-Object ¦ ps | ? Name -eq a
+        Test-NetConnection ¦ Test-NetConnection -ComputerName nas
         Get-AzVM ¦ Get-AzVM
         git status ¦ git status
     ";

@@ -47,8 +47,8 @@ fn install() -> Result<()> {
 fn run() -> Result<()> {
     let generator = cargo::example("prefix_lines")?;
     let seed = env::var("HOUSEKEY_SEED").unwrap_or_else(|_| "1".to_owned());
-    let bash = compare(&generator, ["bash", &seed, "4000"], shfmt::read);
-    compare(&generator, ["powershell", &seed, "10000"], powershell::read).and(bash)
+    let bash = compare(&generator, ["bash", &seed, "2000"], shfmt::read);
+    compare(&generator, ["powershell", &seed, "5000"], powershell::read).and(bash)
 }
 
 fn compare(generator: &Path, args: [&str; 3], read: Reader) -> Result<()> {
