@@ -142,7 +142,7 @@ impl Args {
             let duration = record.duration_ms.map(|ms| format!("{ms} ms"));
             [
                 style::dim(time::local(record.time)),
-                record.account.as_ref().map_or(style::dim("(owner)"), style::plain),
+                record.account.as_ref().map_or(style::dim(record.actor()), style::plain),
                 style::bold(brief(&record.tool, 64)),
                 outcome(record.outcome),
                 style::dim(duration.unwrap_or_default()),

@@ -25,7 +25,7 @@ pub struct Record {
     pub id: i64,
     /// When the call arrived.
     pub time: Time,
-    /// Who called. Absent for the owner's changes.
+    /// Who called. Absent for the owner's changes, and for a tunnel's registration.
     pub account: Option<String>,
     /// The service, which is `housekey` for the owner's changes. Absent for an unknown tool.
     pub service: Option<String>,
@@ -47,6 +47,14 @@ pub struct Record {
     /// Why the hub refused.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+}
+
+impl Record {
+    /// Who acted, for a person to read: the account, `(owner)` or `(tunnel)`.
+    pub fn actor(&self) -> &str {
+        let is_tunnel = self.tool == crate::tunnel::REGISTER;
+        self.account.as_deref().unwrap_or(if is_tunnel { "(tunnel)" } else { "(owner)" })
+    }
 }
 
 named_enum! {
