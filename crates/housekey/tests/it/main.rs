@@ -30,6 +30,7 @@ mod remote;
 mod secrets;
 mod serve;
 mod tokens;
+mod tunnels;
 mod upstreams;
 mod usage;
 mod watch;
