@@ -20,8 +20,8 @@ use serde_json::json;
 use self::walk::Walk;
 use crate::{Launcher, ProcessService, SetupError};
 
-const DESCRIPTION: &str = "Runs a bash command line in the project's folder and returns its output. \
-    Each call starts there afresh, with no input. A line of literal commands that the owner's rules \
+const DESCRIPTION: &str = "Runs a bash command line. Each call starts afresh in the project's folder, \
+    with no input, and returns its output. A line of literal commands that the owner's rules \
     cover runs at once; pipes, &&, quotes and globs are fine. Variables, substitution, redirection \
     to files and any other command wait for the owner's approval.";
 

@@ -105,7 +105,7 @@ impl Console {
                 .extend(tools.into_iter().filter_map(|it| Some((it.name, it.description?))));
         }
         let card = |approval: Approval| {
-            let described = descriptions.get(&approval.tool).map(|it| brief(it, HEADLINE_CHARS));
+            let described = descriptions.get(&approval.tool).map(|text| first_sentence(text));
             let headline = approval.summary.clone().or(described).filter(|it| !it.is_empty());
             Card {
                 headline: headline.unwrap_or_else(|| format!("Call {}", approval.tool)),
@@ -132,7 +132,7 @@ impl Card {
         let Approval { suggest, collapsed, .. } = &self.approval;
         let mut offers = vec![("always", "Always allow", suggest.as_slice())];
         if collapsed != suggest {
-            offers.push(("wide", "Allow all of it", collapsed));
+            offers.push(("wide", "Allow wider", collapsed));
         }
         offers.retain(|(.., rules)| !suggest.is_empty() && !rules.is_empty());
         offers
@@ -146,4 +146,9 @@ impl Card {
             _ => "Expired",
         }
     }
+}
+
+/// The rest of a description is advice for the model.
+fn first_sentence(text: &str) -> String {
+    brief(text.split_once(". ").map_or(text, |(first, _)| first), HEADLINE_CHARS)
 }
