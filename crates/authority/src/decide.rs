@@ -234,7 +234,7 @@ impl fmt::Display for Reason {
                 &format!("rules cover the line: `{}`", rules.join("`, `"))
             }
             Self::Line(Coverage::Uncovered { reason }) => {
-                &format!("no rule covers the line: {reason}")
+                &format!("the line is not covered: {reason}")
             }
             Self::DeclaredRulesNeedAllow => "the file's rules count only under an allow grant",
         };
