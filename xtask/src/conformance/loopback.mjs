@@ -1,7 +1,8 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-// Loaded ahead of the conformance suite, whose mock servers would listen on every interface.
+// Loaded ahead of the conformance suite and the SDK's examples, whose servers would listen on
+// every interface. LOOPBACK_PORT replaces a port that is fixed in the server's source.
 
 import dns from "node:dns";
 import { Server } from "node:net";
@@ -32,7 +33,8 @@ function listenOnLoopback(port, ...rest) {
   const callbacks = rest.filter((argument) => typeof argument === "function");
   Object.assign(dns, { lookup: lookUpAtOnce });
   try {
-    Reflect.apply(listen, this, [{ port, host: HOST }, ...callbacks]);
+    const options = { port: process.env.LOOPBACK_PORT ?? port, host: HOST };
+    Reflect.apply(listen, this, [options, ...callbacks]);
   } finally {
     Object.assign(dns, { lookup });
   }

@@ -9,6 +9,7 @@ mod console;
 mod home_assistant;
 mod linters;
 mod shells;
+mod remote;
 mod soak;
 
 use anyhow::Result;
@@ -22,6 +23,7 @@ const SUITES: &[Suite] = &[
     console::SUITE,
     home_assistant::SUITE,
     linters::SUITE,
+    remote::SUITE,
     soak::SUITE,
     shells::SUITE,
 ];
