@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 // `node client.ts SCRIPT`: connects with an official TypeScript client, lists the tools, makes the
-// script's calls, and prints what it saw. clients.rs writes the script and judges the output.
+// script's calls, and prints what it saw. The suite writes the script and judges the output.
 
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -20,6 +20,8 @@ interface Script {
   url?: string;
   token?: string;
   calls: { name: string; arguments: Record<string, unknown> }[];
+  prompts?: string[];
+  resources?: string[];
 }
 
 const script: Script = JSON.parse(process.argv[2]);
@@ -29,7 +31,9 @@ const http = { requestInit: { headers: { Authorization: `Bearer ${script.token}`
 
 async function connect(): Promise<[Client, string | undefined]> {
   const mode = script.stateless ? { pin: "2026-07-28" } : "legacy";
-  const client = new Client(info, { versionNegotiation: { mode } });
+  const capabilities = { elicitation: { form: {} } };
+  const client = new Client(info, { capabilities, versionNegotiation: { mode } });
+  client.setRequestHandler("elicitation/create", () => ({ action: "decline" }));
   await client.connect(
     script.url
       ? new StreamableHTTPClientTransport(new URL(script.url), http)
@@ -60,6 +64,12 @@ const replies: unknown[] = [];
 for (const call of script.calls) {
   const asReply = (error: Error & { code?: number }) => ({ code: error.code, text: error.message });
   replies.push(await client.callTool(call).catch(asReply));
+}
+for (const name of script.prompts ?? []) {
+  replies.push(await client.getPrompt({ name }));
+}
+for (const uri of script.resources ?? []) {
+  replies.push(await client.readResource({ uri }));
 }
 await client.close();
 console.log(JSON.stringify({ revision, tools, replies }));

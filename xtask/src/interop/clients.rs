@@ -32,7 +32,7 @@ pub(super) const RMCP: Suite = Suite {
     run: rmcp,
 };
 
-const TYPESCRIPT_CLIENT: &str = "xtask/src/interop/client.ts";
+pub(super) const TYPESCRIPT_CLIENT: &str = "xtask/src/interop/client.ts";
 
 const CONFIG: &str = r#"
 services:
@@ -59,9 +59,16 @@ service_accounts:
 /// It must arrive as one word, and come back unchanged.
 const TEXT: &str = "héllo \"$HOME\"; 😀";
 
-fn typescript_sdk() -> Result<PathBuf> {
+pub(super) fn typescript_sdk() -> Result<PathBuf> {
     NODE.path()?;
     tools::npm("typescript-sdk", tools::TYPESCRIPT_SDK)
+}
+
+/// `copy` holds the client's source, beside the SDK.
+pub(super) fn typescript_client(copy: &Path) -> Result<Command> {
+    let mut node = NODE.command()?;
+    node.args(["--experimental-strip-types", "--no-warnings"]).arg(copy.join(TYPESCRIPT_CLIENT));
+    Ok(node)
 }
 
 fn typescript() -> Result<()> {
@@ -73,9 +80,7 @@ fn typescript() -> Result<()> {
             let server = (over == "HTTP").then(|| house.listen()).transpose()?;
             let (url, token) = server.as_ref().map(|http| (&http.url, &http.token)).unzip();
             let script = json!({"sdk": sdk, "stateless": stateless, "url": url, "token": token});
-            let mut node = NODE.command()?;
-            node.args(["--experimental-strip-types", "--no-warnings"]);
-            node.arg(copy.path().join(TYPESCRIPT_CLIENT));
+            let node = typescript_client(copy.path())?;
             house.visit(&format!("version {sdk} over {over}"), node, script)?;
         }
     }

@@ -8,8 +8,9 @@ mod clients;
 mod console;
 mod home_assistant;
 mod linters;
-mod shells;
 mod remote;
+mod servers;
+mod shells;
 mod soak;
 
 use anyhow::Result;
@@ -19,6 +20,7 @@ use crate::suite::{self, Suite};
 const SUITES: &[Suite] = &[
     clients::TYPESCRIPT,
     clients::RMCP,
+    servers::SUITE,
     archive::SUITE,
     console::SUITE,
     home_assistant::SUITE,
