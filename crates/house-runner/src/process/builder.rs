@@ -69,7 +69,8 @@ impl<'a> ProcessBuilder<'a> {
         Self { timeout_ms, ..self }
     }
 
-    /// Keeps guarded paths out of this file or folder, if it lies inside their root.
+    /// Keeps guarded paths out of this file or folder, if it lies below their root. Only the
+    /// folder that holds it must exist.
     pub fn reserve(mut self, path: impl Into<PathBuf>) -> Self {
         self.reserved.push(path.into());
         self
@@ -143,9 +144,11 @@ impl<'a> ProcessBuilder<'a> {
         let root =
             Root::new(path).map_err(|error| SetupError::Folder { path: path.to_owned(), error })?;
         let inside = |reserved: &PathBuf| {
-            let reserved = reserved.canonicalize().ok()?;
+            let to_come =
+                || Some(reserved.parent()?.canonicalize().ok()?.join(reserved.file_name()?));
+            let reserved = reserved.canonicalize().ok().or_else(to_come)?;
             let relative = reserved.strip_prefix(root.path()).ok()?;
-            Some(if reserved == root.path() { PathBuf::from(".") } else { relative.to_owned() })
+            (reserved != root.path()).then(|| relative.to_owned())
         };
         let reserved: Vec<_> = self.reserved.iter().filter_map(inside).collect();
         Ok(reserved.into_iter().fold(root, Root::reserve))

@@ -5,7 +5,7 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Starts the name of the file that a process locks while it refreshes a service's sign-in.
 pub(crate) const LOCK_PREFIX: &str = "housekey.lock";
@@ -32,6 +32,12 @@ pub(crate) fn prepare_folder(path: &Path) -> io::Result<()> {
         let _ = restrict(&file.path());
     }
     if others.is_empty() { restrict(path) } else { Ok(()) }
+}
+
+/// The store and its key, with the files that SQLite would read beside it if they were there.
+pub(crate) fn all_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let endings = ["db", "db-journal", "db-shm", "db-wal", "epoch", "key"];
+    endings.into_iter().map(|ending| folder.join(format!("housekey.{ending}")))
 }
 
 /// Options that give a new file mode 0600.

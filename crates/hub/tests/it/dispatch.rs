@@ -162,3 +162,18 @@ async fn the_owner_can_read_the_allowlist_and_the_reasons_without_running_anythi
     }
     assert!(f.marks().is_empty() && f.pending().await.is_empty() && f.records().await.is_empty());
 }
+
+#[tokio::test]
+async fn a_root_that_is_the_data_folder_loses_only_the_files_of_the_store() {
+    let f = Fixture::with(&[], |config| config.data_dir.set_file_name("root")).await;
+    let params = json!({"path": {"type": "string", "guard": "project"}});
+    let tools = json!({"touch": {"argv": ["touch", "--", "{path}"], "params": params}});
+    f.add_process(json!({"slug": "files", "tools": tools}), &["all"]).await;
+    let touch = async |path| f.call("files_touch", json!({"path": path})).await.unwrap().to_text();
+
+    touch("note").await;
+    assert!(f.root().join("note").exists());
+    for path in ["housekey.key", "housekey.db", "housekey.db-wal", "housekey.db-journal"] {
+        assert!(touch(path).await.contains("is reserved"), "{path}");
+    }
+}

@@ -18,6 +18,7 @@ use mcp_registry::ErrorCode;
 pub(super) use self::propose::Proposing;
 use super::{Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
 use crate::Outcome;
+use crate::store::files;
 
 pub(super) struct Process {
     settings: ProcessSettings,
@@ -68,8 +69,9 @@ impl Process {
             .max_output_bytes(shared.config.max_output_bytes)
             .queue_limit(shared.config.max_queued_calls)
             .reserve(&shared.config.data_dir);
-        let builder =
-            shared.config.key_file.iter().fold(builder, |builder, key| builder.reserve(key));
+        // By name too, since the data folder may be the root itself.
+        let own = files::all_in(&shared.config.data_dir).chain(shared.config.key_file.clone());
+        let builder = own.fold(builder, |builder, file| builder.reserve(file));
         let commands = builder.build().map_err(|error| error.to_string())?;
         let shell = self.settings.shell.as_ref().map(|settings| {
             let policy = ShellPolicy::new(settings).map_err(|error| error.to_string())?;
