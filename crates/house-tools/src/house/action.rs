@@ -49,6 +49,9 @@ pub enum ActionError {
         /// The field.
         field: String,
     },
+    /// This field has a list of options too long for the schema, and the value is not in it.
+    #[error("`{0}` is not one of the values that Home Assistant knows, so nothing was sent")]
+    Choice(String),
     /// This field holds a template, a target, or media of Home Assistant's own.
     #[error(
         "`{0}` holds a template, a target or a camera's media, which could reach other entities"
@@ -100,6 +103,7 @@ impl House {
             }
             Some(_) => Err(ActionError::Entity(field.name.to_owned())),
             None if reaches_further(value) => Err(ActionError::Reaches(field.name.to_owned())),
+            None if !field.offers(value) => Err(ActionError::Choice(field.name.to_owned())),
             None => Ok(()),
         }
     }

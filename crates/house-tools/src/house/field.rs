@@ -13,7 +13,7 @@ use super::{Entity, House, list_at, text};
 /// Home Assistant adds what these name to a call's target.
 pub(super) const TARGET_KEYS: &[&str] =
     &["entity_id", "device_id", "area_id", "floor_id", "label_id", "target", "exclude"];
-/// Longer lists, such as all colour names, would crowd out the rest. Home Assistant checks those.
+/// Longer lists, such as all colour names, would crowd out the rest of a schema.
 const MAX_CHOICES: usize = 40;
 /// Home Assistant writes "no limit" as the largest integer.
 const UNLIMITED: f64 = 1e15;
@@ -55,6 +55,18 @@ impl<'a> Field<'a> {
                     .iter()
                     .any(|found| super::list(wanted).contains(found))
             })
+    }
+
+    /// Whether `value` is among the field's options, if it has a closed list of them. Home Assistant
+    /// takes a colour name in any case and with spaces, and turns an unknown one into white.
+    pub(super) fn offers(self, value: &Value) -> bool {
+        let Some(select) = self.json.pointer("/selector/select") else { return true };
+        let options: Vec<_> = list_at(select, "options").iter().filter_map(option_value).collect();
+        let fold = |name: &str| name.replace(' ', "").to_lowercase();
+        let mut names = super::list(value).iter().filter_map(Value::as_str).map(fold);
+        options.is_empty()
+            || select.get("custom_value") == Some(&Value::Bool(true))
+            || names.all(|name| options.iter().any(|option| fold(option) == name))
     }
 
     /// For a field that names entities, the listed ones that it may name.
@@ -200,15 +212,16 @@ fn add_example(schema: &mut Object, example: &Value) {
 }
 
 fn choice_schema<'a>(options: impl IntoIterator<Item = &'a Value>) -> Value {
-    let choices: BTreeSet<_> = options
-        .into_iter()
-        .filter_map(|option| option.as_str().or(text(option, "value")))
-        .collect();
+    let choices: BTreeSet<_> = options.into_iter().filter_map(option_value).collect();
     if (1..=MAX_CHOICES).contains(&choices.len()) {
         json!({"type": "string", "enum": choices})
     } else {
         json!({"type": "string"})
     }
+}
+
+fn option_value(option: &Value) -> Option<&str> {
+    option.as_str().or(text(option, "value"))
 }
 
 fn object_schema(keys: &[&str], kind: &str) -> Value {

@@ -303,3 +303,17 @@ fn malformed_descriptions_cause_no_panic() {
         assert!(house.action("lock_unlock", &object(json!({"entity_id": "lock.back"}))).is_err());
     }
 }
+
+#[test]
+fn a_value_outside_a_list_too_long_for_the_schema_is_not_sent() {
+    let mut house = house();
+    let options: Vec<_> = (0..100).map(|number| format!("grey{number}")).collect();
+    let fields = json!({"color_name": {"selector": {"select": {"options": options}}}});
+    house.set_services(json!({"light": {"turn_on": service("light", fields)}}));
+    let turn_on = |name: &str| {
+        house
+            .action("light_turn_on", &object(json!({"entity_id": "light.bed", "color_name": name})))
+    };
+    assert!(turn_on("Grey 50").is_ok());
+    assert_eq!(turn_on("warm").unwrap_err(), ActionError::Choice("color_name".to_owned()));
+}
