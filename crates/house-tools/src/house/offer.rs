@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use authority::{MASKED, Risk};
 use mcp_catalog::{Hint, Object, SpecError, ToolSpec};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::field::Field;
@@ -19,7 +20,7 @@ const MAX_NAMES_IN_DESCRIPTION: usize = 12;
 const READING_VERBS: &[&str] = &["get_", "browse_", "search_"];
 
 /// One tool of a house.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HouseTool {
     pub(super) name: String,
     pub(super) capability: CapabilityId,
@@ -29,7 +30,7 @@ pub struct HouseTool {
 }
 
 /// An entity that a tool can act on.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Target {
     /// Its id.

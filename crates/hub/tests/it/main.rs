@@ -11,5 +11,6 @@ mod approvals;
 mod audit;
 mod dispatch;
 mod fixture;
+mod house;
 mod secrets;
 mod store;

@@ -3,6 +3,8 @@
 
 //! `kind: house`: Home Assistant.
 
+mod memory;
+
 use std::sync::{Arc, Mutex, OnceLock};
 
 use authority::{Patterns, Risk};
@@ -10,6 +12,7 @@ use house_model::{Kind, Service};
 use house_runner::{HouseService, HouseView, Outage};
 use house_tools::{HouseSettings, HouseTool, env};
 use mcp_catalog::{BoxFuture, Change, Error, ToolResult};
+use url::{Host, Url};
 
 use super::{Asks, Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
 use crate::Outcome;
@@ -17,6 +20,9 @@ use crate::secrets::Credentials;
 use crate::sync::lock;
 
 const TOKEN: &str = "token";
+/// Endings of the names that public DNS does not serve.
+const HOME_DOMAINS: &[&str] =
+    &[".home", ".home.arpa", ".internal", ".lan", ".local", ".localdomain", ".localhost"];
 
 pub(super) struct House {
     settings: HouseSettings,
@@ -24,6 +30,7 @@ pub(super) struct House {
     unattended: Patterns,
     /// The error is why there is no token.
     link: OnceLock<Result<HouseService, String>>,
+    remembered: OnceLock<Option<Arc<[HouseTool]>>>,
     compiled: Mutex<Option<Compiled>>,
 }
 
@@ -34,8 +41,8 @@ struct Compiled {
 
 /// Asks the house itself, which only reads.
 ///
-/// A plan that moves a stored house to another origin is not followed there: the token would go
-/// to an address that the owner has yet to agree to.
+/// A file can name any variable as the token, and the owner has yet to agree to its address. So a
+/// stored house is not followed to another origin, and a new one not beyond the home network.
 pub(super) async fn preview(
     service: &Service,
     settings: &HouseSettings,
@@ -44,7 +51,8 @@ pub(super) async fn preview(
     let credentials = match stored.filter(|stored| matches!(stored.declared.kind, Kind::House(_))) {
         Some(stored) if service.wipes_credentials_of(&stored.declared) => return None,
         Some(stored) => stored.credentials().ok()?,
-        None => Credentials::default(),
+        None if is_at_home(&settings.url) => Credentials::default(),
+        None => return None,
     };
     let link = connect(settings, &credentials, service.timeout_ms).ok()?;
     let tools = link.view().wait_for(HouseView::is_settled).await.ok()?.tools.clone()?;
@@ -55,21 +63,24 @@ pub(super) async fn preview(
 impl House {
     pub(super) fn new(settings: HouseSettings, setup: Setup) -> Self {
         let unattended = unattended(&settings);
-        Self { settings, setup, unattended, link: OnceLock::new(), compiled: Mutex::default() }
+        let (link, remembered) = (OnceLock::new(), OnceLock::new());
+        Self { settings, setup, unattended, link, remembered, compiled: Mutex::default() }
     }
 
     fn link(&self) -> Result<&HouseService, &String> {
-        let Setup { service, credentials, shared } = &self.setup;
+        let Setup { service, credentials, .. } = &self.setup;
         let link = self.link.get_or_init(|| {
             let link = connect(&self.settings, credentials, service.timeout_ms)?;
-            let (mut view, changes) = (link.view(), shared.changes.clone());
+            let (mut view, setup) = (link.view(), self.setup.clone());
             // It ends when the link is dropped.
             tokio::spawn(async move {
                 let mut announced = None;
                 while view.changed().await.is_ok() {
                     let tools = view.borrow_and_update().tools.clone();
-                    if std::mem::replace(&mut announced, tools) != announced {
-                        changes.notify(&Change::Tools);
+                    // A first outage is news too, since it brings out the remembered tools.
+                    if announced.replace(tools.clone()) != announced {
+                        setup.shared.changes.notify(&Change::Tools);
+                        memory::remember(&setup, tools).await;
                     }
                 }
             });
@@ -82,6 +93,15 @@ impl House {
     fn view(&self) -> HouseView {
         let link = self.link.get().and_then(|link| link.as_ref().ok());
         link.map(|link| link.view().borrow().clone()).unwrap_or_default()
+    }
+
+    /// The remembered tools stand in only for a house that has failed, so that a list still waits
+    /// for one that is up.
+    fn last_known_tools(&self) -> Option<Arc<[HouseTool]>> {
+        let view = self.view();
+        let is_down = view.outage.is_some() || self.link.get().is_some_and(Result::is_err);
+        let recall = || self.remembered.get_or_init(|| memory::recall(&self.setup)).clone();
+        view.tools.or_else(|| is_down.then(recall).flatten())
     }
 
     fn compile(&self, tool: &HouseTool) -> Option<Tool> {
@@ -106,7 +126,7 @@ impl Backend for House {
     }
 
     fn tools(&self) -> Option<Arc<[Tool]>> {
-        let source = self.view().tools?;
+        let source = self.last_known_tools()?;
         let mut compiled = lock(&self.compiled);
         compiled.take_if(|compiled| !Arc::ptr_eq(&compiled.source, &source));
         let compile = || Compiled {
@@ -165,6 +185,27 @@ impl Backend for House {
             })
         })
     }
+
+    /// A short command may end before the task that follows the house has had its turn.
+    fn stop(&self) -> BoxFuture<'_, ()> {
+        Box::pin(memory::remember(&self.setup, self.view().tools))
+    }
+}
+
+/// Whether `url` is on this machine or a private network, going by its spelling.
+fn is_at_home(url: &str) -> bool {
+    match Url::parse(url).ok().as_ref().and_then(Url::host) {
+        Some(Host::Domain(name)) => {
+            !name.contains('.') || HOME_DOMAINS.iter().any(|ending| name.ends_with(ending))
+        }
+        Some(Host::Ipv4(address)) => {
+            // 100.64.0.0/10, where VPNs such as Tailscale put their machines.
+            let is_shared = matches!(address.octets(), [100, 64..128, ..]);
+            address.is_loopback() || address.is_private() || is_shared
+        }
+        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unique_local(),
+        None => false,
+    }
 }
 
 fn connect(
@@ -208,5 +249,23 @@ fn outline(tool: &HouseTool, unattended: &Patterns) -> Outline {
         risk: tool.risk(),
         asks,
         targets: targets.map(|target| target.entity_id.clone()).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_at_home;
+
+    #[test]
+    fn only_private_names_and_addresses_are_at_home() {
+        let at_home = |host| is_at_home(&format!("http://{host}:8123"));
+        for host in ["hass", "HomeAssistant.LOCAL", "10.0.0.2", "100.64.0.2", "[::1]", "[fd00::2]"]
+        {
+            assert!(at_home(host), "{host}");
+        }
+        // The last is 192.0.2.1, spelled as one number.
+        for host in ["ha.example", "ha.local.example", "example.", "[2001:db8::1]", "3221225985"] {
+            assert!(!at_home(host), "{host}");
+        }
     }
 }
