@@ -21,6 +21,7 @@ use crate::admin::SignIns;
 use crate::audit::{Log, Masking, Recorder};
 use crate::dispatch::{InFlight, unaudited};
 use crate::keys::Keys;
+use crate::kinds::Queues;
 use crate::offer::OfService;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
@@ -58,6 +59,7 @@ pub(crate) struct Shared {
     pub(crate) log: Log,
     /// Reaches connected clients. Told of all three lists after any change to the store.
     pub(crate) changes: Changes,
+    pub(crate) queues: Queues,
 }
 
 impl Hub {
@@ -71,7 +73,14 @@ impl Hub {
         let key_file = config.key_file.clone();
         let keys = Keys::open(&key_file.unwrap_or_else(|| config.data_dir.join("housekey.key")))?;
         let log = Log::start(&store, config.max_audit_backlog_bytes)?;
-        let shared = Arc::new(Shared { config, store, keys, log, changes: Changes::new() });
+        let shared = Arc::new(Shared {
+            config,
+            store,
+            keys,
+            log,
+            changes: Changes::new(),
+            queues: Queues::default(),
+        });
         let core = Arc::new(Core {
             snapshot: Mutex::new(Arc::new(Snapshot::load(&shared, &Snapshot::default())?)),
             in_flight: InFlight::new(shared.config.max_calls_per_account),

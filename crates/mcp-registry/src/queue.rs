@@ -26,11 +26,12 @@ pub(crate) enum Access {
     Exclusive,
 }
 
-#[derive(Debug)]
+/// Its clones are the same queue.
+#[derive(Clone, Debug)]
 pub(crate) struct Queue {
     floor: Arc<Semaphore>,
     turn: Arc<Semaphore>,
-    places: Semaphore,
+    places: Arc<Semaphore>,
 }
 
 /// The right to run, until it is dropped.
@@ -47,7 +48,7 @@ impl Queue {
         Self {
             floor: Arc::new(Semaphore::new(SEATS as usize)),
             turn: Arc::new(Semaphore::new(1)),
-            places: Semaphore::new(limit.min(Semaphore::MAX_PERMITS)),
+            places: Arc::new(Semaphore::new(limit.min(Semaphore::MAX_PERMITS))),
         }
     }
 

@@ -15,6 +15,7 @@ use mcp_catalog::{
 
 use crate::groups::{GroupSettings, is_fixed_name};
 use crate::handler::running;
+use crate::queue::Queue;
 use crate::run::{Entry, Runner, Start};
 use crate::settings::Settings;
 use crate::{Call, Command, Grouped, Handler, IntoToolResult, RegisterError, RegistryBuilder};
@@ -126,7 +127,11 @@ impl<C: Send + Sync + 'static> Registry<C> {
     /// Waits until the calls that are running or queued have ended, also those whose callers have
     /// gone. Await it before the host exits, so that no mutation is cut short.
     pub async fn drained(&self) {
-        self.commands().runner.queue.drained().await;
+        self.queue().drained().await;
+    }
+
+    pub(crate) fn queue(&self) -> &Queue {
+        &self.commands().runner.queue
     }
 
     fn insert(&self, command: Command, start: Start<C>) -> Result<Registration, RegisterError> {

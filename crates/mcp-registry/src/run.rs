@@ -48,8 +48,9 @@ struct Work {
 }
 
 impl Runner {
-    pub(crate) fn new(settings: Settings) -> Self {
-        Self { queue: Queue::new(settings.queue_limit), settings }
+    pub(crate) fn new(mut settings: Settings) -> Self {
+        let queue = settings.shared_queue.take();
+        Self { queue: queue.unwrap_or_else(|| Queue::new(settings.queue_limit)), settings }
     }
 
     pub(crate) async fn run<C>(

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use crate::groups::GroupSettings;
 use crate::paths::Roots;
+use crate::queue::Queue;
 use crate::{Registry, Root, Version};
 
 /// Sets up a [`Registry`].
@@ -24,6 +25,7 @@ pub(crate) struct Settings {
     pub(crate) has_context: Box<dyn Fn() -> bool + Send + Sync>,
     pub(crate) roots: Roots,
     pub(crate) queue_limit: usize,
+    pub(crate) shared_queue: Option<Queue>,
     pub(crate) stop_grace: Duration,
     pub(crate) hides_groups: bool,
 }
@@ -35,6 +37,7 @@ impl<C> Default for RegistryBuilder<C> {
             has_context: Box::new(|| true),
             roots: Roots::default(),
             queue_limit: 256,
+            shared_queue: None,
             stop_grace: Duration::from_secs(5),
             hides_groups: true,
         };
@@ -71,6 +74,13 @@ impl<C: Send + Sync + 'static> RegistryBuilder<C> {
     /// How many calls may wait behind the running mutation before the next gets `BUSY`. Default: 256.
     pub fn queue_limit(mut self, calls: usize) -> Self {
         self.settings.queue_limit = calls;
+        self
+    }
+
+    /// Uses the queue of `other`, with its limit, as a registry must that replaces one which is
+    /// still running calls.
+    pub fn share_queue(mut self, other: &Registry<C>) -> Self {
+        self.settings.shared_queue = Some(other.queue().clone());
         self
     }
 

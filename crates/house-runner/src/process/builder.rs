@@ -86,6 +86,11 @@ impl<'a> ProcessBuilder<'a> {
         Self { registry: self.registry.queue_limit(calls), ..self }
     }
 
+    /// See [`RegistryBuilder::share_queue`].
+    pub fn share_queue(self, other: &Registry) -> Self {
+        Self { registry: self.registry.share_queue(other), ..self }
+    }
+
     /// Resolves the root and the environment, and registers the tools.
     ///
     /// # Errors

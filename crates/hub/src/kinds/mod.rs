@@ -15,6 +15,7 @@ use house_model::{Kind, Service};
 use mcp_catalog::{BoxFuture, Error};
 
 pub(crate) use self::backend::{Asks, Assessment, Backend, Call, Outline, ROUND, Ran, Run, Tool};
+pub(crate) use self::process::Queues;
 pub(crate) use self::tunnel::Tunnel;
 pub(crate) use self::upstream::{Inventory, Link, Sender, endpoint};
 use crate::hub::Shared;

@@ -177,3 +177,20 @@ async fn a_root_that_is_the_data_folder_loses_only_the_files_of_the_store() {
         assert!(touch(path).await.contains("is reserved"), "{path}");
     }
 }
+
+#[tokio::test]
+async fn a_service_keeps_its_queue_when_its_settings_change() {
+    let f = Fixture::with(&["all"], |config| config.max_queued_calls = 0).await;
+    let script = "touch started; until [ -e go ]; do sleep 0.01; done";
+    let tools = json!({"hold": {"argv": ["sh", "-c", script]}, "other": {"argv": ["true"]}});
+    f.update(json!({"tools": tools, "roles": {}})).await;
+    let overtake = async {
+        eventually(async || f.root().join("started").exists().then_some(())).await;
+        f.update(json!({"env": {"NEW": "1"}})).await;
+        let result = f.call("box_other", json!({})).await;
+        std::fs::write(f.root().join("go"), "").unwrap();
+        result.unwrap().to_text()
+    };
+    let (_, overtaking) = tokio::join!(f.call("box_hold", json!({})), overtake);
+    assert!(overtaking.starts_with("BUSY"), "{overtaking}");
+}

@@ -7,18 +7,19 @@ mod propose;
 mod shell;
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use house_model::ProcessSettings;
 use house_runner::{ProcessService, ShellService};
 use house_tools::ShellPolicy;
 use mcp_catalog::{BoxFuture, Error, ToolResult};
-use mcp_registry::ErrorCode;
+use mcp_registry::{ErrorCode, Registry};
 
 pub(super) use self::propose::Proposing;
 use super::{Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
 use crate::Outcome;
 use crate::store::files;
+use crate::sync::lock;
 
 pub(super) struct Process {
     settings: ProcessSettings,
@@ -30,6 +31,18 @@ pub(super) struct Process {
 struct Ready {
     commands: ProcessService,
     shell: Option<ShellService>,
+}
+
+/// Each service's queue, held by a registry without commands. It outlives the service's backend, so
+/// that a call made after `apply` still waits for those made before.
+#[derive(Debug, Default)]
+pub(crate) struct Queues(Mutex<HashMap<String, Registry>>);
+
+impl Queues {
+    fn of(&self, slug: &str, limit: usize) -> Registry {
+        let new = || Registry::builder().queue_limit(limit).build();
+        lock(&self.0).entry(slug.to_owned()).or_insert_with(new).clone()
+    }
 }
 
 pub(super) fn outlines(settings: &ProcessSettings) -> Vec<Outline> {
@@ -67,7 +80,7 @@ impl Process {
             .secrets(credentials.0.clone())
             .timeout_ms(service.timeout_ms)
             .max_output_bytes(shared.config.max_output_bytes)
-            .queue_limit(shared.config.max_queued_calls)
+            .share_queue(&shared.queues.of(&service.slug, shared.config.max_queued_calls))
             .reserve(&shared.config.data_dir);
         // By name too, since the data folder may be the root itself.
         let own = files::all_in(&shared.config.data_dir).chain(shared.config.key_file.clone());
