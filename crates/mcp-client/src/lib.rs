@@ -13,6 +13,7 @@ mod listing;
 pub mod oauth;
 mod options;
 mod outbox;
+mod repair;
 mod request;
 mod round;
 mod router;

@@ -12,7 +12,7 @@ use mcp_core::headers::MirroredArgument;
 use serde_json::Value;
 
 use crate::connection::Connection;
-use crate::{Error, ErrorKind, Request};
+use crate::{Error, ErrorKind, Request, repair};
 
 /// Every page of a list, in the server's order. Of entries with one name, the first stands.
 #[derive(Clone, Debug)]
@@ -51,7 +51,7 @@ impl Connection {
                     mirrored.insert(name.clone(), params);
                 }
             }
-            ToolSpec::try_from(fields).map_err(|error| error.to_string())
+            repair::tool(fields).map_err(|error| error.to_string())
         };
         let listing = self.list(List("tools/list", "tools", "name"), read).await?;
         if let Some(http) = http {
@@ -72,8 +72,11 @@ impl Connection {
             if name.is_some_and(|name| !seen.insert(name.to_owned())) {
                 continue;
             }
-            let item = match entry.as_object() {
-                Some(fields) => read(fields.clone()).map_err(|error| error.to_string()),
+            let item = match entry.as_object().cloned() {
+                Some(mut fields) => {
+                    repair::entry(&mut fields);
+                    read(fields).map_err(|error| error.to_string())
+                }
                 None => Err("it is not an object".to_owned()),
             };
             match item {

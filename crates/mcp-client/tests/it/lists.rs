@@ -57,14 +57,66 @@ async fn an_endless_list_is_an_error() {
 async fn a_bad_entry_costs_only_itself() {
     let (client, mut wire) = Wire::legacy(options()).await;
     let good = json!({"name": "a.b c", "inputSchema": {"type": "object"}, "x-new": [1]});
-    let tools = json!({"tools": [7, {"inputSchema": {}}, {"name": "bare"}, good]});
+    let list = json!({"name": "list", "inputSchema": {"type": "array"}});
+    let tools = json!({"tools": [7, {"inputSchema": {}}, list, good]});
     let (listing, _) = tokio::join!(client.list_tools(), wire.answer("tools/list", tools));
     let listing = listing.unwrap();
     assert_eq!(json!(listing.items), json!([good]));
     assert_eq!(listing.skipped.len(), 3);
-    assert!(listing.skipped[2].reason.contains("input schema of `bare`"));
+    assert!(listing.skipped[2].reason.contains("input schema of `list`"));
 
     let null = json!({"prompts": null});
     let (listing, _) = tokio::join!(client.list_prompts(), wire.answer("prompts/list", null));
     assert!(listing.unwrap().items.is_empty());
+}
+
+#[tokio::test]
+async fn a_sloppy_schema_is_mended_where_its_meaning_is_plain() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let with = |a: Value| json!({"type": "object", "properties": {"a": a}});
+    let object = json!({"type": "object"});
+    let draft_4 =
+        json!({"minimum": 0, "exclusiveMinimum": true, "maximum": 9, "exclusiveMaximum": false});
+    let mut declared = with(draft_4.clone());
+    declared["$schema"] = "http://json-schema.org/draft-04/schema#".into();
+    let cases = [
+        (Value::Null, Some(object.clone())),
+        (json!({"properties": {"a": {}}}), Some(with(json!({})))),
+        (json!({"type": "object", "properties": [], "required": null}), Some(object)),
+        (with(draft_4), Some(with(json!({"exclusiveMinimum": 0, "maximum": 9})))),
+        (declared.clone(), Some(declared)),
+        (
+            with(json!({"required": true, "title": null, "default": null, "writeOnly": true})),
+            Some(json!({
+                "type": "object",
+                "properties": {"a": {"default": null, "writeOnly": true}},
+                "required": ["a"],
+            })),
+        ),
+        (
+            with(
+                json!({"items": [{"pattern": "^a$"}, {"pattern": r"^(?P<x>a)\Z"}], "additionalItems": false}),
+            ),
+            Some(with(json!({"prefixItems": [{"pattern": "^a$"}, {}], "items": false}))),
+        ),
+        (with(json!({"$ref": "#/$defs/absent"})), None),
+        (with(json!({"type": "str"})), None),
+    ];
+    for (sent, expected) in cases {
+        let tools = json!({"tools": [{"name": "t", "inputSchema": sent}]});
+        let (listing, _) = tokio::join!(client.list_tools(), wire.answer("tools/list", tools));
+        let read = listing.unwrap().items.pop().map(|tool| tool.input_schema().json().clone());
+        assert_eq!(read, expected, "{sent}");
+    }
+}
+
+#[tokio::test]
+async fn nulls_for_absent_fields_are_dropped_and_unknown_fields_kept() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let argument = json!({"name": "a", "required": null});
+    let sent = json!({"name": "p", "description": null, "arguments": [argument], "x-new": null});
+    let answer = wire.answer("prompts/list", json!({"prompts": [sent]}));
+    let (listing, _) = tokio::join!(client.list_prompts(), answer);
+    let expected = json!({"name": "p", "arguments": [{"name": "a"}], "x-new": null});
+    assert_eq!(json!(listing.unwrap().items), json!([expected]));
 }
