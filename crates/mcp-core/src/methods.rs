@@ -75,7 +75,9 @@ impl<C: Caller> Request<C> {
             tools.refused(Refusal::new(name, &arguments, &error), self.caller()).await;
             return Err(error);
         }
-        let result = tools.call(name, arguments, self.context()).await.or_else(|error| {
+        let result = tools.call(name, arguments, self.context()).await;
+        let result = result.or_else(|error| {
+            let error = self.by_meaning(error);
             let is_for_the_model = match error.kind() {
                 ErrorKind::InvalidArguments => self.revision >= Revision::V2025_11_25,
                 ErrorKind::MissingCapability => !self.revision.is_stateless(),
@@ -146,14 +148,15 @@ impl<C: Caller> Request<C> {
         {
             return Err(Error::invalid_params(format!("`{name}` needs the argument `{absent}`")));
         }
-        let mut result = prompts.get(name, arguments, self.context()).await?.into_fields();
+        let result = prompts.get(name, arguments, self.context()).await;
+        let mut result = result.map_err(|error| self.by_meaning(error))?.into_fields();
         adapt::prompt_result(&mut result, self.revision);
         Ok(result.into())
     }
 
     async fn read_resource(self: &Arc<Self>) -> Result<Body, Error> {
         let read = self.resources()?.read(self.target("uri")?, self.context());
-        let mut result = read.await?.into_fields();
+        let mut result = read.await.map_err(|error| self.by_meaning(error))?.into_fields();
         adapt::resource_result(&mut result, self.revision);
         Ok(result.into())
     }
@@ -239,5 +242,25 @@ impl<C: Caller> Request<C> {
         let (method, revision) = (self.method.as_str(), self.revision);
         let message = format!("this server has no method `{method:.64}` in MCP {revision}");
         Error::new(ErrorKind::Code(code::METHOD_NOT_FOUND), message)
+    }
+
+    /// An error relayed from a stateless server may bear a code that the client's revision lacks, or
+    /// has another for.
+    fn by_meaning(&self, error: Error) -> Error {
+        let Some(data) = error.data() else { return error };
+        let kind = match error.kind() {
+            ErrorKind::Code(code::MISSING_CAPABILITY)
+                if data.get("requiredCapabilities").is_some() =>
+            {
+                ErrorKind::MissingCapability
+            }
+            ErrorKind::Code(code::INVALID_PARAMS)
+                if self.method == Method::ReadResource && data.get("uri").is_some() =>
+            {
+                ErrorKind::UnknownResource
+            }
+            _ => return error,
+        };
+        Error::new(kind, error.message()).with_data(data.clone())
     }
 }

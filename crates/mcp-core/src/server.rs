@@ -21,7 +21,8 @@ use crate::seal::Seal;
 /// Who a request is from, in the host's own terms. Use `()` if all callers are alike.
 ///
 /// The server never looks inside. It only tells callers apart, so that one cannot use another's
-/// session or `requestState`.
+/// session or `requestState`. The latter is bound through `Hash`, so hash every field that `Eq`
+/// compares, as deriving both does.
 pub trait Caller: Eq + Hash + Send + Sync + 'static {}
 
 impl<T: Eq + Hash + Send + Sync + 'static> Caller for T {}

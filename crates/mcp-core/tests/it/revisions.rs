@@ -3,7 +3,12 @@
 
 //! A peer gets only what its revision defines.
 
+use mcp_catalog::{
+    Context, Dispatch, Error, ErrorKind, Resource, ResourceCatalog, ResourceResult, ToolCall,
+    ToolList, ToolResult, ToolSpec,
+};
 use mcp_core::Revision::{self, V2024_11_05, V2025_03_26, V2025_06_18, V2025_11_25, V2026_07_28};
+use mcp_core::Server;
 use serde_json::{Value, json};
 
 use crate::client::Client;
@@ -109,4 +114,37 @@ fn only_one_revision_has_batches() {
         assert_eq!(client.send("[]").unwrap()["error"]["code"], -32600);
         assert_eq!(client.send(json!(vec![ping; 101])).unwrap()["error"]["code"], -32600);
     });
+}
+
+/// Returns what a stateless server answered.
+struct Proxy;
+
+impl Dispatch for Proxy {
+    async fn call(&self, _: ToolCall, _: Context) -> Result<ToolResult, Error> {
+        let data = json!({"requiredCapabilities": {"sampling": {}}});
+        Err(Error::new(ErrorKind::Code(-32021), "it needs sampling").with_data(data))
+    }
+}
+
+impl ResourceCatalog for Proxy {
+    async fn resources(&self, (): &()) -> Result<Vec<Resource>, Error> {
+        Ok(Vec::new())
+    }
+
+    async fn read_resource(&self, uri: &str, _: Context) -> Result<ResourceResult, Error> {
+        Err(Error::new(ErrorKind::Code(-32602), "not found").with_data(json!({"uri": uri})))
+    }
+}
+
+#[test]
+fn a_relayed_error_takes_the_form_of_the_clients_revision() {
+    let tools = ToolList::new([ToolSpec::new("t", json!({"type": "object"})).unwrap()]).unwrap();
+    let server = Server::builder("proxy", "1", tools, Proxy).resources(Proxy).build();
+    let (read, call) = (json!({"uri": "a://b"}), json!({"name": "t"}));
+    let modern = Client::open(&server, V2026_07_28);
+    assert_eq!(modern.error_code("resources/read", read.clone()), -32602);
+    assert_eq!(modern.error_code("tools/call", call.clone()), -32021);
+    let legacy = Client::open(&server, V2025_11_25);
+    assert_eq!(legacy.error_code("resources/read", read), -32002);
+    assert_eq!(legacy.result("tools/call", call)["isError"], true);
 }
