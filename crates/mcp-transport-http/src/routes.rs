@@ -110,6 +110,12 @@ impl<C: Caller> Shared<C> {
         let resumed = last_event.map(|id| parse_event_id(id).ok_or_else(lost)).transpose()?;
         let (stream, after) =
             resumed.map_or((STANDALONE, None), |(stream, after)| (stream, Some(after)));
+        // Each holds a connection for good, so a client that leaks them would lock the others out.
+        if stream == STANDALONE
+            && self.sessions.in_use_by(caller) > self.limits.max_in_flight_per_caller
+        {
+            return Err(Rejection::unavailable("this caller has too many streams open: try later"));
+        }
         let reader = visit.0.get(stream).ok_or_else(lost)?.read(after);
         if reader.channel().is_finished() && reader.channel().is_empty() {
             // An empty stream would have the client come back for ever.

@@ -114,6 +114,13 @@ impl<C: Caller> Sessions<C> {
         found.ok_or_else(unknown_session)
     }
 
+    /// How many of a caller's sessions hold a connection.
+    pub(crate) fn in_use_by(&self, caller: &C) -> usize {
+        let is_in_use =
+            |entry: &&Entry<C>| entry.session.caller() == caller && entry.usage().visits > 0;
+        lock(&self.table).by_id.values().filter(is_in_use).count()
+    }
+
     pub(crate) fn abort(&self, id: &HeaderValue) {
         let entry = lock(&self.table).by_id.remove(id);
         entry.iter().for_each(Entry::abort);

@@ -75,7 +75,8 @@ impl Transport {
         Self { max_in_flight: requests.max(1), ..self }
     }
 
-    /// Limits one caller's share of those. The default is 2,048.
+    /// Limits one caller's share of those and, apart from that, its sessions that have a `GET`
+    /// stream open. The default is 2,048.
     pub fn max_in_flight_per_caller(self, requests: usize) -> Self {
         Self { max_in_flight_per_caller: requests.max(1), ..self }
     }

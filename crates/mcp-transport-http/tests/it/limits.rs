@@ -52,6 +52,21 @@ async fn one_caller_cannot_take_every_place() {
     assert_eq!(host.status(from("ada", call("who", 0))).await, 200);
 }
 
+#[tokio::test]
+async fn one_caller_cannot_hold_every_connection_with_streams() {
+    let host = Host::new(Transport::new().max_in_flight_per_caller(1));
+    let (first, second) =
+        (host.open("ada", "2025-11-25").await, host.open("ada", "2025-11-25").await);
+    let bob = host.open("bob", "2025-11-25").await;
+    let stream = host.stream(first.bare(Method::GET)).await;
+    assert_eq!(host.status(second.bare(Method::GET)).await, 503);
+    for request in [second.ping(), first.bare(Method::GET), bob.bare(Method::GET)] {
+        assert_eq!(host.status(request).await, 200);
+    }
+    drop(stream);
+    assert_eq!(host.status(second.bare(Method::GET)).await, 200);
+}
+
 #[tokio::test(start_paused = true)]
 async fn large_requests_share_a_budget_that_small_ones_pass() {
     let host = Host::new(Transport::new().max_in_flight_bytes(50_000));
