@@ -4,14 +4,16 @@
 //! What an MCP server offers, as it last said, and the copy of its tools that the store keeps.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use house_model::{Kind, Service};
 use house_tools::Row;
-use mcp_catalog::{Change, Hint, Prompt, Resource, ResourceTemplate, ToolSpec};
+use mcp_catalog::{Cancellation, Change, Hint, Prompt, Resource, ResourceTemplate, ToolSpec};
 use mcp_client::{Client, Error, Listing};
 use mcp_core::code::METHOD_NOT_FOUND;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::time::sleep;
 
 use crate::kinds::{Outline, Setup, Tool};
 use crate::store::Db;
@@ -27,6 +29,8 @@ pub(crate) struct Inventory {
     pub(crate) templates: Vec<ResourceTemplate>,
     /// What was left out, and why.
     pub(crate) notes: Vec<String>,
+    /// Whether a list was given up for being slow.
+    pub(super) is_partial: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,24 +55,39 @@ impl Inventory {
         Self { tools: specs.map(|specs| tools(service, specs)), ..Self::default() }
     }
 
-    /// Asks for every list. Only the failure to list tools is one of the service.
-    pub(super) async fn fetch(client: &Client, service: &Service) -> Result<Self, Error> {
+    /// Asks for every list. Only the failure to list tools is one of the service, and the
+    /// other lists may take only `patience` longer: some servers never answer what they lack.
+    pub(super) async fn fetch(
+        client: &Client,
+        service: &Service,
+        patience: Duration,
+    ) -> Result<Self, Error> {
         let server = client.server();
         let has =
             |capability| offers(service, capability) && server.capability(capability).is_some();
-        // Tools are asked for in any case: some servers forget to advertise them.
+        let has_tools = Cancellation::new();
+        let late = || async {
+            has_tools.cancelled().await;
+            sleep(patience).await;
+        };
         let (specs, prompts, resources, templates) = tokio::join!(
-            list(offers(service, "tools"), client.list_tools()),
-            list(has("prompts"), client.list_prompts()),
-            list(has("resources"), client.list_resources()),
-            list(has("resources"), client.list_resource_templates()),
+            async {
+                // Tools are asked for in any case: some servers forget to advertise them.
+                let specs = list(offers(service, "tools"), client.list_tools()).await;
+                has_tools.cancel();
+                specs
+            },
+            before(late(), list(has("prompts"), client.list_prompts())),
+            before(late(), list(has("resources"), client.list_resources())),
+            before(late(), list(has("resources"), client.list_resource_templates())),
         );
         let mut notes = Vec::new();
         let specs = match specs {
             Err(error) if error.code().is_none() || has("tools") => return Err(error),
-            specs => take("tools", specs, &mut notes),
+            specs => take("tools", Some(specs), &mut notes),
         };
         Ok(Self {
+            is_partial: prompts.is_none() || resources.is_none() || templates.is_none(),
             tools: Some(tools(service, specs)),
             prompts: take("prompts", prompts, &mut notes),
             resources: take("resources", resources, &mut notes),
@@ -127,12 +146,24 @@ async fn list<T>(
     }
 }
 
+async fn before<T>(end: impl Future<Output = ()>, work: impl Future<Output = T>) -> Option<T> {
+    tokio::select! {
+        biased;
+        done = work => Some(done),
+        () = end => None,
+    }
+}
+
 fn take<T>(
     what: &str,
-    listed: Result<Option<Listing<T>>, Error>,
+    listed: Option<Result<Option<Listing<T>>, Error>>,
     notes: &mut Vec<String>,
 ) -> Vec<T> {
     const MAX_NOTES: usize = 10;
+    let Some(listed) = listed else {
+        notes.push(format!("its {what} are not known: it did not list them in time"));
+        return Vec::new();
+    };
     let listing = listed.map_err(|error| notes.push(format!("its {what} are not known: {error}")));
     let Ok(Some(listing)) = listing else { return Vec::new() };
     notes.extend(listing.skipped.iter().take(MAX_NOTES).map(|skipped| {

@@ -177,8 +177,12 @@ impl Link {
     }
 
     async fn follow(&self, client: &Client) -> Error {
-        if let Err(error) = self.refresh(client).await {
+        let config = &self.setup.shared.config;
+        if let Err(error) = self.refresh(client, config.discovery_wait).await {
             return error;
+        }
+        if self.inventory().is_partial {
+            self.stale.notify_one();
         }
         *lock(&self.connection) = Ok(client.clone());
         self.connected.notify_waiters();
@@ -189,7 +193,7 @@ impl Link {
             let _ = timeout(REFRESH_EVERY, self.stale.notified()).await;
             self.parked.expire();
             // A server that is only busy, or lists badly for once, keeps its calls and its lists.
-            if let Err(error) = self.refresh(client).await
+            if let Err(error) = self.refresh(client, config.start_wait).await
                 && means_down(&error)
             {
                 return error;
@@ -198,8 +202,8 @@ impl Link {
         }
     }
 
-    async fn refresh(&self, client: &Client) -> Result<(), Error> {
-        let mut next = Inventory::fetch(client, &self.setup.service).await?;
+    async fn refresh(&self, client: &Client, patience: Duration) -> Result<(), Error> {
+        let mut next = Inventory::fetch(client, &self.setup.service, patience).await?;
         let changes = next.succeed(&self.inventory());
         let next = Arc::new(next);
         *lock(&self.inventory) = next.clone();
