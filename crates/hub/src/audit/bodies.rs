@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use authority::{MASKED, Mask, Secrets};
-use mcp_catalog::{Object, ToolResult};
+use mcp_catalog::{Error, ErrorKind, Object, ToolResult};
 use serde_json::{Value, json};
 
 use crate::tokens;
@@ -78,6 +78,15 @@ impl Masking {
         mask_tokens(&mut text);
         text.truncate(text.floor_char_boundary(self.limit));
         text
+    }
+
+    /// Masks another server's error for the client: one that refuses a credential often repeats it.
+    pub(crate) fn relayed(&self, error: Error) -> Error {
+        let ErrorKind::Code(_) = error.kind() else { return error };
+        let masked = Error::new(error.kind(), self.text(error.message()));
+        let Some(mut data) = error.data().cloned() else { return masked };
+        self.mask(&mut data);
+        masked.with_data(data)
     }
 
     /// A masked copy as JSON within the limit. A longer one is replaced by its size and its start.

@@ -175,7 +175,7 @@ impl Flow<'_> {
                 };
                 let may_quote = logs_bodies && mask.is_empty();
                 entry.detail = may_quote.then(|| masking.text(error.message()));
-                Err(error)
+                Err(masking.relayed(error))
             }
         }
     }

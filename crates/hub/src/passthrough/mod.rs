@@ -99,6 +99,6 @@ impl Core {
             Err(ErrorKind::InputRequired) => Outcome::InputRequired,
             Err(_) => Outcome::Error,
         };
-        answer
+        answer.map_err(|error| self.masking(passage.snapshot).relayed(error))
     }
 }

@@ -37,6 +37,48 @@ fn a_silent_server_and_a_dead_one_hold_up_no_other_and_status_says_why() {
 }
 
 #[test]
+fn a_list_that_is_never_answered_does_not_keep_the_tools_down() {
+    let deaf = r#"command: [sh, -c, 'while read -r line; do case $line in *resources/templates*) ;; *) printf "%s\n" "$line";; esac; done | "$0" "$1"', "#;
+    let settings = wild("wild").replace("command: [", deaf);
+    let home = Home::with(&format!(
+        "services: {{wild: {{{settings}, capabilities: [tools, resources]}}}}\n\
+         service_accounts: {{a: {{grants: {{wild: [all]}}}}}}"
+    ));
+    let mut session = home.serve("a", &["--limit", "discovery-wait=1s"]);
+    let reply = session.call("wild_echo", json!({}));
+    assert!(!is_error(&reply), "{reply}");
+    let status = home.run(&["status", "--limit", "discovery-wait=1s"]);
+    status.prints("its resource templates are not known");
+}
+
+#[test]
+fn a_secret_that_a_server_repeats_in_an_error_does_not_reach_the_agent() {
+    let home = Home::empty().env("KEY", "canary-5208");
+    let script = r#"
+        while read -r line; do
+          id=${line#*\"id\":}; id=${id%%,*}
+          case $line in
+            *notifications/*) continue;;
+            *'"initialize"'*) body='"result":{"protocolVersion":"2025-06-18","capabilities":{"resources":{}}}';;
+            *tools/list*) body='"result":{"tools":[{"name":"t","inputSchema":{"type":"object"}}]}';;
+            *) body='"error":{"code":-32000,"message":"bad key '$KEY'","data":["'$KEY'"]}';;
+          esac
+          printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$body"
+        done"#;
+    home.write("server.sh", script);
+    home.apply(
+        "services: {s: {kind: stdio, cwd: ., command: [sh, server.sh], env: {KEY: '${env:KEY}'}, capabilities: [tools, resources]}}\n\
+         service_accounts: {a: {grants: {s: [all]}}}",
+    );
+    let mut session = home.serve("a", &[]);
+    let call = session.call("s_t", json!({}));
+    for reply in [call, session.request("resources/read", json!({"uri": "a://b"}))] {
+        let text = reply.to_string();
+        assert!(text.contains("bad key") && !text.contains("canary-5208"), "{text}");
+    }
+}
+
+#[test]
 fn a_call_that_kills_its_server_fails_at_once_is_not_repeated_and_the_server_returns() {
     let home = wild_home("");
     let mut session = home.serve("a", &[]);
