@@ -48,7 +48,9 @@ impl Entry {
         let args = self.field("args").and_then(Value::as_array).into_iter().flatten();
         let words = [program].into_iter().chain(args.filter_map(Value::as_str));
         let words: Vec<_> = words.flat_map(str::split_whitespace).collect();
+        // `connect` writes this binary's own path, whatever the file is called.
         is_ours(program)
+            || std::env::current_exe().is_ok_and(|own| own.as_os_str() == program)
             || words.array_windows().any(|[a, b]| is_ours(a) && matches!(*b, "serve" | "bridge"))
     }
 }

@@ -181,3 +181,17 @@ fn with_a_remote_hub_the_entry_is_a_bridge_with_the_accounts_own_token() {
         assert!(!read(&laptop, path).contains("HOUSEKEY_TOKEN"));
     }
 }
+
+#[test]
+fn a_renamed_binary_knows_its_own_entry() {
+    let home = Home::with(WORKSHOP);
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let renamed = folder.path().join("hk");
+    fs::hard_link(BINARY, &renamed).unwrap();
+    for is_changed in [true, false] {
+        let mut command = home.command_of(&renamed);
+        command.args(["--json", "connect", "cursor", "--as", "reader"]);
+        let report = Process::start(&mut command).finish().succeeds().json();
+        assert_eq!((&report["changed"], &report["bypassing"]), (&json!(is_changed), &json!([])));
+    }
+}
