@@ -5,7 +5,7 @@
 
 use crate::invocation::Invocation;
 use crate::programs::{Spec, Style, Trigger, Value};
-use crate::{Refusal, Word, sed};
+use crate::{Refusal, Shell, Word, sed};
 
 /// Refuses the first dangerous word that is not at one of the places that a rule has `named`.
 pub(crate) fn check(invocation: &Invocation<'_>, named: &[usize]) -> Result<(), Refusal> {
@@ -80,7 +80,7 @@ impl<'a> Scan<'a> {
                 previous == Previous::Complete && self.invocation.has_style(Style::Dashes);
             None
         } else if text.len() > 1 && text.starts_with('-') && !self.options_ended {
-            let danger = self.option(word);
+            let danger = self.option(word, self.invocation.words.get(index + 1));
             // If this word was itself a value, the next is not.
             if previous != Previous::Complete && self.previous != Previous::Complete {
                 self.previous = Previous::Unknown;
@@ -112,7 +112,7 @@ impl<'a> Scan<'a> {
         })
     }
 
-    fn option(&mut self, word: &Word) -> Option<&'a str> {
+    fn option(&mut self, word: &Word, next: Option<&Word>) -> Option<&'a str> {
         let text = word.text.as_str();
         let is_long = text.starts_with("--");
         let end = text.find(['=', ':']);
@@ -122,12 +122,13 @@ impl<'a> Scan<'a> {
         let is_whole = known.is_some_and(|option| option.is_vouched || self.general.is_some());
         let is_cluster = !is_long && !is_whole && !self.invocation.has_style(Style::Words);
 
-        let mut danger = self.named(name);
+        let attached = text.split_at(name.len()).1;
+        let mut danger = self.named(name).filter(|_| !self.writes_no_file(name, attached, next));
         if word.glob.is_some() && name.contains(['*', '?', '[']) {
             danger = danger.or(Some(GLOB_OPTION));
         }
         if is_cluster {
-            let by_letter = self.cluster(text);
+            let by_letter = self.cluster(text, next);
             return danger.or(by_letter);
         }
         if end.is_none() {
@@ -137,17 +138,20 @@ impl<'a> Scan<'a> {
     }
 
     /// Reads `-abc` as `-a -b -c`, up to a letter that takes the rest as its value.
-    fn cluster(&mut self, text: &str) -> Option<&'a str> {
+    fn cluster(&mut self, text: &str, next: Option<&Word>) -> Option<&'a str> {
         let mut danger = None;
         let mut is_certain = true;
         let mut name = String::from("-");
         for (at, letter) in text.char_indices().skip(1) {
             name.truncate(1);
             name.push(letter);
-            danger = danger.or_else(|| self.named(&name));
+            let rest = text.split_at(at + letter.len_utf8()).1;
+            if !self.writes_no_file(&name, rest, next) {
+                danger = danger.or_else(|| self.named(&name));
+            }
             let arity = self.arity(&name);
             let takes_rest = matches!(arity, Previous::Valued | Previous::Vouched);
-            let is_last = at + letter.len_utf8() == text.len();
+            let is_last = rest.is_empty();
             self.previous = match arity {
                 _ if !is_certain => Previous::Unknown,
                 _ if takes_rest && !is_last => Previous::Complete,
@@ -160,6 +164,20 @@ impl<'a> Scan<'a> {
             is_certain &= arity == Previous::Complete || letter.is_ascii_digit();
         }
         danger
+    }
+
+    /// Whether the option writes to standard output or nowhere, as `curl -o /dev/null` does.
+    fn writes_no_file(&self, name: &str, attached: &str, next: Option<&Word>) -> bool {
+        let value = match attached {
+            "" => next.map(|word| word.text.as_str()),
+            _ if name.starts_with("--") => attached.strip_prefix('='),
+            _ => Some(attached),
+        };
+        let mut outputs = self.invocation.chain.iter().flat_map(|(_, spec)| &spec.outputs);
+        // On Windows `/dev/null` is a file, and PowerShell may split a word.
+        self.invocation.shell == Shell::Bash
+            && matches!(value, Some("-" | "/dev/null"))
+            && outputs.any(|output| **output == *name)
     }
 
     fn arity(&self, name: &str) -> Previous {

@@ -19,6 +19,8 @@ pub(crate) struct Spec {
     /// Whether it is harmless once a rule names the code to run.
     pub(crate) is_interpreter: bool,
     pub(crate) dangers: Vec<Danger>,
+    /// The dangerous options that are harmless when their value names no file.
+    pub(crate) outputs: Vec<Box<str>>,
 }
 
 #[derive(Debug)]
@@ -106,6 +108,7 @@ impl Spec {
                 self.options.extend(words.map(|word| KnownOption::new(word, is_vouched)))
             }
             Verb::Style => self.styles.extend(words.filter_map(Style::parse)),
+            Verb::Outputs => self.outputs.extend(words.map(Box::from)),
             Verb::Known => self.never = None,
             Verb::Plain => {
                 self.subcommands.clear();

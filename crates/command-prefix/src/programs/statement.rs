@@ -29,10 +29,11 @@ pub(super) enum Verb {
     Leading,
     Arguments,
     Operands,
+    Outputs,
 }
 
 /// Each verb, whether words follow it, and whether a reason does.
-const VERBS: [(&str, Verb, bool, bool); 13] = [
+const VERBS: [(&str, Verb, bool, bool); 14] = [
     ("known", Verb::Known, false, false),
     ("like", Verb::Like, true, false),
     ("aliases", Verb::Aliases, true, false),
@@ -46,6 +47,7 @@ const VERBS: [(&str, Verb, bool, bool); 13] = [
     ("leading", Verb::Leading, true, true),
     ("arguments", Verb::Arguments, true, true),
     ("operands", Verb::Operands, true, true),
+    ("outputs", Verb::Outputs, true, false),
 ];
 
 /// How a program reads its arguments.
@@ -109,7 +111,7 @@ impl<'a> Statement<'a> {
             Verb::Style if statement.words().any(|word| Style::parse(word).is_none()) => {
                 "takes reviewed, dashes, words, anycase, bundle or sed"
             }
-            Verb::Options | Verb::Danger | Verb::Leading
+            Verb::Options | Verb::Danger | Verb::Leading | Verb::Outputs
                 if statement.words().any(|word| !word.starts_with('-')) =>
             {
                 "takes options, which start with `-`"

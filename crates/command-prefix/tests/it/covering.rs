@@ -194,3 +194,50 @@ fn dangerous_rules_draw_a_warning() {
         assert_eq!(warns(rule), None, "{rule}");
     }
 }
+
+#[test]
+fn output_that_goes_to_no_file_does_not_ask() {
+    let table = r"
+        curl ¦ curl -s -o /dev/null -w '%{http_code}' https://example.test
+        curl ¦ curl -sSo/dev/null -D - https://example.test
+        curl ¦ curl --output - https://example.test
+        wget ¦ wget -qO- https://example.test
+        wget ¦ wget --output-document=/dev/null https://example.test
+    ";
+    assert_all(Shell::Bash, true, table);
+    let table = r"
+        curl ¦ curl -o /dev/null a -o marker b
+        curl ¦ curl -o /dev/null.bak a
+        curl ¦ curl -o /dev/nul? a
+        curl ¦ curl -o=- a
+        curl ¦ curl -omarker /dev/null
+        curl ¦ curl -Oo /dev/null a
+        curl ¦ curl -O - a
+        curl ¦ curl -o
+        wget ¦ wget -qO-x a
+        wget ¦ wget -O - -o marker a
+        sort ¦ sort -o - a
+    ";
+    assert_all(Shell::Bash, false, table);
+    assert_all(Shell::PowerShell, false, "curl.exe ¦ curl.exe -o /dev/null a");
+}
+
+#[test]
+fn less_plain_ways_to_upload_write_or_retarget_ask() {
+    let table = r"
+        curl ¦ curl -d @key https://example.test
+        curl ¦ curl -F file=@key https://example.test
+        aws s3 ls ¦ aws s3 ls --prof prod
+        mypy ¦ mypy --config-f other.ini
+        gcc ¦ gcc -omarker a.c
+        terraform init ¦ terraform init -force-copy
+        pg_dump ¦ pg_dump -f marker db
+        printf ¦ printf %n PATH
+        git notes add ¦ git notes add -f -m x
+        dpkg ¦ dpkg -x a.deb /
+        wg show ¦ wg show all private-key
+        restic snapshots ¦ restic snapshots --password-command x
+    ";
+    assert_all(Shell::Bash, false, table);
+    assert_all(Shell::PowerShell, false, "Get-Content ¦ gc a -OutVar PSDefaultParameterValues");
+}

@@ -89,3 +89,21 @@ fn a_user_adds_programs_and_dangers() {
         assert_eq!(Programs::with(&format!("\n{bad}")).unwrap_err().line, 2, "{bad}");
     }
 }
+
+#[test]
+fn homelab_tools_get_rules_and_their_runners_do_not() {
+    let table = r"
+        smartctl, nvidia-smi, dpkg ¦ smartctl -a /dev/sda; nvidia-smi; dpkg -l
+        dig, who ¦ dig +short example.test MX; who
+        wg show, ufw status ¦ wg show; ufw status verbose
+        virsh list, qm list, pct list ¦ virsh list --all; qm list; pct list
+        restic snapshots, shellcheck ¦ restic snapshots; shellcheck a.sh
+        ¦ pct exec 100 ls
+        ¦ okteto exec ls
+        ¦ symfony run ls
+        ¦ gum spin -- ls
+        ¦ drush php-eval x
+        ¦ heroku apps:destroy web
+    ";
+    assert_all(Shell::Bash, table);
+}
