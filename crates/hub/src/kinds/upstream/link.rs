@@ -108,6 +108,11 @@ impl Link {
         lock(&self.held).take();
     }
 
+    /// Has [`disconnect`](Self::disconnect) leave the client open until its last call has ended.
+    pub(super) fn spare_calls(&self) {
+        lock(&self.held).take();
+    }
+
     /// Waits until it has been up or down once.
     pub(crate) async fn settled(&self) {
         if !self.settled.is_cancelled() {

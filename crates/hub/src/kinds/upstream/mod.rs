@@ -75,6 +75,10 @@ impl Supervisor {
                 }
                 Err(reason) => reason,
             };
+            // Each HTTP request stands alone, and may still learn its own outcome.
+            if matches!(self.link.setup.service.kind, Kind::Proxy(_)) {
+                self.link.spare_calls();
+            }
             self.link.disconnect(&reason).await;
             let wanted = async {
                 sleep(SHORTEST_WANTED_PAUSE).await;
