@@ -24,6 +24,7 @@ mod docs;
 mod durability;
 mod http;
 mod init;
+mod login;
 mod properties;
 mod proposals;
 mod remote;
