@@ -116,6 +116,7 @@ pub enum Verdict {
 
 /// One step to a verdict. It displays as a line that is safe to print.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Reason {
     /// A grant covers the name.
     Granted {

@@ -16,6 +16,7 @@ const MAX_ROLE_NAME: usize = 64;
 
 /// What a pattern is matched against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Family {
     /// Tool names, as the service itself spells them.
     Tools,
@@ -46,6 +47,7 @@ pub type DeclaredRoles = BTreeMap<String, DeclaredRole>;
 /// `{tools: …}`, and an empty family equals none.
 #[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a role is a list of patterns, or a mapping of such lists")]
+#[non_exhaustive]
 pub enum DeclaredRole {
     /// A bare list: tools only.
     Tools(Vec<String>),

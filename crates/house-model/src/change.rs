@@ -11,6 +11,7 @@ use crate::fields::{self, Fields};
 
 /// One call of an admin tool that changes services, accounts or grants.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Change {
     /// Adds a service. It starts unarchived, whatever the value says.
     ServiceCreate(Box<Service>),

@@ -13,6 +13,7 @@ use crate::{Capabilities, ProxySettings, StdioSettings};
 
 /// What a service is, with the settings that only its kind has.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Kind {
     /// An MCP server that dials in.
     #[default]

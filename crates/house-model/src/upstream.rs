@@ -28,6 +28,7 @@ pub struct ProxySettings {
 /// How the hub signs in to a proxied server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Auth {
     /// The service's stored secrets are sent as headers.
     #[default]

@@ -17,6 +17,7 @@ use crate::{Error, Request};
 
 /// How a round of [`Client::round`](crate::Client::round) ended.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Round {
     /// The result, less `resultType` and the server's identity, which describe this hop.
     Done(Object),

@@ -71,6 +71,7 @@ fn summary(change: &Change) -> String {
         Change::GrantSet { account, service, roles } => {
             format!("grant {account} on {service}: {}", listed(roles))
         }
+        other => other.tool().to_owned(),
     }
 }
 

@@ -45,6 +45,7 @@ impl Roots {
         let root = match guarded.guard {
             Guard::Project => Some(&self.project),
             Guard::User => self.user.as_ref().filter(|_| Path::new(&guarded.path).is_absolute()),
+            _ => return Err("this build does not know its guard".to_owned()),
         };
         let root = root.ok_or("it does not start at the home folder")?;
         root.resolve(&guarded.path).map(drop).map_err(|error| error.to_string())

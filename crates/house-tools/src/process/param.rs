@@ -9,6 +9,7 @@ pub(super) const GUARD: &str = "guard";
 
 /// The root that a path must stay inside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Guard {
     /// The service's `root`.
     Project,

@@ -79,6 +79,7 @@ fn heading(change: &Change, state: &State) -> String {
             });
             format!("grant {account} on {service}: {}", Vec::from_iter(shown).join(" -> "))
         }
+        other => other.tool().to_owned(),
     }
 }
 

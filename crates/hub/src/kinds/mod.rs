@@ -40,6 +40,7 @@ pub(crate) fn build(setup: Setup) -> Arc<dyn Backend> {
         Kind::Process(settings) => Arc::new(process::Process::new(settings, setup)),
         Kind::Stdio(_) | Kind::Proxy(_) => Arc::new(upstream::Upstream::new(setup)),
         Kind::Tunnel => Arc::new(Tunnel::new(setup)),
+        other => Arc::new(Broken(format!("this build cannot run a `{}` service", other.name()))),
     }
 }
 

@@ -82,6 +82,7 @@ impl Bridge {
                     let answers = context.relay(asked.questions().clone(), memo).await?;
                     round = asked.answer(answers).await;
                 }
+                _ => return Err(Error::internal("the hub's result cannot be relayed")),
             }
         }
     }

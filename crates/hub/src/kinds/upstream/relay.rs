@@ -94,6 +94,7 @@ impl Link {
                     }
                     Box::pin(self.put_to_client(asked, sender)).await?
                 }
+                _ => return Err(self.misbehaved("it is of a kind that cannot be relayed")),
             };
         }
         Err(self.misbehaved(&format!("it asked for over {MAX_ROUNDS} rounds")))
