@@ -59,15 +59,18 @@ cases! {
 fn many_calls_leave_memory_flat() {
     for era in [Era::Handshake, Era::Stateless] {
         Client::run(era, Channel::Pipes, |client| {
-            let rounds = (0..=280).map(|round| {
+            let rounds = (0..=1600).map(|round| {
                 calls_of_every_ending(client, round);
                 client.memory_kib("RssAnon:")
             });
-            let sizes: Vec<_> = rounds.step_by(40).collect();
-            // A new peak in concurrency adds a step now and then. A leak adds to every stretch:
-            // 25 KiB, if one kind of call lost the smallest allocation.
-            let flat = sizes.windows(2).filter(|stretch| stretch[1] <= stretch[0] + 12).count();
-            assert!(flat >= 3, "KiB after every 4,000 calls: {sizes:?}");
+            // Each new peak in concurrency adds a step, for longer on a loaded machine. A leak adds
+            // to every stretch: 25 KiB, if one kind of call lost the smallest allocation.
+            let mut sizes = Vec::new();
+            let has_settled = rounds.step_by(40).any(|size| {
+                sizes.push(size);
+                sizes.iter().nth_back(3).is_some_and(|earlier| size <= earlier + 24)
+            });
+            assert!(has_settled, "KiB after every 4,000 calls: {sizes:?}");
         });
     }
 }
