@@ -95,7 +95,7 @@ fn brackets(rest: &mut Chars<'_>, delimiter: char) -> Option<()> {
         body = class.trim_start_matches(|c: char| c.is_ascii_lowercase()).strip_prefix(":]")?;
     }
     let after = body.strip_prefix(']')?;
-    let inside = text.strip_suffix(after)?;
+    let inside = text.get(..text.len() - after.len())?;
     *rest = after.chars();
     (!inside.contains([delimiter, '\n'])).then_some(())
 }
