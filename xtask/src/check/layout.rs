@@ -33,8 +33,10 @@ pub(super) const ROWS: &[Row] = &[
     row("mcp-transport-stdio", Protocol, &["mcp-catalog", "mcp-core"]),
     row("mcp-transport-http", Protocol, &["mcp-catalog", "mcp-core"]),
     row("mcp-registry", Protocol, &["mcp-catalog"]),
+    row("process-tree", Protocol, &[]),
     row("mcp-client", Protocol, &[
         "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
+        "process-tree",
     ]),
 
     pure("authority", Domain, &[]),
@@ -42,19 +44,42 @@ pub(super) const ROWS: &[Row] = &[
     pure("house-tools", Domain, &["mcp-catalog", "authority", "command-prefix"]),
     pure("house-model", Domain, &["mcp-catalog", "authority", "command-prefix", "house-tools"]),
     row("house-runner", Domain, &[
-        "mcp-catalog", "mcp-registry", "authority", "command-prefix", "house-tools",
+        "mcp-catalog", "mcp-registry", "process-tree", "authority", "command-prefix", "house-tools",
     ]),
     pure("planner", Domain, &[
         "mcp-catalog", "authority", "command-prefix", "house-tools", "house-model",
     ]),
+    row("client-config", Domain, &[
+        "mcp-catalog", "authority", "command-prefix", "house-tools", "house-model",
+    ]),
+    pure("hub-api", Domain, &[
+        "mcp-catalog", "authority", "command-prefix", "house-tools", "house-model",
+    ]),
+    row("hub-store", Domain, &[
+        "mcp-catalog", "authority", "command-prefix", "house-tools", "house-model", "hub-api",
+    ]),
+    row("wording", Domain, &[
+        "mcp-catalog", "authority", "command-prefix", "house-tools", "house-model", "hub-api",
+    ]),
+    row("tunnel", Domain, &[
+        "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
+        "mcp-client", "process-tree", "authority",
+    ]),
     row("hub", Domain, &[
         "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
-        "mcp-client", "authority", "command-prefix", "house-tools", "house-model", "house-runner",
+        "mcp-client", "process-tree", "authority", "command-prefix", "house-tools", "house-model",
+        "house-runner", "hub-api", "hub-store", "tunnel",
+    ]),
+    row("console", Domain, &[
+        "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
+        "mcp-client", "process-tree", "authority", "command-prefix", "house-tools", "house-model",
+        "house-runner", "hub-api", "hub-store", "tunnel", "hub", "wording",
     ]),
     row("housekey", Domain, &[
         "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
-        "mcp-client", "authority", "command-prefix", "house-tools", "house-model", "house-runner",
-        "planner", "hub",
+        "mcp-client", "process-tree", "authority", "command-prefix", "house-tools", "house-model",
+        "house-runner", "hub-api", "hub-store", "tunnel", "hub", "wording", "console",
+        "client-config", "planner",
     ]),
     row("xtask", Domain, &[]),
 ];
