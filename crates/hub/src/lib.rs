@@ -35,6 +35,7 @@ mod tokens;
 mod tunnel;
 mod webhook;
 
+pub use ::tunnel::{TunnelConfig, TunnelEvent, TunnelLimits};
 pub use access::{AccessChange, Shift, access_change};
 pub use admin::{Admin, Applied, Explanation, Health, ServiceStatus, StoredState, ToolInfo};
 pub use approvals::{Approval, ApprovalStatus, Decided, LearnedRule};
@@ -45,8 +46,8 @@ pub use error::{Error, Result};
 pub use http::{HttpConfig, Listener};
 pub use hub::Hub;
 pub use proposals::Proposal;
-pub use remote::{Remote, TunnelConfig, TunnelEvent};
+pub use remote::Remote;
 pub use time::Time;
 pub use tokens::{IssuedToken, Token};
-pub use tunnel::{RoleChange, TunnelLimits};
+pub use tunnel::RoleChange;
 pub use webhook::{WebhookFormat, WebhookInfo};

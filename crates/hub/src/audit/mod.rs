@@ -52,7 +52,7 @@ pub struct Record {
 impl Record {
     /// Who acted, for a person to read: the account, `(owner)` or `(tunnel)`.
     pub fn actor(&self) -> &str {
-        let is_tunnel = self.tool == crate::tunnel::REGISTER;
+        let is_tunnel = self.tool == tunnel::REGISTER;
         self.account.as_deref().unwrap_or(if is_tunnel { "(tunnel)" } else { "(owner)" })
     }
 }

@@ -15,13 +15,13 @@ use http::{HeaderValue, StatusCode};
 use hyper_util::rt::TokioIo;
 use mcp_transport_http::Rejection;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
+use tunnel::Socket;
 
 use super::identity::Bearer;
 use crate::TunnelLimits;
 use crate::hub::Core;
 use crate::kinds::Tunnel;
 use crate::tunnel::session::Session;
-use crate::tunnel::{self, Socket};
 
 /// `url` is where this hub listens.
 pub(super) fn route(core: Arc<Core>, limits: TunnelLimits, url: Arc<str>) -> Router {

@@ -4,16 +4,15 @@
 //! Reaching a hub that runs elsewhere.
 
 mod bridge;
-mod tunnel;
 
 use std::fmt;
 
 use mcp_catalog::Changes;
 use mcp_client::{Client, Endpoint, ErrorKind, Limits, Options, Revision};
 use mcp_core::Server;
+use tunnel::{TunnelConfig, TunnelEvent};
 use url::{Host, Url};
 
-pub use self::tunnel::{TunnelConfig, TunnelEvent};
 use crate::{Admin, Error, Result, admin};
 
 /// Where a running hub is, and the token to show it.
@@ -46,9 +45,7 @@ impl Remote {
         let (root, service) = match path.rsplit_once("/mcp/") {
             Some((root, slug)) if !slug.contains('/') => (root, Some(slug.to_owned())),
             _ => (
-                path.strip_suffix("/mcp")
-                    .or(path.strip_suffix(crate::tunnel::PATH))
-                    .unwrap_or(&path),
+                path.strip_suffix("/mcp").or(path.strip_suffix(tunnel::PATH)).unwrap_or(&path),
                 None,
             ),
         };
@@ -86,14 +83,33 @@ impl Remote {
         Ok(bridge::server(self.connect(self.service.as_deref(), options).await?, changes))
     }
 
+    /// Offers a stdio server to the hub until `stop` ends, reconnecting whenever the link or the
+    /// server does. The token must be a tunnel's.
+    ///
+    /// # Errors
+    ///
+    /// If the hub refuses the token or the roles, if another connection replaces this one, or if
+    /// the server cannot be started the first time.
+    pub async fn tunnel(
+        &self,
+        config: &TunnelConfig,
+        report: impl Fn(TunnelEvent),
+        stop: impl Future<Output = ()>,
+    ) -> Result<()> {
+        let url = self.url_of(tunnel::PATH);
+        tunnel::offer(&url, &self.token, config, report, stop).await.map_err(Error::Refused)
+    }
+
     /// The URL of one of the hub's routes, such as `/mcp`.
-    pub(crate) fn url_of(&self, route: &str) -> String {
-        format!("{}{route}", self.base.as_str().trim_end_matches('/'))
+    fn url_of(&self, route: &str) -> Url {
+        let mut url = self.base.clone();
+        url.set_path(&format!("{}{route}", self.base.path().trim_end_matches('/')));
+        url
     }
 
     async fn connect(&self, service: Option<&str>, options: Options) -> Result<Client> {
         let route = service.map_or_else(|| "/mcp".to_owned(), |slug| format!("/mcp/{slug}"));
-        let endpoint = Endpoint::new(&self.url_of(&route))
+        let endpoint = Endpoint::new(self.url_of(&route).as_str())
             .and_then(|to| to.with_header("authorization", &format!("Bearer {}", self.token)));
         Client::connect(endpoint.map_err(failure)?, options).await.map_err(failure)
     }

@@ -11,8 +11,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use authority::{DeclaredRole, DeclaredRoles, Family, escape};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tunnel::REGISTER;
 
-use super::REGISTER;
 use crate::audit::{Entry, Masking};
 use crate::hub::Core;
 use crate::store::{Db, ROLES};

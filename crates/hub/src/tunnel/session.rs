@@ -12,8 +12,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, OwnedSemaphorePermit, mpsc};
 use tokio::time::timeout;
+use tunnel::{End, REGISTER, Socket, TunnelLimits};
 
-use super::{End, REGISTER, Socket, TunnelLimits, roles};
+use super::roles;
 use crate::Outcome;
 use crate::audit::Entry;
 use crate::hub::Core;

@@ -12,12 +12,13 @@ use std::sync::{Arc, Mutex, OnceLock};
 use mcp_catalog::{BoxFuture, Cancellation, Error, ToolResult};
 use mcp_client::{Client, Revision, Transport};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tunnel::End;
 
 use self::presence::Presence;
 use super::{Assessment, Backend, Call, Link, Ran, Run, Setup, Tool};
 use crate::service::Service;
 use crate::sync::lock;
-use crate::tunnel::{End, roles};
+use crate::tunnel::roles;
 
 const OFFLINE: &str = "its tunnel is offline";
 

@@ -5,14 +5,12 @@
 
 use std::io;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::{Instant, sleep};
-
-use crate::sync::lock;
 
 #[derive(Clone)]
 pub(super) struct Pulse(Arc<Mutex<Instant>>);
@@ -34,8 +32,12 @@ impl Pulse {
         let mut left = span;
         while !left.is_zero() {
             sleep(left).await;
-            left = span.saturating_sub(lock(&self.0).elapsed());
+            left = span.saturating_sub(self.last_heard().elapsed());
         }
+    }
+
+    fn last_heard(&self) -> MutexGuard<'_, Instant> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -47,7 +49,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for Monitored<S> {
     ) -> Poll<io::Result<()>> {
         let read = Pin::new(&mut self.stream).poll_read(context, buffer);
         if read.is_ready() {
-            *lock(&self.pulse.0) = Instant::now();
+            *self.pulse.last_heard() = Instant::now();
         }
         read
     }

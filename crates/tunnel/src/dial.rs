@@ -3,8 +3,6 @@
 
 //! The end of a tunnel that dials: it offers a local stdio server to a hub.
 
-mod child;
-
 use std::convert::Infallible;
 use std::time::Duration;
 
@@ -20,11 +18,10 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::{self, handshake::client::Request};
+use url::Url;
 
-use self::child::Child;
-use super::Remote;
-use crate::tunnel::{End, PATH, REGISTER, Socket};
-use crate::{Error, Result, TunnelLimits};
+use crate::child::Child;
+use crate::{End, PATH, REGISTER, Socket, TunnelLimits};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 /// A connection that lasts this long starts the pauses afresh.
@@ -34,7 +31,7 @@ const EXIT_WAIT: Duration = Duration::from_secs(1);
 /// How many messages may wait between the socket and the server, each way.
 const QUEUE: usize = 4;
 
-/// What [`Remote::tunnel`] offers. Start from [`TunnelConfig::new`] and set the fields.
+/// What a tunnel offers. Start from [`TunnelConfig::new`] and set the fields.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TunnelConfig {
@@ -66,42 +63,43 @@ impl TunnelConfig {
     }
 }
 
-impl Remote {
-    /// Offers a stdio server to the hub until `stop` ends, reconnecting whenever the link or the
-    /// server does. The token must be a tunnel's.
-    ///
-    /// # Errors
-    ///
-    /// If the hub refuses the token or the roles, if another connection replaces this one, or if
-    /// the server cannot be started the first time.
-    pub async fn tunnel(
-        &self,
-        config: &TunnelConfig,
-        report: impl Fn(TunnelEvent),
-        stop: impl Future<Output = ()>,
-    ) -> Result<()> {
-        let stopped = Cancellation::new();
-        let mut dialler = Dialler {
-            hub: self,
-            config,
-            stop: &stopped,
-            has_started: false,
-            revision: Revision::V2026_07_28,
-        };
-        let watching = async {
-            stop.await;
-            stopped.cancel();
-            std::future::pending::<Infallible>().await
-        };
-        tokio::select! {
-            ended = dialler.run(report) => ended,
-            never = watching => match never {},
-        }
+/// Offers a stdio server to the hub until `stop` ends, reconnecting whenever the link or the server
+/// does. `url` is the hub's [`PATH`], as an HTTP URL.
+///
+/// # Errors
+///
+/// Why it has given up: the hub refused the token or the roles, another connection replaced this
+/// one, or the server could not be started the first time.
+pub async fn offer(
+    url: &Url,
+    token: &str,
+    config: &TunnelConfig,
+    report: impl Fn(TunnelEvent),
+    stop: impl Future<Output = ()>,
+) -> Result<(), String> {
+    let stopped = Cancellation::new();
+    let mut dialler = Dialler {
+        url,
+        token,
+        config,
+        stop: &stopped,
+        has_started: false,
+        revision: Revision::V2026_07_28,
+    };
+    let watching = async {
+        stop.await;
+        stopped.cancel();
+        std::future::pending::<Infallible>().await
+    };
+    tokio::select! {
+        ended = dialler.run(report) => ended,
+        never = watching => match never {},
     }
 }
 
 struct Dialler<'a> {
-    hub: &'a Remote,
+    url: &'a Url,
+    token: &'a str,
     config: &'a TunnelConfig,
     stop: &'a Cancellation,
     has_started: bool,
@@ -116,7 +114,7 @@ enum Setback {
 }
 
 impl Dialler<'_> {
-    async fn run(&mut self, report: impl Fn(TunnelEvent)) -> Result<()> {
+    async fn run(&mut self, report: impl Fn(TunnelEvent)) -> Result<(), String> {
         let longest = self.config.limits.longest_pause;
         let mut pause = FIRST_PAUSE;
         loop {
@@ -128,7 +126,7 @@ impl Dialler<'_> {
             let setback = self.connect(on_registered).await;
             match setback {
                 _ if self.stop.is_cancelled() => return Ok(()),
-                Setback::Final(reason) => return Err(Error::Refused(reason)),
+                Setback::Final(reason) => return Err(reason),
                 Setback::Passing(reason) => report(TunnelEvent::Interrupted(reason)),
             }
             if connected_at.is_some_and(|since| since.elapsed() > STEADY) {
@@ -200,11 +198,10 @@ impl Dialler<'_> {
     }
 
     async fn dial(&self) -> Result<Socket, Setback> {
-        let base = &self.hub.base;
         let place = format!(
             "{}:{}",
-            base.host_str().unwrap_or_default(),
-            base.port_or_known_default().unwrap_or_default()
+            self.url.host_str().unwrap_or_default(),
+            self.url.port_or_known_default().unwrap_or_default()
         );
         let request = self.request()?;
         let unreachable = |cause: &dyn std::fmt::Display| {
@@ -236,9 +233,9 @@ impl Dialler<'_> {
     fn request(&self) -> Result<Request, Setback> {
         let unusable =
             |what| Setback::Final(format!("the hub's {what} cannot be sent in a request"));
-        let url = self.hub.url_of(PATH).replacen("http", "ws", 1);
+        let url = self.url.as_str().replacen("http", "ws", 1);
         let mut request = url.into_client_request().map_err(|_| unusable("URL"))?;
-        let bearer = HeaderValue::try_from(format!("Bearer {}", self.hub.token));
+        let bearer = HeaderValue::try_from(format!("Bearer {}", self.token));
         let mut bearer = bearer.map_err(|_| unusable("token"))?;
         bearer.set_sensitive(true);
         request.headers_mut().insert(AUTHORIZATION, bearer);

@@ -3,6 +3,7 @@
 
 //! A tunnel's WebSocket, the same at both ends: one message a frame, pings, and a tidy close.
 
+use std::fmt;
 use std::time::Duration;
 
 use futures_util::{SinkExt, Stream, StreamExt};
@@ -28,14 +29,15 @@ const NO_CODE: u16 = 1005;
 trait Io: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<S: AsyncRead + AsyncWrite + Send + Unpin> Io for S {}
 
-pub(crate) struct Socket {
+/// One end of a tunnel's WebSocket.
+pub struct Socket {
     frames: WebSocketStream<MaybeTlsStream<Monitored<Box<dyn Io>>>>,
     pulse: Pulse,
 }
 
 impl Socket {
     /// Takes over a connection that the hub has upgraded.
-    pub(crate) async fn accepted(
+    pub async fn accepted(
         stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
         max_message_bytes: usize,
     ) -> Self {
@@ -56,16 +58,18 @@ impl Socket {
         Ok(Self { frames, pulse })
     }
 
-    pub(crate) async fn send(&mut self, message: String) -> Result<(), End> {
+    /// Sends one message.
+    pub async fn send(&mut self, message: String) -> Result<(), End> {
         self.frames.send(Message::text(message)).await.map_err(broken)
     }
 
-    pub(crate) async fn receive(&mut self) -> Result<String, End> {
+    /// Waits for the next message.
+    pub async fn receive(&mut self) -> Result<String, End> {
         next_message(&mut self.frames).await
     }
 
     /// Carries messages both ways until the link ends. `None` means that `outgoing` ended first.
-    pub(crate) async fn relay(
+    pub async fn relay(
         &mut self,
         incoming: mpsc::Sender<String>,
         mut outgoing: mpsc::Receiver<String>,
@@ -113,7 +117,7 @@ impl Socket {
     }
 
     /// Tells the other end why, unless that end closed first or is gone.
-    pub(crate) async fn close(mut self, end: &End) {
+    pub async fn close(mut self, end: &End) {
         if end.code == End::LOST {
             return;
         }
@@ -126,6 +130,12 @@ impl Socket {
             while self.frames.next().await.is_some() {}
         };
         let _ = timeout(CLOSE_WAIT, closing).await;
+    }
+}
+
+impl fmt::Debug for Socket {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Socket").finish_non_exhaustive()
     }
 }
 
