@@ -5,51 +5,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use authority::{Facts, Grant, Mode, Risk, Roles, Verdict};
+use authority::{Facts, Grant, Mode, Roles, Verdict};
 use futures_util::future::join_all;
 use house_model::{Change, Service, State};
-use serde::{Deserialize, Serialize};
+use hub_api::{AccessChange, AccessChangeFields, Shift};
 
 use crate::kinds::{self, Asks, Outline};
 use crate::snapshot::Snapshot;
-
-/// One line of the change in access.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct AccessChange {
-    /// Whose access it is.
-    pub account: String,
-    /// On which service.
-    pub service: String,
-    /// Which way it goes.
-    pub change: Shift,
-    /// The service's own name for the tool. Absent, like the next three, if its tools are unknown.
-    pub tool: Option<String>,
-    /// What the tool can do.
-    pub capability: Option<String>,
-    /// How much harm it can do.
-    pub risk: Option<Risk>,
-    /// How it is held afterwards, or was held if it is lost.
-    pub mode: Option<Mode>,
-    /// The entities or rules concerned, if the tool has any.
-    pub targets: Vec<String>,
-    /// All this in words: "claude gains homelab.docker.restart (asks)". Safe to print.
-    pub summary: String,
-}
-
-named_enum! {
-    /// Which way access changes.
-    Shift {
-        /// The account can do something new, or no longer has to ask.
-        Gains = "gains",
-        /// It can no longer do something.
-        Loses = "loses",
-        /// It now has to ask for something that it was allowed.
-        MustAsk = "must_ask",
-        /// Its access may change, but the service's tools are not known.
-        Unknown = "unknown",
-    }
-}
 
 /// The change in access that `steps` would make to `state`, by account and service. It opens no
 /// store, so it knows no tools that were learned by connecting. Steps that would fail are skipped.
@@ -223,15 +185,14 @@ impl Pair<'_> {
         if targets.len() > SHOWN {
             summary += &format!(" and {} more", targets.len() - SHOWN);
         }
-        AccessChange {
-            change,
-            tool: Some(tool.name.clone()),
-            capability: Some(tool.capability.to_string()),
-            risk: Some(tool.risk),
-            mode: Some(mode),
-            targets,
-            ..self.saying(&summary)
-        }
+        let mut line = self.saying(&summary);
+        line.change = change;
+        line.tool = Some(tool.name.clone());
+        line.capability = Some(tool.capability.to_string());
+        line.risk = Some(tool.risk);
+        line.mode = Some(mode);
+        line.targets = targets;
+        line
     }
 
     fn unknown(&self, loses_all: bool) -> AccessChange {
@@ -244,7 +205,7 @@ impl Pair<'_> {
     }
 
     fn saying(&self, summary: &str) -> AccessChange {
-        AccessChange {
+        AccessChange::from(AccessChangeFields {
             account: self.account.to_owned(),
             service: self.service.to_owned(),
             change: Shift::Unknown,
@@ -254,6 +215,6 @@ impl Pair<'_> {
             mode: None,
             targets: Vec::new(),
             summary: authority::escape(summary).into_owned(),
-        }
+        })
     }
 }

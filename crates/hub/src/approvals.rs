@@ -5,9 +5,7 @@
 
 use std::time::Duration;
 
-use authority::Risk;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use hub_api::{Approval, ApprovalStatus, Decided, DecidedFields, LearnedRule, LearnedRuleFields};
 
 use crate::audit::Entry;
 use crate::store::Db;
@@ -15,86 +13,6 @@ use crate::{Error, Outcome, Result, Time, keys};
 
 /// How long an approval can still be listed after it has expired. The audit trail keeps the rest.
 const KEPT: Duration = Duration::from_hours(24);
-
-/// A question to the owner about one call.
-///
-/// Its texts come from the agent: escape them for the place where they are shown.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Approval {
-    /// Its name for `approve` and `reject`.
-    pub id: String,
-    /// Who asks.
-    pub account: String,
-    /// The tool's service.
-    pub service: String,
-    /// The tool's exposed name.
-    pub tool: String,
-    /// The whole arguments, masked.
-    pub arguments: Value,
-    /// Where it stands.
-    pub status: ApprovalStatus,
-    /// The prefix rules that `--always` would store. Empty if there are none to offer.
-    pub suggest: Vec<String>,
-    /// The wider rules that `--always --wide` would store.
-    pub collapsed: Vec<String>,
-    /// What the call amounts to.
-    pub capability: String,
-    /// How much harm it can do.
-    pub risk: Risk,
-    /// The call in plain words, where its service has any.
-    pub summary: Option<String>,
-    /// Why it asks.
-    pub reasons: Vec<String>,
-    /// When it was asked for.
-    pub created_at: Time,
-    /// When it lapses, decided or not.
-    pub expires_at: Time,
-}
-
-named_enum! {
-    /// Where an approval stands.
-    ApprovalStatus {
-        /// It waits for the owner.
-        Pending = "pending",
-        /// The next such call will run.
-        Approved = "approved",
-        /// The owner said no.
-        Rejected = "rejected",
-        /// Its call has run.
-        Used = "used",
-        /// Its time ran out, or its service was changed.
-        Expired = "expired",
-    }
-}
-
-/// A prefix rule that one account has on one service through `approve --always`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct LearnedRule {
-    /// Its name for `rules revoke`.
-    pub id: String,
-    /// Whose it is.
-    pub account: String,
-    /// Where it counts.
-    pub service: String,
-    /// The words that a command must start with.
-    pub rule: String,
-    /// When it was learned.
-    pub created_at: Time,
-    /// When it lapses, if ever.
-    pub expires_at: Option<Time>,
-}
-
-/// What the owner's decision did.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Decided {
-    /// The approval, with its new status.
-    pub approval: Approval,
-    /// The rules that were learned.
-    pub rules: Vec<LearnedRule>,
-}
 
 /// Which of an approval's rules to learn, and for how long.
 #[derive(Clone, Copy, Debug)]
@@ -174,14 +92,14 @@ fn learn(db: &Db<'_>, approval: &Approval, always: Always) -> Result<Vec<Learned
     }
     let now = Time::now();
     let store = |rule: &String| {
-        let learned = LearnedRule {
+        let learned = LearnedRule::from(LearnedRuleFields {
             id: keys::random_id()?,
             account: approval.account.clone(),
             service: approval.service.clone(),
             rule: rule.clone(),
             created_at: now,
             expires_at: always.lifetime.map(|lifetime| now.plus(lifetime)),
-        };
+        });
         db.put_rule(&learned).map(|()| learned)
     };
     offered.iter().map(store).collect()
@@ -189,7 +107,7 @@ fn learn(db: &Db<'_>, approval: &Approval, always: Always) -> Result<Vec<Learned
 
 fn decide(
     db: &Db<'_>,
-    approval: Approval,
+    mut approval: Approval,
     status: ApprovalStatus,
     rules: Vec<LearnedRule>,
 ) -> Result<Decided> {
@@ -209,5 +127,6 @@ fn decide(
         detail: Some(detail),
         ..Entry::new(approval.tool.as_str(), outcome)
     })?;
-    Ok(Decided { approval: Approval { status, ..approval }, rules })
+    approval.status = status;
+    Ok(Decided::from(DecidedFields { approval, rules }))
 }

@@ -3,9 +3,6 @@
 
 #![doc = include_str!("../README.md")]
 
-#[macro_use]
-mod named_enum;
-
 mod access;
 mod admin;
 mod approvals;
@@ -14,7 +11,6 @@ mod caller;
 mod catalog;
 mod config;
 mod dispatch;
-mod error;
 mod http;
 mod hub;
 mod keys;
@@ -30,24 +26,20 @@ mod service;
 mod snapshot;
 mod store;
 mod sync;
-mod time;
 mod tokens;
 mod tunnel;
 mod webhook;
 
 pub use ::tunnel::{TunnelConfig, TunnelEvent, TunnelLimits};
-pub use access::{AccessChange, Shift, access_change};
-pub use admin::{Admin, Applied, Explanation, Health, ServiceStatus, StoredState, ToolInfo};
-pub use approvals::{Approval, ApprovalStatus, Decided, LearnedRule};
-pub use audit::{AuditQuery, Outcome, Record};
+pub use access::access_change;
+pub use admin::Admin;
 pub use caller::Caller;
 pub use config::Config;
-pub use error::{Error, Result};
 pub use http::{HttpConfig, Listener};
 pub use hub::Hub;
-pub use proposals::Proposal;
+pub use hub_api::{
+    AccessChange, Applied, Approval, ApprovalStatus, AuditQuery, Decided, Error, Explanation,
+    Health, IssuedToken, LearnedRule, Outcome, Proposal, Record, Result, RoleChange, ServiceStatus,
+    Shift, StoredState, Time, Token, ToolInfo, WebhookFormat, WebhookInfo,
+};
 pub use remote::Remote;
-pub use time::Time;
-pub use tokens::{IssuedToken, Token};
-pub use tunnel::RoleChange;
-pub use webhook::{WebhookFormat, WebhookInfo};

@@ -5,28 +5,9 @@
 
 use house_model::{Kind, ProcessSettings, Service};
 use house_tools::{CapabilityId, Row};
-use serde::{Deserialize, Serialize};
 
 use crate::store::Db;
 use crate::{Result, Time};
-
-/// A tool that an agent has asked for.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Proposal {
-    /// The name that the tool would have, in `[a-z0-9_-]`.
-    pub name: String,
-    /// `scope.unknown.name`.
-    pub capability: String,
-    /// The service that would offer it.
-    pub service: String,
-    /// Who asked.
-    pub account: String,
-    /// Why, in the agent's words. Escape it before showing it.
-    pub reason: String,
-    /// When it was first asked for.
-    pub created_at: Time,
-}
 
 /// A proposal as it is stored, without what is derived.
 #[derive(Debug)]

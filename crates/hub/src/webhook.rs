@@ -12,6 +12,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use authority::Risk;
+use hub_api::{OWNER_SERVICE, WebhookFormat, WebhookInfo, WebhookInfoFields};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, RequestBuilder};
 use serde::{Deserialize, Serialize};
@@ -24,35 +25,13 @@ use crate::hub::Shared;
 use crate::keys::Keys;
 use crate::store::{Db, SealedSecret};
 use crate::sync::lock;
-use crate::{Approval, Error, Result, Time, admin};
+use crate::{Approval, Error, Result, Time};
 
 /// Where among the secrets it is kept: whoever knows a topic's or a webhook's URL can use it.
-const PLACE: [&str; 3] = [admin::SLUG, "webhook", "approvals"];
+const PLACE: [&str; 3] = [OWNER_SERVICE, "webhook", "approvals"];
 
 /// The pauses before a refused connection is tried again.
 const RETRY_AFTER: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
-
-named_enum! {
-    /// What a webhook is sent.
-    WebhookFormat {
-        /// A JSON object, as Home Assistant's webhook trigger takes.
-        Json = "json",
-        /// Plain text, with the headers of ntfy.
-        Ntfy = "ntfy",
-    }
-}
-
-/// What can be read back of the webhook, which never includes its path or password.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct WebhookInfo {
-    /// The scheme, host and port that notices go to.
-    pub origin: String,
-    /// What they look like.
-    pub format: WebhookFormat,
-    /// The address of the console that they link to.
-    pub console: Option<String>,
-}
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Webhook {
@@ -145,11 +124,11 @@ impl Webhook {
 
     pub(crate) fn info(&self) -> WebhookInfo {
         let origin = |url: &Url| url.origin().ascii_serialization();
-        WebhookInfo {
+        WebhookInfo::from(WebhookInfoFields {
             origin: origin(&self.url),
             format: self.format,
             console: self.console.as_ref().map(origin),
-        }
+        })
     }
 
     pub(crate) async fn send_test(&self, wait: Duration) -> Result<()> {

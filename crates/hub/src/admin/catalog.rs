@@ -5,6 +5,7 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use hub_api::OWNER_SERVICE;
 use mcp_catalog::{
     BoxFuture, Context, Dispatch, Hint, Refusal, ToolCall, ToolCatalog, ToolList, ToolResult,
     ToolSpec,
@@ -14,7 +15,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::SLUG;
 use crate::audit::Entry;
 use crate::catalog::internal;
 use crate::hub::Core;
@@ -104,8 +104,10 @@ impl AdminCatalog {
     /// Without its arguments or the reason, either of which may hold a secret.
     fn record_refusal(&self, tool: &AdminTool) {
         if !tool.is_read_only {
-            let entry =
-                Entry { service: Some(SLUG.into()), ..Entry::new(tool.name, Outcome::Invalid) };
+            let entry = Entry {
+                service: Some(OWNER_SERVICE.into()),
+                ..Entry::new(tool.name, Outcome::Invalid)
+            };
             self.0.shared.log.record(entry, None);
         }
     }

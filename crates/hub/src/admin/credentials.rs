@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use house_model::Kind;
+use hub_api::{IssuedTokenFields, TokenFields};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -87,8 +88,19 @@ async fn issue(core: Arc<Core>, request: Issue) -> Result<IssuedToken> {
     let days = days.or(account.as_ref().map(|_| ACCOUNT_TOKEN_DAYS)).filter(|days| *days > 0);
     let created_at = Time::now();
     let expires_at = days.map(|days| created_at.plus(Duration::from_hours(24 * u64::from(days))));
-    let token = Token { id: keys::random_id()?, account, service, owner, created_at, expires_at };
-    let issued = IssuedToken { id: token.id.clone(), token: tokens::generate()?, expires_at };
+    let token = Token::from(TokenFields {
+        id: keys::random_id()?,
+        account,
+        service,
+        owner,
+        created_at,
+        expires_at,
+    });
+    let issued = IssuedToken::from(IssuedTokenFields {
+        id: token.id.clone(),
+        token: tokens::generate()?,
+        expires_at,
+    });
     let hash = tokens::hash(&issued.token);
     let insert = move |db: &Db<'_>| {
         if let Some(slug) = &token.service {

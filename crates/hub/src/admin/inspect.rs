@@ -5,12 +5,16 @@
 
 use std::sync::Arc;
 
-use authority::{Facts, Mode, Risk, Verdict};
+use authority::{Facts, Verdict};
 use futures_util::future::join_all;
 use house_tools::CapabilityPattern;
+use hub_api::{
+    Explanation, ExplanationFields, Health, ServiceStatus, ServiceStatusFields, ToolInfo,
+    ToolInfoFields,
+};
 use mcp_catalog::{Object, ToolCall};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::catalog::{AdminTool, Nothing};
 use crate::access::mode_of;
@@ -19,82 +23,6 @@ use crate::hub::Core;
 use crate::kinds::Asks;
 use crate::snapshot::Snapshot;
 use crate::{Caller, Error, Result};
-
-/// One row of the allowlist. Escape its texts before showing them: a service chose some.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ToolInfo {
-    /// Its exposed name.
-    pub name: String,
-    /// What it can do, as `scope.domain.action`.
-    pub capability: String,
-    /// The highest risk of any call.
-    pub risk: Risk,
-    /// How the account holds it. Absent when no account was named.
-    pub mode: Option<Mode>,
-    /// When a call asks even under an allow grant, if some do and some do not.
-    pub asks_when: Option<String>,
-    /// Its service.
-    pub service: String,
-    /// What the model is told.
-    pub description: Option<String>,
-    /// The entities that it acts on, or the rules that it runs under.
-    pub targets: Vec<String>,
-}
-
-/// What would happen to a call, and why.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Explanation {
-    /// Who would call.
-    pub account: String,
-    /// The name that would be called.
-    pub tool: String,
-    /// Whether it would run, ask or be refused.
-    pub decision: Verdict,
-    /// The grant, role, pattern or rule behind that, in order.
-    pub reasons: Vec<String>,
-    /// The tool's service. Absent, like the next two, if there is no such tool.
-    pub service: Option<String>,
-    /// What the call amounts to.
-    pub capability: Option<String>,
-    /// How much harm it can do.
-    pub risk: Option<Risk>,
-    /// The call in plain words, where its service has any.
-    pub summary: Option<String>,
-    /// The rules that `approve --always` would store.
-    pub suggest: Vec<String>,
-}
-
-/// How one service is doing, as the process that answers sees it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ServiceStatus {
-    /// Its slug.
-    pub service: String,
-    /// Its kind.
-    pub kind: String,
-    /// Whether it takes calls.
-    pub status: Health,
-    /// Why it is down, in one or more lines.
-    pub reason: Option<String>,
-    /// How many tools it has, or last had. Absent if that has never been known.
-    pub tools: Option<usize>,
-    /// What else needs the owner's attention.
-    pub notes: Vec<String>,
-}
-
-named_enum! {
-    /// Whether a service takes calls.
-    Health {
-        /// It does.
-        Up = "up",
-        /// It cannot.
-        Down = "down",
-        /// The owner has put it aside.
-        Archived = "archived",
-    }
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -157,7 +85,7 @@ async fn list(core: Arc<Core>, request: ListTools) -> Result<Vec<ToolInfo>> {
             {
                 continue;
             }
-            rows.push(ToolInfo {
+            rows.push(ToolInfo::from(ToolInfoFields {
                 name: tool.exposed.name().to_owned(),
                 capability: tool.capability.to_string(),
                 risk: outline.risk,
@@ -169,7 +97,7 @@ async fn list(core: Arc<Core>, request: ListTools) -> Result<Vec<ToolInfo>> {
                 service: service.slug().to_string(),
                 description: tool.exposed.description().map(str::to_owned),
                 targets: outline.targets.clone(),
-            });
+            }));
         }
     }
     rows.sort_by(|a, b| (&a.capability, &a.name).cmp(&(&b.capability, &b.name)));
@@ -180,7 +108,7 @@ async fn explain(core: Arc<Core>, request: Explain) -> Result<Explanation> {
     let snapshot = core.snapshot()?;
     snapshot.require_account(&request.account)?;
     let caller = Caller::new(&request.account);
-    let mut answer = Explanation {
+    let mut answer = Explanation::from(ExplanationFields {
         account: request.account,
         tool: request.tool,
         decision: Verdict::Deny,
@@ -190,7 +118,7 @@ async fn explain(core: Arc<Core>, request: Explain) -> Result<Explanation> {
         risk: None,
         summary: None,
         suggest: Vec::new(),
-    };
+    });
     let mut masking = core.masking(&snapshot);
     match resolve(&core, &caller, &answer.tool).await? {
         Resolved::Held(target) | Resolved::NotHeld(target) => {
@@ -281,7 +209,7 @@ async fn status(core: Arc<Core>, _: Nothing) -> Result<Vec<ServiceStatus>> {
         let (backend, is_archived) = (service.backend(), service.declared.archived);
         let elsewhere = (!is_archived).then(|| backend.elsewhere()).flatten();
         let reason = (!is_archived && elsewhere.is_none()).then(|| backend.outage()).flatten();
-        ServiceStatus {
+        ServiceStatus::from(ServiceStatusFields {
             service: service.slug().to_string(),
             kind: service.declared.kind.name().to_owned(),
             status: match reason {
@@ -296,7 +224,7 @@ async fn status(core: Arc<Core>, _: Nothing) -> Result<Vec<ServiceStatus>> {
                 .chain(&backend.notes())
                 .map(|note| masking.text(note))
                 .collect(),
-        }
+        })
     });
     Ok(statuses.collect())
 }

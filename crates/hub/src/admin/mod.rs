@@ -19,21 +19,17 @@ mod webhook;
 
 use std::sync::Arc;
 
+use hub_api::OWNER_SERVICE;
 use mcp_catalog::{Context, ToolResult};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) use self::catalog::AdminCatalog;
 use self::catalog::{AdminTool, ITEMS, STALE};
-pub use self::inspect::{Explanation, Health, ServiceStatus, ToolInfo};
 pub(crate) use self::login::SignIns;
-pub use self::state::{Applied, StoredState};
 use crate::audit::Entry;
 use crate::hub::Core;
 use crate::{Error, Outcome, Result, remote};
-
-/// The service that the owner's changes are recorded under.
-pub(crate) const SLUG: &str = "housekey";
 
 fn tools() -> Vec<AdminTool> {
     let topics = [
@@ -54,14 +50,14 @@ fn tools() -> Vec<AdminTool> {
 ///
 /// | Tool | Arguments | Returns |
 /// |---|---|---|
-/// | `state` | | [`StoredState`] |
+/// | `state` | | [`StoredState`](crate::StoredState) |
 /// | `service_list`, `account_list` | | `{services}`, `{accounts}` |
-/// | `service_*`, `account_*`, `grant_set` | those of a [`Change`](house_model::Change) | [`Applied`] |
-/// | `apply` | `steps`, `revision` | [`Applied`] |
+/// | `service_*`, `account_*`, `grant_set` | those of a [`Change`](house_model::Change) | [`Applied`](crate::Applied) |
+/// | `apply` | `steps`, `revision` | [`Applied`](crate::Applied) |
 /// | `access_preview` | `steps` | a list of [`AccessChange`](crate::AccessChange) |
-/// | `tool_list` | `account`?, `capability`? | a list of [`ToolInfo`] |
-/// | `explain` | `account`, `tool`, `arguments`? | [`Explanation`] |
-/// | `status` | | a list of [`ServiceStatus`] |
+/// | `tool_list` | `account`?, `capability`? | a list of [`ToolInfo`](crate::ToolInfo) |
+/// | `explain` | `account`, `tool`, `arguments`? | [`Explanation`](crate::Explanation) |
+/// | `status` | | a list of [`ServiceStatus`](crate::ServiceStatus) |
 /// | `approval_list` | `all`? | a list of [`Approval`](crate::Approval) |
 /// | `approve` | `id`, `always`?, `wide`?, `for_seconds`? | [`Decided`](crate::Decided) |
 /// | `reject` | `id` | [`Decided`](crate::Decided) |
@@ -139,7 +135,7 @@ fn read<T: DeserializeOwned>(tool: &str, result: ToolResult) -> Result<T> {
 /// The record of one of the owner's changes, to insert in the change's own transaction.
 pub(crate) fn change_record(tool: &str, arguments: String) -> Entry {
     Entry {
-        service: Some(SLUG.into()),
+        service: Some(OWNER_SERVICE.into()),
         arguments: Some(arguments),
         ..Entry::new(tool, Outcome::Ok)
     }

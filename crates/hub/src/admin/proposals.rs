@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use house_model::Kind;
+use hub_api::ProposalFields;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -45,7 +46,14 @@ async fn list(core: Arc<Core>, filter: ListTools) -> Result<Vec<Proposal>> {
             && pattern.as_ref().is_none_or(|pattern| pattern.covers(&capability));
         let Request { account, service, name, reason, created_at } = request;
         let capability = capability.to_string();
-        is_wanted.then_some(Proposal { name, capability, service, account, reason, created_at })
+        is_wanted.then_some(Proposal::from(ProposalFields {
+            name,
+            capability,
+            service,
+            account,
+            reason,
+            created_at,
+        }))
     };
     let stored = core.shared.store.scan(|db| db.proposals(None)).await?;
     Ok(stored.into_iter().filter_map(describe).collect())

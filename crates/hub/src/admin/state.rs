@@ -9,9 +9,10 @@ use std::sync::Arc;
 use authority::{MASKED, Mask};
 use house_model::{Change, State};
 use house_tools::env;
+use hub_api::{Applied, AppliedFields, StoredState, StoredStateFields};
 use mcp_catalog::Object;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::catalog::{AdminTool, Nothing};
@@ -19,27 +20,6 @@ use super::change_record;
 use crate::hub::Core;
 use crate::store::Db;
 use crate::{AccessChange, Error, Result, access, proposals, secrets};
-
-/// What is declared, as of one revision. In JSON: `{services, accounts, revision}`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Value", into = "Value")]
-#[non_exhaustive]
-pub struct StoredState {
-    /// The services and accounts.
-    pub state: State,
-    /// What to give `apply`, so that it refuses if they have changed since.
-    pub revision: i64,
-}
-
-/// What a change left.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Applied {
-    /// How many steps were run.
-    pub steps: usize,
-    /// The revision now.
-    pub revision: i64,
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -107,7 +87,9 @@ fn step_schema(required: &[&str]) -> Value {
 }
 
 async fn state(core: Arc<Core>, _: Nothing) -> Result<StoredState> {
-    let read = |db: &Db<'_>| Ok(StoredState { state: db.state()?, revision: db.revision()? });
+    let read = |db: &Db<'_>| {
+        Ok(StoredState::from(StoredStateFields { state: db.state()?, revision: db.revision()? }))
+    };
     core.shared.store.scan(read).await
 }
 
@@ -146,7 +128,7 @@ async fn run(core: Arc<Core>, steps: Vec<Step>, revision: Option<i64>) -> Result
             db.put_account(account)?;
         }
         let revision = if count == 0 { current } else { db.advance_revision()? };
-        Ok(Applied { steps: count, revision })
+        Ok(Applied::from(AppliedFields { steps: count, revision }))
     };
     let store = &core.shared.store;
     if count == 0 { store.scan(work).await } else { store.change(work).await }
@@ -204,24 +186,5 @@ fn without_literals(mut args: Object) -> Object {
 impl Step {
     fn parse(self) -> Result<Change, String> {
         Change::from_call(&self.tool, &self.args.into()).map_err(|problem| problem.to_string())
-    }
-}
-
-impl From<StoredState> for Value {
-    fn from(stored: StoredState) -> Self {
-        let mut json = json!(stored.state);
-        if let Some(fields) = json.as_object_mut() {
-            fields.insert("revision".to_owned(), stored.revision.into());
-        }
-        json
-    }
-}
-
-impl TryFrom<Value> for StoredState {
-    type Error = serde_json::Error;
-
-    fn try_from(json: Value) -> Result<Self, serde_json::Error> {
-        let revision = i64::deserialize(json.get("revision").unwrap_or(&Value::Null))?;
-        Ok(Self { state: serde_json::from_value(json)?, revision })
     }
 }

@@ -9,112 +9,12 @@ mod recorder;
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use hub_api::Outcome;
 
 pub(crate) use self::bodies::Masking;
 pub(crate) use self::log::Log;
 pub(crate) use self::recorder::Recorder;
 use crate::Time;
-
-/// One call, refusal, approval decision or admin change.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Record {
-    /// Rises with each record written.
-    pub id: i64,
-    /// When the call arrived.
-    pub time: Time,
-    /// Who called. Absent for the owner's changes, and for a tunnel's registration.
-    pub account: Option<String>,
-    /// The service, which is `housekey` for the owner's changes. Absent for an unknown tool.
-    pub service: Option<String>,
-    /// The tool's exposed name.
-    pub tool: String,
-    /// What the call amounted to. The commands of one line are joined by spaces.
-    pub capability: Option<String>,
-    /// How it ended.
-    pub outcome: Outcome,
-    /// How long it took, the wait for an approval included.
-    pub duration_ms: Option<u32>,
-    /// The masked arguments, or null if bodies are not logged.
-    pub arguments: Value,
-    /// The masked result, or null if bodies are not logged.
-    pub result: Value,
-    /// The approval that was asked for, decided or used.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub approval: Option<String>,
-    /// Why the hub refused.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub detail: Option<String>,
-}
-
-impl Record {
-    /// Who acted, for a person to read: the account, `(owner)` or `(tunnel)`.
-    pub fn actor(&self) -> &str {
-        let is_tunnel = self.tool == tunnel::REGISTER;
-        self.account.as_deref().unwrap_or(if is_tunnel { "(tunnel)" } else { "(owner)" })
-    }
-}
-
-named_enum! {
-    /// How a call ended.
-    Outcome {
-        /// It ran and succeeded.
-        Ok = "ok",
-        /// It ran and failed.
-        Error = "error",
-        /// It is running, or the process died while it ran. Its final record replaces this one.
-        Started = "started",
-        /// Its time ran out. It may have acted.
-        Timeout = "timeout",
-        /// The connection to the service was lost. It may have acted.
-        Unknown = "unknown",
-        /// The client gave up. If it had started, it may have acted.
-        Cancelled = "cancelled",
-        /// The service put a question to the client, which may call again with the answer.
-        InputRequired = "input_required",
-        /// The account holds no such tool.
-        Denied = "denied",
-        /// The arguments were refused.
-        Invalid = "invalid",
-        /// The service was archived or down, or a limit was reached.
-        Unavailable = "unavailable",
-        /// It needs an approval that has not been given yet.
-        Pending = "pending",
-        /// The owner approved it.
-        Approved = "approved",
-        /// The owner rejected it.
-        Rejected = "rejected",
-    }
-}
-
-/// Which records to read. By default, the last 100.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct AuditQuery {
-    /// Only this account's.
-    pub account: Option<String>,
-    /// Only this service's.
-    pub service: Option<String>,
-    /// Only this tool's, with or without its service's prefix.
-    pub tool: Option<String>,
-    /// Only those that ended so.
-    pub outcome: Option<Outcome>,
-    /// Only those from this time on.
-    #[schemars(with = "Option<String>")]
-    pub since: Option<Time>,
-    /// Only those before this time.
-    #[schemars(with = "Option<String>")]
-    pub until: Option<Time>,
-    /// The first ones after this id, instead of the last ones. 0 reads from the start.
-    pub after: Option<i64>,
-    /// Only those before this id.
-    pub before: Option<i64>,
-    /// How many at most, up to 1,000. Page with `after` or `before` for more.
-    pub limit: Option<u32>,
-}
 
 /// A record on its way to the store, with its bodies masked and serialised.
 #[derive(Clone, Debug)]

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::log::Placeholder;
-use super::{Entry, Log, Outcome};
-use crate::Result;
+use super::{Entry, Log};
+use crate::{Outcome, Result};
 
 /// Writes its record when dropped, so that a cancelled or panicking call leaves one too.
 #[derive(Debug)]

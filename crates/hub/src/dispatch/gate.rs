@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use authority::Verdict;
+use hub_api::ApprovalFields;
 use mcp_catalog::{Context, Object, Progress, ToolResult};
 use mcp_registry::ErrorCode;
 use serde_json::{Value, json};
@@ -184,7 +185,7 @@ impl<'a> Gate<'a> {
         };
         let reasons = judgement.decision.reasons.iter();
         let now = Time::now();
-        Ok(Approval {
+        Ok(Approval::from(ApprovalFields {
             id: keys::random_id()?,
             account: caller.account().to_owned(),
             service: target.service.slug().to_string(),
@@ -199,7 +200,7 @@ impl<'a> Gate<'a> {
             reasons: reasons.map(|reason| masking.text(&reason.to_string())).collect(),
             created_at: now,
             expires_at: now.plus(self.core.shared.config.approval_lifetime),
-        })
+        }))
     }
 
     async fn wait(

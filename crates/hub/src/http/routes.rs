@@ -16,6 +16,7 @@ use axum::routing::get;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use http::request::Parts;
 use http::{Request, StatusCode};
+use hub_api::OWNER_SERVICE;
 use hyper::body::Incoming;
 use mcp_core::Server;
 use mcp_transport_http::{Endpoint, Transport};
@@ -23,7 +24,7 @@ use tokio::sync::Notify;
 use tower_service::Service;
 
 use super::identity::{self, Owner};
-use crate::admin::{self, AdminCatalog};
+use crate::admin::AdminCatalog;
 use crate::hub::Core;
 use crate::{Caller, Hub};
 
@@ -49,7 +50,7 @@ impl<'a> Place<'a> {
     pub(super) fn of(path: &'a str) -> Self {
         let path = path.strip_suffix('/').unwrap_or(path);
         match path.strip_prefix("/mcp/") {
-            Some(admin::SLUG) => Self::Admin,
+            Some(OWNER_SERVICE) => Self::Admin,
             Some(slug) => Self::Service(slug),
             None if path == "/mcp" => Self::AllServices,
             None => Self::Other,

@@ -7,13 +7,14 @@ mod bridge;
 
 use std::fmt;
 
+use hub_api::OWNER_SERVICE;
 use mcp_catalog::Changes;
 use mcp_client::{Client, Endpoint, ErrorKind, Limits, Options, Revision};
 use mcp_core::Server;
 use tunnel::{TunnelConfig, TunnelEvent};
 use url::{Host, Url};
 
-use crate::{Admin, Error, Result, admin};
+use crate::{Admin, Error, Result};
 
 /// Where a running hub is, and the token to show it.
 #[derive(Clone)]
@@ -68,7 +69,7 @@ impl Remote {
         // A page of audit records with their bodies, or a large state, twice over.
         let mut limits = Limits::default();
         limits.message_bytes = 256 << 20;
-        Ok(Admin::remote(self.connect(Some(admin::SLUG), options().with_limits(limits)).await?))
+        Ok(Admin::remote(self.connect(Some(OWNER_SERVICE), options().with_limits(limits)).await?))
     }
 
     /// A server that passes every request on to the hub, for a transport that the hub lacks. The

@@ -89,12 +89,12 @@ impl Db<'_> {
 }
 
 fn read(row: &Row<'_>, now: Time) -> rusqlite::Result<Approval> {
-    let approval: Approval = json(row, 0)?;
-    let status = match variant(row, 1)? {
+    let mut approval: Approval = json(row, 0)?;
+    approval.status = match variant(row, 1)? {
         ApprovalStatus::Pending | ApprovalStatus::Approved if approval.expires_at <= now => {
             ApprovalStatus::Expired
         }
         status => status,
     };
-    Ok(Approval { status, ..approval })
+    Ok(approval)
 }

@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use hub_api::RecordFields;
 use rusqlite::params;
 
 use super::{Db, json, time, variant};
@@ -68,7 +69,7 @@ impl Db<'_> {
             limit,
         ];
         let mut records = self.all(&sql, params, |row| {
-            Ok(Record {
+            Ok(Record::from(RecordFields {
                 id: row.get(0)?,
                 time: time(row, 1)?,
                 account: row.get(2)?,
@@ -81,7 +82,7 @@ impl Db<'_> {
                 result: json(row, 9)?,
                 approval: row.get(10)?,
                 detail: row.get(11)?,
-            })
+            }))
         })?;
         records.sort_by_key(|record| record.id);
         Ok(records)

@@ -229,10 +229,3 @@ fn time(row: &Row<'_>, column: usize) -> rusqlite::Result<Time> {
 fn optional_time(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<Time>> {
     Ok(row.get::<_, Option<i64>>(column)?.map(Time::from_unix_millis))
 }
-
-#[doc(hidden)]
-impl From<rusqlite::Error> for Error {
-    fn from(error: rusqlite::Error) -> Self {
-        Self::Store(error.to_string())
-    }
-}

@@ -3,6 +3,7 @@
 
 //! The `rules` table.
 
+use hub_api::LearnedRuleFields;
 use rusqlite::params;
 
 use super::{Db, optional_time, time};
@@ -29,14 +30,14 @@ impl Db<'_> {
         let sql = "SELECT id, account, service, rule, created_at, expires_at FROM rules
                    WHERE expires_at IS NULL OR expires_at > $1 ORDER BY account, service, rule";
         self.all(sql, [now.unix_millis()], |row| {
-            Ok(LearnedRule {
+            Ok(LearnedRule::from(LearnedRuleFields {
                 id: row.get(0)?,
                 account: row.get(1)?,
                 service: row.get(2)?,
                 rule: row.get(3)?,
                 created_at: time(row, 4)?,
                 expires_at: optional_time(row, 5)?,
-            })
+            }))
         })
     }
 

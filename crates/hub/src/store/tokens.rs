@@ -3,6 +3,7 @@
 
 //! The `tokens` table.
 
+use hub_api::TokenFields;
 use rusqlite::params;
 
 use super::{Db, optional_time, time};
@@ -26,14 +27,14 @@ impl Db<'_> {
                    ORDER BY created_at, id";
         self.all(sql, [], |row| {
             let (account, service): (Option<String>, Option<String>) = (row.get(2)?, row.get(3)?);
-            let token = Token {
+            let token = Token::from(TokenFields {
                 id: row.get(1)?,
                 owner: account.is_none() && service.is_none(),
                 account,
                 service,
                 created_at: time(row, 4)?,
                 expires_at: optional_time(row, 5)?,
-            };
+            });
             Ok((row.get(0)?, token))
         })
     }

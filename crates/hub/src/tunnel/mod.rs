@@ -5,5 +5,3 @@
 
 pub(crate) mod roles;
 pub(crate) mod session;
-
-pub use self::roles::RoleChange;

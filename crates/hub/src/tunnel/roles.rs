@@ -9,7 +9,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use authority::{DeclaredRole, DeclaredRoles, Family, escape};
-use serde::{Deserialize, Serialize};
+use hub_api::{RoleChange, RoleChangeFields};
 use serde_json::json;
 use tunnel::REGISTER;
 
@@ -20,22 +20,6 @@ use crate::{Outcome, Result};
 
 /// The observation that holds the last announcement, while it differs from [`ROLES`].
 const WAITING: &str = "waiting_roles";
-
-/// A role that a tunnel announced otherwise than it is in force.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RoleChange {
-    /// Its name.
-    pub role: String,
-    /// What is in force. Absent if the role is new.
-    pub before: Option<DeclaredRole>,
-    /// What the tunnel announced. Absent if it dropped the role.
-    pub after: Option<DeclaredRole>,
-    /// Who holds it.
-    pub accounts: Vec<String>,
-    /// All this in words. Safe to print.
-    pub summary: String,
-}
 
 /// The accounts that hold each role.
 type Holders = BTreeMap<String, BTreeSet<String>>;
@@ -162,13 +146,13 @@ fn compare(
         }
         let accounts: Vec<_> = holders.get(name).into_iter().flatten().cloned().collect();
         let held_by = if accounts.is_empty() { "nobody".to_owned() } else { accounts.join(", ") };
-        Some(RoleChange {
+        Some(RoleChange::from(RoleChangeFields {
             summary: format!("the role `{name}` (held by {held_by}) {}", words.join(", ")),
             role: name.clone(),
             before: before.cloned(),
             after: after.cloned(),
             accounts,
-        })
+        }))
     };
     names.into_iter().filter_map(change).collect()
 }

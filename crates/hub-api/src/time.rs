@@ -21,7 +21,9 @@ impl Time {
         Self(0).plus(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default())
     }
 
-    pub(crate) fn from_unix_millis(millis: i64) -> Self {
+    /// The moment this many milliseconds after the Unix epoch.
+    #[doc(hidden)]
+    pub fn from_unix_millis(millis: i64) -> Self {
         Self(millis)
     }
 

@@ -1,8 +1,42 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Enums whose variants have one name in JSON, in the store and on the command line.
+//! The two shapes that most of this crate's types have.
 
+/// A `#[non_exhaustive]` struct, and an exhaustive twin from which the hub and its store build it.
+/// A new field then fails to compile there until it is filled in, and breaks nobody else.
+macro_rules! record {
+    (
+        $(#[$attribute:meta])*
+        pub struct $name:ident from $twin:ident {
+            $($(#[$about:meta])* pub $field:ident: $kind:ty,)*
+        }
+    ) => {
+        $(#[$attribute])*
+        #[non_exhaustive]
+        pub struct $name {
+            $($(#[$about])* pub $field: $kind,)*
+        }
+
+        #[doc = concat!("The fields of [`", stringify!($name), "`], to build one from.")]
+        #[expect(missing_debug_implementations, reason = "it is converted as soon as it is written")]
+        pub struct $twin {
+            $(
+                #[doc = concat!("See [`", stringify!($name), "::", stringify!($field), "`].")]
+                pub $field: $kind,
+            )*
+        }
+
+        #[doc(hidden)]
+        impl From<$twin> for $name {
+            fn from(fields: $twin) -> Self {
+                Self { $($field: fields.$field,)* }
+            }
+        }
+    };
+}
+
+/// An enum whose variants have one name in JSON, in the store and on the command line.
 macro_rules! named_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$doc])*

@@ -50,11 +50,23 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
+    /// Makes an I/O error the failure to use `path`.
+    #[doc(hidden)]
+    pub fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::File { path: path.to_owned(), cause }
     }
 
-    pub(crate) fn missing(what: &str, name: &str) -> Self {
+    /// The refusal "there is no WHAT `NAME`".
+    #[doc(hidden)]
+    pub fn missing(what: &str, name: &str) -> Self {
         Self::Refused(format!("there is no {what} `{}`", name.escape_debug()))
+    }
+}
+
+#[cfg(feature = "rusqlite")]
+#[doc(hidden)]
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Store(error.to_string())
     }
 }

@@ -1,0 +1,86 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The answers to questions about tools, calls and services.
+
+use authority::{Mode, Risk, Verdict};
+use serde::{Deserialize, Serialize};
+
+record! {
+    /// One row of the allowlist. Escape its texts before showing them: a service chose some.
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub struct ToolInfo from ToolInfoFields {
+        /// Its exposed name.
+        pub name: String,
+        /// What it can do, as `scope.domain.action`.
+        pub capability: String,
+        /// The highest risk of any call.
+        pub risk: Risk,
+        /// How the account holds it. Absent when no account was named.
+        pub mode: Option<Mode>,
+        /// When a call asks even under an allow grant, if some do and some do not.
+        pub asks_when: Option<String>,
+        /// Its service.
+        pub service: String,
+        /// What the model is told.
+        pub description: Option<String>,
+        /// The entities that it acts on, or the rules that it runs under.
+        pub targets: Vec<String>,
+    }
+}
+
+record! {
+    /// What would happen to a call, and why.
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub struct Explanation from ExplanationFields {
+        /// Who would call.
+        pub account: String,
+        /// The name that would be called.
+        pub tool: String,
+        /// Whether it would run, ask or be refused.
+        pub decision: Verdict,
+        /// The grant, role, pattern or rule behind that, in order.
+        pub reasons: Vec<String>,
+        /// The tool's service. Absent, like the next two, if there is no such tool.
+        pub service: Option<String>,
+        /// What the call amounts to.
+        pub capability: Option<String>,
+        /// How much harm it can do.
+        pub risk: Option<Risk>,
+        /// The call in plain words, where its service has any.
+        pub summary: Option<String>,
+        /// The rules that `approve --always` would store.
+        pub suggest: Vec<String>,
+    }
+}
+
+record! {
+    /// How one service is doing, as the process that answers sees it.
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub struct ServiceStatus from ServiceStatusFields {
+        /// Its slug.
+        pub service: String,
+        /// Its kind.
+        pub kind: String,
+        /// Whether it takes calls.
+        pub status: Health,
+        /// Why it is down, in one or more lines.
+        pub reason: Option<String>,
+        /// How many tools it has, or last had. Absent if that has never been known.
+        pub tools: Option<usize>,
+        /// What else needs the owner's attention.
+        pub notes: Vec<String>,
+    }
+}
+
+named_enum! {
+    /// Whether a service takes calls.
+    Health {
+        /// It does.
+        Up = "up",
+        /// It cannot.
+        Down = "down",
+        /// The owner has put it aside.
+        Archived = "archived",
+    }
+}

@@ -1,0 +1,37 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+#![doc = include_str!("../README.md")]
+
+#[macro_use]
+mod macros;
+
+mod access;
+mod approval;
+mod audit;
+mod error;
+mod inspect;
+mod proposal;
+mod role_change;
+mod state;
+mod time;
+mod token;
+mod webhook;
+
+pub use access::{AccessChange, AccessChangeFields, Shift};
+pub use approval::{
+    Approval, ApprovalFields, ApprovalStatus, Decided, DecidedFields, LearnedRule,
+    LearnedRuleFields,
+};
+pub use audit::{AuditQuery, OWNER_SERVICE, Outcome, Record, RecordFields, TUNNEL_REGISTRATION};
+pub use error::{Error, Result};
+pub use inspect::{
+    Explanation, ExplanationFields, Health, ServiceStatus, ServiceStatusFields, ToolInfo,
+    ToolInfoFields,
+};
+pub use proposal::{Proposal, ProposalFields};
+pub use role_change::{RoleChange, RoleChangeFields};
+pub use state::{Applied, AppliedFields, StoredState, StoredStateFields};
+pub use time::Time;
+pub use token::{IssuedToken, IssuedTokenFields, Token, TokenFields};
+pub use webhook::{WebhookFormat, WebhookInfo, WebhookInfoFields};
