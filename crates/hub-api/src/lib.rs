@@ -12,6 +12,7 @@ mod audit;
 mod error;
 mod inspect;
 mod proposal;
+pub mod request;
 mod role_change;
 mod state;
 mod time;

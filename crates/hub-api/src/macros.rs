@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The two shapes that most of this crate's types have.
+//! The shapes that most of this crate's types have.
 
 /// A `#[non_exhaustive]` struct, and an exhaustive twin from which the hub and its store build it.
 /// A new field then fails to compile there until it is filled in, and breaks nobody else.
@@ -74,6 +74,16 @@ macro_rules! named_enum {
                     crate::Error::Refused(format!("`{}` is not one of {names}", text.escape_debug()))
                 })
             }
+        }
+    };
+}
+
+/// Ties a request to the name of its tool and to its reply.
+macro_rules! request {
+    ($request:ty, $tool:literal, $reply:ty) => {
+        impl crate::request::Request for $request {
+            const TOOL: &'static str = $tool;
+            type Reply = $reply;
         }
     };
 }

@@ -6,8 +6,7 @@
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use hub_api::request::Retention;
 use serde_json::json;
 
 use super::catalog::AdminTool;
@@ -19,17 +18,10 @@ use crate::{AuditQuery, Record, Result};
 const PAGE: u32 = 100;
 const LARGEST_PAGE: u32 = 1000;
 
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Retention {
-    /// How many days records are kept from now on.
-    days: Option<NonZeroU32>,
-}
-
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
-        AdminTool::new("audit_list", "Audit records, oldest first.", list).read_only(),
-        AdminTool::new("audit_retention", "Reads or sets how long records are kept.", retention),
+        AdminTool::new("Audit records, oldest first.", list).read_only(),
+        AdminTool::new("Reads or sets how long records are kept.", retention),
     ]
 }
 
@@ -43,6 +35,7 @@ async fn list(core: Arc<Core>, query: AuditQuery) -> Result<Vec<Record>> {
 async fn retention(core: Arc<Core>, request: Retention) -> Result<Retention> {
     let store = &core.shared.store;
     if let Some(days) = request.days {
+        let request = request.clone();
         let set = move |db: &Db<'_>| {
             db.set_audit_days(days.get())?;
             db.insert_record(&change_record("audit_retention", json!(request).to_string()))

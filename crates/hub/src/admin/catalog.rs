@@ -6,13 +6,13 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use hub_api::OWNER_SERVICE;
+use hub_api::request::Request;
 use mcp_catalog::{
     BoxFuture, Context, Dispatch, Hint, Refusal, ToolCall, ToolCatalog, ToolList, ToolResult,
     ToolSpec,
 };
-use schemars::JsonSchema;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::audit::Entry;
@@ -43,27 +43,28 @@ pub(super) struct AdminTool {
     spec: OnceLock<Result<Arc<ToolSpec>, mcp_catalog::Error>>,
 }
 
-/// The arguments of a tool that takes none.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Nothing {}
-
-/// The arguments of a tool that takes one id.
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct ById {
-    pub(super) id: String,
-}
-
 impl AdminTool {
-    /// A tool that changes something, and records that in the same transaction.
-    pub(super) fn new<A, R, F>(
+    /// The tool that takes requests of type `R`.
+    pub(super) fn new<R, F>(
+        description: &'static str,
+        handler: impl Fn(Arc<Core>, R) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        R: Request,
+        F: Future<Output = Result<R::Reply>> + Send + 'static,
+    {
+        Self::untyped(R::TOOL, description, || schemars::schema_for!(R).to_value(), handler)
+    }
+
+    /// A tool whose arguments are not a [`Request`].
+    pub(super) fn untyped<A, R, F>(
         name: &'static str,
         description: &'static str,
+        schema: impl Fn() -> Value + Send + Sync + 'static,
         handler: impl Fn(Arc<Core>, A) -> F + Send + Sync + 'static,
     ) -> Self
     where
-        A: DeserializeOwned + JsonSchema + 'static,
+        A: DeserializeOwned,
         R: Serialize,
         F: Future<Output = Result<R>> + Send + 'static,
     {
@@ -74,16 +75,12 @@ impl AdminTool {
             let running = running.map_err(invalid);
             Box::pin(async move { Ok(json!(running?.await?)) })
         });
-        let schema = Box::new(|| schemars::schema_for!(A).to_value());
+        let schema = Box::new(schema);
         Self { name, description, is_read_only: false, schema, handler, spec: OnceLock::new() }
     }
 
     pub(super) fn read_only(self) -> Self {
         Self { is_read_only: true, ..self }
-    }
-
-    pub(super) fn with_schema(self, schema: impl Fn() -> Value + Send + Sync + 'static) -> Self {
-        Self { schema: Box::new(schema), ..self }
     }
 
     fn named(name: &str) -> Option<&'static Self> {
@@ -130,7 +127,6 @@ impl<C: Send + Sync> Dispatch<C> for AdminCatalog {
         let tool = AdminTool::named(call.name()).ok_or_else(unknown)?;
         Ok(match (tool.handler)(self.0.clone(), call.into_arguments().into()).await {
             Ok(Value::Array(items)) => ToolResult::structured(json!({ITEMS: items})),
-            Ok(Value::Null) => ToolResult::structured(json!({})),
             Ok(object) => ToolResult::structured(object),
             Err(error @ Error::Store(_)) => ToolResult::error(error.to_string()),
             Err(error) => {

@@ -7,12 +7,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use house_model::Kind;
+use hub_api::request::{
+    DeleteSecret, Done, IssueToken, ListSecrets, ListTokens, RevokeToken, Secret, SetSecret,
+};
 use hub_api::{IssuedTokenFields, TokenFields};
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::json;
 
-use super::catalog::{AdminTool, ById, Nothing};
+use super::catalog::AdminTool;
 use super::change_record;
 use crate::hub::Core;
 use crate::secrets::{self, CREDENTIAL};
@@ -21,62 +22,19 @@ use crate::{Error, IssuedToken, Result, Time, Token, keys, tokens};
 
 const ACCOUNT_TOKEN_DAYS: u32 = 90;
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Issue {
-    /// The account that it calls as.
-    account: Option<String>,
-    /// The tunnel that it connects as.
-    service: Option<String>,
-    /// Whether it is the owner's.
-    #[serde(default)]
-    owner: bool,
-    /// How long it lasts; 0 is for ever. By default 90 for an account, and else for ever.
-    days: Option<u32>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct SetSecret {
-    service: String,
-    /// A header, a variable, or `token` for a house.
-    name: String,
-    #[schemars(extend("writeOnly" = true))]
-    value: String,
-    /// Store it even if the service has not been created yet.
-    #[serde(default)]
-    early: bool,
-    /// With `early`: wipe it if the service is then created with another origin than this URL's.
-    origin: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct OfService {
-    service: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct NamedSecret {
-    service: String,
-    name: String,
-}
-
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
-        AdminTool::new("token_issue", "Makes a bearer token and shows it, once.", issue),
-        AdminTool::new("token_list", "Every token's id, holder and expiry.", list).read_only(),
-        AdminTool::new("token_revoke", "Ends a token, in every process.", revoke),
-        AdminTool::new("secret_set", "Stores a credential, which cannot be read back.", set_secret),
-        AdminTool::new("secret_list", "The names of a service's secrets.", secret_names)
-            .read_only(),
-        AdminTool::new("secret_delete", "Removes a stored credential.", delete_secret),
+        AdminTool::new("Makes a bearer token and shows it, once.", issue),
+        AdminTool::new("Every token's id, holder and expiry.", list).read_only(),
+        AdminTool::new("Ends a token, in every process.", revoke),
+        AdminTool::new("Stores a credential, which cannot be read back.", set_secret),
+        AdminTool::new("The names of a service's secrets.", secret_names).read_only(),
+        AdminTool::new("Removes a stored credential.", delete_secret),
     ]
 }
 
-async fn issue(core: Arc<Core>, request: Issue) -> Result<IssuedToken> {
-    let Issue { account, service, owner, days } = request;
+async fn issue(core: Arc<Core>, request: IssueToken) -> Result<IssuedToken> {
+    let IssueToken { account, service, owner, days } = request;
     if [account.is_some(), service.is_some(), owner].into_iter().filter(|is| *is).count() != 1 {
         return Err(Error::Refused(
             "a token is for one of `account`, `service` and `owner`".into(),
@@ -118,7 +76,7 @@ async fn issue(core: Arc<Core>, request: Issue) -> Result<IssuedToken> {
     Ok(issued)
 }
 
-async fn list(core: Arc<Core>, _: Nothing) -> Result<Vec<Token>> {
+async fn list(core: Arc<Core>, _: ListTokens) -> Result<Vec<Token>> {
     Ok(core
         .shared
         .store
@@ -129,7 +87,7 @@ async fn list(core: Arc<Core>, _: Nothing) -> Result<Vec<Token>> {
         .collect())
 }
 
-async fn revoke(core: Arc<Core>, ById { id }: ById) -> Result<()> {
+async fn revoke(core: Arc<Core>, RevokeToken { id }: RevokeToken) -> Result<Done> {
     let delete = move |db: &Db<'_>| {
         // Somebody who has found a leaked token has the token, not its id.
         let hash = tokens::hash(&id);
@@ -140,11 +98,12 @@ async fn revoke(core: Arc<Core>, ById { id }: ById) -> Result<()> {
         db.delete_token(&token.id)?;
         db.insert_record(&change_record("token_revoke", json!(token).to_string())).map(drop)
     };
-    core.shared.store.change(delete).await
+    core.shared.store.change(delete).await?;
+    Ok(Done {})
 }
 
-async fn set_secret(core: Arc<Core>, request: SetSecret) -> Result<()> {
-    let SetSecret { service: slug, name, value, early, origin } = request;
+async fn set_secret(core: Arc<Core>, request: SetSecret) -> Result<Done> {
+    let SetSecret { service: slug, name, value: Secret(value), early, origin } = request;
     let shared = core.shared.clone();
     let set = move |db: &Db<'_>| {
         let service = db.service(&slug)?;
@@ -161,14 +120,21 @@ async fn set_secret(core: Arc<Core>, request: SetSecret) -> Result<()> {
         let shown = json!({"service": slug, "name": name});
         db.insert_record(&change_record("secret_set", shown.to_string())).map(drop)
     };
-    core.shared.store.change(set).await
+    core.shared.store.change(set).await?;
+    Ok(Done {})
 }
 
-async fn secret_names(core: Arc<Core>, OfService { service }: OfService) -> Result<Vec<String>> {
+async fn secret_names(
+    core: Arc<Core>,
+    ListSecrets { service }: ListSecrets,
+) -> Result<Vec<String>> {
     core.shared.store.read(|db| db.secret_names(&service, CREDENTIAL))
 }
 
-async fn delete_secret(core: Arc<Core>, NamedSecret { service, name }: NamedSecret) -> Result<()> {
+async fn delete_secret(
+    core: Arc<Core>,
+    DeleteSecret { service, name }: DeleteSecret,
+) -> Result<Done> {
     let delete = move |db: &Db<'_>| {
         if !db.delete_secret(&service, CREDENTIAL, &name)? {
             return Err(Error::missing("secret", &name));
@@ -176,5 +142,6 @@ async fn delete_secret(core: Arc<Core>, NamedSecret { service, name }: NamedSecr
         let shown = json!({"service": service, "name": name});
         db.insert_record(&change_record("secret_delete", shown.to_string())).map(drop)
     };
-    core.shared.store.change(delete).await
+    core.shared.store.change(delete).await?;
+    Ok(Done {})
 }

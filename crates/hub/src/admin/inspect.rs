@@ -8,15 +8,14 @@ use std::sync::Arc;
 use authority::{Facts, Verdict};
 use futures_util::future::join_all;
 use house_tools::CapabilityPattern;
+use hub_api::request::{Explain, GetStatus, ListTools};
 use hub_api::{
     Explanation, ExplanationFields, Health, ServiceStatus, ServiceStatusFields, ToolInfo,
     ToolInfoFields,
 };
 use mcp_catalog::{Object, ToolCall};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::catalog::{AdminTool, Nothing};
+use super::catalog::AdminTool;
 use crate::access::mode_of;
 use crate::dispatch::{Resolved, Target, resolve};
 use crate::hub::Core;
@@ -24,45 +23,30 @@ use crate::kinds::Asks;
 use crate::snapshot::Snapshot;
 use crate::{Caller, Error, Result};
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct ListTools {
-    /// Only what this account holds.
-    pub(super) account: Option<String>,
-    /// Only what is under this id or pattern, such as `house.lock`.
-    capability: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Explain {
-    account: String,
-    tool: String,
-    /// Without them, a tool that needs some is explained by its grants alone.
-    arguments: Option<Object>,
-}
-
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
-        AdminTool::new("tool_list", "An account's tools, or all, by capability.", list).read_only(),
-        AdminTool::new("explain", "The decision on a call, and its reasons.", explain).read_only(),
-        AdminTool::new("status", "Each service: up or down, why, and its tools.", status)
-            .read_only(),
+        AdminTool::new("An account's tools, or all, by capability.", list).read_only(),
+        AdminTool::new("The decision on a call, and its reasons.", explain).read_only(),
+        AdminTool::new("Each service: up or down, why, and its tools.", status).read_only(),
     ]
 }
 
-impl ListTools {
-    /// Requires the account to exist, and reads the pattern.
-    pub(super) fn check(&self, snapshot: &Snapshot) -> Result<Option<CapabilityPattern>> {
-        self.account.iter().try_for_each(|account| snapshot.require_account(account))?;
-        let pattern = self.capability.as_deref().map(str::parse::<CapabilityPattern>).transpose();
-        pattern.map_err(|error| Error::Refused(error.to_string()))
+/// Requires the account to exist, and reads the pattern.
+pub(super) fn check_filter(
+    snapshot: &Snapshot,
+    account: &Option<String>,
+    capability: &Option<String>,
+) -> Result<Option<CapabilityPattern>> {
+    if let Some(account) = account {
+        snapshot.require_account(account)?;
     }
+    let pattern = capability.as_deref().map(str::parse::<CapabilityPattern>).transpose();
+    pattern.map_err(|error| Error::Refused(error.to_string()))
 }
 
 async fn list(core: Arc<Core>, request: ListTools) -> Result<Vec<ToolInfo>> {
     let snapshot = core.snapshot()?;
-    let pattern = request.check(&snapshot)?;
+    let pattern = check_filter(&snapshot, &request.account, &request.capability)?;
     let caller = request.account.as_deref().map(Caller::new);
     let services: Vec<_> = match &caller {
         Some(caller) => snapshot.held_services(caller).map(|(at, held)| (at, Some(held))).collect(),
@@ -201,7 +185,7 @@ async fn explain_call(
     answer.reasons.push(refusal);
 }
 
-async fn status(core: Arc<Core>, _: Nothing) -> Result<Vec<ServiceStatus>> {
+async fn status(core: Arc<Core>, _: GetStatus) -> Result<Vec<ServiceStatus>> {
     let snapshot = core.snapshot()?;
     join_all(snapshot.services.values().map(|service| service.settle())).await;
     let masking = core.masking(&snapshot);

@@ -6,10 +6,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use hub_api::request::{BeginLogin, Done, FinishLogin, LoginBegun, LoginFinished, Logout};
 use mcp_client::oauth::SignIn;
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::catalog::AdminTool;
 use crate::hub::Core;
@@ -21,72 +19,43 @@ use crate::{Error, Result};
 /// The sign-ins that wait for the owner: the latest of each service.
 pub(crate) type SignIns = Mutex<HashMap<String, Arc<SignIn>>>;
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Begin {
-    service: String,
-    /// Where the browser is sent afterwards: on loopback, or with HTTPS.
-    redirect_uri: String,
-    /// A client that was registered by hand. Later logins remember it.
-    client_id: Option<String>,
-    #[schemars(extend("writeOnly" = true))]
-    client_secret: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Finish {
-    service: String,
-    /// The whole URL that the browser was sent to.
-    #[schemars(extend("writeOnly" = true))]
-    redirected_to: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Logout {
-    service: String,
-}
-
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
-        AdminTool::new(
-            "login_begin",
-            "Starts an OAuth sign-in, and gives the page to open.",
-            begin,
-        ),
-        AdminTool::new("login_finish", "Completes a sign-in, and stores its tokens.", finish),
-        AdminTool::new("logout", "Deletes a service's OAuth tokens and registration.", logout),
+        AdminTool::new("Starts an OAuth sign-in, and gives the page to open.", begin),
+        AdminTool::new("Completes a sign-in, and stores its tokens.", finish),
+        AdminTool::new("Deletes a service's OAuth tokens and registration.", logout),
     ]
 }
 
-async fn begin(core: Arc<Core>, request: Begin) -> Result<Value> {
+async fn begin(core: Arc<Core>, request: BeginLogin) -> Result<LoginBegun> {
     let setup = setup_of(&core, &request.service)?;
     let settings = oauth::settings(&setup.service).ok_or_else(|| not_oauth(&request.service))?;
     let endpoint = endpoint(settings, &setup).map_err(Error::Refused)?;
     let mut client = oauth::client(&setup, Occasion::Login);
     if let Some(id) = &request.client_id {
-        client = client.with_client(id, request.client_secret.as_deref());
+        client =
+            client.with_client(id, request.client_secret.as_ref().map(|secret| secret.0.as_str()));
     }
     let sign_in = client.begin(&endpoint, &request.redirect_uri).await;
     let sign_in = sign_in.map_err(|error| cannot_log_in(&request.service, &error))?;
-    let begun = json!({"url": sign_in.url(), "issuer": sign_in.issuer()});
+    let begun = LoginBegun { url: sign_in.url().to_owned(), issuer: sign_in.issuer().to_owned() };
     lock(&core.sign_ins).insert(request.service, Arc::new(sign_in));
     Ok(begun)
 }
 
-async fn finish(core: Arc<Core>, Finish { service, redirected_to }: Finish) -> Result<Value> {
+async fn finish(core: Arc<Core>, request: FinishLogin) -> Result<LoginFinished> {
+    let FinishLogin { service, redirected_to } = request;
     let sign_in = lock(&core.sign_ins).get(&service).cloned();
     let sign_in =
         sign_in.ok_or_else(|| Error::Refused(format!("no login to `{service}` is under way")))?;
-    sign_in.finish(&redirected_to).await.map_err(|error| cannot_log_in(&service, &error))?;
+    sign_in.finish(&redirected_to.0).await.map_err(|error| cannot_log_in(&service, &error))?;
     lock(&core.sign_ins).remove(&service);
-    Ok(json!({"service": service, "issuer": sign_in.issuer()}))
+    Ok(LoginFinished { service, issuer: sign_in.issuer().to_owned() })
 }
 
-async fn logout(core: Arc<Core>, Logout { service }: Logout) -> Result<()> {
+async fn logout(core: Arc<Core>, Logout { service }: Logout) -> Result<Done> {
     match oauth::forget(&setup_of(&core, &service)?).await? {
-        true => Ok(()),
+        true => Ok(Done {}),
         false => Err(Error::Refused(format!("`{service}` is not logged in"))),
     }
 }

@@ -20,6 +20,7 @@ mod webhook;
 use std::sync::Arc;
 
 use hub_api::OWNER_SERVICE;
+use hub_api::request::Request;
 use mcp_catalog::{Context, ToolResult};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -97,6 +98,12 @@ impl Admin {
 
     pub(crate) fn remote(client: mcp_client::Client) -> Self {
         Self(Route::Remote(client))
+    }
+
+    /// Like [`Self::call`], for Housekey's own crates: `hub_api`'s requests are not promised.
+    #[doc(hidden)]
+    pub async fn send<R: Request>(&self, request: R) -> Result<R::Reply> {
+        self.call(R::TOOL, serde_json::json!(request)).await
     }
 
     /// Calls one tool. `T` is what the table above says that it returns, or [`Value`].

@@ -7,35 +7,27 @@ use std::sync::Arc;
 
 use house_model::Kind;
 use hub_api::ProposalFields;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use hub_api::request::{DismissProposal, Done, ListProposals};
 use serde_json::json;
 
 use super::catalog::AdminTool;
 use super::change_record;
-use super::inspect::ListTools;
+use super::inspect::check_filter;
 use crate::hub::Core;
 use crate::proposals::{self, Request};
 use crate::store::Db;
 use crate::{Error, Proposal, Result};
 
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Dismiss {
-    service: String,
-    name: String,
-}
-
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
-        AdminTool::new("proposal_list", "The tools that agents have asked for.", list).read_only(),
-        AdminTool::new("proposal_dismiss", "Drops a proposal, whoever made it.", dismiss),
+        AdminTool::new("The tools that agents have asked for.", list).read_only(),
+        AdminTool::new("Drops a proposal, whoever made it.", dismiss),
     ]
 }
 
-async fn list(core: Arc<Core>, filter: ListTools) -> Result<Vec<Proposal>> {
+async fn list(core: Arc<Core>, filter: ListProposals) -> Result<Vec<Proposal>> {
     let snapshot = core.snapshot()?;
-    let pattern = filter.check(&snapshot)?;
+    let pattern = check_filter(&snapshot, &filter.account, &filter.capability)?;
     let describe = |request: Request| {
         let Kind::Process(settings) = &snapshot.services.get(&request.service)?.declared.kind
         else {
@@ -59,12 +51,13 @@ async fn list(core: Arc<Core>, filter: ListTools) -> Result<Vec<Proposal>> {
     Ok(stored.into_iter().filter_map(describe).collect())
 }
 
-async fn dismiss(core: Arc<Core>, request: Dismiss) -> Result<()> {
+async fn dismiss(core: Arc<Core>, request: DismissProposal) -> Result<Done> {
     let dismiss = move |db: &Db<'_>| {
         if !db.delete_proposals(&request.service, &proposals::tool_name(&request.name))? {
             return Err(Error::missing("proposal", &request.name));
         }
         db.insert_record(&change_record("proposal_dismiss", json!(request).to_string())).map(drop)
     };
-    core.shared.store.write(dismiss).await
+    core.shared.store.write(dismiss).await?;
+    Ok(Done {})
 }

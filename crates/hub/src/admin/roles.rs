@@ -6,9 +6,8 @@
 use std::sync::Arc;
 
 use house_model::Kind;
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use hub_api::request::{AcceptRoleChanges, ListRoleChanges};
+use serde_json::json;
 
 use super::catalog::AdminTool;
 use super::change_record;
@@ -17,32 +16,22 @@ use crate::store::Db;
 use crate::tunnel::roles;
 use crate::{Error, Result, RoleChange};
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct List {
-    service: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Accept {
-    service: String,
-    /// What `role_change_list` returned. Nothing is accepted if other changes wait by now.
-    changes: Option<Vec<Value>>,
-}
-
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
-        AdminTool::new("role_change_list", "A tunnel's changed roles that wait.", list).read_only(),
-        AdminTool::new("role_change_accept", "Puts a tunnel's changed roles in force.", accept),
+        AdminTool::new("A tunnel's changed roles that wait.", list).read_only(),
+        AdminTool::new("Puts a tunnel's changed roles in force.", accept),
     ]
 }
 
-async fn list(core: Arc<Core>, List { service }: List) -> Result<Vec<RoleChange>> {
+async fn list(
+    core: Arc<Core>,
+    ListRoleChanges { service }: ListRoleChanges,
+) -> Result<Vec<RoleChange>> {
     core.shared.store.scan(move |db| held(db, &service)).await
 }
 
-async fn accept(core: Arc<Core>, Accept { service, changes }: Accept) -> Result<Vec<RoleChange>> {
+async fn accept(core: Arc<Core>, request: AcceptRoleChanges) -> Result<Vec<RoleChange>> {
+    let AcceptRoleChanges { service, changes } = request;
     let masking = core.masking(&*core.snapshot()?);
     let work = move |db: &Db<'_>| {
         let held = held(db, &service)?;

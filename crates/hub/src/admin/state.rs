@@ -9,61 +9,30 @@ use std::sync::Arc;
 use authority::{MASKED, Mask};
 use house_model::{Change, State};
 use house_tools::env;
+use hub_api::request::{
+    Accounts, Apply, GetState, ListAccounts, ListServices, PreviewAccess, Services, Step,
+};
 use hub_api::{Applied, AppliedFields, StoredState, StoredStateFields};
 use mcp_catalog::Object;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::catalog::{AdminTool, Nothing};
+use super::catalog::AdminTool;
 use super::change_record;
 use crate::hub::Core;
 use crate::store::Db;
 use crate::{AccessChange, Error, Result, access, proposals, secrets};
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Apply {
-    steps: Vec<Step>,
-    /// The revision that the steps were planned against.
-    revision: i64,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Preview {
-    steps: Vec<Step>,
-}
-
-/// A call of a tool that changes services, accounts or grants. Other keys are ignored.
-#[derive(Deserialize, JsonSchema)]
-struct Step {
-    tool: String,
-    args: Object,
-}
-
 pub(super) fn tools() -> Vec<AdminTool> {
-    let list = |key: &'static str| {
-        move |core, _: Nothing| async move {
-            let mut all = Value::from(state(core, Nothing {}).await?);
-            Ok(json!({key: all.get_mut(key).map(Value::take)}))
-        }
-    };
     let step = |tool: &'static str, keys: &'static [&str], description| {
         let run = move |core, args| run(core, vec![Step { tool: tool.to_owned(), args }], None);
-        AdminTool::new(tool, description, run).with_schema(move || step_schema(keys))
+        AdminTool::untyped(tool, description, move || step_schema(keys), run)
     };
     vec![
-        AdminTool::new("state", "Services, accounts and their revision.", state).read_only(),
-        AdminTool::new("service_list", "Every service.", list("services")).read_only(),
-        AdminTool::new("account_list", "Every account, with its grants.", list("accounts"))
-            .read_only(),
-        AdminTool::new("apply", "Runs the steps of a plan: all of them, or none.", |core, plan| {
-            let Apply { steps, revision } = plan;
-            run(core, steps, Some(revision))
-        }),
-        AdminTool::new("access_preview", "What the steps would let each account do.", preview)
-            .read_only(),
+        AdminTool::new("Services, accounts and their revision.", state).read_only(),
+        AdminTool::new("Every service.", services).read_only(),
+        AdminTool::new("Every account, with its grants.", accounts).read_only(),
+        AdminTool::new("Runs the steps of a plan: all of them, or none.", apply),
+        AdminTool::new("What the steps would let each account do.", preview).read_only(),
         step("service_create", &["slug"], "Adds a service. Takes the keys of the config file."),
         step("service_update", &["slug"], "Changes a service's keys; null restores a default."),
         step("service_archive", &["slug"], "Refuses a service's calls, keeping its grants."),
@@ -86,15 +55,35 @@ fn step_schema(required: &[&str]) -> Value {
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": true})
 }
 
-async fn state(core: Arc<Core>, _: Nothing) -> Result<StoredState> {
+async fn state(core: Arc<Core>, _: GetState) -> Result<StoredState> {
     let read = |db: &Db<'_>| {
         Ok(StoredState::from(StoredStateFields { state: db.state()?, revision: db.revision()? }))
     };
     core.shared.store.scan(read).await
 }
 
-async fn preview(core: Arc<Core>, Preview { steps }: Preview) -> Result<Vec<AccessChange>> {
-    let steps: Vec<_> = steps.into_iter().filter_map(|step| step.parse().ok()).collect();
+async fn services(core: Arc<Core>, _: ListServices) -> Result<Services> {
+    Ok(Services { services: list_in_state(core, "services").await? })
+}
+
+async fn accounts(core: Arc<Core>, _: ListAccounts) -> Result<Accounts> {
+    Ok(Accounts { accounts: list_in_state(core, "accounts").await? })
+}
+
+async fn list_in_state(core: Arc<Core>, key: &str) -> Result<Vec<Value>> {
+    let mut whole = Value::from(state(core, GetState {}).await?);
+    Ok(whole.get_mut(key).and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default())
+}
+
+async fn apply(core: Arc<Core>, Apply { steps, revision }: Apply) -> Result<Applied> {
+    run(core, steps, Some(revision)).await
+}
+
+async fn preview(
+    core: Arc<Core>,
+    PreviewAccess { steps }: PreviewAccess,
+) -> Result<Vec<AccessChange>> {
+    let steps: Vec<_> = steps.into_iter().filter_map(|step| parse_step(step).ok()).collect();
     let before = core.shared.store.scan(|db| db.state()).await?;
     let known = core.snapshot()?;
     Ok(access::compare(&before, &steps, &known).await)
@@ -106,7 +95,7 @@ async fn run(core: Arc<Core>, steps: Vec<Step>, revision: Option<i64>) -> Result
         Error::Refused(if count > 1 { format!("step {}: {problem}", index + 1) } else { problem })
     };
     let parse =
-        |(index, step): (usize, Step)| step.parse().map_err(|problem| refuse(index, problem));
+        |(index, step): (usize, Step)| parse_step(step).map_err(|problem| refuse(index, problem));
     let changes: Vec<Change> = steps.into_iter().enumerate().map(parse).collect::<Result<_>>()?;
     let mut masking = core.masking(&*core.snapshot()?);
 
@@ -183,8 +172,6 @@ fn without_literals(mut args: Object) -> Object {
     args
 }
 
-impl Step {
-    fn parse(self) -> Result<Change, String> {
-        Change::from_call(&self.tool, &self.args.into()).map_err(|problem| problem.to_string())
-    }
+fn parse_step(step: Step) -> Result<Change, String> {
+    Change::from_call(&step.tool, &step.args.into()).map_err(|problem| problem.to_string())
 }

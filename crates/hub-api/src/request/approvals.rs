@@ -1,0 +1,83 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Approvals, learned rules and proposals: what waits for the owner, and what was decided.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Done;
+use crate::{Approval, Decided, LearnedRule, Proposal};
+
+/// Lists the calls that wait for the owner.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListApprovals {
+    /// Also those that are decided, used or expired.
+    #[serde(default)]
+    pub all: bool,
+}
+request!(ListApprovals, "approval_list", Vec<Approval>);
+
+/// Lets one waiting call run, once.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Approve {
+    /// The approval.
+    pub id: String,
+    /// Also store the suggested rules.
+    #[serde(default)]
+    pub always: bool,
+    /// Store the collapsed rules instead.
+    #[serde(default)]
+    pub wide: bool,
+    /// How long the rules last.
+    pub for_seconds: Option<u64>,
+}
+request!(Approve, "approve", Decided);
+
+/// Refuses one waiting call.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Reject {
+    /// The approval.
+    pub id: String,
+}
+request!(Reject, "reject", Decided);
+
+/// Lists the prefix rules that were learned.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListRules {}
+request!(ListRules, "rule_list", Vec<LearnedRule>);
+
+/// Removes a learned rule.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RevokeRule {
+    /// The rule.
+    pub id: String,
+}
+request!(RevokeRule, "rule_revoke", Done);
+
+/// Lists the tools that agents have asked for.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListProposals {
+    /// Only this account's.
+    pub account: Option<String>,
+    /// Only what is under this id or pattern, such as `house.lock`.
+    pub capability: Option<String>,
+}
+request!(ListProposals, "proposal_list", Vec<Proposal>);
+
+/// Drops a proposal, whoever made it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DismissProposal {
+    /// The service.
+    pub service: String,
+    /// The proposed name.
+    pub name: String,
+}
+request!(DismissProposal, "proposal_dismiss", Done);

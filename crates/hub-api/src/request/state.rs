@@ -1,0 +1,81 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Reading and changing services, accounts and grants.
+//!
+//! The tools that make a single change, such as `grant_set`, have [`Change`] as their type. The
+//! command line sends them as the steps of an [`Apply`].
+
+use house_model::Change;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{AccessChange, Applied, StoredState};
+
+/// Reads the services, the accounts and their revision.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GetState {}
+request!(GetState, "state", StoredState);
+
+/// Lists the services.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListServices {}
+request!(ListServices, "service_list", Services);
+
+/// The services of a [`StoredState`], as its JSON has them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Services {
+    /// One object for each service.
+    pub services: Vec<Value>,
+}
+
+/// Lists the accounts, with their grants.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListAccounts {}
+request!(ListAccounts, "account_list", Accounts);
+
+/// The accounts of a [`StoredState`], as its JSON has them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Accounts {
+    /// One object for each account.
+    pub accounts: Vec<Value>,
+}
+
+/// Runs the steps of a plan: all of them, or none.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Apply {
+    /// The steps, in order.
+    pub steps: Vec<Step>,
+    /// The revision that the steps were planned against.
+    pub revision: i64,
+}
+request!(Apply, "apply", Applied);
+
+/// Says what the steps would let each account do.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PreviewAccess {
+    /// The steps, in order.
+    pub steps: Vec<Step>,
+}
+request!(PreviewAccess, "access_preview", Vec<AccessChange>);
+
+/// A call of a tool that changes services, accounts or grants. Other keys are ignored.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Step {
+    /// The tool's name.
+    pub tool: String,
+    /// Its arguments.
+    pub args: Map<String, Value>,
+}
+
+impl From<&Change> for Step {
+    fn from(change: &Change) -> Self {
+        Self { tool: change.tool().to_owned(), args: change.args() }
+    }
+}
