@@ -42,4 +42,6 @@ pub use hub_api::{
     Health, IssuedToken, LearnedRule, Outcome, Proposal, Record, Result, RoleChange, ServiceStatus,
     Shift, StoredState, Time, Token, ToolInfo, WebhookFormat, WebhookInfo,
 };
+#[doc(hidden)]
+pub use kinds::transport_to;
 pub use remote::Remote;

@@ -30,7 +30,7 @@ pub(super) fn tools() -> Vec<AdminTool> {
 async fn begin(core: Arc<Core>, request: BeginLogin) -> Result<LoginBegun> {
     let setup = setup_of(&core, &request.service)?;
     let settings = oauth::settings(&setup.service).ok_or_else(|| not_oauth(&request.service))?;
-    let endpoint = endpoint(settings, &setup).map_err(Error::Refused)?;
+    let endpoint = endpoint(settings, &setup.credentials.0).map_err(Error::Refused)?;
     let mut client = oauth::client(&setup, Occasion::Login);
     if let Some(id) = &request.client_id {
         client =

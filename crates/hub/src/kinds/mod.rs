@@ -17,6 +17,7 @@ use mcp_catalog::{BoxFuture, Error};
 pub(crate) use self::backend::{Asks, Assessment, Backend, Call, Outline, ROUND, Ran, Run, Tool};
 pub(crate) use self::process::Queues;
 pub(crate) use self::tunnel::Tunnel;
+pub use self::upstream::transport_to;
 pub(crate) use self::upstream::{Inventory, Link, Sender, endpoint};
 use crate::hub::Shared;
 use crate::secrets::Credentials;

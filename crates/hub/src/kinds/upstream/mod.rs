@@ -18,6 +18,7 @@ use tokio::sync::Notify;
 use tokio::time::sleep;
 
 pub(crate) use self::dial::endpoint;
+pub use self::dial::transport_to;
 pub(crate) use self::inventory::Inventory;
 pub(crate) use self::link::Link;
 pub(crate) use self::relay::Sender;
