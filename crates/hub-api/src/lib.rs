@@ -18,6 +18,7 @@ mod state;
 mod time;
 mod token;
 mod webhook;
+pub mod wire;
 
 pub use access::{AccessChange, AccessChangeFields, Shift};
 pub use approval::{

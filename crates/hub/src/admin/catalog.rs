@@ -5,8 +5,8 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use hub_api::OWNER_SERVICE;
 use hub_api::request::Request;
+use hub_api::{OWNER_SERVICE, wire};
 use mcp_catalog::{
     BoxFuture, Context, Dispatch, Hint, Refusal, ToolCall, ToolCatalog, ToolList, ToolResult,
     ToolSpec,
@@ -22,7 +22,7 @@ use crate::{Error, Outcome, Result};
 
 /// The key that a list is returned under, since structured content must be an object.
 pub(super) const ITEMS: &str = "items";
-/// In the `_meta` of an `apply` that came too late.
+/// In the `_meta` of an `apply` that came too late. It is the only kind that release 0.1 tells.
 pub(super) const STALE: &str = "housekey/stale";
 
 static TOOLS: LazyLock<Vec<AdminTool>> = LazyLock::new(super::tools);
@@ -128,10 +128,12 @@ impl<C: Send + Sync> Dispatch<C> for AdminCatalog {
         Ok(match (tool.handler)(self.0.clone(), call.into_arguments().into()).await {
             Ok(Value::Array(items)) => ToolResult::structured(json!({ITEMS: items})),
             Ok(object) => ToolResult::structured(object),
-            Err(error @ Error::Store(_)) => ToolResult::error(error.to_string()),
             Err(error) => {
-                self.record_refusal(tool);
-                let result = ToolResult::error(error.to_string());
+                if !matches!(error, Error::Store(_)) {
+                    self.record_refusal(tool);
+                }
+                let result = ToolResult::error(error.to_string())
+                    .with_meta(wire::ERROR, wire::describe(&error));
                 if matches!(error, Error::Stale) { result.with_meta(STALE, true) } else { result }
             }
         })

@@ -19,8 +19,8 @@ mod webhook;
 
 use std::sync::Arc;
 
-use hub_api::OWNER_SERVICE;
 use hub_api::request::Request;
+use hub_api::{OWNER_SERVICE, wire};
 use mcp_catalog::{Context, ToolResult};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -129,7 +129,9 @@ fn read<T: DeserializeOwned>(tool: &str, result: ToolResult) -> Result<T> {
         return Err(Error::Stale);
     }
     if result.is_error() {
-        return Err(Error::Refused(result.to_text()));
+        let message = result.to_text();
+        let error = result.meta(wire::ERROR).and_then(|kind| wire::rebuild(kind, &message));
+        return Err(error.unwrap_or(Error::Refused(message)));
     }
     let mut value = result.into_parts().1.remove("structuredContent").unwrap_or_default();
     if let Some(items) = value.get_mut(ITEMS) {
