@@ -5,7 +5,10 @@
 
 mod account;
 mod change;
+#[doc(hidden)]
+pub mod credentials;
 mod fields;
+mod hide;
 mod kind;
 mod listing;
 mod service;
@@ -14,6 +17,7 @@ mod upstream;
 
 pub use account::Account;
 pub use change::Change;
+pub use hide::hide_secrets;
 pub use house_tools::{HouseSettings, ProcessSettings};
 pub use kind::Kind;
 pub use service::Service;

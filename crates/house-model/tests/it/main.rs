@@ -6,6 +6,7 @@
 #![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "a test's helper may panic")]
 
 mod changes;
+mod hiding;
 mod services;
 
 use house_model::Service;
