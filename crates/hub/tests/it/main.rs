@@ -13,5 +13,6 @@ mod audit;
 mod dispatch;
 mod fixture;
 mod house;
+mod released;
 mod secrets;
 mod store;
