@@ -27,6 +27,7 @@ mod init;
 mod login;
 mod properties;
 mod proposals;
+mod releases;
 mod remote;
 mod secrets;
 mod serve;
