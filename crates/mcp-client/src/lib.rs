@@ -38,6 +38,12 @@ pub use self::stdio::{Program, Running};
 pub use self::transport::Transport;
 pub use self::watch::Subscription;
 
+/// For Housekey's own crates only. Any release may change or remove what is here.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::http::net::{client_builder, install_crypto_provider, is_loopback, root_cause};
+}
+
 /// No lock here is held while a user's code runs, so a poisoned one holds nothing half done.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

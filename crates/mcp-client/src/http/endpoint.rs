@@ -98,7 +98,7 @@ impl Endpoint {
                 && attempt.previous().len() <= MAX_REDIRECTS;
             if is_safe { attempt.follow() } else { attempt.stop() }
         };
-        let mut builder = net::builder(&self.url).redirect(Policy::custom(follow));
+        let mut builder = net::client_builder(&self.url).redirect(Policy::custom(follow));
         if let Some(host) = self.url.host_str().filter(|_| !self.addresses.is_empty()) {
             builder = builder.resolve_to_addrs(host, &self.addresses);
         }

@@ -16,14 +16,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// from one that was read, and so could not be repeated.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 
-/// A client for the origin of `url`, which follows no redirect.
-pub(crate) fn builder(url: &Url) -> ClientBuilder {
-    // reqwest panics without a provider. This fails, harmlessly, if the program has chosen one.
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but needs only a C compiler"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+/// Starts a client for the origin of `url`. It follows no redirect, and reaches this machine
+/// without a proxy.
+pub fn client_builder(url: &Url) -> ClientBuilder {
+    install_crypto_provider();
     let builder = reqwest::Client::builder()
         .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())
@@ -35,6 +31,16 @@ pub(crate) fn builder(url: &Url) -> ClientBuilder {
     if is_loopback(url) { builder.no_proxy() } else { builder }
 }
 
+/// Makes ring the cryptography of rustls, unless the program has chosen another already. reqwest
+/// panics without one.
+pub fn install_crypto_provider() {
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but needs only a C compiler"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
 pub(crate) fn parse(url: &str) -> Result<Url, Error> {
     let mut url = Url::parse(url).map_err(|error| Error::invalid(format!("bad URL: {error}")))?;
     url.set_fragment(None);
@@ -44,7 +50,8 @@ pub(crate) fn parse(url: &str) -> Result<Url, Error> {
     }
 }
 
-pub(crate) fn is_loopback(url: &Url) -> bool {
+/// Whether the host of `url` is `localhost` or a loopback address. No name is looked up.
+pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -58,11 +65,16 @@ pub(crate) fn origin(url: &Url) -> String {
     url.origin().ascii_serialization()
 }
 
-pub(crate) fn describe_failure(error: reqwest::Error, url: &Url) -> Error {
-    let was_sent = !(error.is_connect() || error.is_builder());
+/// The innermost reason why a request failed. It leaves out the URL, which may hold a secret.
+pub fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let causes = std::iter::successors(error.source(), |&cause| cause.source());
-    let cause = causes.last().map_or_else(|| error.to_string(), ToString::to_string);
+    causes.last().map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+pub(crate) fn describe_failure(error: reqwest::Error, url: &Url) -> Error {
+    let was_sent = !(error.is_connect() || error.is_builder());
+    let cause = root_cause(error);
     let origin = origin(url);
     match was_sent {
         true => {

@@ -71,7 +71,8 @@ impl Web {
     async fn request(&self, method: Method, url: &Url) -> Result<RequestBuilder, Error> {
         let addresses = self.check(url).await?;
         let host = url.host_str().unwrap_or_default();
-        let client = net::builder(url).resolve_to_addrs(host, &addresses).timeout(TIMEOUT).build();
+        let client =
+            net::client_builder(url).resolve_to_addrs(host, &addresses).timeout(TIMEOUT).build();
         let client = client.map_err(|error| net::describe_failure(error, url))?;
         Ok(client.request(method, url.clone()).header(ACCEPT, "application/json"))
     }
