@@ -8,6 +8,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep_until, timeout};
@@ -15,8 +16,12 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::socket::{Address, Socket, kind};
 use super::{Outage, Shared};
 
-const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(4);
+/// The pauses before the house is dialled again. Each is twice the one before.
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(250))
+    .with_max_delay(LONGEST_RETRY)
+    .without_max_times();
 /// Each failed login notifies the owner, and counts towards Home Assistant's ban of this address.
 const BAD_TOKEN_RETRY: Duration = Duration::from_mins(15);
 /// After this much silence a ping must be answered, or the link is taken for dead.
@@ -73,18 +78,18 @@ pub(super) async fn keep_connected(
     shared: Arc<Shared>,
     mut requests: mpsc::Receiver<Request>,
 ) {
-    let mut retry = FIRST_RETRY;
+    let mut retries = BACKOFF.build();
     loop {
         let outage = match Session::start(&address, &shared).await {
             Ok(mut session) => {
-                retry = FIRST_RETRY;
+                retries = BACKOFF.build();
                 let Err(outage) = session.serve(&mut requests, address.timeout).await;
                 outage
             }
             Err(outage) => outage,
         };
+        let retry = retries.next().unwrap_or(LONGEST_RETRY);
         let pause = if outage == Outage::BadToken { BAD_TOKEN_RETRY } else { retry };
-        retry = LONGEST_RETRY.min(retry * 2);
         shared.publish_outage(outage);
         // Each request is dropped, so that its caller fails at once.
         let _ = timeout(pause, async { while requests.recv().await.is_some() {} }).await;
