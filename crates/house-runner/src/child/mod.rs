@@ -5,7 +5,6 @@
 
 mod capture;
 mod output;
-mod tree;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -17,11 +16,11 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use mcp_catalog::{Cancellation, Error, ToolResult};
+use process_tree::{CommandTree, clean_environment};
 use tokio::process::Command;
 use tokio::time::timeout;
 
 pub(crate) use self::output::Output;
-use self::tree::Tree;
 
 const DEFAULT_MAX_OUTPUT_BYTES: usize = 64 << 10;
 /// How long what a command started in the background may keep writing after it has exited.
@@ -38,11 +37,8 @@ pub struct Launcher {
 impl Launcher {
     /// A launcher whose commands run in `dir`.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
-        let is_inherited = |name: &str| {
-            matches!(name, "PATH" | "HOME" | "LANG" | "LANGUAGE") || name.starts_with("LC_")
-        };
-        let env = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited));
-        Self { dir: dir.into(), env: env.collect(), max_output_bytes: DEFAULT_MAX_OUTPUT_BYTES }
+        let env = clean_environment(&[]).into_iter().collect();
+        Self { dir: dir.into(), env, max_output_bytes: DEFAULT_MAX_OUTPUT_BYTES }
     }
 
     /// Sets a variable.
@@ -63,8 +59,8 @@ impl Launcher {
     ///
     /// When `stop` is raised, the command and all that it started get SIGTERM, then SIGKILL a
     /// second later, and this returns once they are gone. Dropping the future kills them at once.
-    /// On Linux the command also gets SIGTERM when the thread that started it ends, so call this on
-    /// a runtime's own thread.
+    /// They also end when this process is killed. On Linux the command gets SIGTERM when the thread
+    /// that started it ends, so call this on a runtime's own thread.
     ///
     /// # Errors
     ///
@@ -96,7 +92,7 @@ impl Launcher {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(dir).env_clear().envs(&self.env);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let (mut child, mut tree) = match Tree::spawn(&mut command) {
+        let (tree, mut child) = match CommandTree::spawn(command) {
             Ok(started) => started,
             Err(error) => return Ok(Err(self.not_started(program, &error))),
         };
@@ -123,9 +119,9 @@ impl Launcher {
             };
             // A daemon that has let go of the output was started on purpose, and stays.
             if is_output_closed {
-                tree.release()
+                tree.release().await;
             } else {
-                tree.end().await
+                tree.end().await;
             }
             status
         };

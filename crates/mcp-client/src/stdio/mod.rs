@@ -6,7 +6,6 @@
 mod lines;
 mod running;
 mod tail;
-mod tree;
 
 use std::ffi::OsString;
 use std::fmt;
@@ -15,6 +14,7 @@ use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
+use process_tree::{ServerTree, clean_environment};
 use tokio::process::{Child, Command};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
@@ -22,19 +22,15 @@ use tokio::time::timeout;
 pub(crate) use self::lines::{read_lines, write_lines};
 pub use self::running::Running;
 use self::tail::Tail;
-use self::tree::Tree;
 use crate::router::Router;
 use crate::secrets::Secrets;
 use crate::{Error, ErrorKind};
 
-/// What a clean environment keeps, besides `LC_*`.
-const KEPT_VARIABLES: [&str; 5] = ["PATH", "HOME", "LANG", "LANGUAGE", "TZ"];
-
 /// A server to start as a child process, and speak to on its stdin and stdout.
 ///
 /// On Unix, the child and all that it starts end with the client, and also when this process is
-/// killed. A process that leaves the child's process group is found, on Linux only, by the variable
-/// `MCP_CLIENT_TREE`, which it inherits.
+/// killed. A process that leaves the child's process group is found, on Linux only, by a number
+/// that it inherits: as the variable `MCP_CLIENT_TREE`, and as its limit on file locks.
 #[derive(Clone)]
 #[must_use]
 pub struct Program {
@@ -109,7 +105,7 @@ impl Program {
             return Err(cannot_start(&format!("there is no directory `{}`", path.display())));
         }
         let (tree, mut child) =
-            Tree::spawn(self.command()).map_err(|error| cannot_start(&error))?;
+            ServerTree::spawn(self.command()).map_err(|error| cannot_start(&error))?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
             return Err(cannot_start(&"it has no pipes"));
@@ -131,9 +127,7 @@ impl Program {
     fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
         if self.has_clean_env {
-            let is_kept = |name: &str| KEPT_VARIABLES.contains(&name) || name.starts_with("LC_");
-            let kept = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_kept));
-            command.env_clear().envs(kept);
+            command.env_clear().envs(clean_environment(&["TZ"]));
         }
         for name in &self.withheld {
             command.env_remove(name);
@@ -158,7 +152,7 @@ struct Supervisor {
 }
 
 impl Supervisor {
-    async fn run(mut self, tree: Tree) {
+    async fn run(mut self, tree: ServerTree) {
         let patience = self.router.options.limits.close_timeout;
         tokio::select! {
             () = self.router.closed() => {}
@@ -180,7 +174,7 @@ impl Supervisor {
 }
 
 /// Returns the child's status, if it exited before it had to be told to.
-async fn end_tree(child: &mut Child, tree: Tree, patience: Duration) -> Option<ExitStatus> {
+async fn end_tree(child: &mut Child, tree: ServerTree, patience: Duration) -> Option<ExitStatus> {
     let status = timeout(patience, child.wait()).await.ok().and_then(Result::ok);
     tree.terminate();
     if status.is_none() {

@@ -7,16 +7,17 @@ use std::fmt;
 use std::process::Stdio;
 use std::time::Duration;
 
+use process_tree::ServerTree;
 use tokio::process::{Child, ChildStdin, ChildStdout};
 
-use super::{Program, Tree, describe_end, end_tree};
+use super::{Program, describe_end, end_tree};
 use crate::{Error, ErrorKind};
 
 /// A [`Program`] that was started without a client. Dropping it ends all that it started.
 pub struct Running {
     name: String,
     child: Child,
-    tree: Tree,
+    tree: ServerTree,
 }
 
 impl Program {
@@ -33,7 +34,7 @@ impl Program {
         };
         let mut command = self.command();
         command.stderr(Stdio::inherit());
-        let (tree, mut child) = Tree::spawn(command).map_err(|error| cannot_start(&error))?;
+        let (tree, mut child) = ServerTree::spawn(command).map_err(|error| cannot_start(&error))?;
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (stdin, stdout) = pipes.ok_or_else(|| cannot_start(&"it has no pipes"))?;
         Ok((Running { name, child, tree }, stdin, stdout))
