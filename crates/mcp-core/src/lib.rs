@@ -9,6 +9,7 @@ mod handshake;
 pub mod headers;
 mod host;
 mod id;
+mod lines;
 mod lists;
 mod message;
 mod method;
@@ -47,6 +48,12 @@ pub mod meta {
     pub const SERVER_INFO: &str = "io.modelcontextprotocol/serverInfo";
     /// The id of the `subscriptions/listen` request that a message belongs to.
     pub const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
+}
+
+/// For Housekey's own crates only. Any release may change or remove what is here.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::lines::{Line, Lines};
 }
 
 /// No state here is left half-changed by a panic, so poisoning means nothing.

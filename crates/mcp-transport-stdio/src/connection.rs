@@ -11,14 +11,14 @@ use std::task::{Context, Poll, Waker};
 use std::time::{Duration, SystemTime};
 
 use mcp_catalog::Error;
+use mcp_core::internal::{Line, Lines};
 use mcp_core::{Caller, Message, Outbox, Reply, Server, Session};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::task::{self, JoinError, JoinSet};
 use tokio::time::{Instant, sleep_until};
 
-use crate::Transport;
-use crate::lines::{Line, Lines};
 use crate::output::Output;
+use crate::{KEPT_CAPACITY, Transport};
 
 /// How long reading pauses for a request to end, when no more may run.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -66,7 +66,7 @@ impl<C: Caller> Connection<C> {
         Self {
             session: Session::new(server, caller, outbox.clone(), SystemTime::now),
             outbox,
-            lines: Lines::new(limits.max_message_bytes),
+            lines: Lines::new(limits.max_message_bytes).keeping(KEPT_CAPACITY),
             output,
             running: JoinSet::new(),
             request_sizes: HashMap::new(),
@@ -117,7 +117,7 @@ impl<C: Caller> Connection<C> {
                     notice.set(notices.arrived.notified());
                     self.output.take_notices();
                 }
-                read = self.lines.fill(reader), if pause == Pause::Input => read?,
+                read = read_once(reader, &mut self.lines), if pause == Pause::Input => read?,
                 () = std::future::ready(()), if pause == Pause::Write => {}
                 () = wait_until(deadline) => self.time_out(),
                 () = &mut stopped => break,
@@ -136,9 +136,12 @@ impl<C: Caller> Connection<C> {
             if !matches!(self.phase, Phase::Reading | Phase::Refusing) || !self.has_room() {
                 return Pause::Room;
             }
-            let (message, size) = match self.lines.next() {
+            let (message, size) = match self.lines.next_line() {
                 Some(Line::Whole(line)) => (Message::parse(line), line.len()),
-                Some(Line::TooLong) => (Message::too_large(self.limits.max_message_bytes), 0),
+                Some(Line::TooLong { is_first: true, .. }) => {
+                    (Message::too_large(self.limits.max_message_bytes), 0)
+                }
+                Some(Line::TooLong { .. }) => continue,
                 None => return self.run_dry(),
             };
             self.start(message, size);
@@ -199,6 +202,13 @@ impl<C: Caller> Connection<C> {
             self.phase = Phase::Draining(None);
         }
     }
+}
+
+/// Nothing is lost if the future is dropped.
+async fn read_once(reader: &mut (impl AsyncRead + Unpin), lines: &mut Lines) -> io::Result<()> {
+    let count = reader.read(lines.space()).await?;
+    lines.filled(count);
+    Ok(())
 }
 
 async fn wait_until(deadline: Option<Instant>) {

@@ -6,7 +6,6 @@
 mod connection;
 #[cfg(unix)]
 mod descriptor;
-mod lines;
 mod output;
 mod process;
 
@@ -16,6 +15,9 @@ use std::time::Duration;
 use mcp_catalog::Cancellation;
 use mcp_core::{Caller, Server};
 use tokio::io::{AsyncRead, AsyncWrite};
+
+/// A buffer that grew past this is given back once it is empty.
+const KEPT_CAPACITY: usize = 4 << 20;
 
 /// Serves on this process's standard input and output, with the default limits, until the client
 /// leaves. Every request is from `caller`.

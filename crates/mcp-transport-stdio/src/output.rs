@@ -10,7 +10,7 @@ use mcp_core::{Outbox, Reply};
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::sync::Notify;
 
-use crate::lines::KEPT_CAPACITY;
+use crate::KEPT_CAPACITY;
 
 /// What waits to be written. Only the connection's own task touches it.
 pub(crate) struct Output {

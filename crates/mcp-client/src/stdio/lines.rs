@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use mcp_core::internal::{Line, Lines};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use super::Tail;
 use crate::incoming::IdScanner;
@@ -17,12 +18,11 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// Delivers lines until the stream ends. Those that are not MCP go to `noise`.
 pub(crate) async fn read_lines(
     router: Arc<Router>,
-    reader: impl AsyncRead + Unpin,
+    mut reader: impl AsyncRead + Unpin,
     noise: Option<Arc<Tail>>,
 ) {
-    let limit = router.options.limits.message_bytes;
     let deliver = |line: &[u8]| {
-        if line.trim_ascii().is_empty() || router.receive(line, None) {
+        if router.receive(line, None) {
             return;
         }
         tracing::debug!(
@@ -31,33 +31,27 @@ pub(crate) async fn read_lines(
         );
         if let Some(tail) = &noise {
             tail.push(line);
+            tail.push(b"\n");
         }
     };
-    let mut reader = BufReader::with_capacity(BUFFER_BYTES, reader);
-    let mut unfinished = Vec::new();
-    let mut oversized: Option<IdScanner> = None;
-    while let Ok(buffer @ [_, ..]) = reader.fill_buf().await {
-        let end = memchr::memchr(b'\n', buffer);
-        let piece = end.and_then(|end| buffer.get(..=end)).unwrap_or(buffer);
-        if oversized.is_some() || unfinished.len() + end.unwrap_or(piece.len()) > limit {
-            let scanner = oversized.get_or_insert_default();
-            scanner.feed(&std::mem::take(&mut unfinished));
-            scanner.feed(piece);
-            if let Some(scanner) = oversized.take_if(|_| end.is_some()) {
-                router.receive_oversized(&scanner);
-            }
-        } else if end.is_some() && unfinished.is_empty() {
-            deliver(piece);
-        } else {
-            unfinished.extend_from_slice(piece);
-            if end.is_some() {
-                deliver(&std::mem::take(&mut unfinished));
+    let mut lines = Lines::new(router.options.limits.message_bytes);
+    let mut oversized = IdScanner::default();
+    while !lines.is_exhausted() {
+        // A stream that breaks has ended.
+        let count = reader.read(lines.space()).await.unwrap_or(0);
+        lines.filled(count);
+        while let Some(line) = lines.next_line() {
+            match line {
+                Line::Whole(line) => deliver(line),
+                Line::TooLong { part, is_last, .. } => {
+                    oversized.feed(part);
+                    if is_last {
+                        router.receive_oversized(&std::mem::take(&mut oversized));
+                    }
+                }
             }
         }
-        let length = piece.len();
-        reader.consume(length);
     }
-    deliver(&unfinished);
 }
 
 /// Writes the outbox until the stream breaks, all that is waiting in one system call.
