@@ -14,6 +14,41 @@ use crate::{Context, Error};
 const MAX_VALUES: usize = 100;
 
 /// Suggests values for an argument while a user types it.
+///
+/// # What an implementer promises
+///
+/// - It decides whether this caller may use the target. The server does not compare it with the
+///   prompts or templates that the caller is shown.
+/// - It has no effect, does not block, and is safe to drop at any `await`. A client may send a request
+///   for each key that is pressed.
+/// - It returns at most 100 values. [`Completion::new`] sees to that.
+///
+/// # What it may assume
+///
+/// - [`CompletionRequest::target`] is `Some`.
+/// - The values reach the client in the order given, unfiltered.
+///
+/// # Example
+///
+/// ```
+/// use mcp_catalog::{Completer, Completion, CompletionRequest, CompletionTarget, Context, Error};
+///
+/// struct Dishes;
+///
+/// impl Completer for Dishes {
+///     async fn complete(&self, request: CompletionRequest, _context: Context) -> Result<Completion, Error> {
+///         let is_dish = request.target() == Some(CompletionTarget::Prompt("recipe"))
+///             && request.argument() == "dish";
+///         let dishes: &[&str] = if is_dish { &["salad", "soup", "tart"] } else { &[] };
+///         Ok(Completion::new(dishes.iter().copied().filter(|dish| dish.starts_with(request.typed()))))
+///     }
+/// }
+/// ```
+///
+/// # Known misuse
+///
+/// - **Suggesting names that the caller may not see.** Suggestions reveal them as a list would.
+/// - **Asking the client.** Since 2026-07-28 a completion has no rounds, so [`Context::ask`] fails.
 pub trait Completer<C = ()>: Send + Sync + 'static {
     /// The suggestions, best first. The target is the client's text: check that this caller may
     /// use it.

@@ -30,6 +30,54 @@ struct Request<C> {
 /// The client of one request. A server implements this, and handlers use it through [`Context`].
 ///
 /// The defaults describe a client that wants nothing and can answer nothing.
+///
+/// # What an implementer promises
+///
+/// - No method blocks. Any may be called from another thread, and after the request has ended, since
+///   a handler may keep its context.
+/// - It drops the progress and logs that the client did not ask for, and those that come after the
+///   reply. [`Context`] passes all of them on.
+/// - [`state`](Self::state) is only ever what [`ask`](Self::ask) was given in an earlier round of the
+///   same request, from the same caller. `Context` takes the earlier answers from it.
+///
+/// # What it may assume
+///
+/// - `ask` gets only questions that [`capabilities`](Self::capabilities) says the client can answer.
+/// - [`Context::ask`] checks the shape of each answer.
+///
+/// # Example
+///
+/// A peer for a test, which keeps the progress that a handler reports:
+///
+/// ```
+/// use std::sync::{Arc, Mutex};
+///
+/// use mcp_catalog::{Cancellation, Context, Peer, Progress};
+///
+/// #[derive(Default)]
+/// struct Recorder(Mutex<Vec<f64>>);
+///
+/// impl Peer for Recorder {
+///     fn wants_progress(&self) -> bool {
+///         true
+///     }
+///
+///     fn progress(&self, progress: Progress) {
+///         self.0.lock().unwrap().push(progress.progress);
+///     }
+/// }
+///
+/// let recorder = Arc::new(Recorder::default());
+/// let context = Context::new(Arc::new(()), recorder.clone(), Cancellation::new());
+/// context.progress(Progress::new(1));
+/// assert_eq!(*recorder.0.lock().unwrap(), [1.0]);
+/// ```
+///
+/// # Known misuse
+///
+/// - **Returning a `state` that the client sent, unverified.** The client could then claim any earlier
+///   answer. Sign the state, as `housekey-mcp-core` does, or keep it on the server.
+/// - **Implementing `ask` but not `capabilities`.** Every question is then refused before it gets there.
 pub trait Peer: Send + Sync + 'static {
     /// The request's `_meta`.
     fn meta(&self) -> &Object {

@@ -13,8 +13,65 @@ use crate::{Changes, Context, Error, Object, ToolList, ToolResult, ToolSpec};
 ///
 /// A server takes listing, lookup, validation and normalisation from this alone.
 ///
-/// The list may differ by caller and may change over time. Since 2026-07-28 it must not differ by
-/// connection, or change because of what this client called.
+/// # What an implementer promises
+///
+/// - [`tool`](Self::tool) decides what a caller can call. It returns each tool that
+///   [`tools`](Self::tools) shows to that caller, and `None` for a tool that the caller must not reach.
+/// - Neither method blocks or has an effect. They run for many requests at once, their futures may
+///   be dropped at any `await`, and one call may look its tool up twice.
+/// - The list may differ by caller and may change over time. Since 2026-07-28 it must not differ by
+///   connection, or change because of what this client called.
+/// - If it has [`changes`](Self::changes), it announces a change there once the new list can be read.
+///
+/// # What it may assume
+///
+/// - The server asks again for every listing and every call, so a change counts from the next request.
+/// - The server pages the list and fits it to the client's revision.
+/// - An error refuses the request, and the client sees its message.
+/// - The server reads `changes` once, when it is built.
+///
+/// # Example
+///
+/// ```
+/// use mcp_catalog::{Error, ToolCatalog, ToolList, ToolSpec};
+/// use serde_json::json;
+///
+/// struct User {
+///     is_owner: bool,
+/// }
+///
+/// struct Door {
+///     for_owners: ToolList,
+///     for_guests: ToolList,
+/// }
+///
+/// impl ToolCatalog<User> for Door {
+///     async fn tools(&self, user: &User) -> Result<ToolList, Error> {
+///         Ok(if user.is_owner { self.for_owners.clone() } else { self.for_guests.clone() })
+///     }
+/// }
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let spec = |name| ToolSpec::new(name, json!({"type": "object"}));
+/// let door = Door {
+///     for_owners: ToolList::new([spec("ring")?, spec("unlock")?])?,
+///     for_guests: ToolList::new([spec("ring")?])?,
+/// };
+/// assert!(door.tool(&User { is_owner: true }, "unlock").await?.is_some());
+/// assert!(door.tool(&User { is_owner: false }, "unlock").await?.is_none());
+/// # Ok(())
+/// # }
+/// ```
+///
+/// # Known misuse
+///
+/// - **Filtering in `tools` but not in an overridden `tool`.** A client can call a name that it was
+///   never shown.
+/// - **Building the list for each request.** That compiles every schema again, and the server
+///   cannot reuse the JSON that it wrote for the same [`ToolList`]. Keep the list and clone it.
+/// - **Returning a new [`Changes`] from each call of `changes`.** The server listens only to the one
+///   that it got. Keep one and return clones.
 pub trait ToolCatalog<C: Sync = ()>: Send + Sync + 'static {
     /// The tools that `caller` is shown.
     fn tools(&self, caller: &C) -> impl Future<Output = Result<ToolList, Error>> + Send;
@@ -37,6 +94,76 @@ pub trait ToolCatalog<C: Sync = ()>: Send + Sync + 'static {
 }
 
 /// Runs tools.
+///
+/// # What an implementer promises
+///
+/// - It does not block. Calls overlap and may share a thread, also with the transport's reading.
+/// - A tool that ran and failed returns [`ToolResult::error`], which the model can read. An
+///   [`Error`] is for a request that has no result.
+/// - A call is safe to drop at any `await`, or else it first calls
+///   [`Context::outlive_cancellation`] and then watches [`Context::cancellation`].
+/// - A call that asks the client acts only after its last question, and passes the error of
+///   [`Context::ask`] up unchanged. Since 2026-07-28 it runs again from the top for each round.
+/// - If the tool has an output schema, a success has structured content that fits it. Otherwise
+///   [`call_tool`] turns the result into a tool error.
+///
+/// # What it may assume
+///
+/// These hold for calls that come through [`call_tool`], as all of a server's do.
+///
+/// - The catalog returned this tool for this caller, during this request.
+/// - The arguments were normalised, and then found to fit the tool's input schema.
+/// - A call that fails either test goes to [`refused`](Self::refused) instead, never to both.
+/// - In `housekey-mcp-core`, a panic that unwinds fails only its own request. Progress and logs that
+///   come after the reply or a cancellation are dropped.
+///
+/// # Example
+///
+/// ```
+/// use std::sync::Mutex;
+///
+/// use mcp_catalog::{Context, Dispatch, Error, Refusal, ToolCall, ToolList, ToolResult, ToolSpec};
+/// use serde_json::json;
+///
+/// #[derive(Default)]
+/// struct Lamp {
+///     log: Mutex<Vec<String>>,
+/// }
+///
+/// impl Dispatch for Lamp {
+///     async fn call(&self, call: ToolCall, _context: Context) -> Result<ToolResult, Error> {
+///         self.log.lock().unwrap().push(format!("ran {}", call.name()));
+///         Ok(ToolResult::text(format!("dimmed to {}", call.arguments()["level"])))
+///     }
+///
+///     async fn refused(&self, refusal: Refusal<'_>, _caller: &()) {
+///         self.log.lock().unwrap().push(format!("refused {:.64}", refusal.name));
+///     }
+/// }
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let level = json!({"type": "integer", "maximum": 100, "default": 50});
+/// let schema = json!({"type": "object", "properties": {"level": level}});
+/// let (tools, lamp) = (ToolList::new([ToolSpec::new("dim", schema)?])?, Lamp::default());
+/// let dim = |arguments| mcp_catalog::call_tool(&tools, &lamp, "dim", arguments, Context::detached(()));
+///
+/// assert_eq!(dim(json!({})).await?.to_text(), "dimmed to 50");
+/// assert!(dim(json!({"level": 101})).await.is_err());
+/// assert_eq!(*lamp.log.lock().unwrap(), ["ran dim", "refused dim"]);
+/// # Ok(())
+/// # }
+/// ```
+///
+/// # Known misuse
+///
+/// - **Counting on a deadline or a queue.** A server has neither. `housekey-mcp-registry` adds both.
+/// - **Trusting a parameter that the schema does not name.** JSON Schema lets unknown properties
+///   through unless `additionalProperties` is `false`.
+/// - **Recording the outcome after an `await`**, with no `outlive_cancellation`. If the client
+///   cancels, that code never runs.
+/// - **Looking the tool up again by name.** The catalog may have changed since. [`ToolCall::spec`]
+///   is what the arguments were checked against.
 pub trait Dispatch<C = ()>: Send + Sync + 'static {
     /// Runs one call. The tool came from the catalog, and the arguments fit its schema.
     ///

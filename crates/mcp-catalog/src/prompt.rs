@@ -12,6 +12,55 @@ use crate::object::{items, object, push, text};
 use crate::{Changes, Content, Context, Error};
 
 /// Lists prompts and fills them in.
+///
+/// # What an implementer promises
+///
+/// - [`prompts`](Self::prompts) returns exactly the prompts that the caller may get, under distinct
+///   names. It has no effect, and is cheap: it also runs before every `get_prompt`.
+/// - No method blocks, and each future is safe to drop at any `await`.
+/// - If it has [`changes`](Self::changes), it always returns the same channel, and announces a change
+///   there once the new list can be read.
+///
+/// # What it may assume
+///
+/// - [`get_prompt`](Self::get_prompt) is called only for a name in this caller's list, with every
+///   required argument present.
+/// - The server sorts and pages the list, and fits results to the client's revision.
+///
+/// # Example
+///
+/// ```
+/// use std::collections::BTreeMap;
+///
+/// use mcp_catalog::{
+///     Content, Context, Error, Prompt, PromptArgument, PromptCatalog, PromptMessage, PromptResult,
+/// };
+///
+/// struct Recipes;
+///
+/// impl PromptCatalog for Recipes {
+///     async fn prompts(&self, _caller: &()) -> Result<Vec<Prompt>, Error> {
+///         Ok(vec![Prompt::new("recipe").with_argument(PromptArgument::required("dish"))])
+///     }
+///
+///     async fn get_prompt(
+///         &self,
+///         _name: &str,
+///         arguments: BTreeMap<String, String>,
+///         _context: Context,
+///     ) -> Result<PromptResult, Error> {
+///         let text = format!("Write a recipe for {}.", arguments["dish"]);
+///         Ok(PromptResult::new([PromptMessage::user(Content::text(text))]))
+///     }
+/// }
+/// ```
+///
+/// # Known misuse
+///
+/// - **Trusting the arguments.** Only their presence is checked. A value may be empty or any text,
+///   and there may be arguments that the prompt does not declare.
+/// - **Assuming that the prompt still exists.** If prompts come and go, one can go between the
+///   listing and `get_prompt`. Return [`Error::unknown_prompt`] then.
 pub trait PromptCatalog<C = ()>: Send + Sync + 'static {
     /// The prompts that `caller` may get, in any order.
     fn prompts(&self, caller: &C) -> impl Future<Output = Result<Vec<Prompt>, Error>> + Send;

@@ -12,6 +12,57 @@ use crate::object::{object, text};
 use crate::{Changes, Context, Error};
 
 /// Lists resources and reads them.
+///
+/// # What an implementer promises
+///
+/// - [`read_resource`](Self::read_resource) and [`watch_resource`](Self::watch_resource) each decide
+///   whether this caller may use the URI. The server does not compare it with the lists.
+/// - The entries of a list have distinct URIs, since a page ends at a URI and the next starts after it.
+/// - No method blocks, and each future is safe to drop at any `await`.
+/// - If it has [`changes`](Self::changes), it always returns the same channel, and announces a change
+///   there once the new contents can be read.
+///
+/// # What it may assume
+///
+/// - The server sorts and pages the lists, and fits results to the client's revision.
+/// - A client hears that a resource changed only if `watch_resource` accepted exactly that URI.
+///
+/// # Example
+///
+/// ```
+/// use mcp_catalog::{Context, Error, Resource, ResourceCatalog, ResourceContents, ResourceResult};
+///
+/// /// Each caller, known by name, has a note that only they may read.
+/// struct Notes;
+///
+/// fn check_is_own(caller: &str, uri: &str) -> Result<(), Error> {
+///     if uri == format!("note://{caller}") { Ok(()) } else { Err(Error::unknown_resource(uri)) }
+/// }
+///
+/// impl ResourceCatalog<String> for Notes {
+///     async fn resources(&self, caller: &String) -> Result<Vec<Resource>, Error> {
+///         Ok(vec![Resource::new(format!("note://{caller}"), "My note")])
+///     }
+///
+///     async fn read_resource(&self, uri: &str, context: Context<String>) -> Result<ResourceResult, Error> {
+///         check_is_own(context.caller(), uri)?;
+///         Ok(ResourceResult::new([ResourceContents::text(uri, "Buy milk")]))
+///     }
+///
+///     async fn watch_resource(&self, caller: &String, uri: &str) -> Result<(), Error> {
+///         check_is_own(caller, uri)
+///     }
+/// }
+/// ```
+///
+/// # Known misuse
+///
+/// - **Hiding a resource only from the list.** A client can send any URI, `..` included.
+/// - **Guarding reads but not watching.** By default anybody may learn when any URI changes.
+/// - **Expecting `watch_resource` to run again.** It runs when the client subscribes. To take the
+///   right away later, end the caller's session.
+/// - **Giving [`CacheHint::public`] to contents that differ by caller.** A shared cache may hand them
+///   to another.
 pub trait ResourceCatalog<C = ()>: Send + Sync + 'static {
     /// The resources that `caller` is shown, in any order.
     fn resources(&self, caller: &C) -> impl Future<Output = Result<Vec<Resource>, Error>> + Send;
