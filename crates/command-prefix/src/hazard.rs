@@ -108,7 +108,7 @@ impl<'a> Scan<'a> {
         self.specific(|trigger, _| {
             let Trigger::Arguments(patterns) = trigger else { return false };
             let lower = any_case.then(|| text.to_ascii_lowercase());
-            patterns.iter().any(|pattern| matches(pattern, lower.as_deref().unwrap_or(text)))
+            patterns.iter().any(|pattern| pattern.matches(lower.as_deref().unwrap_or(text)))
         })
     }
 
@@ -248,11 +248,3 @@ impl<'a> Scan<'a> {
 }
 
 const GLOB_OPTION: &str = "is a glob that may expand into an option";
-
-/// Whether `text` matches `pattern`, in which `*` is any run of characters.
-fn matches(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
-    middle.split('*').fold(inner, |text, part| Some(text?.split_once(part)?.1)).is_some()
-}

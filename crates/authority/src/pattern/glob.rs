@@ -2,6 +2,8 @@
 // SPDX-License-Identifier: Apache-2.0
 
 //! The common kind of pattern, matched without a regular expression.
+//!
+//! Every decision comes through here. The `wildmatch` crate takes two to five times as long.
 
 /// The literal pieces between wildcards. There is always at least one, and any may be empty.
 #[derive(Clone, Debug)]

@@ -5,6 +5,8 @@
 
 use std::collections::HashMap;
 
+use wildmatch::WildMatchPattern;
+
 use super::statement::{Statement, Style, Verb};
 
 #[derive(Debug, Default)]
@@ -52,10 +54,14 @@ pub(crate) enum Trigger {
     /// One of these options, before the subcommand.
     Leading(Vec<Box<str>>),
     /// A word that matches one of these patterns.
-    Arguments(Vec<Box<str>>),
+    Arguments(Vec<WordPattern>),
     /// More operands than this.
     Operands(usize),
 }
+
+/// `*` is any run of characters, and nothing else is special. The library wants a second wildcard,
+/// for one character, and gets a line break, which no statement can hold.
+type WordPattern = WildMatchPattern<'*', '\n'>;
 
 impl Spec {
     pub(crate) fn subcommand(&self, name: &str) -> Option<&Self> {
@@ -93,7 +99,7 @@ impl Spec {
         let trigger = match statement.verb {
             Verb::Danger => Trigger::Options(words.map(Box::from).collect()),
             Verb::Leading => Trigger::Leading(words.map(Box::from).collect()),
-            Verb::Arguments => Trigger::Arguments(words.map(Box::from).collect()),
+            Verb::Arguments => Trigger::Arguments(words.map(WordPattern::new).collect()),
             Verb::Operands => Trigger::Operands(words.flat_map(str::parse::<usize>).sum()),
             _ => return self.describe(statement, is_vouched),
         };

@@ -6,6 +6,7 @@
 use authority::Problem;
 use serde::{Deserialize, Serialize};
 use url::Url;
+use wildmatch::WildMatch;
 
 use crate::env;
 
@@ -58,25 +59,7 @@ impl HouseSettings {
 
 /// `*` is any run and `?` any one character. Unlike in a tool pattern, the dot of `light.*` is a dot.
 pub(super) fn glob_matches(glob: &str, entity_id: &str) -> bool {
-    let (mut glob, mut text) = (glob.as_bytes(), entity_id.as_bytes());
-    let mut last_star = None;
-    loop {
-        match (glob, text) {
-            ([], []) => return true,
-            ([b'*', rest @ ..], _) => {
-                glob = rest;
-                last_star = Some((rest, text));
-            }
-            ([wanted, rest @ ..], [found, unread @ ..]) if *wanted == b'?' || wanted == found => {
-                (glob, text) = (rest, unread);
-            }
-            _ => {
-                let Some((rest, [_, unread @ ..])) = last_star else { return false };
-                (glob, text) = (rest, unread);
-                last_star = Some((rest, unread));
-            }
-        }
-    }
+    WildMatch::new(glob).matches(entity_id)
 }
 
 fn is_glob(glob: &str) -> bool {
