@@ -8,6 +8,8 @@
 
 use std::fmt::Write as _;
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::source::Line;
 
 const HIDDEN: char = '…';
@@ -44,8 +46,8 @@ impl Excerpt {
 
     pub(crate) fn write(&self, out: &mut String, number: usize, gutter: &str) {
         let Self { before, marked, after } = self;
-        let indent = " ".repeat(before.chars().count());
-        let carets = "^".repeat(marked.chars().count().max(1));
+        let indent = " ".repeat(before.width());
+        let carets = "^".repeat(marked.width().max(1));
         let text = format!("{number} | {before}{marked}{after}");
         let _ = write!(out, "{gutter} |\n{}\n{gutter} | {indent}{carets}", text.trim_end());
     }

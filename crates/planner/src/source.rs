@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::{DecoderResult, UTF_8, UTF_16BE, UTF_16LE};
+
 const BLOCK_BYTES: usize = 1024;
 
 /// A range of bytes in the decoded text.
@@ -47,38 +49,34 @@ impl Source {
     /// Detects the encoding as YAML 1.2 does in section 5.2: by the mark, or by where the zeros
     /// of a first ASCII character fall.
     pub(crate) fn decode(bytes: &[u8]) -> Result<Self, Undecodable> {
-        match bytes {
-            [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, _, ..] => Self::utf32(bytes, u32::from_be_bytes),
-            [0xFF, 0xFE, 0, 0, ..] | [_, 0, 0, 0, ..] => Self::utf32(bytes, u32::from_le_bytes),
-            [0xFE, 0xFF, ..] | [0, _, ..] => Self::utf16(bytes, u16::from_be_bytes),
-            [0xFF, 0xFE, ..] | [_, 0, ..] => Self::utf16(bytes, u16::from_le_bytes),
-            _ => str::from_utf8(bytes).map(Self::new).map_err(|_| Undecodable {
-                encoding: "UTF-8",
-                before: Self::new(bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid())),
-            }),
+        let without_mark = match bytes {
+            [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, _, ..] => {
+                return Self::utf32(bytes, u32::from_be_bytes);
+            }
+            [0xFF, 0xFE, 0, 0, ..] | [_, 0, 0, 0, ..] => {
+                return Self::utf32(bytes, u32::from_le_bytes);
+            }
+            [0, _, ..] => UTF_16BE,
+            [_, 0, ..] => UTF_16LE,
+            _ => UTF_8,
+        };
+        let mut decoder = without_mark.new_decoder();
+        let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+        let mut text = String::with_capacity(room.unwrap_or_default());
+        let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, true);
+        if result == DecoderResult::InputEmpty {
+            return Ok(Self::new(&text));
         }
+        let encoding = if decoder.encoding() == UTF_8 { "UTF-8" } else { "UTF-16" };
+        Err(Undecodable { encoding, before: Self::new(&text) })
     }
 
-    fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Self, Undecodable> {
-        let (units, rest) = bytes.as_chunks();
-        let chars = char::decode_utf16(units.iter().copied().map(unit)).map(Result::ok);
-        Self::collect("UTF-16", chars.chain(rest.iter().map(|_| None)))
-    }
-
-    fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Result<Self, Undecodable> {
-        let (units, rest) = bytes.as_chunks();
-        let chars = units.iter().copied().map(unit).map(char::from_u32);
-        Self::collect("UTF-32", chars.chain(rest.iter().map(|_| None)))
-    }
-
-    fn collect(
-        encoding: &'static str,
-        chars: impl Iterator<Item = Option<char>>,
-    ) -> Result<Self, Undecodable> {
+    /// YAML has UTF-32, and `encoding_rs` does not.
+    fn utf32(bytes: &[u8], read_unit: fn([u8; 4]) -> u32) -> Result<Self, Undecodable> {
         let mut text = String::new();
-        for decoded in chars {
-            let Some(c) = decoded else {
-                return Err(Undecodable { encoding, before: Self::new(&text) });
+        for unit in bytes.chunks(4) {
+            let Some(c) = unit.try_into().ok().map(read_unit).and_then(char::from_u32) else {
+                return Err(Undecodable { encoding: "UTF-32", before: Self::new(&text) });
             };
             text.push(c);
         }

@@ -116,6 +116,31 @@ fn bytes_that_are_not_text_are_placed() {
 }
 
 #[test]
+fn broken_utf16_and_utf32_are_placed() {
+    let utf16: Vec<_> =
+        "\u{feff}services:\n  é".encode_utf16().flat_map(u16::to_be_bytes).collect();
+    let utf32: Vec<_> = "services:\n  é".chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
+    for (start, rest, encoding) in [
+        (&utf16, &b"\xd8\0\0a"[..], "not UTF-16"),
+        (&utf16, b"\0", "not UTF-16"),
+        (&utf32, b"\0\xd8\0\0", "not UTF-32"),
+        (&utf32, b"a\0", "not UTF-32"),
+    ] {
+        let error = refusal([start, rest].concat());
+        assert!(error.message().contains(encoding), "{error}");
+        assert_eq!(error.position(), Some((2, 4)));
+    }
+}
+
+#[test]
+fn carets_are_as_wide_as_what_they_mark() {
+    for (key, carets) in [("日記", "^^^^"), ("cafe\u{301}s", "^^^^^")] {
+        let text = refusal(format!("services:\n  a:\n    {key}: b")).render("test");
+        assert!(text.contains(&format!("\n  |     {carets} at ")), "{text}");
+    }
+}
+
+#[test]
 fn columns_count_characters() {
     assert_eq!(refusal("services: {a: {name: 日記, nme: b}}").position(), Some((1, 26)));
 }
