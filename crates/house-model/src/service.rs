@@ -6,6 +6,7 @@
 use authority::{
     DeclaredRedactions, DeclaredRoles, Problem, check_redactions, check_roles, check_service_slug,
 };
+use house_tools::ProcessSettings;
 use serde_json::{Map, Value, json};
 use url::Url;
 
@@ -190,6 +191,8 @@ impl Service {
         if self.timeout_ms.is_some_and(|ms| !(1..=MAX_TIMEOUT_MS).contains(&ms)) {
             let message = format!("a timeout is between 1 and {MAX_TIMEOUT_MS} milliseconds");
             problems.push(Problem::error(message).at(["timeout_ms"]));
+        } else if let Kind::Process(_) = self.kind {
+            problems.extend(self.timeout_ms.and_then(ProcessSettings::check_timeout));
         }
         problems.extend(self.kind.check());
         problems

@@ -15,7 +15,7 @@ use std::time::Duration;
 use authority::Risk;
 use house_tools::{Action, ActionError, House, HouseSettings, HouseTool};
 use mcp_catalog::{Object, ToolResult};
-use mcp_registry::{ErrorCode, effective_timeout};
+use mcp_registry::ErrorCode;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
@@ -25,6 +25,7 @@ use self::session::Request;
 use self::socket::Address;
 pub use self::socket::Outage;
 
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long a call waits for its entity to report, after Home Assistant has answered.
 const SETTLE: Duration = Duration::from_secs(1);
 /// Callers wait for room beyond this, within their timeout.
@@ -70,13 +71,16 @@ pub struct Unanswered {
 impl HouseService {
     /// Connects in the background, and again whenever the connection is lost.
     ///
-    /// `timeout_ms` bounds connecting and each call, as for a command.
+    /// `timeout_ms` bounds connecting and each request. If it is unset or zero, that is 30 s.
     ///
     /// # Panics
     ///
     /// Outside a tokio runtime.
     pub fn connect(settings: &HouseSettings, token: &str, timeout_ms: Option<u64>) -> Self {
-        let timeout = effective_timeout(timeout_ms.map(Duration::from_millis));
+        let timeout = match timeout_ms {
+            None | Some(0) => DEFAULT_TIMEOUT,
+            Some(milliseconds) => Duration::from_millis(milliseconds),
+        };
         let shared = Arc::new(Shared {
             house: Mutex::new(House::new(settings.clone())),
             view: watch::Sender::default(),

@@ -4,6 +4,7 @@
 //! Faults that a real Home Assistant does not produce on demand. `cargo xtask interop` has the rest.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use authority::Risk;
 use futures_util::{SinkExt, StreamExt};
@@ -38,6 +39,10 @@ fn cover(class: &str) -> Value {
 
 impl Fake {
     async fn start(fault: Fault) -> Self {
+        Self::with_timeout(fault, (fault == Fault::IgnoresPings).then_some(3000)).await
+    }
+
+    async fn with_timeout(fault: Fault, timeout_ms: Option<u64>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let heard = Arc::<Mutex<Vec<String>>>::default();
@@ -48,7 +53,6 @@ impl Fake {
             }
         });
         let settings = serde_json::from_value(json!({"url": url, "entities": ["*"]})).unwrap();
-        let timeout_ms = (fault == Fault::IgnoresPings).then_some(3000);
         let service = HouseService::connect(&settings, "token", timeout_ms);
         until(|| service.view().borrow().is_settled()).await;
         Self { service, heard }
@@ -124,6 +128,22 @@ async fn nothing_is_sent_to_a_house_that_has_gone_silent() {
     assert_eq!(ErrorCode::of(&result), Some(ErrorCode::Timeout));
     assert!(result.to_text().ends_with("nothing was sent"));
     assert_eq!(fake.count("call_service"), 0);
+}
+
+#[tokio::test]
+async fn a_call_waits_for_as_long_as_the_timeout_says() {
+    for (timeout_ms, seconds) in
+        [(Some(600_000), 600), (Some(86_400_000), 86_400), (None, 30), (Some(0), 30)]
+    {
+        let fake = Fake::with_timeout(Fault::IgnoresPings, timeout_ms).await;
+        let limit = Duration::from_secs(seconds);
+        tokio::time::pause();
+        let start = tokio::time::Instant::now();
+        let call = fake.service.call("states", &Default::default(), Risk::Read).await;
+        assert_eq!(call.unwrap_err().outage(), &Outage::Silent(limit));
+        assert_eq!(start.elapsed().as_secs(), seconds, "by the paused clock");
+        tokio::time::resume();
+    }
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 use house_runner::ProcessService;
+use house_tools::ProcessSettings;
 use mcp_catalog::Hint;
 use mcp_registry::ErrorCode;
 use serde_json::{Value, json};
@@ -53,6 +54,18 @@ async fn a_tool_without_a_timeout_has_the_services() {
         |name| lab.service.registry().command(name).unwrap().metadata()["timeoutMs"].clone();
     assert_eq!([timeout("a"), timeout("b")], [2000, 9000]);
     assert!(lab.call("b", json!({})).await.to_text().ends_with("now rest"));
+}
+
+#[tokio::test]
+async fn the_checks_warn_of_exactly_the_timeouts_that_are_changed() {
+    for timeout_ms in [0, 1, 999, 1000, 300_000, 300_001] {
+        let tools = json!({"t": {"argv": ["true"], "timeout_ms": timeout_ms}});
+        let settings: ProcessSettings = serde_json::from_value(json!({"tools": tools})).unwrap();
+        let lab = Lab::new(tools);
+        let metadata = lab.service.registry().command("t").unwrap().metadata();
+        let is_kept = metadata.get("timeoutMs").is_some_and(|used| used == timeout_ms);
+        assert_eq!(settings.check().is_empty(), is_kept, "{timeout_ms}");
+    }
 }
 
 #[test]

@@ -3,6 +3,8 @@
 
 //! The checks on a `process` service. Settings that pass them can be served.
 
+use std::ops::RangeInclusive;
+
 use authority::{Problem, Risk};
 use mcp_catalog::Schema;
 use serde_json::Value;
@@ -13,6 +15,8 @@ use crate::row::program_name;
 use crate::{Guard, ProcessSettings, ProcessTool, Row, Scope, env};
 
 const MAX_NAME_CHARS: usize = 64;
+/// The timeouts that `mcp-registry`, which runs the commands, leaves as they are.
+const TIMEOUTS_MS: RangeInclusive<u64> = 1000..=300_000;
 /// Programs that run the word after one of these options as code.
 const INTERPRETERS: &[&str] = &["sh", "bash", "dash", "zsh", "python", "python3", "perl", "node"];
 const CODE_OPTIONS: &[&str] = &["-c", "-lc", "-ec", "-e"];
@@ -34,6 +38,22 @@ impl ProcessSettings {
         let shell = self.shell.iter().flat_map(|shell| shell.check());
         problems.extend(shell.map(|problem| problem.under(["shell"])));
         problems
+    }
+
+    /// The warning for a `timeout_ms` that commands will not get. For Housekey's own crates only.
+    #[doc(hidden)]
+    pub fn check_timeout(timeout_ms: u64) -> Option<Problem> {
+        let (shortest, longest) = TIMEOUTS_MS.into_inner();
+        let message = match timeout_ms {
+            0 => "a timeout of 0 is ignored".to_owned(),
+            _ if TIMEOUTS_MS.contains(&timeout_ms) => return None,
+            _ => {
+                let used = timeout_ms.clamp(shortest, longest);
+                format!("a command will time out after {used} ms, not `{timeout_ms}`")
+            }
+        };
+        let help = format!("a command's timeout is between {shortest} and {longest} milliseconds");
+        Some(Problem::warning(message).help(help).at(["timeout_ms"]))
     }
 
     fn check_tool_name(&self, name: &str) -> Option<Problem> {
@@ -83,6 +103,7 @@ impl ProcessTool {
         if self.group.as_ref().is_some_and(|group| group.trim().is_empty()) {
             problems.push(Problem::error("the group's name is empty").at(["group"]));
         }
+        problems.extend(self.timeout_ms.and_then(ProcessSettings::check_timeout));
         problems
     }
 

@@ -103,6 +103,37 @@ fn the_checks_of_each_kind_are_placed_in_the_file() {
 }
 
 #[test]
+fn a_timeout_that_a_command_will_not_get_draws_a_warning() {
+    let plan = plan_fresh(
+        "services:
+  a:
+    kind: process
+    timeout_ms: 600000
+    tools:
+      brief: {argv: [ls], timeout_ms: 30}
+      fits: {argv: [ls], timeout_ms: 300000}
+      zero: {argv: [ls], timeout_ms: 0}
+  b: {kind: process, timeout_ms: 1000}
+  c: {kind: house, url: 'http://a', entities: [a.b], timeout_ms: 600000}
+  d: {kind: stdio, command: [a], timeout_ms: 600000}",
+    );
+    assert_eq!(plan.errors, []);
+    let found = plan.warnings.iter().map(|it| (it.position().unwrap().0, it.path(), it.message()));
+    assert_eq!(
+        found.collect::<Vec<_>>(),
+        [
+            (4, "services.a.timeout_ms", "a command will time out after 300000 ms, not `600000`"),
+            (
+                6,
+                "services.a.tools.brief.timeout_ms",
+                "a command will time out after 1000 ms, not `30`"
+            ),
+            (8, "services.a.tools.zero.timeout_ms", "a timeout of 0 is ignored"),
+        ]
+    );
+}
+
+#[test]
 fn an_empty_shell_adds_nothing_and_says_so() {
     let plan = plan_fresh("services: {a: {kind: process, shell: }, b: {kind: process, shell: {}}}");
     assert_eq!(paths(&plan.warnings), ["services.a.shell"]);
