@@ -116,7 +116,10 @@ pub fn check_roles(roles: &DeclaredRoles) -> Vec<Problem> {
 }
 
 fn check_role(name: &str, role: &DeclaredRole) -> Vec<Problem> {
-    let mut problems = Vec::from_iter(check_role_name(name).err());
+    let mut problems = Vec::new();
+    if let Err(problem) = check_role_name(name) {
+        problems.push(problem);
+    }
     if name == ALL {
         problems.push(
             Problem::error("the role `all` is built in and cannot be declared")

@@ -36,7 +36,7 @@ pub(crate) fn check(invocation: &Invocation<'_>, named: &[usize]) -> Result<(), 
     Ok(())
 }
 
-/// What the word before makes of this one.
+/// Whether the current word is the value of an option, going by the word before it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Previous {
     /// Nothing: it was an operand, or an option that needs no more.
@@ -46,9 +46,10 @@ enum Previous {
     /// It is a value, going by Fig.
     Valued,
     /// It is a value for certain, even if it looks like an option.
-    Vouched,
+    CertainValue,
 }
 
+/// One pass over a command's words, in search of a dangerous one.
 struct Scan<'a> {
     invocation: &'a Invocation<'a>,
     general: Option<&'a Spec>,
@@ -71,7 +72,7 @@ impl<'a> Scan<'a> {
     fn danger(&mut self, index: usize, word: &Word) -> Option<&'a str> {
         let text = word.text.as_str();
         let previous = std::mem::replace(&mut self.previous, Previous::Complete);
-        if previous == Previous::Vouched {
+        if previous == Previous::CertainValue {
             // A glob may be several words, of which only the first is the value.
             return (word.glob.is_some() && text.starts_with('-')).then_some(GLOB_OPTION);
         }
@@ -150,7 +151,7 @@ impl<'a> Scan<'a> {
                 danger = danger.or_else(|| self.named(&name));
             }
             let arity = self.arity(&name);
-            let takes_rest = matches!(arity, Previous::Valued | Previous::Vouched);
+            let takes_rest = matches!(arity, Previous::Valued | Previous::CertainValue);
             let is_last = rest.is_empty();
             self.previous = match arity {
                 _ if !is_certain => Previous::Unknown,
@@ -183,7 +184,7 @@ impl<'a> Scan<'a> {
     fn arity(&self, name: &str) -> Previous {
         match self.invocation.option(name, self.depth) {
             Some((option, is_own)) if is_own || option.is_vouched => match option.value {
-                Value::Required if option.is_vouched => Previous::Vouched,
+                Value::Required if option.is_vouched => Previous::CertainValue,
                 Value::Required => Previous::Valued,
                 Value::None => Previous::Complete,
                 Value::Optional => Previous::Unknown,

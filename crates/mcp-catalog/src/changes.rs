@@ -52,7 +52,9 @@ impl Changes {
     pub fn notify(&self, change: &Change) {
         // Outside the lock, so that a listener may itself notify, listen or stop listening.
         let listeners: Vec<_> = self.listeners().by_id.values().cloned().collect();
-        listeners.iter().for_each(|listener| listener(change));
+        for listener in &listeners {
+            listener(change);
+        }
     }
 
     /// Has `listener` called on every change. It must not block.

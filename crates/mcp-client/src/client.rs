@@ -14,7 +14,7 @@ use mcp_catalog::{
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
-use crate::connection::{Connection, Link};
+use crate::connection::{Connection, OpenTransport};
 use crate::handshake::NEWEST_LEGACY;
 use crate::listing::List;
 use crate::outbox::Outgoing;
@@ -32,10 +32,11 @@ const POLL_PAUSE_STEP: Duration = Duration::from_millis(50);
 /// Requests may overlap. Dropping a request's future cancels it. A request that the server may have
 /// acted on is never sent again, and a closed client stays closed: see [`closed`](Self::closed).
 #[derive(Clone)]
-pub struct Client(Arc<Owner>);
+pub struct Client(Arc<CloseOnDrop>);
 
-/// Background tasks hold the connection, but only users hold this.
-struct Owner(Arc<Connection>);
+/// Closes the connection when the last [`Client`] is dropped. Background tasks hold the connection
+/// itself, so they do not keep it open.
+struct CloseOnDrop(Arc<Connection>);
 
 impl Client {
     /// Reaches a server and finds the newest revision that both speak.
@@ -177,14 +178,17 @@ impl Client {
             for (key, question) in asked.questions() {
                 let answer = async { router.ask_handler(question.clone())?.await }.await;
                 let unanswered = |error| Error::new(ErrorKind::Unanswered, format!("{error}"));
-                answers.insert(key.clone(), answer.map_err(|error| unanswered(error).acted(true))?);
+                answers.insert(
+                    key.clone(),
+                    answer.map_err(|error| unanswered(error).with_may_have_acted(true))?,
+                );
             }
             round = Box::pin(asked.answer(answers)).await?;
         }
         let Round::Done(result) = round else {
             let message =
                 format!("the server asked for over {} rounds", router.options.limits.rounds);
-            return Err(Error::new(ErrorKind::Limit, message).acted(true));
+            return Err(Error::new(ErrorKind::Limit, message).with_may_have_acted(true));
         };
         Ok(result)
     }
@@ -209,16 +213,16 @@ impl Client {
 
     /// The last of what a program wrote to stderr, and to stdout that was not MCP.
     pub fn stderr_tail(&self) -> String {
-        match &self.connection().link {
-            Link::Process(process) => process.tail.text(),
+        match &self.connection().transport {
+            OpenTransport::Process(process) => process.tail.text(),
             _ => String::new(),
         }
     }
 
     /// The id that a program's process was started with.
     pub fn process_id(&self) -> Option<u32> {
-        match &self.connection().link {
-            Link::Process(process) => process.id,
+        match &self.connection().transport {
+            OpenTransport::Process(process) => process.id,
             _ => None,
         }
     }
@@ -250,12 +254,14 @@ impl Client {
         options: &Options,
         revision: Option<Revision>,
     ) -> Result<Self, Error> {
-        let client = Self(Arc::new(Owner(Arc::new(transport.open(options.clone())?))));
+        let client = Self(Arc::new(CloseOnDrop(Arc::new(transport.open(options.clone())?))));
         let limit = options.limits.connect_timeout;
         let handshake = timeout(limit, Box::pin(client.connection().handshake(revision))).await;
         match handshake.unwrap_or_else(|_| Err(Error::timeout(limit))) {
             Ok(()) => Ok(client),
-            Err(error) => Err(error.acted(false).with_stderr_tail(client.stderr_tail())),
+            Err(error) => {
+                Err(error.with_may_have_acted(false).with_stderr_tail(client.stderr_tail()))
+            }
         }
     }
 
@@ -277,7 +283,7 @@ fn closed_by_client() -> Error {
     Error::disconnected("the client was closed")
 }
 
-impl Drop for Owner {
+impl Drop for CloseOnDrop {
     fn drop(&mut self) {
         self.0.router.close(closed_by_client());
     }

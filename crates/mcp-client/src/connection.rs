@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Sends requests on a link, and takes them back when they are given up.
+//! Sends requests on a transport, and cancels those that their callers give up.
 
 use std::collections::HashMap;
 use std::future::poll_fn;
@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
-use crate::http::HttpLink;
+use crate::http::HttpTransport;
 use crate::outbox::{Kind, Outgoing};
 use crate::request::{Listeners, Stateless};
 use crate::router::{Answerer, Event, Router};
@@ -28,9 +28,10 @@ use crate::{Error, ErrorKind, Request, Revision, ServerInfo};
 /// How long the end of a reply's stream is waited for, which keeps its socket for the next request.
 const STREAM_END_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// One connection to a server: its transport, its revision, and the requests in flight.
 pub(crate) struct Connection {
     pub(crate) router: Arc<Router>,
-    pub(crate) link: Link,
+    pub(crate) transport: OpenTransport,
     /// Set if the server has no handshake.
     pub(crate) stateless: OnceLock<Revision>,
     pub(crate) server: Mutex<Arc<ServerInfo>>,
@@ -43,11 +44,12 @@ pub(crate) struct Connection {
     capabilities: Box<RawValue>,
 }
 
-pub(crate) enum Link {
+/// The transport of a connection, once it has been opened.
+pub(crate) enum OpenTransport {
     /// Streams or channels, which carry the outbox.
     Shared,
     Process(Process),
-    Http(Arc<HttpLink>),
+    Http(Arc<HttpTransport>),
 }
 
 /// One request in flight. Dropping it cancels the request.
@@ -62,7 +64,7 @@ pub(crate) struct Exchange {
 }
 
 impl Connection {
-    pub(crate) fn new(router: Arc<Router>, link: Link) -> Result<Self, Error> {
+    pub(crate) fn new(router: Arc<Router>, transport: OpenTransport) -> Result<Self, Error> {
         let raw = |value| to_raw_value(value).map_err(|error| Error::invalid(error.to_string()));
         let options = &router.options;
         let permits = options.limits.in_flight.clamp(1, Semaphore::MAX_PERMITS);
@@ -71,7 +73,7 @@ impl Connection {
             capabilities: raw(&options.capabilities)?,
             permits: Arc::new(Semaphore::new(permits)),
             router,
-            link,
+            transport,
             stateless: OnceLock::new(),
             server: Mutex::new(Arc::new(ServerInfo::unknown())),
             renewal: tokio::sync::Mutex::default(),
@@ -80,9 +82,9 @@ impl Connection {
         })
     }
 
-    pub(crate) fn http(&self) -> Option<&Arc<HttpLink>> {
-        match &self.link {
-            Link::Http(http) => Some(http),
+    pub(crate) fn http(&self) -> Option<&Arc<HttpTransport>> {
+        match &self.transport {
+            OpenTransport::Http(http) => Some(http),
             _ => None,
         }
     }
@@ -129,7 +131,9 @@ impl Connection {
                 return Err(error);
             };
             let mended = timeout_at(deadline, self.mend(request, error, session)).await;
-            mended.unwrap_or_else(|_| Err(Error::timeout(limit))).map_err(|e| e.acted(false))?;
+            mended
+                .unwrap_or_else(|_| Err(Error::timeout(limit)))
+                .map_err(|e| e.with_may_have_acted(false))?;
             is_retry = true;
         }
     }
@@ -149,8 +153,8 @@ impl Connection {
         let text = request
             .encode(id, stateless.map(|revision| Stateless { revision, info, capabilities }))?;
         self.router.register(id, request, answerer);
-        let pump = match &self.link {
-            Link::Http(http) => Some(http.exchange(id, text, request, stateless)),
+        let pump = match &self.transport {
+            OpenTransport::Http(http) => Some(http.exchange(id, text, request, stateless)),
             _ => {
                 self.router.outbox.push(Outgoing { kind: Kind::Request(id), text });
                 None
@@ -202,7 +206,7 @@ impl Exchange {
                 self.is_over = matches!(event, Event::Reply(_));
                 Ok(event)
             }
-            Err((reason, true)) => Err(reason.acted(self.abandon())),
+            Err((reason, true)) => Err(reason.with_may_have_acted(self.abandon())),
             Err((error, false)) => {
                 self.is_cancellable &= error.may_have_acted();
                 self.abandon();
@@ -217,7 +221,7 @@ impl Exchange {
         limit: Duration,
     ) -> Result<Event, Error> {
         let event = timeout_at(deadline, self.next()).await;
-        event.unwrap_or_else(|_| Err(Error::timeout(limit).acted(self.abandon())))
+        event.unwrap_or_else(|_| Err(Error::timeout(limit).with_may_have_acted(self.abandon())))
     }
 
     /// Waits for the reply, for as long as it takes.

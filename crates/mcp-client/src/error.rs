@@ -127,7 +127,7 @@ impl Error {
     }
 
     pub(crate) fn protocol(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Protocol, message).acted(true)
+        Self::new(ErrorKind::Protocol, message).with_may_have_acted(true)
     }
 
     pub(crate) fn timeout(limit: Duration) -> Self {
@@ -136,7 +136,7 @@ impl Error {
 
     pub(crate) fn too_large(limit: usize) -> Self {
         let message = format!("the server's message is over the limit of {limit} bytes");
-        Self::new(ErrorKind::Limit, message).acted(true)
+        Self::new(ErrorKind::Limit, message).with_may_have_acted(true)
     }
 
     /// Reads the `error` of a response, however malformed.
@@ -152,12 +152,12 @@ impl Error {
             code,
             PARSE_ERROR | INVALID_PARAMS..=INVALID_REQUEST | UNSUPPORTED_VERSION..=HEADER_MISMATCH
         );
-        let mut error = Self::new(ErrorKind::Reply, message).acted(!is_refusal);
+        let mut error = Self::new(ErrorKind::Reply, message).with_may_have_acted(!is_refusal);
         error.0.reply = Some(reply);
         error
     }
 
-    pub(crate) fn acted(mut self, may_have_acted: bool) -> Self {
+    pub(crate) fn with_may_have_acted(mut self, may_have_acted: bool) -> Self {
         self.0.may_have_acted = may_have_acted;
         self
     }

@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Reads what a server sends, and as much as can be had of what it sends badly.
+//! Parses what a server sends, and recovers what it can from a malformed message.
 
 use std::borrow::Cow;
 
@@ -33,13 +33,15 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Parsed, serde_json::Error> {
         Ok(text) => Cow::Borrowed(text),
         Err(_) => String::from_utf8_lossy(bytes),
     };
-    let read = |text: &str| match text.starts_with('[') {
-        true => serde_json::from_str(text).map(Parsed::Batch),
-        false => serde_json::from_str(text).map(Parsed::One),
+    let read = |text: &str| {
+        if text.starts_with('[') {
+            serde_json::from_str(text).map(Parsed::Batch)
+        } else {
+            serde_json::from_str(text).map(Parsed::One)
+        }
     };
-    read(&text).or_else(|error| match text.contains("\\u") {
-        true => read(&replace_lone_surrogates(&text)),
-        false => Err(error),
+    read(&text).or_else(|error| {
+        if text.contains("\\u") { read(&replace_lone_surrogates(&text)) } else { Err(error) }
     })
 }
 
@@ -137,9 +139,10 @@ mod tests {
             text in r#"[\\"{}\[\],:id0-9é ]{0,20}"#, id: u64, cut in 0usize..80, is_first: bool,
         ) {
             let result = json!({"id": 1, "text": text, "list": [{"id": 2}, text]});
-            let message = match is_first {
-                true => format!(r#"{{"jsonrpc": "2.0", "id": {id}, "result": {result}}}"#),
-                false => format!(r#"{{"result":{result},"jsonrpc":"2.0","id":"{id}"}}"#),
+            let message = if is_first {
+                format!(r#"{{"jsonrpc": "2.0", "id": {id}, "result": {result}}}"#)
+            } else {
+                format!(r#"{{"result":{result},"jsonrpc":"2.0","id":"{id}"}}"#)
             };
             let (head, tail) = message.as_bytes().split_at(cut.min(message.len()));
             let mut scanner = IdScanner::default();

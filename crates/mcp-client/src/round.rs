@@ -96,7 +96,7 @@ impl Asked {
                 }
             }
         };
-        round.map_err(|error| error.acted(true))
+        round.map_err(|error| error.with_may_have_acted(true))
     }
 }
 

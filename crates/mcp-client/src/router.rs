@@ -25,14 +25,15 @@ use crate::{Error, Options, Request, lock};
 /// How long a server is given to notice a cancellation.
 const CANCELLATION_DELAY: Duration = Duration::from_secs(5);
 
-/// What the callers and the transport's tasks share.
+/// Delivers each of the server's messages to the request or the handler that it is for. The
+/// callers and the transport's tasks share it.
 pub(crate) struct Router {
     pub(crate) options: Options,
     pub(crate) secrets: Secrets,
     pub(crate) outbox: Outbox,
     /// Everything that has work to do after the close, such as ending a process.
     pub(crate) tasks: TaskTracker,
-    slots: Mutex<BTreeMap<u64, Slot>>,
+    pending: Mutex<BTreeMap<u64, PendingRequest>>,
     /// The server's requests that the handler is working on, by id.
     answering: Mutex<BTreeMap<String, CancellationToken>>,
     /// Until when each party's abandoned call may still be heard from.
@@ -57,7 +58,8 @@ pub(crate) enum Answerer {
     Caller,
 }
 
-struct Slot {
+/// A request that was sent, with what has arrived for it and whom to wake.
+struct PendingRequest {
     reply: Option<Result<Object, Error>>,
     before_reply: VecDeque<Event>,
     waker: Option<Waker>,
@@ -76,7 +78,7 @@ impl Router {
             options,
             secrets,
             tasks: TaskTracker::new(),
-            slots: Mutex::default(),
+            pending: Mutex::default(),
             answering: Mutex::default(),
             abandoned: Mutex::default(),
             close_reason: OnceLock::new(),
@@ -85,7 +87,7 @@ impl Router {
     }
 
     pub(crate) fn register(&self, id: u64, request: &Request, answerer: Answerer) {
-        let slot = Slot {
+        let slot = PendingRequest {
             reply: None,
             before_reply: VecDeque::new(),
             waker: None,
@@ -96,13 +98,13 @@ impl Router {
             is_subscription: request.method == "subscriptions/listen",
             open_questions: 0,
         };
-        lock(&self.slots).insert(id, slot);
+        lock(&self.pending).insert(id, slot);
     }
 
     /// Forgets a request. Returns the events that it never saw.
     pub(crate) fn unregister(&self, id: u64) -> impl Iterator<Item = Event> + use<> {
-        let slot = lock(&self.slots).remove(&id);
-        if let Some(Slot { party: Some(party), reply: None, .. }) = &slot {
+        let slot = lock(&self.pending).remove(&id);
+        if let Some(PendingRequest { party: Some(party), reply: None, .. }) = &slot {
             let (mut abandoned, now) = (lock(&self.abandoned), Instant::now());
             abandoned.retain(|_, until| *until > now);
             abandoned.insert(party.clone(), now + CANCELLATION_DELAY);
@@ -113,14 +115,14 @@ impl Router {
 
     /// The next event of a request, or why the connection closed. A reply ends the registration.
     pub(crate) fn poll(&self, id: u64, task: &Context<'_>) -> Poll<Result<Event, Error>> {
-        let mut slots = lock(&self.slots);
-        let Some(slot) = slots.get_mut(&id) else {
+        let mut pending = lock(&self.pending);
+        let Some(slot) = pending.get_mut(&id) else {
             return Poll::Ready(Err(Error::invalid("the request has already ended")));
         };
         if let Some(reply) = slot.reply.take() {
             // Dropped after the lock is released: a listener may own another request.
-            let _slot = slots.remove(&id);
-            drop(slots);
+            let _slot = pending.remove(&id);
+            drop(pending);
             return Poll::Ready(Ok(Event::Reply(reply)));
         }
         if let Some(event) = slot.before_reply.pop_front() {
@@ -136,17 +138,18 @@ impl Router {
 
     /// Whether a request still waits for its reply.
     pub(crate) fn is_waiting(&self, id: u64) -> bool {
-        lock(&self.slots).get(&id).is_some_and(|slot| slot.reply.is_none())
+        lock(&self.pending).get(&id).is_some_and(|slot| slot.reply.is_none())
     }
 
     pub(crate) fn set_listeners(&self, id: u64, listeners: Listeners) {
-        let mut slots = lock(&self.slots);
-        let _old = slots.get_mut(&id).map(|slot| std::mem::replace(&mut slot.listeners, listeners));
-        drop(slots);
+        let mut pending = lock(&self.pending);
+        let _old =
+            pending.get_mut(&id).map(|slot| std::mem::replace(&mut slot.listeners, listeners));
+        drop(pending);
     }
 
     pub(crate) fn question_answered(&self, id: u64) {
-        if let Some(slot) = lock(&self.slots).get_mut(&id) {
+        if let Some(slot) = lock(&self.pending).get_mut(&id) {
             slot.open_questions = slot.open_questions.saturating_sub(1);
         }
     }
@@ -183,8 +186,8 @@ impl Router {
 
     /// Ends the connection. The first reason stands.
     pub(crate) fn close(&self, reason: Error) {
-        if self.close_reason.set(reason.acted(false)).is_ok() {
-            lock(&self.slots).values_mut().for_each(Slot::wake);
+        if self.close_reason.set(reason.with_may_have_acted(false)).is_ok() {
+            lock(&self.pending).values_mut().for_each(PendingRequest::wake);
             self.stop.cancel();
             self.tasks.close();
         }
@@ -227,14 +230,14 @@ impl Router {
     }
 
     fn finish(&self, id: u64, reply: Result<Object, Error>) {
-        if let Some(slot) = lock(&self.slots).get_mut(&id) {
+        if let Some(slot) = lock(&self.pending).get_mut(&id) {
             slot.reply.get_or_insert(reply);
             slot.wake();
         }
     }
 }
 
-impl Slot {
+impl PendingRequest {
     fn wake(&mut self) {
         if let Some(waker) = self.waker.take() {
             waker.wake();

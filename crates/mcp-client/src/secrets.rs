@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Keeps what the client was given in confidence out of what a server says back.
+//! Hides the client's secrets wherever a server repeats them, as in errors and stderr.
 
 use crate::oauth::OAuth;
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc;
 
-use crate::connection::{Connection, Link};
+use crate::connection::{Connection, OpenTransport};
 use crate::incoming::IdScanner;
 use crate::router::Router;
 use crate::secrets::Secrets;
@@ -56,9 +56,9 @@ impl Transport {
             Kind::Streams(..) | Kind::Channels(..) => Secrets::default(),
         };
         let router = Router::new(options, secrets);
-        let link = match self.0 {
-            Kind::Program(program) => Link::Process(program.start(&router)?),
-            Kind::Endpoint(endpoint) => Link::Http(endpoint.open(&router)?),
+        let transport = match self.0 {
+            Kind::Program(program) => OpenTransport::Process(program.start(&router)?),
+            Kind::Endpoint(endpoint) => OpenTransport::Http(endpoint.open(&router)?),
             Kind::Streams(reader, writer) => {
                 let reading = read_lines(router.clone(), reader, None);
                 run(&router, reading, write_lines(router.clone(), writer))
@@ -67,7 +67,7 @@ impl Transport {
                 run(&router, receive(router.clone(), receiver), send(router.clone(), sender))
             }
         };
-        Connection::new(router, link)
+        Connection::new(router, transport)
     }
 }
 
@@ -76,7 +76,7 @@ fn run(
     router: &Arc<Router>,
     reading: impl Future<Output = ()> + Send + 'static,
     writing: impl Future<Output = ()> + Send + 'static,
-) -> Link {
+) -> OpenTransport {
     let shared = router.clone();
     router.tasks.spawn(async move {
         tokio::select! {
@@ -87,7 +87,7 @@ fn run(
         }
         shared.close(Error::disconnected("the server closed the connection"));
     });
-    Link::Shared
+    OpenTransport::Shared
 }
 
 async fn receive(router: Arc<Router>, mut receiver: mpsc::Receiver<String>) {

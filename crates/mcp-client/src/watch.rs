@@ -81,7 +81,9 @@ impl Connection {
             let open = connection.open(&mut source).await.ok();
             // If `connect` has returned, a list may have been read before this could hear of changes.
             if opened.send(()).is_err() && open.is_some() {
-                missed.iter().for_each(|change| connection.router.announce(change));
+                for change in &missed {
+                    connection.router.announce(change);
+                }
             }
             connection.keep_open(source, open, &missed).await;
         });
@@ -151,7 +153,9 @@ impl Connection {
             match self.open(&mut source).await {
                 Ok(reopened) => {
                     open = Some(reopened);
-                    missed.iter().for_each(|change| self.router.announce(change));
+                    for change in missed {
+                        self.router.announce(change);
+                    }
                 }
                 Err(error) if error.kind() == ErrorKind::Reply && !error.may_have_acted() => {
                     return tracing::debug!("the server will not report changes: {error}");

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::Id;
 use crate::reply::outgoing;
-use crate::server::Sources;
+use crate::server::ChangeSources;
 use crate::{Outbox, lock};
 
 /// What a client wants to hear of, in the shape of `subscriptions/listen`.
@@ -36,6 +36,7 @@ pub(crate) struct Feed {
 
 type IsOwn = fn(&Change) -> bool;
 
+/// Where a [`Feed`] sends its notifications, and which of them the client wants.
 struct Sink {
     filter: Mutex<Filter>,
     outbox: Arc<dyn Outbox>,
@@ -70,7 +71,7 @@ impl Filter {
     }
 
     /// Leaves out what the host never announces.
-    pub(crate) fn narrow(&mut self, sources: &Sources) {
+    pub(crate) fn narrow(&mut self, sources: &ChangeSources) {
         self.tools_list_changed &= sources.tools.is_some();
         self.prompts_list_changed &= sources.prompts.is_some();
         self.resources_list_changed &= sources.resources.is_some();
@@ -81,7 +82,7 @@ impl Filter {
 impl Feed {
     /// With a `subscription`, the first message is its acknowledgement.
     pub(crate) fn open(
-        sources: &Sources,
+        sources: &ChangeSources,
         filter: Filter,
         outbox: Arc<dyn Outbox>,
         subscription: Option<Id>,

@@ -7,10 +7,10 @@ use mcp_catalog::{Error, ErrorKind, Object};
 use serde_json::{Value, json};
 
 use crate::params::Params;
-use crate::server::Offer;
+use crate::server::ServerSetup;
 use crate::{Revision, adapt, code};
 
-/// What `initialize` settled.
+/// What client and server agreed on in `initialize`.
 pub(crate) struct Agreement {
     pub(crate) revision: Revision,
     pub(crate) client_capabilities: Object,
@@ -34,16 +34,16 @@ impl Agreement {
 }
 
 /// The result of `initialize`, or in a stateless revision of `server/discover`.
-pub(crate) fn introduce<C>(offer: &Offer<C>, revision: Revision) -> Object {
+pub(crate) fn introduce<C>(setup: &ServerSetup<C>, revision: Revision) -> Object {
     let mut result = Object::new();
-    result.insert("capabilities".into(), capabilities(offer, revision).into());
-    if let Some(instructions) = &offer.instructions {
+    result.insert("capabilities".into(), capabilities(setup, revision).into());
+    if let Some(instructions) = &setup.instructions {
         result.insert("instructions".into(), instructions.as_str().into());
     }
     if revision.is_stateless() {
         result.insert("supportedVersions".into(), supported_versions());
     } else {
-        let mut info = offer.info.fields.clone();
+        let mut info = setup.info.fields.clone();
         adapt::server_info(&mut info, revision);
         result.insert("protocolVersion".into(), revision.as_str().into());
         result.insert("serverInfo".into(), info.into());
@@ -64,23 +64,23 @@ fn supported_versions() -> Value {
     Revision::ALL.iter().map(|revision| revision.as_str()).collect()
 }
 
-fn capabilities<C>(offer: &Offer<C>, revision: Revision) -> Object {
-    let changes = &offer.changes;
+fn capabilities<C>(setup: &ServerSetup<C>, revision: Revision) -> Object {
+    let changes = &setup.changes;
     let is_live = changes.resources.is_some();
     let offered = [
         ("tools", true, json!({"listChanged": changes.tools.is_some()})),
-        ("prompts", offer.prompts.is_some(), json!({"listChanged": changes.prompts.is_some()})),
+        ("prompts", setup.prompts.is_some(), json!({"listChanged": changes.prompts.is_some()})),
         (
             "resources",
-            offer.resources.is_some(),
+            setup.resources.is_some(),
             json!({"listChanged": is_live, "subscribe": is_live}),
         ),
         (
             "completions",
-            offer.completions.is_some() && revision >= Revision::V2025_03_26,
+            setup.completions.is_some() && revision >= Revision::V2025_03_26,
             json!({}),
         ),
-        ("logging", offer.has_logging, json!({})),
+        ("logging", setup.has_logging, json!({})),
     ];
     let offered = offered.into_iter().filter(|(_, is_offered, _)| *is_offered);
     offered.map(|(name, _, features)| (name.to_owned(), features)).collect()

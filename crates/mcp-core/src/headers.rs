@@ -51,7 +51,7 @@ pub struct AnnotationError {
 pub fn encode(text: &str) -> Cow<'_, str> {
     let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
         && text.trim() == text
-        && unwrap(text).is_none();
+        && strip_wrapper(text).is_none();
     if is_plain {
         return text.into();
     }
@@ -60,11 +60,11 @@ pub fn encode(text: &str) -> Cow<'_, str> {
 
 fn decode(value: &[u8]) -> Option<Cow<'_, str>> {
     let text = str::from_utf8(value.trim_ascii()).ok().filter(|text| text.is_ascii())?;
-    let Some(wrapped) = unwrap(text) else { return Some(text.into()) };
+    let Some(wrapped) = strip_wrapper(text) else { return Some(text.into()) };
     String::from_utf8(BASE64_STANDARD.decode(wrapped).ok()?).ok().map(Cow::Owned)
 }
 
-fn unwrap(text: &str) -> Option<&str> {
+fn strip_wrapper(text: &str) -> Option<&str> {
     text.strip_prefix(WRAPPER.0)?.strip_suffix(WRAPPER.1)
 }
 

@@ -20,9 +20,9 @@ mod reply;
 mod request;
 mod request_meta;
 mod revision;
-mod seal;
 mod server;
 mod session;
+mod signer;
 mod work;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -147,13 +147,13 @@ pub(crate) fn parse_single(json: &str) -> Kind {
             let (method, params) = (envelope.method.take(), envelope.params.take());
             envelope.classify(method, params.unwrap_or_default(), None)
         }
-        Err(error) => salvage(json, &error),
+        Err(error) => parse_broken(json, &error),
     }
 }
 
 /// Reads a broken message again, without looking inside its parts, so that the error can go to its
 /// id and the host can hear which tool was meant.
-fn salvage(json: &str, cause: &serde_json::Error) -> Kind {
+fn parse_broken(json: &str, cause: &serde_json::Error) -> Kind {
     #[derive(Deserialize)]
     struct Named {
         name: String,

@@ -17,7 +17,7 @@ use crate::feed::{Feed, Filter, SubscriptionMeta};
 use crate::host::{Prompts, Resources};
 use crate::lists::Paging;
 use crate::method::Method;
-use crate::reply::{Body, Reply, Stamp};
+use crate::reply::{Body, Reply, StatelessFields};
 use crate::request::Request;
 use crate::{Caller, Revision, adapt, code, handshake, lock};
 
@@ -37,13 +37,15 @@ impl<C: Caller> Request<C> {
 
     /// The one place where a stateless result gets its type, cache hint and server identity.
     pub(crate) fn reply(&self, outcome: Result<Body, Error>) -> Reply {
-        let offer = &self.session.offer;
-        let stamp = |result_type, cache| Stamp { result_type, cache, server_info: &offer.info };
+        let setup = &self.session.setup;
+        let stateless_fields =
+            |result_type, cache| StatelessFields { result_type, cache, server_info: &setup.info };
         match outcome {
             Ok(body) => {
-                let cache = self.method.is_cacheable().then_some(offer.cache_hint);
-                let stamp = self.revision.is_stateless().then(|| stamp("complete", cache));
-                Reply::result(&self.id, body, stamp)
+                let cache = self.method.is_cacheable().then_some(setup.cache_hint);
+                let stateless_fields =
+                    self.revision.is_stateless().then(|| stateless_fields("complete", cache));
+                Reply::result(&self.id, body, stateless_fields)
             }
             Err(error) => match (error.kind(), error.data()) {
                 (ErrorKind::InputRequired, Some(Value::Object(round)))
@@ -52,7 +54,7 @@ impl<C: Caller> Request<C> {
                     Reply::result(
                         &self.id,
                         round.clone().into(),
-                        Some(stamp("input_required", None)),
+                        Some(stateless_fields("input_required", None)),
                     )
                 }
                 _ => Reply::error(Some(&self.id), &error, self.revision),
@@ -65,7 +67,7 @@ impl<C: Caller> Request<C> {
         arguments: Value,
         admitted: Result<(), Error>,
     ) -> Result<Body, Error> {
-        let tools = &self.session.offer.tools;
+        let tools = &self.session.setup.tools;
         let name = self.target.as_str().unwrap_or_default();
         let checked = match admitted {
             Ok(()) => self.check_call(&arguments).await,
@@ -77,7 +79,7 @@ impl<C: Caller> Request<C> {
         }
         let result = tools.call(name, arguments, self.context()).await;
         let result = result.or_else(|error| {
-            let error = self.by_meaning(error);
+            let error = self.with_known_kind(error);
             let is_for_the_model = match error.kind() {
                 ErrorKind::InvalidArguments => self.revision >= Revision::V2025_11_25,
                 ErrorKind::MissingCapability => !self.revision.is_stateless(),
@@ -94,7 +96,7 @@ impl<C: Caller> Request<C> {
             return Err(Error::invalid_params("`params.arguments` must be an object"));
         }
         if let Some(headers) = &self.headers
-            && let Some(spec) = self.session.offer.tools.find(self.caller(), name).await?
+            && let Some(spec) = self.session.setup.tools.find(self.caller(), name).await?
         {
             headers.check_arguments(spec.input_schema().json(), arguments)?;
         }
@@ -102,10 +104,10 @@ impl<C: Caller> Request<C> {
     }
 
     async fn serve_other(self: &Arc<Self>, arguments: Value) -> Result<Body, Error> {
-        let (offer, caller) = (&self.session.offer, self.caller());
+        let (setup, caller) = (&self.session.setup, self.caller());
         match (&self.method, self.revision.is_stateless()) {
             (Method::ListTools, _) => {
-                offer.tool_pages.page(&offer.tools.list(caller).await?, &self.paging()?)
+                setup.tool_pages.page(&setup.tools.list(caller).await?, &self.paging()?)
             }
             (Method::ListPrompts, _) => {
                 let prompts = self.prompts()?.list(caller).await?;
@@ -122,10 +124,10 @@ impl<C: Caller> Request<C> {
             (Method::GetPrompt, _) => self.get_prompt(arguments).await,
             (Method::ReadResource, _) => self.read_resource().await,
             (Method::Complete, _) => self.complete().await,
-            (Method::Discover, true) => Ok(handshake::introduce(offer, self.revision).into()),
+            (Method::Discover, true) => Ok(handshake::introduce(setup, self.revision).into()),
             (Method::Listen, true) => self.listen().await,
             (Method::Ping, false) => Ok(Body::default()),
-            (Method::SetLogLevel, false) if offer.has_logging => {
+            (Method::SetLogLevel, false) if setup.has_logging => {
                 *lock(&self.session.log_level) = self.param::<LogLevel>("level")?;
                 Ok(Body::default())
             }
@@ -149,20 +151,20 @@ impl<C: Caller> Request<C> {
             return Err(Error::invalid_params(format!("`{name}` needs the argument `{absent}`")));
         }
         let result = prompts.get(name, arguments, self.context()).await;
-        let mut result = result.map_err(|error| self.by_meaning(error))?.into_fields();
+        let mut result = result.map_err(|error| self.with_known_kind(error))?.into_fields();
         adapt::prompt_result(&mut result, self.revision);
         Ok(result.into())
     }
 
     async fn read_resource(self: &Arc<Self>) -> Result<Body, Error> {
         let read = self.resources()?.read(self.target("uri")?, self.context());
-        let mut result = read.await.map_err(|error| self.by_meaning(error))?.into_fields();
+        let mut result = read.await.map_err(|error| self.with_known_kind(error))?.into_fields();
         adapt::resource_result(&mut result, self.revision);
         Ok(result.into())
     }
 
     async fn complete(self: &Arc<Self>) -> Result<Body, Error> {
-        let completions = self.session.offer.completions.as_ref();
+        let completions = self.session.setup.completions.as_ref();
         let completions = completions.ok_or_else(|| self.no_such_method())?;
         let request = CompletionRequest::try_from(self.params.clone())?;
         if request.target().is_none() {
@@ -173,23 +175,23 @@ impl<C: Caller> Request<C> {
 
     /// Stays open until it is cancelled or the session closes.
     async fn listen(&self) -> Result<Body, Error> {
-        let offer = &self.session.offer;
+        let setup = &self.session.setup;
         let mut filter: Filter = self.param("notifications")?;
-        filter.narrow(&offer.changes);
+        filter.narrow(&setup.changes);
         self.check_watched(filter.resource_subscriptions.len())?;
         for uri in std::mem::take(&mut filter.resource_subscriptions) {
             if self.resources()?.watch(self.caller(), &uri).await.is_ok() {
                 filter.resource_subscriptions.insert(uri);
             }
         }
-        let _feed = Feed::open(&offer.changes, filter, self.outbox.clone(), Some(self.id.clone()));
+        let _feed = Feed::open(&setup.changes, filter, self.outbox.clone(), Some(self.id.clone()));
         self.session.closed.cancelled().await;
         let meta = json!(SubscriptionMeta { id: &self.id });
         Ok(Object::from_iter([("_meta".to_owned(), meta)]).into())
     }
 
     async fn change_watched(&self) -> Result<Body, Error> {
-        self.session.offer.changes.resources.as_ref().ok_or_else(|| self.no_such_method())?;
+        self.session.setup.changes.resources.as_ref().ok_or_else(|| self.no_such_method())?;
         let (uri, is_wanted) = (self.target("uri")?, self.method == Method::Subscribe);
         if is_wanted {
             self.resources()?.watch(self.caller(), uri).await?;
@@ -208,7 +210,7 @@ impl<C: Caller> Request<C> {
     }
 
     fn check_watched(&self, count: usize) -> Result<(), Error> {
-        let limit = self.session.offer.max_watched_resources;
+        let limit = self.session.setup.max_watched_resources;
         if count > limit {
             return Err(Error::invalid_params(format!("at most {limit} resources can be watched")));
         }
@@ -216,15 +218,15 @@ impl<C: Caller> Request<C> {
     }
 
     fn prompts(&self) -> Result<&dyn Prompts<C>, Error> {
-        self.session.offer.prompts.as_deref().ok_or_else(|| self.no_such_method())
+        self.session.setup.prompts.as_deref().ok_or_else(|| self.no_such_method())
     }
 
     fn resources(&self) -> Result<&dyn Resources<C>, Error> {
-        self.session.offer.resources.as_deref().ok_or_else(|| self.no_such_method())
+        self.session.setup.resources.as_deref().ok_or_else(|| self.no_such_method())
     }
 
     fn paging(&self) -> Result<Paging, Error> {
-        let size = self.session.offer.page_size;
+        let size = self.session.setup.page_size;
         Ok(Paging { cursor: self.param("cursor")?, size, revision: self.revision })
     }
 
@@ -246,7 +248,7 @@ impl<C: Caller> Request<C> {
 
     /// An error relayed from a stateless server may bear a code that the client's revision lacks, or
     /// has another for.
-    fn by_meaning(&self, error: Error) -> Error {
+    fn with_known_kind(&self, error: Error) -> Error {
         let Some(data) = error.data() else { return error };
         let kind = match error.kind() {
             ErrorKind::Code(code::MISSING_CAPABILITY)

@@ -21,12 +21,12 @@ pub(crate) struct Questions(Mutex<Waiting>);
 struct Waiting {
     last_serial: u64,
     is_closed: bool,
-    by_id: BTreeMap<Id, Slot>,
+    by_id: BTreeMap<Id, OpenQuestion>,
 }
 
-struct Slot {
+struct OpenQuestion {
     response: Option<Result<Value, Value>>,
-    settled: Cancellation,
+    done: Cancellation,
 }
 
 /// A question that was sent. If it is dropped unanswered, the client is told to drop it too.
@@ -34,7 +34,7 @@ struct Asked<'a> {
     questions: &'a Questions,
     outbox: &'a dyn Outbox,
     id: Id,
-    settled: Cancellation,
+    done: Cancellation,
 }
 
 impl Questions {
@@ -57,10 +57,10 @@ impl Questions {
     }
 
     /// A response to nothing that is waiting is ignored.
-    pub(crate) fn settle(&self, id: &Id, response: Result<Value, Value>) {
-        if let Some(slot) = lock(&self.0).by_id.get_mut(id) {
-            slot.response.get_or_insert(response);
-            slot.settled.cancel();
+    pub(crate) fn receive_response(&self, id: &Id, response: Result<Value, Value>) {
+        if let Some(open) = lock(&self.0).by_id.get_mut(id) {
+            open.response.get_or_insert(response);
+            open.done.cancel();
         }
     }
 
@@ -68,7 +68,9 @@ impl Questions {
     pub(crate) fn close(&self) {
         let mut waiting = lock(&self.0);
         waiting.is_closed = true;
-        waiting.by_id.values().for_each(|slot| slot.settled.cancel());
+        for open in waiting.by_id.values() {
+            open.done.cancel();
+        }
     }
 
     fn send<'a>(
@@ -79,15 +81,15 @@ impl Questions {
     ) -> Result<Asked<'a>, Error> {
         let mut waiting = lock(&self.0);
         if waiting.is_closed {
-            return Err(gone());
+            return Err(client_left());
         }
         waiting.last_serial += 1;
         let serial = waiting.last_serial;
-        let (id, settled) = (Id::Integer(serial.into()), Cancellation::new());
-        waiting.by_id.insert(id.clone(), Slot { response: None, settled: settled.clone() });
+        let (id, done) = (Id::Integer(serial.into()), Cancellation::new());
+        waiting.by_id.insert(id.clone(), OpenQuestion { response: None, done: done.clone() });
         drop(waiting);
 
-        let asked = Asked { questions: self, outbox, id, settled };
+        let asked = Asked { questions: self, outbox, id, done };
         let params = params(question, revision, serial);
         if outbox.send(outgoing(Some(&asked.id), question.method(), &params)) {
             Ok(asked)
@@ -107,9 +109,9 @@ pub(crate) fn params(question: &Question, revision: Revision, serial: u64) -> Ob
 
 impl Asked<'_> {
     async fn answer(self) -> Result<Value, Error> {
-        self.settled.cancelled().await;
-        let slot = lock(&self.questions.0).by_id.remove(&self.id);
-        slot.and_then(|slot| slot.response).ok_or_else(gone)?.map_err(|error| {
+        self.done.cancelled().await;
+        let open = lock(&self.questions.0).by_id.remove(&self.id);
+        open.and_then(|open| open.response).ok_or_else(client_left)?.map_err(|error| {
             let message = error.get("message").and_then(Value::as_str).unwrap_or("no reason given");
             Error::internal(format!("the client did not answer: {message:.400}"))
         })
@@ -118,14 +120,14 @@ impl Asked<'_> {
 
 impl Drop for Asked<'_> {
     fn drop(&mut self) {
-        let slot = lock(&self.questions.0).by_id.remove(&self.id);
-        if slot.is_some_and(|slot| !slot.settled.is_cancelled()) {
+        let open = lock(&self.questions.0).by_id.remove(&self.id);
+        if open.is_some_and(|open| !open.done.is_cancelled()) {
             let params = json!({"requestId": self.id});
             self.outbox.send(outgoing(None, "notifications/cancelled", &params));
         }
     }
 }
 
-fn gone() -> Error {
+fn client_left() -> Error {
     Error::internal("the client left before it answered")
 }

@@ -61,7 +61,7 @@ pub(crate) enum Bulk {
 }
 
 /// What a stateless server adds to a result.
-pub(crate) struct Stamp<'a> {
+pub(crate) struct StatelessFields<'a> {
     pub(crate) result_type: &'static str,
     pub(crate) cache: Option<CacheHint>,
     pub(crate) server_info: &'a ServerInfo,
@@ -89,7 +89,11 @@ impl Reply {
         self.error_code
     }
 
-    pub(crate) fn result(id: &Id, body: Body, stamp: Option<Stamp<'_>>) -> Self {
+    pub(crate) fn result(
+        id: &Id,
+        body: Body,
+        stateless_fields: Option<StatelessFields<'_>>,
+    ) -> Self {
         let Body { bulk, mut fields } = body;
         let mut out = Writer::message(bulk.size_hint());
         out.field("id", id);
@@ -99,9 +103,9 @@ impl Reply {
             Bulk::Content(blocks) => out.content(&blocks),
             Bulk::Json(key, json) => out.key(key).raw(json),
         }
-        match stamp {
-            Some(stamp) => stamp.write(&mut fields, &mut out),
-            None => Stamp::erase(&mut fields),
+        match stateless_fields {
+            Some(stateless_fields) => stateless_fields.write(&mut fields, &mut out),
+            None => StatelessFields::erase(&mut fields),
         }
         for (key, value) in &fields {
             out.comma();
@@ -189,7 +193,7 @@ impl ServerInfo {
     }
 }
 
-impl Stamp<'_> {
+impl StatelessFields<'_> {
     fn write(&self, fields: &mut Object, out: &mut Writer) {
         fields.remove("resultType");
         out.key("resultType").text(self.result_type);

@@ -21,8 +21,8 @@ use crate::method::Method;
 use crate::params::Params;
 use crate::reply::outgoing;
 use crate::request_meta::{Capabilities, Meta, Version};
-use crate::seal::Binding;
 use crate::session::Shared;
+use crate::signer::Binding;
 use crate::{Caller, Outbox, Revision, handshake, lock, meta, questions};
 
 pub(crate) struct Request<C> {
@@ -123,16 +123,16 @@ impl<C: Caller> Request<C> {
         let Some(round) = &self.round else {
             return Error::internal(format!("`{}` cannot ask the client", self.method.as_str()));
         };
-        let sealed = match self.session.offer.seal.close(state, &round.binding, self.session.now())
+        let signed = match self.session.setup.signer.sign(state, &round.binding, self.session.now())
         {
-            Ok(sealed) => sealed,
+            Ok(signed) => signed,
             Err(error) => return error,
         };
         let requests = questions.into_iter().map(|(key, question)| {
             let params = questions::params(&question, self.revision, 0);
             (key, question.with_field("params", params).into())
         });
-        let result = json!({"inputRequests": requests.collect::<Object>(), "requestState": sealed});
+        let result = json!({"inputRequests": requests.collect::<Object>(), "requestState": signed});
         Error::new(ErrorKind::InputRequired, "the client has to answer first").with_data(result)
     }
 }
@@ -166,9 +166,9 @@ impl Round {
         if !method.has_rounds() {
             return Ok(None);
         }
-        let (sealed, answers) = (params.take_text("requestState")?, params.take("inputResponses"));
+        let (signed, answers) = (params.take_text("requestState")?, params.take("inputResponses"));
         // A client that can answer nothing is never asked, so its arguments need no digest.
-        if sealed.is_none()
+        if signed.is_none()
             && answers.is_none()
             && matches!(params.meta.capabilities, Capabilities::Empty)
         {
@@ -182,7 +182,8 @@ impl Round {
         let arguments = params.arguments.as_object().filter(|arguments| !arguments.is_empty());
         let target = (&params.name, params.rest.get("uri"));
         let binding = Binding::of(&(method, target, arguments, &session.caller));
-        let state = sealed.map(|sealed| session.offer.seal.open(&sealed, &binding, session.now()));
+        let state =
+            signed.map(|signed| session.setup.signer.verify(&signed, &binding, session.now()));
         Ok(Some(Box::new(Self { state: state.transpose()?, binding, answers })))
     }
 }
@@ -231,7 +232,7 @@ impl<C: Caller> Peer for Request<C> {
     }
 
     fn log_level(&self) -> Option<LogLevel> {
-        if !self.session.offer.has_logging {
+        if !self.session.setup.has_logging {
             None
         } else if self.revision.is_stateless() {
             self.meta.log_level().ok()?

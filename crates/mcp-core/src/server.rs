@@ -16,7 +16,7 @@ use serde_json::Value;
 use crate::host::{Completions, Prompts, Resources, Tools};
 use crate::lists::ToolPages;
 use crate::reply::ServerInfo;
-use crate::seal::Seal;
+use crate::signer::StateSigner;
 
 /// Who a request is from, in the host's own terms. Use `()` if all callers are alike.
 ///
@@ -28,13 +28,14 @@ pub trait Caller: Eq + Hash + Send + Sync + 'static {}
 impl<T: Eq + Hash + Send + Sync + 'static> Caller for T {}
 
 /// An MCP server, ready for a transport. Cloning is cheap.
-pub struct Server<C = ()>(pub(crate) Arc<Offer<C>>);
+pub struct Server<C = ()>(pub(crate) Arc<ServerSetup<C>>);
 
 /// Adds to a [`Server`] what it has besides tools.
 #[must_use]
-pub struct ServerBuilder<C = ()>(Offer<C>);
+pub struct ServerBuilder<C = ()>(ServerSetup<C>);
 
-pub(crate) struct Offer<C> {
+/// The host's catalogs and settings, which all sessions of a server share.
+pub(crate) struct ServerSetup<C> {
     pub(crate) info: ServerInfo,
     pub(crate) instructions: Option<String>,
     pub(crate) tools: Box<dyn Tools<C>>,
@@ -42,17 +43,17 @@ pub(crate) struct Offer<C> {
     pub(crate) resources: Option<Box<dyn Resources<C>>>,
     pub(crate) completions: Option<Box<dyn Completions<C>>>,
     pub(crate) has_logging: bool,
-    pub(crate) changes: Sources,
+    pub(crate) changes: ChangeSources,
     pub(crate) cache_hint: CacheHint,
     pub(crate) page_size: usize,
     pub(crate) max_batch: usize,
     pub(crate) max_watched_resources: usize,
-    pub(crate) seal: Seal,
+    pub(crate) signer: StateSigner,
     pub(crate) tool_pages: ToolPages,
 }
 
 /// Where each catalog announces its changes.
-pub(crate) struct Sources {
+pub(crate) struct ChangeSources {
     pub(crate) tools: Option<Changes>,
     pub(crate) prompts: Option<Changes>,
     pub(crate) resources: Option<Changes>,
@@ -69,10 +70,10 @@ impl<C: Caller> Server<C> {
     ) -> ServerBuilder<C> {
         let info = [("name", name.into()), ("version", version.into())];
         let info: Object = info.into_iter().map(|(key, text)| (key.into(), text.into())).collect();
-        ServerBuilder(Offer {
+        ServerBuilder(ServerSetup {
             info: ServerInfo::new(info),
             instructions: None,
-            changes: Sources { tools: catalog.changes(), prompts: None, resources: None },
+            changes: ChangeSources { tools: catalog.changes(), prompts: None, resources: None },
             tools: Box::new((catalog, dispatch)),
             prompts: None,
             resources: None,
@@ -82,7 +83,7 @@ impl<C: Caller> Server<C> {
             page_size: usize::MAX,
             max_batch: 100,
             max_watched_resources: 1024,
-            seal: Seal::default(),
+            signer: StateSigner::default(),
             tool_pages: ToolPages::default(),
         })
     }
@@ -156,13 +157,13 @@ impl<C: Caller> ServerBuilder<C> {
     /// Sets the secret that seals `requestState`. By default each server makes up its own, so a
     /// request must finish its rounds on one. Servers of one build may share a key.
     pub fn state_key(mut self, key: [u8; 32]) -> Self {
-        self.0.seal.key = Some(key).into();
+        self.0.signer.key = Some(key).into();
         self
     }
 
     /// Sets how long a client may take over a round. The default is 15 minutes.
     pub fn state_lifetime(mut self, lifetime: Duration) -> Self {
-        self.0.seal.lifetime = lifetime;
+        self.0.signer.lifetime = lifetime;
         self
     }
 

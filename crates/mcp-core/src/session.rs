@@ -15,7 +15,7 @@ use crate::handshake::{self, Agreement};
 use crate::message::{self, Incoming, Kind};
 use crate::questions::Questions;
 use crate::request::Request;
-use crate::server::Offer;
+use crate::server::ServerSetup;
 use crate::work::InFlight;
 use crate::{Caller, Message, Reply, Revision, Server, Work, code, lock};
 
@@ -40,7 +40,7 @@ impl<F: Fn(Vec<u8>) -> bool + Send + Sync + 'static> Outbox for F {
 pub struct Session<C = ()>(Arc<Shared<C>>);
 
 pub(crate) struct Shared<C> {
-    pub(crate) offer: Arc<Offer<C>>,
+    pub(crate) setup: Arc<ServerSetup<C>>,
     pub(crate) caller: Arc<C>,
     pub(crate) agreement: OnceLock<Agreement>,
     pub(crate) log_level: Mutex<LogLevel>,
@@ -64,7 +64,7 @@ impl<C: Caller> Session<C> {
         clock: fn() -> SystemTime,
     ) -> Self {
         Self(Arc::new(Shared {
-            offer: server.0.clone(),
+            setup: server.0.clone(),
             caller: Arc::new(caller),
             agreement: OnceLock::new(),
             log_level: Mutex::new(LogLevel::Info),
@@ -96,7 +96,7 @@ impl<C: Caller> Session<C> {
                 return Some(Work::ready(Reply::error(id.as_ref(), &error, self.0.revision())));
             }
             Kind::Cancellation(id) => self.0.in_flight.cancel(&id),
-            Kind::Response(id, response) => self.0.questions.settle(&id, response),
+            Kind::Response(id, response) => self.0.questions.receive_response(&id, response),
             Kind::Ignored => {}
         }
         None
@@ -139,9 +139,9 @@ impl<C: Caller> Session<C> {
             return Reply::error(Some(&incoming.id), &error, shared.revision());
         }
         let feed =
-            Feed::open(&shared.offer.changes, Filter::all_lists(), shared.outbox.clone(), None);
+            Feed::open(&shared.setup.changes, Filter::all_lists(), shared.outbox.clone(), None);
         *lock(&shared.feed) = Some(feed);
-        let result = handshake::introduce(&shared.offer, shared.revision());
+        let result = handshake::introduce(&shared.setup, shared.revision());
         Reply::result(&incoming.id, result.into(), None)
     }
 
@@ -151,7 +151,7 @@ impl<C: Caller> Session<C> {
             return refuse("only MCP 2025-03-26 has batches");
         }
         let members: Vec<&RawValue> = serde_json::from_str(json).unwrap_or_default();
-        let limit = self.0.offer.max_batch;
+        let limit = self.0.setup.max_batch;
         if members.is_empty() || members.len() > limit {
             return refuse(&format!("a batch must have 1 to {limit} messages"));
         }

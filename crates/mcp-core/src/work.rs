@@ -99,7 +99,9 @@ impl Work {
             let (mut replies, mut cancelled) = (Vec::new(), pin!(signal.cancelled()));
             poll_fn(|task| {
                 if signal.is_cancelled() || cancelled.as_mut().poll(task).is_ready() {
-                    members.iter().for_each(|member| member.cancellation.cancel());
+                    for member in &members {
+                        member.cancellation.cancel();
+                    }
                 }
                 members.retain_mut(|member| {
                     Pin::new(member).poll(task).map(|reply| replies.extend(reply)).is_pending()

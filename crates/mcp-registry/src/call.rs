@@ -12,21 +12,21 @@ use mcp_catalog::{Context, Error};
 
 use crate::ConfinedPath;
 use crate::paths::Checked;
-use crate::queue::Slot;
+use crate::queue::Permit;
 
 /// A running call. It derefs to the request's [`Context`]: the caller, cancellation, progress,
 /// logging and questions to the client.
 pub struct Call<C = ()> {
     pub(crate) context: Context<C>,
     pub(crate) paths: Checked,
-    pub(crate) slot: Weak<Slot>,
+    pub(crate) slot: Weak<Permit>,
 }
 
 /// Keeps out the calls that must not overlap this one, until it is dropped. See [`Call::hold`].
 #[derive(Clone, Debug)]
 #[must_use = "the hold ends when this is dropped"]
 pub struct Hold {
-    _slot: Option<Arc<Slot>>,
+    _slot: Option<Arc<Permit>>,
 }
 
 impl<C> Call<C> {

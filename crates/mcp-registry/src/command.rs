@@ -311,10 +311,19 @@ impl Command {
         if let Some(schema) = &self.output_schema {
             spec = spec.with_output_schema(Schema::new(schema.clone())?);
         }
-        spec = self.title.iter().fold(spec, ToolSpec::with_title);
-        spec = self.description.iter().fold(spec, ToolSpec::with_description);
-        spec = self.group.iter().cloned().fold(spec, ToolSpec::with_attachment);
-        Ok(self.hints.iter().fold(spec, |spec, &(hint, value)| spec.with_hint(hint, value)))
+        if let Some(title) = &self.title {
+            spec = spec.with_title(title);
+        }
+        if let Some(description) = &self.description {
+            spec = spec.with_description(description);
+        }
+        if let Some(group) = &self.group {
+            spec = spec.with_attachment(group.clone());
+        }
+        for &(hint, value) in &self.hints {
+            spec = spec.with_hint(hint, value);
+        }
+        Ok(spec)
     }
 
     fn stated(&self, hint: Hint) -> Option<bool> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use mcp_catalog::{Completer, Completion, CompletionRequest, CompletionTarget, Context, Error};
 
 use crate::RegisterError;
-use crate::shelf::{Function, Shelf, shared_table};
+use crate::table::{Function, SharedTable, shared_table};
 
 /// A [`Completer`] with a function for each argument. The other arguments get no suggestions.
 ///
@@ -22,7 +22,7 @@ use crate::shelf::{Function, Shelf, shared_table};
 /// # Ok::<(), mcp_registry::RegisterError>(())
 /// ```
 pub struct Completions<C = ()> {
-    arguments: Shelf<Suggest<C>>,
+    arguments: SharedTable<Suggest<C>>,
 }
 
 type Suggest<C> = Function<CompletionRequest, C, Completion>;

@@ -16,7 +16,7 @@ mod registry;
 mod resources;
 mod run;
 mod settings;
-mod shelf;
+mod table;
 mod uri_template;
 mod version;
 

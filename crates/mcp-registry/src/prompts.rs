@@ -11,7 +11,7 @@ use mcp_catalog::{
 };
 
 use crate::RegisterError;
-use crate::shelf::{Function, Shelf, shared_table};
+use crate::table::{Function, SharedTable, shared_table};
 
 /// A [`PromptCatalog`] made from functions. Clones share their prompts.
 ///
@@ -25,7 +25,7 @@ use crate::shelf::{Function, Shelf, shared_table};
 /// # Ok::<(), mcp_registry::RegisterError>(())
 /// ```
 pub struct Prompts<C = ()> {
-    prompts: Shelf<(Prompt, Fill<C>)>,
+    prompts: SharedTable<(Prompt, Fill<C>)>,
     changes: Changes,
 }
 

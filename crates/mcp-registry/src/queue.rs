@@ -3,9 +3,9 @@
 
 //! Which calls may run at the same time.
 //!
-//! Two fair semaphores decide it. Mutations and exclusive calls line up for the one `turn`. Each
-//! read takes one seat of the `floor`, and an exclusive call that has the turn takes every seat.
-//! So reads pass the line, and stop only for an exclusive call at its head.
+//! Two fair semaphores decide it. Mutations and exclusive calls wait in line for the one permit of
+//! `turn`. Each read takes one permit of `reads`, and an exclusive call that has the turn takes all
+//! of them. So a read does not wait in line. It waits only for an exclusive call that has the turn.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::coop::unconstrained;
 
 /// More reads than memory could hold, and within tokio's limit on 32-bit targets.
-const SEATS: u32 = 1 << 28;
+const MAX_READS: u32 = 1 << 28;
 
 /// What a call may overlap with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,16 +29,16 @@ pub(crate) enum Access {
 /// Its clones are the same queue.
 #[derive(Clone, Debug)]
 pub(crate) struct Queue {
-    floor: Arc<Semaphore>,
+    reads: Arc<Semaphore>,
     turn: Arc<Semaphore>,
-    places: Arc<Semaphore>,
+    waiting: Arc<Semaphore>,
 }
 
 /// The right to run, until it is dropped.
 #[derive(Debug)]
-pub(crate) struct Slot {
-    // Dropped in this order, so that waiting reads are seated before the next exclusive call asks.
-    _seats: Option<OwnedSemaphorePermit>,
+pub(crate) struct Permit {
+    // Dropped in this order, so that waiting reads start before the next exclusive call asks.
+    _reads: Option<OwnedSemaphorePermit>,
     _turn: Option<OwnedSemaphorePermit>,
 }
 
@@ -46,43 +46,44 @@ impl Queue {
     /// A queue in which at most `limit` calls wait for their turn.
     pub(crate) fn new(limit: usize) -> Self {
         Self {
-            floor: Arc::new(Semaphore::new(SEATS as usize)),
+            reads: Arc::new(Semaphore::new(MAX_READS as usize)),
             turn: Arc::new(Semaphore::new(1)),
-            places: Arc::new(Semaphore::new(limit.min(Semaphore::MAX_PERMITS))),
+            waiting: Arc::new(Semaphore::new(limit.min(Semaphore::MAX_PERMITS))),
         }
     }
 
     /// The right to run, if a read or a mutation can have it without waiting.
-    pub(crate) fn try_enter(&self, access: Access) -> Option<Slot> {
+    pub(crate) fn try_enter(&self, access: Access) -> Option<Permit> {
         let take_now = |semaphore: &Arc<Semaphore>| Arc::clone(semaphore).try_acquire_owned().ok();
         match access {
-            Access::Read => Some(Slot { _seats: Some(take_now(&self.floor)?), _turn: None }),
-            Access::Mutation => Some(Slot { _seats: None, _turn: Some(take_now(&self.turn)?) }),
+            Access::Read => Some(Permit { _reads: Some(take_now(&self.reads)?), _turn: None }),
+            Access::Mutation => Some(Permit { _reads: None, _turn: Some(take_now(&self.turn)?) }),
             Access::Exclusive => None,
         }
     }
 
     /// Waits for the right to run; `None` if the line is full. The first poll fixes the place in
     /// line, and dropping the future gives it up.
-    pub(crate) async fn enter(&self, access: Access) -> Option<Slot> {
+    pub(crate) async fn enter(&self, access: Access) -> Option<Permit> {
         if access == Access::Read {
-            return Some(Slot { _seats: take(&self.floor, 1).await, _turn: None });
+            return Some(Permit { _reads: take(&self.reads, 1).await, _turn: None });
         }
         let turn = match Arc::clone(&self.turn).try_acquire_owned() {
             Ok(turn) => turn,
             Err(_) => {
-                let _place = self.places.try_acquire().ok()?;
+                let _waiting = self.waiting.try_acquire().ok()?;
                 take(&self.turn, 1).await?
             }
         };
-        let seats = if access == Access::Exclusive { take(&self.floor, SEATS).await } else { None };
-        Some(Slot { _seats: seats, _turn: Some(turn) })
+        let reads =
+            if access == Access::Exclusive { take(&self.reads, MAX_READS).await } else { None };
+        Some(Permit { _reads: reads, _turn: Some(turn) })
     }
 
     /// Waits until every call that is running or in line has ended.
     pub(crate) async fn drained(&self) {
         let _turn = take(&self.turn, 1).await;
-        let _seats = take(&self.floor, SEATS).await;
+        let _reads = take(&self.reads, MAX_READS).await;
     }
 }
 

@@ -137,7 +137,9 @@ impl<C: Send + Sync + 'static> Registry<C> {
     fn insert(&self, command: Command, start: Start<C>) -> Result<Registration, RegisterError> {
         let settings = &self.commands().runner.settings;
         let name = command.name.clone();
-        command.warnings().iter().for_each(|warning| tracing::warn!("command `{name}`: {warning}"));
+        for warning in command.warnings() {
+            tracing::warn!("command `{name}`: {warning}");
+        }
         command.check()?;
         if settings.host_version.is_some_and(|host| !command.versions.contains(host)) {
             return Ok(Registration::OutOfRange);

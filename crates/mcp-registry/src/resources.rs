@@ -13,7 +13,7 @@ use mcp_catalog::{
 use serde_json::Value;
 
 use crate::RegisterError;
-use crate::shelf::{Function, Shelf, shared_table};
+use crate::table::{Function, SharedTable, shared_table};
 use crate::uri_template::UriTemplate;
 
 /// A [`ResourceCatalog`] made from functions. Clones share their resources.
@@ -29,8 +29,8 @@ use crate::uri_template::UriTemplate;
 /// # Ok::<(), mcp_registry::RegisterError>(())
 /// ```
 pub struct Resources<C = ()> {
-    fixed: Shelf<(Resource, Read<C>)>,
-    templates: Shelf<(ResourceTemplate, UriTemplate, Read<C>)>,
+    fixed: SharedTable<(Resource, Read<C>)>,
+    templates: SharedTable<(ResourceTemplate, UriTemplate, Read<C>)>,
     changes: Changes,
 }
 
@@ -182,6 +182,9 @@ impl IntoResourceResult for Vec<u8> {
     }
 }
 
-fn with_mime_type(contents: ResourceContents, mime_type: Option<&str>) -> ResourceResult {
-    ResourceResult::new([mime_type.into_iter().fold(contents, ResourceContents::with_mime_type)])
+fn with_mime_type(mut contents: ResourceContents, mime_type: Option<&str>) -> ResourceResult {
+    if let Some(mime_type) = mime_type {
+        contents = contents.with_mime_type(mime_type);
+    }
+    ResourceResult::new([contents])
 }

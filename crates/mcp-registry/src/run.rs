@@ -16,7 +16,7 @@ use crate::call::joined;
 use crate::handler::Running;
 use crate::outcome::with_success_hint;
 use crate::paths::Checked;
-use crate::queue::{Queue, Slot};
+use crate::queue::{Permit, Queue};
 use crate::settings::Settings;
 use crate::{Call, Command, ErrorCode};
 
@@ -41,7 +41,7 @@ pub(crate) struct Runner {
 struct Work {
     // Dropped in this order, so that the handler's clean-up is done before the next call starts.
     handler: Running,
-    _slot: Arc<Slot>,
+    _slot: Arc<Permit>,
     deadline: Instant,
     /// The signal that a cancellable handler watches.
     stop: Option<Cancellation>,
@@ -131,7 +131,7 @@ impl Runner {
     }
 
     /// `None` if the line is full or the client cancels.
-    async fn wait_in_line(&self, command: &Command, client: &Cancellation) -> Option<Slot> {
+    async fn wait_in_line(&self, command: &Command, client: &Cancellation) -> Option<Permit> {
         tokio::select! {
             biased;
             () = client.cancelled() => None,
@@ -186,7 +186,9 @@ struct StopOnDrop(Option<Cancellation>);
 
 impl Drop for StopOnDrop {
     fn drop(&mut self) {
-        self.0.iter().for_each(Cancellation::cancel);
+        if let Some(cancellation) = &self.0 {
+            cancellation.cancel();
+        }
     }
 }
 

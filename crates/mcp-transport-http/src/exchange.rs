@@ -19,24 +19,25 @@ use crate::channel::Channel;
 use crate::endpoint::Shared;
 use crate::load::Ticket;
 use crate::request::Accepts;
-use crate::response::{self, Events, Tie};
-use crate::sessions::Visit;
+use crate::response::{self, Events, StreamOwner};
+use crate::sessions::SessionUse;
 use crate::{Body, Rejection};
 
 /// What keeping an ended stream costs beside its messages, roughly.
 const STREAM_OVERHEAD: usize = 2048;
 
-/// A message on its way into a session.
+/// One posted message, with the session that will handle it.
 pub(crate) struct Exchange<'a, C> {
     pub(crate) shared: &'a Shared<C>,
     pub(crate) session: Session<C>,
     /// `None` if the session exists for this message alone.
-    pub(crate) visit: Option<Visit>,
+    pub(crate) session_use: Option<SessionUse>,
     pub(crate) accepts: Accepts,
 }
 
-/// Work that is driven by its HTTP request, and gets a task of its own if that is dropped.
-struct Attended<C: Caller> {
+/// Work that is polled by the future of its HTTP request. If that future is dropped, the work
+/// moves to a task of its own.
+struct InlineWork<C: Caller> {
     running: Option<(Work, Ticket<C>)>,
     channel: Arc<Channel>,
     cancels_on_drop: bool,
@@ -66,15 +67,15 @@ impl<C: Caller> Exchange<'_, C> {
         let Some(work) = self.session.handle(message, &outbox) else {
             return Ok(response::empty(StatusCode::ACCEPTED));
         };
-        let mut attended = Attended {
+        let mut inline = InlineWork {
             running: Some((work, ticket)),
             channel: channel.clone(),
-            cancels_on_drop: self.visit.is_none(),
+            cancels_on_drop: self.session_use.is_none(),
         };
-        let reply = match self.wait(&mut attended).await {
+        let reply = match self.wait(&mut inline).await {
             Poll::Ready(Some(reply)) => reply,
             Poll::Ready(None) => return self.unanswered(channel),
-            Poll::Pending => return Ok(self.stream(channel, attended.running.take())),
+            Poll::Pending => return Ok(self.stream(channel, inline.running.take())),
         };
         let status = match reply.error_code() {
             _ if is_refused => StatusCode::SERVICE_UNAVAILABLE,
@@ -94,16 +95,14 @@ impl<C: Caller> Exchange<'_, C> {
     }
 
     /// The work's end, or `Pending` as soon as there is a reason to stream.
-    async fn wait(&self, attended: &mut Attended<C>) -> Poll<Option<Reply>> {
-        let Some((work, ticket)) = &mut attended.running else { return Poll::Ready(None) };
+    async fn wait(&self, inline: &mut InlineWork<C>) -> Poll<Option<Reply>> {
+        let Some((work, ticket)) = &mut inline.running else { return Poll::Ready(None) };
         let mut ended = poll_fn(|task| Poll::Ready(Pin::new(&mut *work).poll(task))).await;
         if ended.is_pending() {
-            ticket.wait_in(&self.session);
+            ticket.register_for_shutdown(&self.session);
             ended = if self.accepts.events {
                 let news = poll_fn(|task| match Pin::new(&mut *work).poll(task) {
-                    Poll::Pending => {
-                        attended.channel.poll_has_message(task).map(|()| Poll::Pending)
-                    }
+                    Poll::Pending => inline.channel.poll_has_message(task).map(|()| Poll::Pending),
                     ended => Poll::Ready(ended),
                 });
                 timeout(self.shared.limits.keep_alive, news).await.unwrap_or(Poll::Pending)
@@ -112,14 +111,14 @@ impl<C: Caller> Exchange<'_, C> {
             };
         }
         if ended.is_ready() {
-            attended.running = None;
+            inline.running = None;
         }
         ended
     }
 
     /// The response to a request that was cancelled.
     fn unanswered(self, channel: Arc<Channel>) -> Result<Response<Body>, Rejection> {
-        match &self.visit {
+        match &self.session_use {
             _ if !self.shared.load.is_serving() => Err(Rejection::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "the server shut down during the request, whose outcome is unknown",
@@ -128,7 +127,7 @@ impl<C: Caller> Exchange<'_, C> {
                 StatusCode::INTERNAL_SERVER_ERROR,
                 "the server ended the request, whose outcome is unknown",
             )),
-            Some(visit) if visit.0.has_ended() => Err(Rejection::new(
+            Some(session_use) if session_use.0.has_ended() => Err(Rejection::new(
                 StatusCode::GONE,
                 "the session ended during the request, whose outcome is unknown",
             )),
@@ -136,8 +135,8 @@ impl<C: Caller> Exchange<'_, C> {
             Some(_) => {
                 // With no event id, so that the client does not come back for a reply.
                 channel.finish(None);
-                let tie = Tie::Request(Default::default());
-                Ok(Events::new(channel.read(None), tie, self.shared.limits.keep_alive)
+                let owner = StreamOwner::Request(Default::default());
+                Ok(Events::new(channel.read(None), owner, self.shared.limits.keep_alive)
                     .into_response())
             }
         }
@@ -149,25 +148,29 @@ impl<C: Caller> Exchange<'_, C> {
         let limits = &self.shared.limits;
         let reader = channel.read(None);
         let cancellation = running.as_ref().map(|(work, _)| work.cancellation().clone());
-        let resumable =
-            self.visit.as_ref().map(|visit| (visit.0.clone(), visit.0.add(channel.clone())));
-        let tie = match self.visit.zip(resumable.as_ref()) {
-            Some((visit, (_, stream))) => Tie::Session { stream: *stream, _visit: visit },
-            None => Tie::Request(cancellation.unwrap_or_default()),
+        let resumable = self
+            .session_use
+            .as_ref()
+            .map(|session_use| (session_use.0.clone(), session_use.0.add(channel.clone())));
+        let owner = match self.session_use.zip(resumable.as_ref()) {
+            Some((session_use, (_, stream))) => {
+                StreamOwner::Session { stream: *stream, _session_use: session_use }
+            }
+            None => StreamOwner::Request(cancellation.unwrap_or_default()),
         };
-        let (mut charge, window) = (self.shared.resume_bytes.open(), limits.resume_window);
+        let (mut reservation, window) = (self.shared.resume_bytes.open(), limits.resume_window);
         tokio::spawn(async move {
             if let Some((work, _ticket)) = running {
                 channel.finish(work.await.map(Reply::into_json));
             }
             let Some((streams, number)) = resumable else { return };
-            if charge.add(channel.held_bytes() + STREAM_OVERHEAD) {
+            if reservation.add(channel.held_bytes() + STREAM_OVERHEAD) {
                 sleep(window).await;
             }
             streams.remove(number);
         });
-        Events::new(reader, tie, limits.keep_alive)
-            .primed_for(self.session.revision())
+        Events::new(reader, owner, limits.keep_alive)
+            .with_resume_id(self.session.revision())
             .into_response()
     }
 }
@@ -184,7 +187,7 @@ fn stateless_status(code: i64, lacks_meta: bool) -> StatusCode {
     }
 }
 
-impl<C: Caller> Drop for Attended<C> {
+impl<C: Caller> Drop for InlineWork<C> {
     /// The client hung up before the response began.
     fn drop(&mut self) {
         let Some((work, ticket)) = self.running.take() else { return };

@@ -14,7 +14,7 @@ use tokio::sync::Notify;
 
 use crate::{Transport, lock};
 
-/// A number of bytes that many hold parts of.
+/// A limit on the bytes that all requests may keep in memory together.
 #[derive(Debug)]
 pub(crate) struct Budget {
     used: AtomicUsize,
@@ -23,7 +23,7 @@ pub(crate) struct Budget {
 
 /// A part of a [`Budget`], given back when it is dropped.
 #[derive(Debug)]
-pub(crate) struct Charge {
+pub(crate) struct Reservation {
     budget: Arc<Budget>,
     bytes: usize,
 }
@@ -52,13 +52,13 @@ pub(crate) enum Phase {
     Aborting,
 }
 
-/// One running request.
+/// Counts one request as running, until it is dropped.
 pub(crate) struct Ticket<C> {
     load: Arc<Load<C>>,
     caller_hash: u64,
     serial: Option<u64>,
     pub(crate) is_over_limit: bool,
-    _body: Charge,
+    _body: Reservation,
 }
 
 impl Budget {
@@ -66,12 +66,12 @@ impl Budget {
         Arc::new(Self { used: AtomicUsize::new(0), limit })
     }
 
-    pub(crate) fn open(self: &Arc<Self>) -> Charge {
-        Charge { budget: self.clone(), bytes: 0 }
+    pub(crate) fn open(self: &Arc<Self>) -> Reservation {
+        Reservation { budget: self.clone(), bytes: 0 }
     }
 }
 
-impl Charge {
+impl Reservation {
     /// Adds `bytes`, and says whether the budget still covers all that is held.
     pub(crate) fn add(&mut self, bytes: usize) -> bool {
         self.bytes += bytes;
@@ -79,7 +79,7 @@ impl Charge {
     }
 }
 
-impl Drop for Charge {
+impl Drop for Reservation {
     fn drop(&mut self) {
         self.budget.used.fetch_sub(self.bytes, Ordering::Relaxed);
     }
@@ -96,7 +96,7 @@ impl<C: Caller> Load<C> {
     pub(crate) fn admit(
         self: &Arc<Self>,
         caller_hash: u64,
-        body: Charge,
+        body: Reservation,
         limits: &Transport,
     ) -> Option<Ticket<C>> {
         let state = &mut *lock(&self.state);
@@ -115,7 +115,9 @@ impl<C: Caller> Load<C> {
         let mut state = lock(&self.state);
         state.phase = state.phase.max(phase);
         drop(state);
-        self.waiting().iter().for_each(|session| phase.apply(session));
+        for session in &self.waiting() {
+            phase.apply(session);
+        }
     }
 
     pub(crate) fn is_serving(&self) -> bool {
@@ -146,8 +148,9 @@ impl Phase {
 }
 
 impl<C: Caller> Ticket<C> {
-    /// Puts a request that has to wait within reach of a shutdown, also one that began meanwhile.
-    pub(crate) fn wait_in(&mut self, session: &Session<C>) {
+    /// Records the session of a request that has to wait, so that a shutdown can stop it. If a
+    /// shutdown has begun already, it is stopped now.
+    pub(crate) fn register_for_shutdown(&mut self, session: &Session<C>) {
         let mut state = lock(&self.load.state);
         state.last_serial += 1;
         let (serial, phase) = (*self.serial.insert(state.last_serial), state.phase);

@@ -13,7 +13,7 @@ use http::{HeaderMap, StatusCode};
 use http_body::Body;
 use tokio::time::timeout;
 
-use crate::load::Charge;
+use crate::load::Reservation;
 use crate::{Rejection, Transport};
 
 /// A body of this size is read however full the server is: it may be a cancellation.
@@ -59,15 +59,15 @@ fn is_one_of(media_type: &str, names: &[&str]) -> bool {
     names.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
-/// Reads the whole body within the limits, adding its size to `charge`.
+/// Reads the whole body within the limits, adding its size to `reservation`.
 pub(crate) async fn read_body(
     body: impl Body,
     headers: &HeaderMap,
     limits: &Transport,
-    charge: &mut Charge,
+    reservation: &mut Reservation,
 ) -> Result<Vec<u8>, Rejection> {
     let mut body = pin!(body);
-    let Ok(read) = timeout(limits.body_timeout, collect(body.as_mut(), limits, charge)).await
+    let Ok(read) = timeout(limits.body_timeout, collect(body.as_mut(), limits, reservation)).await
     else {
         return Err(Rejection::new(
             StatusCode::REQUEST_TIMEOUT,
@@ -88,7 +88,7 @@ pub(crate) async fn read_body(
 async fn collect(
     mut body: Pin<&mut impl Body>,
     limits: &Transport,
-    charge: &mut Charge,
+    reservation: &mut Reservation,
 ) -> Result<Vec<u8>, Rejection> {
     let limit = limits.max_message_bytes;
     let too_large = || {
@@ -106,7 +106,7 @@ async fn collect(
         if size > limit {
             return Err(too_large());
         }
-        if !charge.add(data.remaining()) && size > ALWAYS_READ {
+        if !reservation.add(data.remaining()) && size > ALWAYS_READ {
             return Err(Rejection::unavailable("too many large requests are running: try later"));
         }
         bytes.put(data);

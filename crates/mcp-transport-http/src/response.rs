@@ -19,7 +19,7 @@ use serde_json::json;
 use tokio::time::{Sleep, sleep};
 
 use crate::channel::Reader;
-use crate::sessions::Visit;
+use crate::sessions::SessionUse;
 
 const COMMENT: Bytes = Bytes::from_static(b":\n\n");
 /// How soon a client should come back for a stream that broke.
@@ -49,18 +49,18 @@ pub struct Rejection {
 /// Server-sent events, from a channel.
 pub(crate) struct Events {
     reader: Reader,
-    tie: Tie,
+    owner: StreamOwner,
     opening: Option<Bytes>,
     keep_alive: Duration,
     silence: Pin<Box<Sleep>>,
 }
 
-/// What a stream's connection stands for.
-pub(crate) enum Tie {
+/// What a stream of events belongs to. That decides what happens when its connection breaks.
+pub(crate) enum StreamOwner {
     /// A stateless request, which is cancelled if the client hangs up.
     Request(Cancellation),
     /// The stream of this number in a session. Its events have ids, so that it can be resumed.
-    Session { stream: u64, _visit: Visit },
+    Session { stream: u64, _session_use: SessionUse },
 }
 
 impl Rejection {
@@ -128,15 +128,15 @@ pub(crate) fn json(status: StatusCode, json: Vec<u8>) -> Response<Body> {
 }
 
 impl Events {
-    pub(crate) fn new(reader: Reader, tie: Tie, keep_alive: Duration) -> Self {
+    pub(crate) fn new(reader: Reader, owner: StreamOwner, keep_alive: Duration) -> Self {
         // Some proxies hold the headers back until there is a body.
         let opening = reader.channel().is_empty().then_some(COMMENT);
-        Self { reader, tie, opening, keep_alive, silence: Box::pin(sleep(keep_alive)) }
+        Self { reader, owner, opening, keep_alive, silence: Box::pin(sleep(keep_alive)) }
     }
 
     /// Opens with an id to resume from. Clients of earlier revisions fail on an event with no data.
-    pub(crate) fn primed_for(mut self, revision: Option<Revision>) -> Self {
-        if let Tie::Session { stream, .. } = self.tie
+    pub(crate) fn with_resume_id(mut self, revision: Option<Revision>) -> Self {
+        if let StreamOwner::Session { stream, .. } = self.owner
             && revision >= Some(Revision::V2025_11_25)
         {
             let Reader { position, serial, .. } = self.reader;
@@ -176,9 +176,11 @@ impl Events {
     }
 
     fn event(&self, json: &[u8]) -> Bytes {
-        let id = match self.tie {
-            Tie::Session { stream, .. } => format!("id: {stream}-{}\n", self.reader.position),
-            Tie::Request(_) => String::new(),
+        let id = match self.owner {
+            StreamOwner::Session { stream, .. } => {
+                format!("id: {stream}-{}\n", self.reader.position)
+            }
+            StreamOwner::Request(_) => String::new(),
         };
         [id.as_bytes(), b"data: ", json, b"\n\n"].concat().into()
     }
@@ -192,7 +194,7 @@ pub(crate) fn parse_event_id(id: &HeaderValue) -> Option<(u64, u64)> {
 
 impl Drop for Events {
     fn drop(&mut self) {
-        if let Tie::Request(cancellation) = &self.tie
+        if let StreamOwner::Request(cancellation) = &self.owner
             && !self.reader.channel().is_finished()
         {
             cancellation.cancel();

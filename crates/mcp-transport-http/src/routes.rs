@@ -17,8 +17,8 @@ use crate::endpoint::Shared;
 use crate::exchange::Exchange;
 use crate::load::Ticket;
 use crate::request::{Accepts, is_json, read_body};
-use crate::response::{self, Events, Tie, parse_event_id};
-use crate::sessions::{STANDALONE, Visit};
+use crate::response::{self, Events, StreamOwner, parse_event_id};
+use crate::sessions::{STANDALONE, SessionUse};
 use crate::{Body, Rejection};
 
 type Outcome = Result<Response<Body>, Rejection>;
@@ -49,11 +49,11 @@ impl<C: Caller> Shared<C> {
                 "`Content-Type` must be `application/json`",
             ));
         }
-        let mut charge = self.body_bytes.open();
-        let body = read_body(body, headers, &self.limits, &mut charge).await?;
+        let mut reservation = self.body_bytes.open();
+        let body = read_body(body, headers, &self.limits, &mut reservation).await?;
         let caller_hash = self.hasher.hash_one(&caller);
         let ticket =
-            self.load.admit(caller_hash, charge, &self.limits).ok_or_else(shutting_down)?;
+            self.load.admit(caller_hash, reservation, &self.limits).ok_or_else(shutting_down)?;
 
         let pairs = headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
         let message = Message::parse(&body).with_headers(pairs.collect());
@@ -65,12 +65,13 @@ impl<C: Caller> Shared<C> {
             || (!headers.contains_key(SESSION_ID)
                 && (message.is_malformed() || is_stateless_notification(&body)));
         drop(body);
-        let (session, visit) = if stands_alone {
+        let (session, session_use) = if stands_alone {
             (Session::new(&self.server, caller, self.nowhere.clone(), SystemTime::now), None)
         } else {
-            self.visit(headers, &caller).map(|(session, visit)| (session, Some(visit)))?
+            self.use_session(headers, &caller)
+                .map(|(session, session_use)| (session, Some(session_use)))?
         };
-        Exchange { shared: self, session, visit, accepts }.run(message, ticket).await
+        Exchange { shared: self, session, session_use, accepts }.run(message, ticket).await
     }
 
     async fn handshake(
@@ -84,7 +85,8 @@ impl<C: Caller> Shared<C> {
         let standalone = Channel::for_changes(self.limits.max_backlog_bytes);
         let outbox: Arc<dyn Outbox> = standalone.clone();
         let session = Session::new(&self.server, caller, outbox, SystemTime::now);
-        let exchange = Exchange { shared: self, session: session.clone(), visit: None, accepts };
+        let exchange =
+            Exchange { shared: self, session: session.clone(), session_use: None, accepts };
         let mut response = exchange.run(message, ticket).await?;
         if session.revision().is_some() {
             response
@@ -96,7 +98,7 @@ impl<C: Caller> Shared<C> {
 
     /// Opens the stream for what belongs to no request, or resumes any stream.
     fn get(&self, headers: &HeaderMap, caller: &C) -> Outcome {
-        let (session, visit) = self.visit(headers, caller)?;
+        let (session, session_use) = self.use_session(headers, caller)?;
         if !Accepts::of(headers).events {
             return Err(not_acceptable("`text/event-stream`"));
         }
@@ -116,23 +118,30 @@ impl<C: Caller> Shared<C> {
         {
             return Err(Rejection::unavailable("this caller has too many streams open: try later"));
         }
-        let reader = visit.0.get(stream).ok_or_else(lost)?.read(after);
+        let reader = session_use.0.get(stream).ok_or_else(lost)?.read(after);
         if reader.channel().is_finished() && reader.channel().is_empty() {
             // An empty stream would have the client come back for ever.
             return Err(lost());
         }
-        let events =
-            Events::new(reader, Tie::Session { stream, _visit: visit }, self.limits.keep_alive);
-        Ok(events.primed_for(session.revision()).into_response())
+        let events = Events::new(
+            reader,
+            StreamOwner::Session { stream, _session_use: session_use },
+            self.limits.keep_alive,
+        );
+        Ok(events.with_resume_id(session.revision()).into_response())
     }
 
     fn delete(&self, headers: &HeaderMap, caller: &C) -> Outcome {
-        self.visit(headers, caller)?;
+        self.use_session(headers, caller)?;
         self.sessions.abort(session_id(headers)?);
         Ok(response::empty(StatusCode::NO_CONTENT))
     }
 
-    fn visit(&self, headers: &HeaderMap, caller: &C) -> Result<(Session<C>, Visit), Rejection> {
+    fn use_session(
+        &self,
+        headers: &HeaderMap,
+        caller: &C,
+    ) -> Result<(Session<C>, SessionUse), Rejection> {
         if let Some(date) = headers.get(PROTOCOL_VERSION).filter(|date| revision(date).is_none()) {
             let date = String::from_utf8_lossy(date.as_bytes());
             let known: Vec<_> = Revision::ALL.iter().map(|revision| revision.as_str()).collect();
@@ -143,7 +152,7 @@ impl<C: Caller> Shared<C> {
         if !self.load.is_serving() {
             return Err(shutting_down());
         }
-        self.sessions.visit(session_id(headers)?, caller)
+        self.sessions.use_session(session_id(headers)?, caller)
     }
 }
 

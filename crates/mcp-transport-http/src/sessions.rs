@@ -38,7 +38,7 @@ struct Entry<C> {
     caller_hash: u64,
 }
 
-/// What a session has on the HTTP side.
+/// A session's streams of events, and when it was last used.
 #[derive(Debug)]
 pub(crate) struct Streams {
     by_number: Mutex<BTreeMap<u64, Arc<Channel>>>,
@@ -49,13 +49,13 @@ pub(crate) struct Streams {
 /// Ordered from the least used to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Usage {
-    visits: usize,
-    last_left: Instant,
+    connections: usize,
+    last_used: Instant,
 }
 
-/// A connection that is using a session, and so keeps it from expiring.
+/// Counts one connection as using a session. The session does not expire while any exists.
 #[derive(Debug)]
-pub(crate) struct Visit(pub(crate) Arc<Streams>);
+pub(crate) struct SessionUse(pub(crate) Arc<Streams>);
 
 impl<C: Caller> Sessions<C> {
     pub(crate) fn new(limits: &Transport) -> Self {
@@ -75,7 +75,7 @@ impl<C: Caller> Sessions<C> {
         let streams = Arc::new(Streams {
             by_number: Mutex::new([(STANDALONE, standalone)].into()),
             last_number: AtomicU64::new(STANDALONE),
-            usage: Mutex::new(Usage { visits: 0, last_left: Instant::now() }),
+            usage: Mutex::new(Usage { connections: 0, last_used: Instant::now() }),
         });
         let entry = Entry { session, streams, caller_hash };
         let mut table = lock(&self.table);
@@ -98,17 +98,17 @@ impl<C: Caller> Sessions<C> {
     }
 
     /// Another caller's session looks exactly like one that never was.
-    pub(crate) fn visit(
+    pub(crate) fn use_session(
         &self,
         id: &HeaderValue,
         caller: &C,
-    ) -> Result<(Session<C>, Visit), Rejection> {
+    ) -> Result<(Session<C>, SessionUse), Rejection> {
         let mut table = lock(&self.table);
         let is_due = table.last_sweep.elapsed() >= SWEEP_INTERVAL
             || table.by_id.get(id).is_some_and(|entry| self.has_expired(entry));
         let ended = if is_due { self.sweep(&mut table) } else { Vec::new() };
         let entry = table.by_id.get(id).filter(|entry| entry.session.caller() == caller);
-        let found = entry.map(|entry| (entry.session.clone(), Visit::new(&entry.streams)));
+        let found = entry.map(|entry| (entry.session.clone(), SessionUse::new(&entry.streams)));
         drop(table);
         ended.iter().for_each(Entry::abort);
         found.ok_or_else(unknown_session)
@@ -117,13 +117,15 @@ impl<C: Caller> Sessions<C> {
     /// How many of a caller's sessions hold a connection.
     pub(crate) fn in_use_by(&self, caller: &C) -> usize {
         let is_in_use =
-            |entry: &&Entry<C>| entry.session.caller() == caller && entry.usage().visits > 0;
+            |entry: &&Entry<C>| entry.session.caller() == caller && entry.usage().connections > 0;
         lock(&self.table).by_id.values().filter(is_in_use).count()
     }
 
     pub(crate) fn abort(&self, id: &HeaderValue) {
         let entry = lock(&self.table).by_id.remove(id);
-        entry.iter().for_each(Entry::abort);
+        if let Some(entry) = entry {
+            entry.abort();
+        }
     }
 
     pub(crate) fn abort_those_of(&self, is_meant: impl Fn(&C) -> bool) {
@@ -131,7 +133,9 @@ impl<C: Caller> Sessions<C> {
             .by_id
             .extract_if(|_, entry| is_meant(entry.session.caller()))
             .collect();
-        ended.iter().for_each(|(_, entry)| entry.abort());
+        for (_, entry) in &ended {
+            entry.abort();
+        }
     }
 
     /// Ends every session, but lets its requests run on.
@@ -142,7 +146,7 @@ impl<C: Caller> Sessions<C> {
 
     fn has_expired(&self, entry: &Entry<C>) -> bool {
         let usage = entry.usage();
-        usage.visits == 0 && usage.last_left.elapsed() >= self.idle_timeout
+        usage.connections == 0 && usage.last_used.elapsed() >= self.idle_timeout
     }
 
     fn sweep(&self, table: &mut Table<C>) -> Vec<Entry<C>> {
@@ -156,13 +160,16 @@ impl<C: Caller> Table<C> {
     /// that is in use goes only to make the shares more even.
     fn evict_for(&mut self, newcomer: u64) -> Option<Entry<C>> {
         let mut shares = HashMap::<u64, usize>::new();
-        self.by_id.values().for_each(|entry| *shares.entry(entry.caller_hash).or_default() += 1);
+        for entry in self.by_id.values() {
+            *shares.entry(entry.caller_hash).or_default() += 1;
+        }
         let share = |caller| shares.get(&caller).copied().unwrap_or_default();
         let fair = share(newcomer);
         let candidates =
             self.by_id.iter().map(|(id, entry)| (share(entry.caller_hash), entry.usage(), id));
-        let candidates = candidates
-            .filter(|(share, usage, _)| *share > fair + 1 || (*share >= fair && usage.visits == 0));
+        let candidates = candidates.filter(|(share, usage, _)| {
+            *share > fair + 1 || (*share >= fair && usage.connections == 0)
+        });
         let (.., id) =
             candidates.min_by_key(|(share, usage, _)| (std::cmp::Reverse(*share), *usage))?;
         self.by_id.remove(&id.clone())
@@ -176,7 +183,9 @@ impl<C: Caller> Entry<C> {
 
     fn close(&self) {
         self.session.close();
-        self.streams.get(STANDALONE).iter().for_each(|channel| channel.finish(None));
+        if let Some(channel) = self.streams.get(STANDALONE) {
+            channel.finish(None);
+        }
     }
 
     fn abort(&self) {
@@ -205,17 +214,17 @@ impl Streams {
     }
 }
 
-impl Visit {
+impl SessionUse {
     fn new(streams: &Arc<Streams>) -> Self {
-        lock(&streams.usage).visits += 1;
+        lock(&streams.usage).connections += 1;
         Self(streams.clone())
     }
 }
 
-impl Drop for Visit {
+impl Drop for SessionUse {
     fn drop(&mut self) {
         let mut usage = lock(&self.0.usage);
-        *usage = Usage { visits: usage.visits - 1, last_left: Instant::now() };
+        *usage = Usage { connections: usage.connections - 1, last_used: Instant::now() };
     }
 }
 

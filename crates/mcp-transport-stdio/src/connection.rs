@@ -21,7 +21,7 @@ use crate::output::Output;
 use crate::{KEPT_CAPACITY, Transport};
 
 /// How long reading pauses for a request to end, when no more may run.
-const PATIENCE: Duration = Duration::from_secs(1);
+const WAIT_FOR_ROOM: Duration = Duration::from_secs(1);
 
 /// A write for each reply is slow. One for a whole burst leaves the client idle while we work, and
 /// then us idle while it does.
@@ -52,7 +52,7 @@ enum Phase {
 
 /// What must come before more requests are started.
 #[derive(PartialEq)]
-enum Pause {
+enum WaitFor {
     Input,
     Write,
     /// A limit is reached, or the input has ended.
@@ -99,7 +99,7 @@ impl<C: Caller> Connection<C> {
         let (mut notice, mut stopped) =
             (pin!(notices.arrived.notified()), pin!(shutdown.cancelled()));
         while !shutdown.is_cancelled() {
-            let pause = self.start_requests();
+            let wait_for = self.start_requests();
             let deadline = match self.phase {
                 Phase::Draining(_) if self.running.is_empty() && self.output.is_idle() => break,
                 Phase::Draining(deadline) => deadline,
@@ -117,8 +117,8 @@ impl<C: Caller> Connection<C> {
                     notice.set(notices.arrived.notified());
                     self.output.take_notices();
                 }
-                read = read_once(reader, &mut self.lines), if pause == Pause::Input => read?,
-                () = std::future::ready(()), if pause == Pause::Write => {}
+                read = read_once(reader, &mut self.lines), if wait_for == WaitFor::Input => read?,
+                () = std::future::ready(()), if wait_for == WaitFor::Write => {}
                 () = wait_until(deadline) => self.time_out(),
                 () = &mut stopped => break,
             }
@@ -131,10 +131,10 @@ impl<C: Caller> Connection<C> {
     }
 
     /// Starts some of the lines that were read, as the limits allow.
-    fn start_requests(&mut self) -> Pause {
+    fn start_requests(&mut self) -> WaitFor {
         for _ in 0..MESSAGES_PER_WRITE {
             if !matches!(self.phase, Phase::Reading | Phase::Refusing) || !self.has_room() {
-                return Pause::Room;
+                return WaitFor::Room;
             }
             let (message, size) = match self.lines.next_line() {
                 Some(Line::Whole(line)) => (Message::parse(line), line.len()),
@@ -142,21 +142,21 @@ impl<C: Caller> Connection<C> {
                     (Message::too_large(self.limits.max_message_bytes), 0)
                 }
                 Some(Line::TooLong { .. }) => continue,
-                None => return self.run_dry(),
+                None => return self.on_no_more_lines(),
             };
             self.start(message, size);
         }
-        Pause::Write
+        WaitFor::Write
     }
 
     /// Starts to drain if the input has ended.
-    fn run_dry(&mut self) -> Pause {
+    fn on_no_more_lines(&mut self) -> WaitFor {
         if !self.lines.is_exhausted() {
-            return Pause::Input;
+            return WaitFor::Input;
         }
         self.session.close();
         self.phase = Phase::Draining(Instant::now().checked_add(self.limits.drain_timeout));
-        Pause::Room
+        WaitFor::Room
     }
 
     fn start(&mut self, mut message: Message, size: usize) {
@@ -172,7 +172,7 @@ impl<C: Caller> Connection<C> {
                 self.request_sizes.insert(self.running.spawn(work).id(), size);
                 self.running_bytes += size;
                 if self.is_full() {
-                    self.phase = Phase::Full(Instant::now() + PATIENCE);
+                    self.phase = Phase::Full(Instant::now() + WAIT_FOR_ROOM);
                 }
             }
         }

@@ -138,7 +138,7 @@ impl Builder {
     fn push_bare(&mut self, c: char) {
         self.is_glob |= matches!(c, '*' | '?' | '[');
         self.has_equals |= c == '=';
-        self.braces.see(c, self.text.ends_with('.'));
+        self.braces.push_char(c, self.text.ends_with('.'));
         self.text.push(c);
         self.pattern.push(c);
     }
@@ -173,7 +173,7 @@ struct Braces {
 }
 
 impl Braces {
-    fn see(&mut self, c: char, follows_dot: bool) {
+    fn push_char(&mut self, c: char, follows_dot: bool) {
         match c {
             '{' => (self.opened, self.depth) = (true, self.depth + 1),
             ',' => self.has_list |= self.opened,

@@ -186,7 +186,9 @@ fn build(entries: &[(&str, &Entry)]) -> Spec {
         entry.fig.lines().for_each(|text| learn(key, text, false));
     }
     for (key, entry) in entries {
-        entry.statements.iter().for_each(|text| learn(key, text, true));
+        for text in &entry.statements {
+            learn(key, text, true);
+        }
     }
     spec
 }

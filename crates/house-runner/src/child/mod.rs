@@ -24,7 +24,7 @@ pub(crate) use self::output::Output;
 
 const DEFAULT_MAX_OUTPUT_BYTES: usize = 64 << 10;
 /// How long what a command started in the background may keep writing after it has exited.
-const LINGER: Duration = Duration::from_secs(1);
+const BACKGROUND_OUTPUT_WAIT: Duration = Duration::from_secs(1);
 
 /// Starts commands in one folder, with only PATH, HOME, the locale and what is added here.
 #[derive(Clone)]
@@ -104,7 +104,7 @@ impl Launcher {
                 pin!(async { tokio::join!(stdout.read(pipes.0), stderr.read(pipes.1)) });
             tokio::select! {
                 _ = &mut output => (child.wait().await, true),
-                status = child.wait() => (status, timeout(LINGER, output).await.is_ok()),
+                status = child.wait() => (status, timeout(BACKGROUND_OUTPUT_WAIT, output).await.is_ok()),
             }
         };
         let status = {

@@ -21,7 +21,7 @@ impl Output {
     }
 
     /// Adds to the error output.
-    pub(crate) fn complain(&mut self, text: &str) {
+    pub(crate) fn push_stderr(&mut self, text: &str) {
         self.stderr.push(text.as_bytes());
     }
 

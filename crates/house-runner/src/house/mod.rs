@@ -27,7 +27,7 @@ pub use self::socket::Outage;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long a call waits for its entity to report, after Home Assistant has answered.
-const SETTLE: Duration = Duration::from_secs(1);
+const STATE_REPORT_WAIT: Duration = Duration::from_secs(1);
 /// Callers wait for room beyond this, within their timeout.
 const MAX_UNSENT_REQUESTS: usize = 64;
 
@@ -146,7 +146,11 @@ impl HouseService {
             return Ok(action.report_error(&self.shared.house(), error));
         }
         let mut states = self.shared.states.subscribe();
-        let _ = timeout(SETTLE, states.wait_for(|()| action.has_shown(&self.shared.house()))).await;
+        let _ = timeout(
+            STATE_REPORT_WAIT,
+            states.wait_for(|()| action.has_shown(&self.shared.house())),
+        )
+        .await;
         let result = reply.get_mut("result").map(Value::take).unwrap_or_default();
         Ok(action.report(&self.shared.house(), result))
     }

@@ -135,7 +135,7 @@ impl<'a> Session<'a> {
     async fn serve(
         &mut self,
         requests: &mut mpsc::Receiver<Request>,
-        patience: Duration,
+        ping_timeout: Duration,
     ) -> Result<Infallible, Outage> {
         let (mut quiet_until, mut has_pinged) = (Instant::now() + IDLE, false);
         loop {
@@ -152,9 +152,9 @@ impl<'a> Session<'a> {
                 }
                 () = sleep_until(quiet_until) => {
                     if has_pinged {
-                        return Err(Outage::Silent(patience));
+                        return Err(Outage::Silent(ping_timeout));
                     }
-                    (quiet_until, has_pinged) = (Instant::now() + patience, true);
+                    (quiet_until, has_pinged) = (Instant::now() + ping_timeout, true);
                     self.send(json!({"type": "ping"}), None).await?;
                 }
             }

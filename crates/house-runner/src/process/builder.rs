@@ -12,7 +12,7 @@ use house_tools::env::{self, UnsetError};
 use house_tools::{Guard, ProcessSettings};
 use mcp_registry::{Call, Registry, RegistryBuilder, Root};
 
-use super::{ProcessService, Roots, Site, command};
+use super::{CommandSetup, ProcessService, Roots, command};
 use crate::Launcher;
 
 /// Sets up a [`ProcessService`].
@@ -97,19 +97,19 @@ impl<'a> ProcessBuilder<'a> {
     ///
     /// If the root is missing, a variable is not set, or a tool fails [`ProcessSettings::check`].
     pub fn build(self) -> Result<ProcessService, SetupError> {
-        let site = Arc::new(self.site()?);
+        let setup = Arc::new(self.setup()?);
         let registry = self.registry.build();
         let mut tools = BTreeMap::new();
         for (name, tool) in &self.settings.tools {
             let command = command(name, tool, self.timeout_ms);
-            let (site, tool) = (site.clone(), Arc::new(tool.clone()));
+            let (setup, tool) = (setup.clone(), Arc::new(tool.clone()));
             tools.insert(name.clone(), tool.clone());
             let run = move |arguments, call: Call| {
-                let (site, tool) = (site.clone(), tool.clone());
+                let (setup, tool) = (setup.clone(), tool.clone());
                 async move {
-                    match site.roots.invocation(&tool, arguments) {
+                    match setup.roots.invocation(&tool, arguments) {
                         Ok(invocation) => {
-                            site.launcher.run(invocation.argv(), call.cancellation()).await
+                            setup.launcher.run(invocation.argv(), call.cancellation()).await
                         }
                         Err(refusal) => Ok(refusal),
                     }
@@ -117,10 +117,10 @@ impl<'a> ProcessBuilder<'a> {
             };
             registry.add_raw(command, run).map_err(|error| SetupError::Tool(error.to_string()))?;
         }
-        Ok(ProcessService { registry, site, tools })
+        Ok(ProcessService { registry, setup, tools })
     }
 
-    fn site(&self) -> Result<Site, SetupError> {
+    fn setup(&self) -> Result<CommandSetup, SetupError> {
         let lookup =
             |name: &str| self.secrets.get(name).cloned().or_else(|| std::env::var(name).ok());
         let mut variables = self.secrets.clone();
@@ -138,11 +138,13 @@ impl<'a> ProcessBuilder<'a> {
         };
 
         let mut launcher = Launcher::new(project.path());
-        launcher = self.max_output_bytes.into_iter().fold(launcher, Launcher::max_output_bytes);
-        launcher = variables
-            .into_iter()
-            .fold(launcher, |launcher, (name, value)| launcher.env(name, value));
-        Ok(Site { launcher, roots: Roots { project, user } })
+        if let Some(bytes) = self.max_output_bytes {
+            launcher = launcher.max_output_bytes(bytes);
+        }
+        for (name, value) in variables {
+            launcher = launcher.env(name, value);
+        }
+        Ok(CommandSetup { launcher, roots: Roots { project, user } })
     }
 
     fn root(&self, path: &Path) -> Result<Root, SetupError> {

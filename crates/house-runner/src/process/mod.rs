@@ -23,13 +23,13 @@ use crate::Launcher;
 #[derive(Debug)]
 pub struct ProcessService {
     registry: Registry,
-    site: Arc<Site>,
+    setup: Arc<CommandSetup>,
     tools: BTreeMap<String, Arc<ProcessTool>>,
 }
 
-/// Where a service's commands run.
+/// How a service's commands are started, and the folders that their paths must stay in.
 #[derive(Debug)]
-struct Site {
+struct CommandSetup {
     launcher: Launcher,
     roots: Roots,
 }
@@ -62,12 +62,12 @@ impl ProcessService {
 
     /// What starts the service's commands.
     pub fn launcher(&self) -> &Launcher {
-        &self.site.launcher
+        &self.setup.launcher
     }
 
     /// The folder that they run in.
     pub fn root(&self) -> &Root {
-        &self.site.roots.project
+        &self.setup.roots.project
     }
 
     /// The command that a call would run now, or `None` if `tool` is not one of the settings'.
@@ -78,7 +78,7 @@ impl ProcessService {
     /// With the result that the call would get, for a value that reads as an option or a path that
     /// leaves its root.
     pub fn check(&self, tool: &str, arguments: &Object) -> Result<Option<Invocation>, ToolResult> {
-        let invocation = |tool: &Arc<_>| self.site.roots.invocation(tool, arguments.clone());
+        let invocation = |tool: &Arc<_>| self.setup.roots.invocation(tool, arguments.clone());
         self.tools.get(tool).map(invocation).transpose()
     }
 }
@@ -109,5 +109,8 @@ fn command(name: &str, tool: &ProcessTool, service_timeout_ms: Option<u64>) -> C
     if let Some(group) = &tool.group {
         command = command.group(group.as_str());
     }
-    tool.success_hint.iter().fold(command, Command::success_hint)
+    if let Some(hint) = &tool.success_hint {
+        command = command.success_hint(hint);
+    }
+    command
 }

@@ -17,7 +17,7 @@ use mcp_registry::{Call, Command, Registry, Root};
 use serde::Deserialize;
 use serde_json::json;
 
-use self::walk::Walk;
+use self::walk::LineRun;
 use crate::{Launcher, ProcessService, SetupError};
 
 const DESCRIPTION: &str = "Runs a bash command line. Each call starts afresh in the project's folder, \
@@ -29,11 +29,11 @@ const DESCRIPTION: &str = "Runs a bash command line. Each call starts afresh in 
 #[derive(Debug)]
 pub struct ShellService {
     registry: Registry,
-    site: Arc<Site>,
+    setup: Arc<ShellSetup>,
 }
 
 #[derive(Debug)]
-struct Site {
+struct ShellSetup {
     policy: ShellPolicy,
     launcher: Launcher,
     root: Root,
@@ -64,18 +64,18 @@ impl ShellService {
         max_glob_paths: usize,
     ) -> Result<Self, SetupError> {
         let (launcher, root) = (commands.launcher().clone(), commands.root().clone());
-        let site = Arc::new(Site { policy, launcher, root, max_glob_paths });
+        let setup = Arc::new(ShellSetup { policy, launcher, root, max_glob_paths });
         let command = Command::new(ProcessSettings::RUN)
             .input_schema(json!({"type": "object"}))
             .timeout(Duration::from_millis(timeout_ms.unwrap_or_default()))
             .cancellable();
-        let shared = site.clone();
+        let shared = setup.clone();
         let run = move |job: mcp_catalog::Object, call: Call| {
-            let site = shared.clone();
+            let setup = shared.clone();
             async move {
                 let Job { line, rules } = serde_json::from_value(job.into())
                     .map_err(|error| Error::internal(error.to_string()))?;
-                let walk = Walk::new(&site, call.cancellation());
+                let walk = LineRun::new(&setup, call.cancellation());
                 match rules {
                     Some(rules) => walk.covered(&line, &rules).await,
                     None => walk.approved(&line).await,
@@ -84,7 +84,7 @@ impl ShellService {
         };
         let registry = commands.registry().clone();
         registry.add_raw(command, run).map_err(|error| SetupError::Tool(error.to_string()))?;
-        Ok(Self { registry, site })
+        Ok(Self { registry, setup })
     }
 
     /// What clients are told of the tool.
@@ -106,13 +106,13 @@ impl ShellService {
 
     /// The service's rules.
     pub fn policy(&self) -> &ShellPolicy {
-        &self.site.policy
+        &self.setup.policy
     }
 
     /// What the policy says of a line, unless a `cd` in it would leave the root. Nothing runs.
     pub fn judge<'a>(&self, line: &str, learned: impl IntoIterator<Item = &'a str>) -> ShellLine {
-        let judged = self.site.policy.judge(line, learned);
-        match judged.script.as_ref().map(|script| walk::check_folders(&self.site.root, script)) {
+        let judged = self.setup.policy.judge(line, learned);
+        match judged.script.as_ref().map(|script| walk::check_folders(&self.setup.root, script)) {
             Some(Err(reason)) => ShellLine::refused(judged.script, reason),
             _ => judged,
         }

@@ -11,28 +11,29 @@ use command_prefix::{Command, Condition, Pipeline, Redirect, Script, Shell, Stre
 use mcp_catalog::{Cancellation, Error, ToolResult};
 use mcp_registry::{ErrorCode, Root};
 
-use super::{Site, glob, pipeline};
+use super::{ShellSetup, glob, pipeline};
 use crate::child::Output;
 
 const SUBJECT: &str = "the line";
 
-pub(super) struct Walk<'a> {
-    site: &'a Site,
+/// One run of a command line: the folder that it is in now, and what it has printed.
+pub(super) struct LineRun<'a> {
+    setup: &'a ShellSetup,
     stop: &'a Cancellation,
     folder: PathBuf,
     output: Output,
 }
 
 /// Why a line ends early.
-enum Halt {
+enum EarlyEnd {
     Cancelled(Error),
     Failed(String),
     LeavesRoot(String),
 }
 
-impl<'a> Walk<'a> {
-    pub(super) fn new(site: &'a Site, stop: &'a Cancellation) -> Self {
-        Self { site, stop, folder: site.root.path().to_owned(), output: site.launcher.output() }
+impl<'a> LineRun<'a> {
+    pub(super) fn new(setup: &'a ShellSetup, stop: &'a Cancellation) -> Self {
+        Self { setup, stop, folder: setup.root.path().to_owned(), output: setup.launcher.output() }
     }
 
     pub(super) async fn approved(mut self, line: &str) -> Result<ToolResult, Error> {
@@ -49,8 +50,9 @@ impl<'a> Walk<'a> {
         self.report(ending)
     }
 
-    async fn pipelines(&mut self, line: &str, rules: &[String]) -> Result<ExitStatus, Halt> {
-        let script = Script::parse(Shell::Bash, line).map_err(|r| Halt::Failed(r.to_string()))?;
+    async fn pipelines(&mut self, line: &str, rules: &[String]) -> Result<ExitStatus, EarlyEnd> {
+        let script =
+            Script::parse(Shell::Bash, line).map_err(|r| EarlyEnd::Failed(r.to_string()))?;
         let mut status = ExitStatus::default();
         for Pipeline { condition, commands, .. } in script.pipelines {
             let is_due = match condition {
@@ -66,7 +68,7 @@ impl<'a> Walk<'a> {
                 expanded.push(self.expand(command, rules).await?);
             }
             if self.stop.is_cancelled() {
-                return Err(Halt::Cancelled(Error::cancelled()));
+                return Err(EarlyEnd::Cancelled(Error::cancelled()));
             }
             status = match as_cd(&expanded) {
                 Some(cd) => self.change_folder(cd)?,
@@ -77,47 +79,48 @@ impl<'a> Walk<'a> {
     }
 
     /// The command with names in place of its globs, checked as it will run.
-    async fn expand(&self, mut command: Command, rules: &[String]) -> Result<Command, Halt> {
+    async fn expand(&self, mut command: Command, rules: &[String]) -> Result<Command, EarlyEnd> {
         if command.words.iter().any(|word| word.glob.is_some()) {
             let (folder, stop) = (self.folder.clone(), self.stop.clone());
-            let (words, limit) = (command.words, self.site.max_glob_paths);
+            let (words, limit) = (command.words, self.setup.max_glob_paths);
             let expand = move || glob::expand(words, &folder, limit, &stop);
             let expanded = tokio::task::spawn_blocking(expand).await;
             command.words =
-                expanded.unwrap_or_else(|e| Err(e.to_string())).map_err(Halt::Failed)?;
+                expanded.unwrap_or_else(|e| Err(e.to_string())).map_err(EarlyEnd::Failed)?;
         }
-        match self.site.policy.check_expanded(&command, rules) {
+        match self.setup.policy.check_expanded(&command, rules) {
             Ok(()) => Ok(command),
-            Err(refusal) => Err(Halt::Failed(format!("with its globs expanded, {refusal}"))),
+            Err(refusal) => Err(EarlyEnd::Failed(format!("with its globs expanded, {refusal}"))),
         }
     }
 
-    fn change_folder(&mut self, cd: &Command) -> Result<ExitStatus, Halt> {
-        let folder = destination(&self.site.root, &self.folder, cd).map_err(Halt::LeavesRoot)?;
+    fn change_folder(&mut self, cd: &Command) -> Result<ExitStatus, EarlyEnd> {
+        let folder =
+            destination(&self.setup.root, &self.folder, cd).map_err(EarlyEnd::LeavesRoot)?;
         if folder.is_dir() {
             self.folder = folder;
             return Ok(ExitStatus::default());
         }
         if !cd.redirects.contains(&Redirect::Discard(Stream::Error)) {
             let name = cd.words.last().map_or("", |word| &word.text);
-            self.output.complain(&format!("cd: {name}: no such folder\n"));
+            self.output.push_stderr(&format!("cd: {name}: no such folder\n"));
         }
         // A wait status holds the exit code in its second byte.
         Ok(ExitStatus::from_raw(1 << 8))
     }
 
-    async fn launch(&mut self, argv: &[String]) -> Result<ExitStatus, Halt> {
-        let launched = self.site.launcher.launch(argv, &self.folder, &mut self.output, self.stop);
-        launched.await.map_err(Halt::Cancelled)?.map_err(Halt::Failed)
+    async fn launch(&mut self, argv: &[String]) -> Result<ExitStatus, EarlyEnd> {
+        let launched = self.setup.launcher.launch(argv, &self.folder, &mut self.output, self.stop);
+        launched.await.map_err(EarlyEnd::Cancelled)?.map_err(EarlyEnd::Failed)
     }
 
-    fn report(self, ending: Result<ExitStatus, Halt>) -> Result<ToolResult, Error> {
+    fn report(self, ending: Result<ExitStatus, EarlyEnd>) -> Result<ToolResult, Error> {
         let stopped = |why| format!("{SUBJECT} was stopped: {why}");
         Ok(match ending {
             Ok(status) => self.output.report(SUBJECT, status),
-            Err(Halt::Cancelled(error)) => return Err(error),
-            Err(Halt::Failed(why)) => ToolResult::error(self.output.after(stopped(why))),
-            Err(Halt::LeavesRoot(why)) => {
+            Err(EarlyEnd::Cancelled(error)) => return Err(error),
+            Err(EarlyEnd::Failed(why)) => ToolResult::error(self.output.after(stopped(why))),
+            Err(EarlyEnd::LeavesRoot(why)) => {
                 ErrorCode::PathDenied.result(self.output.after(stopped(why)))
             }
         })

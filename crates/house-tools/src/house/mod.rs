@@ -34,14 +34,14 @@ pub struct House {
     /// Descriptions by domain, then by service.
     services: Value,
     texts: Value,
-    registered: BTreeMap<String, Registered>,
+    registered: BTreeMap<String, RegistryEntry>,
     device_areas: BTreeMap<String, String>,
     area_names: BTreeMap<String, String>,
 }
 
 /// An entity's entry in Home Assistant's registry. Not every entity has one.
 #[derive(Clone, Debug)]
-struct Registered {
+struct RegistryEntry {
     area: Option<String>,
     device: Option<String>,
     is_group: bool,
@@ -100,7 +100,7 @@ impl House {
             let [area, device] =
                 ["area_id", "device_id"].map(|key| text(entry, key).map(str::to_owned));
             let is_group = text(entry, "platform") == Some("group");
-            Some((id.to_owned(), Registered { area, device, is_group }))
+            Some((id.to_owned(), RegistryEntry { area, device, is_group }))
         };
         self.registered = list(entries).iter().filter_map(read).collect();
     }

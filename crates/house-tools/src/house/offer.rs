@@ -40,7 +40,7 @@ pub struct Target {
 }
 
 /// A service, with the listed entities that support it and the fields that a call may pass.
-pub(super) struct Offer<'a> {
+pub(super) struct OfferedService<'a> {
     house: &'a House,
     pub(super) domain: &'a str,
     pub(super) service: &'a str,
@@ -59,13 +59,16 @@ impl House {
         tools.into_values().collect()
     }
 
-    pub(super) fn offer(&self, tool: &str) -> Option<Offer<'_>> {
+    pub(super) fn offer(&self, tool: &str) -> Option<OfferedService<'_>> {
         self.offers(|domain, service| tool == tool_name(domain, service)).next()
     }
 
     /// An entity is worked only by the services of its own domain. Another's, such as
     /// `homeassistant.toggle`, would do the same under a different name and risk.
-    fn offers(&self, is_wanted: impl Fn(&str, &str) -> bool) -> impl Iterator<Item = Offer<'_>> {
+    fn offers(
+        &self,
+        is_wanted: impl Fn(&str, &str) -> bool,
+    ) -> impl Iterator<Item = OfferedService<'_>> {
         let domains: BTreeSet<_> = self.entities.values().map(Entity::domain).collect();
         let services = domains.into_iter().flat_map(|domain| {
             let services =
@@ -74,7 +77,7 @@ impl House {
         });
         services
             .filter(move |(domain, service, _)| is_wanted(domain, service))
-            .filter_map(|(domain, service, json)| Offer::new(self, domain, service, json))
+            .filter_map(|(domain, service, json)| OfferedService::new(self, domain, service, json))
     }
 }
 
@@ -134,7 +137,7 @@ impl HouseTool {
     }
 }
 
-impl<'a> Offer<'a> {
+impl<'a> OfferedService<'a> {
     fn new(house: &'a House, domain: &'a str, service: &'a str, json: &'a Value) -> Option<Self> {
         let filters = list_at(json.get("target")?, "entity");
         let supports = |entity: &&Entity| {

@@ -3,7 +3,8 @@
 
 //! Telling the model what an action really did.
 //!
-//! Home Assistant's success means only that nothing was raised, so the entity is what is believed.
+//! Home Assistant reports success whenever nothing raised an error, so the result goes by the
+//! entity's state afterwards.
 
 use authority::Risk;
 use mcp_catalog::ToolResult;
@@ -38,7 +39,7 @@ impl Action {
             format!("Done: {summary}.")
         } else if UNDER_WAY.contains(&is) {
             format!("Started: {summary}. It is still {is}; read its state to see how that ends.")
-        } else if self.goal().is_some_and(|goal| goal != is) {
+        } else if self.intended_state().is_some_and(|intended| intended != is) {
             format!("Not confirmed: {summary}. Home Assistant accepted the call, but it is {is}.")
         } else if *after == self.before {
             format!(
@@ -85,7 +86,7 @@ impl Action {
     }
 
     /// The state that the service is meant to end in, where that is certain.
-    fn goal(&self) -> Option<&'static str> {
+    fn intended_state(&self) -> Option<&'static str> {
         Some(match (self.before.domain(), self.service.as_str()) {
             ("lock", "lock") => "locked",
             ("lock", "unlock") => "unlocked",

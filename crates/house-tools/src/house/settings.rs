@@ -30,8 +30,10 @@ pub struct HouseSettings {
 impl HouseSettings {
     /// Everything that is wrong or doubtful.
     pub fn check(&self) -> Vec<Problem> {
-        let mut problems =
-            Vec::from_iter(check_url(&self.url).map(|why| Problem::error(why).at(["url"])));
+        let mut problems = Vec::new();
+        if let Some(why) = check_url(&self.url) {
+            problems.push(Problem::error(why).at(["url"]));
+        }
         if self.token.as_deref().is_some_and(|token| !env::is_reference(token)) {
             let help =
                 "write `${env:NAME}`, or drop the key and run `housekey secret set SERVICE token`";

@@ -35,8 +35,9 @@ impl ProcessSettings {
             let found = self.check_tool_name(name).into_iter().chain(tool.check());
             problems.extend(found.map(|problem| problem.under(["tools", name])));
         }
-        let shell = self.shell.iter().flat_map(|shell| shell.check());
-        problems.extend(shell.map(|problem| problem.under(["shell"])));
+        if let Some(shell) = &self.shell {
+            problems.extend(shell.check().into_iter().map(|problem| problem.under(["shell"])));
+        }
         problems
     }
 

@@ -12,7 +12,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::{Attempt, Policy};
 use url::Url;
 
-use super::{HttpLink, net};
+use super::{HttpTransport, net};
 use crate::Error;
 use crate::oauth::OAuth;
 use crate::router::Router;
@@ -89,7 +89,7 @@ impl Endpoint {
         secrets
     }
 
-    pub(crate) fn open(self, router: &Arc<Router>) -> Result<Arc<HttpLink>, Error> {
+    pub(crate) fn open(self, router: &Arc<Router>) -> Result<Arc<HttpTransport>, Error> {
         let origin = self.url.origin();
         // The other redirects turn a POST into a GET.
         let follow = move |attempt: Attempt<'_>| {
@@ -103,7 +103,7 @@ impl Endpoint {
             builder = builder.resolve_to_addrs(host, &self.addresses);
         }
         let client = builder.build().map_err(|error| net::describe_failure(error, &self.url))?;
-        Ok(HttpLink::start(self, client, router))
+        Ok(HttpTransport::start(self, client, router))
     }
 }
 

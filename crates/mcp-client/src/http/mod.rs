@@ -6,12 +6,12 @@
 mod challenge;
 mod endpoint;
 mod events;
-mod link;
 pub(crate) mod net;
 mod response;
 mod streams;
+mod transport;
 
 pub use self::challenge::Challenge;
 pub use self::endpoint::Endpoint;
 pub(crate) use self::endpoint::header;
-pub(crate) use self::link::HttpLink;
+pub(crate) use self::transport::HttpTransport;

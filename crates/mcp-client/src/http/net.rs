@@ -76,11 +76,11 @@ pub(crate) fn describe_failure(error: reqwest::Error, url: &Url) -> Error {
     let was_sent = !(error.is_connect() || error.is_builder());
     let cause = root_cause(error);
     let origin = origin(url);
-    match was_sent {
-        true => {
-            Error::disconnected(format!("the connection to {origin} broke: {cause}")).acted(true)
-        }
-        false => Error::new(ErrorKind::Unreachable, format!("cannot reach {origin}: {cause}")),
+    if was_sent {
+        Error::disconnected(format!("the connection to {origin} broke: {cause}"))
+            .with_may_have_acted(true)
+    } else {
+        Error::new(ErrorKind::Unreachable, format!("cannot reach {origin}: {cause}"))
     }
 }
 

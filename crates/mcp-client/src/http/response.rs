@@ -32,7 +32,7 @@ pub(super) async fn describe_refusal(response: Response, router: &Router) -> Err
             let reply = json.and_then(|mut json| json.get_mut("error").map(Value::take));
             let error = match reply.filter(|reply| reply.get("code").is_some_and(Value::is_i64)) {
                 Some(reply) => Error::from_reply(reply, &router.secrets),
-                None => Error::new(ErrorKind::Http, answered).acted(true),
+                None => Error::new(ErrorKind::Http, answered).with_may_have_acted(true),
             };
             let is_about_request = matches!(
                 error.code(),
@@ -42,7 +42,7 @@ pub(super) async fn describe_refusal(response: Response, router: &Router) -> Err
             let may_be_session = !is_about_request
                 && (status == 404 || status == 400 && complains_of_session(&body));
             let may_have_acted = status.is_server_error() && error.may_have_acted();
-            error.acted(may_have_acted).about_session(may_be_session)
+            error.with_may_have_acted(may_have_acted).about_session(may_be_session)
         }
     };
     error.with_status(status.as_u16())

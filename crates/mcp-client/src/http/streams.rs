@@ -13,9 +13,9 @@ use reqwest::Response;
 use tokio::time::sleep;
 
 use super::events::{Decoder, Event};
-use super::link::{HttpLink, Session};
 use super::net;
 use super::response::is_event_stream;
+use super::transport::{HttpTransport, Session};
 use crate::{Error, ErrorKind};
 
 const DEFAULT_RETRY: Duration = Duration::from_secs(1);
@@ -23,15 +23,15 @@ const SHORTEST_RETRY: Duration = Duration::from_millis(10);
 /// Attempts in a row to resume a stream that may fail to reach the server.
 const MAX_FAILED_RESUMES: usize = 2;
 
-impl HttpLink {
+impl HttpTransport {
     /// Opens a legacy session's stream, for messages that belong to no request.
     pub(crate) async fn open_stream(
         self: &Arc<Self>,
         session: &Session,
     ) -> Result<BoxFuture<'static, ()>, Error> {
         let response = self.get(session, None).await?;
-        let (link, session) = (self.clone(), session.clone());
-        Ok(Box::pin(async move { drop(link.follow(response, None, Some(&session)).await) }))
+        let (http, session) = (self.clone(), session.clone());
+        Ok(Box::pin(async move { drop(http.follow(response, None, Some(&session)).await) }))
     }
 
     /// Opens the stream of HTTP+SSE, which carries every reply and is the connection.
@@ -52,10 +52,10 @@ impl HttpLink {
         let url =
             url.ok_or_else(|| Error::protocol("the server's `endpoint` is at another origin"))?;
         self.message_url.get_or_init(|| url);
-        let link = self.clone();
+        let http = self.clone();
         self.router.spawn(async move {
-            let end = link.read_events(&mut response, &mut decoder, None).await;
-            link.router.close(end);
+            let end = http.read_events(&mut response, &mut decoder, None).await;
+            http.router.close(end);
         });
         Ok(())
     }
@@ -117,7 +117,8 @@ impl HttpLink {
         if decoder.last_id.is_none() {
             decoder.feed(b"\n\n\n", &mut deliver);
         }
-        Error::disconnected(format!("{} ended the stream", net::origin(response.url()))).acted(true)
+        Error::disconnected(format!("{} ended the stream", net::origin(response.url())))
+            .with_may_have_acted(true)
     }
 
     async fn get(

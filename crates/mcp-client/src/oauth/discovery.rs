@@ -6,13 +6,13 @@
 use url::Url;
 
 use super::guard::{Network, resolve};
-use super::web::{Answer, TIMEOUT, Web};
+use super::web::{Answer, GuardedClient, TIMEOUT};
 use super::{failure, quote};
 use crate::http::net;
 use crate::{Challenge, Client, Endpoint, Error, ErrorKind, Limits, Options};
 
 pub(super) struct Discovery {
-    pub(super) web: Web,
+    pub(super) web: GuardedClient,
     /// The server's identifier, exactly as it publishes it.
     pub(super) resource: String,
     /// What the server asks for.
@@ -31,9 +31,9 @@ impl Discovery {
     ) -> Result<Self, Error> {
         let server = canonical(endpoint.url());
         let addresses = resolve(&server).await?;
-        let challenge = provoke(endpoint.anonymous_at(&addresses), client_name).await?;
+        let challenge = fetch_challenge(endpoint.anonymous_at(&addresses), client_name).await?;
         let network = Network::of_server(&addresses);
-        let web = Web { network, server: Some((server.clone(), addresses)) };
+        let web = GuardedClient { network, server: Some((server.clone(), addresses)) };
 
         let described = find_resource(&web, &server, &challenge).await?;
         let (resource, issuers, listed) = match &described {
@@ -77,7 +77,7 @@ fn canonical(url: &Url) -> Url {
 }
 
 /// What the server says to a client with no token. Some say nothing until a tool is called.
-async fn provoke(endpoint: Endpoint, client_name: &str) -> Result<Challenge, Error> {
+async fn fetch_challenge(endpoint: Endpoint, client_name: &str) -> Result<Challenge, Error> {
     let limits = Limits { connect_timeout: TIMEOUT, request_timeout: TIMEOUT, ..Limits::default() };
     let options = Options::new(client_name, env!("CARGO_PKG_VERSION")).with_limits(limits);
     let attempt = async {
@@ -96,7 +96,7 @@ async fn provoke(endpoint: Endpoint, client_name: &str) -> Result<Challenge, Err
 }
 
 async fn find_resource(
-    web: &Web,
+    web: &GuardedClient,
     server: &Url,
     challenge: &Challenge,
 ) -> Result<Option<Answer>, Error> {
@@ -119,7 +119,7 @@ async fn find_resource(
 }
 
 /// `spellings` are what the document may call its issuer. The first says where to look.
-async fn find_issuer(web: &Web, spellings: &[String]) -> Result<(String, Answer), Error> {
+async fn find_issuer(web: &GuardedClient, spellings: &[String]) -> Result<(String, Answer), Error> {
     let expected = spellings.first().map_or("", String::as_str);
     let url = net::parse(expected)
         .map_err(|_| failure("the server's authorization server is not a URL"))?;
@@ -144,7 +144,11 @@ async fn find_issuer(web: &Web, spellings: &[String]) -> Result<(String, Answer)
 }
 
 /// The first of `urls` that has a JSON document with `key`.
-async fn first_document(web: &Web, mut urls: Vec<Url>, key: &str) -> Result<Option<Answer>, Error> {
+async fn first_document(
+    web: &GuardedClient,
+    mut urls: Vec<Url>,
+    key: &str,
+) -> Result<Option<Answer>, Error> {
     urls.dedup();
     for url in urls {
         let answer = web.get(url).await?;

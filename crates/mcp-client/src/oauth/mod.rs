@@ -38,7 +38,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use self::loopback::Loopback;
-use self::refresh::Keeper;
+use self::refresh::TokenCache;
 pub use self::sign_in::SignIn;
 pub use self::store::{MemoryStore, Record, Store};
 use crate::{Error, ErrorKind};
@@ -47,7 +47,7 @@ use crate::{Error, ErrorKind};
 #[derive(Clone)]
 #[must_use]
 pub struct OAuth {
-    keeper: Arc<Keeper>,
+    token_cache: Arc<TokenCache>,
     client_name: String,
     registered: Option<(String, Option<String>)>,
     metadata_url: Option<String>,
@@ -58,7 +58,7 @@ impl OAuth {
     /// `client_name` is what the user is shown when asked for consent.
     pub fn new(client_name: &str, store: impl Store) -> Self {
         Self {
-            keeper: Arc::new(Keeper::new(Box::new(store))),
+            token_cache: Arc::new(TokenCache::new(Box::new(store))),
             client_name: client_name.to_owned(),
             registered: None,
             metadata_url: None,

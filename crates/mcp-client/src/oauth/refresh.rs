@@ -12,7 +12,7 @@ use reqwest::{Request, Response};
 use tokio_util::task::TaskTracker;
 
 use super::token::Tokens;
-use super::web::Web;
+use super::web::GuardedClient;
 use super::{OAuth, Record, Store, quote};
 use crate::http::net;
 use crate::{Challenge, Error, ErrorKind, lock};
@@ -22,7 +22,8 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 /// Bounds what a server can make the record hold.
 const MAX_SCOPES: usize = 256;
 
-pub(super) struct Keeper {
+/// Stands in front of the store. It remembers the current token, and renews it for one request at a time.
+pub(super) struct TokenCache {
     store: Box<dyn Store>,
     /// The record as it was last seen, which spares most requests the store.
     cached: Mutex<Option<Arc<Record>>>,
@@ -50,7 +51,8 @@ impl OAuth {
         tasks: &TaskTracker,
     ) -> Result<Response, Error> {
         let server = net::origin(request.url());
-        let cached = lock(&self.keeper.cached).clone().filter(|record| record.server == server);
+        let cached =
+            lock(&self.token_cache.cached).clone().filter(|record| record.server == server);
         let mut current = match cached {
             Some(record) if !record.tokens.as_ref().is_some_and(Tokens::are_due) => Some(record),
             _ => self.renew(&server, None, tasks).await?,
@@ -69,7 +71,7 @@ impl OAuth {
         };
         let problem = if challenge.error.as_deref() == Some("insufficient_scope") {
             let scope = challenge.scope.as_deref().unwrap_or_default();
-            self.keeper.want(&server, scope).await?;
+            self.token_cache.add_scope(&server, scope).await?;
             format!("the sign-in to {server} lacks the scope `{}`", quote(scope))
         } else if response.status() == 403 {
             return Ok(response);
@@ -84,8 +86,9 @@ impl OAuth {
 
     /// The tokens in use, which a server's errors may repeat.
     pub(crate) fn secrets(&self) -> Vec<String> {
-        let cached = lock(&self.keeper.cached);
-        cached.iter().flat_map(|record| record.secrets()).map(str::to_owned).collect()
+        let cached = lock(&self.token_cache.cached);
+        let Some(record) = &*cached else { return Vec::new() };
+        record.secrets().map(str::to_owned).collect()
     }
 
     async fn renew(
@@ -94,14 +97,15 @@ impl OAuth {
         refused: Option<String>,
         tasks: &TaskTracker,
     ) -> Result<Current, Error> {
-        let (keeper, server) = (self.keeper.clone(), server.to_owned());
-        let renewal = tasks.spawn(async move { keeper.renew(&server, refused.as_deref()).await });
+        let (token_cache, server) = (self.token_cache.clone(), server.to_owned());
+        let renewal =
+            tasks.spawn(async move { token_cache.renew(&server, refused.as_deref()).await });
         let renewed = renewal.await.unwrap_or_else(|error| Err(store_failure(error)));
-        renewed.map_err(|error| error.acted(false))
+        renewed.map_err(|error| error.with_may_have_acted(false))
     }
 }
 
-impl Keeper {
+impl TokenCache {
     pub(super) fn new(store: Box<dyn Store>) -> Self {
         Self { store, cached: Mutex::default(), renewal: tokio::sync::Mutex::default() }
     }
@@ -122,7 +126,7 @@ impl Keeper {
     }
 
     /// Has the next sign-in ask for `scope` too.
-    async fn want(&self, server: &str, scope: &str) -> Result<(), Error> {
+    async fn add_scope(&self, server: &str, scope: &str) -> Result<(), Error> {
         let _turn = self.store.lock().await.map_err(store_failure)?;
         let Some(mut record) = self.load(server).await? else { return Ok(()) };
         let before = record.scopes.len();
@@ -180,7 +184,7 @@ impl Keeper {
 }
 
 async fn refresh(record: &Record, old: &Tokens, refresh_token: &str) -> Result<Tokens, Error> {
-    let web = Web { network: record.network, server: None };
+    let web = GuardedClient { network: record.network, server: None };
     let parameters = [("grant_type", "refresh_token"), ("refresh_token", refresh_token)];
     match Tokens::request(&web, record, &parameters).await {
         Ok(mut new) => {

@@ -12,18 +12,18 @@ use sha2::{Digest, Sha256};
 use url::Url;
 
 use super::discovery::Discovery;
-use super::refresh::Keeper;
+use super::refresh::TokenCache;
 use super::registration::Registration;
 use super::token::Tokens;
-use super::web::Web;
+use super::web::GuardedClient;
 use super::{OAuth, Record, failure, quote};
 use crate::http::net;
 use crate::{Endpoint, Error};
 
 /// A sign-in that waits for the user. Nothing is stored until it is finished.
 pub struct SignIn {
-    keeper: Arc<Keeper>,
-    web: Web,
+    token_cache: Arc<TokenCache>,
+    web: GuardedClient,
     record: Record,
     url: Url,
     redirect_uri: String,
@@ -48,7 +48,7 @@ impl OAuth {
             return Err(Error::invalid("the redirect must be on loopback or use HTTPS"));
         }
         let server = net::origin(endpoint.url());
-        let previous = self.keeper.load(&server).await?;
+        let previous = self.token_cache.load(&server).await?;
         let known_issuer = previous.as_ref().map(Record::issuer);
         let discovery = Discovery::run(endpoint, &self.client_name, known_issuer).await?;
         if !discovery.metadata.lists("code_challenge_methods_supported", "S256") {
@@ -79,7 +79,7 @@ impl OAuth {
         let Discovery { web, resource, issuer, metadata, .. } = discovery;
         let network = web.network;
         Ok(SignIn {
-            keeper: self.keeper.clone(),
+            token_cache: self.token_cache.clone(),
             web,
             record: Record {
                 server,
@@ -125,7 +125,7 @@ impl SignIn {
             ("redirect_uri", &self.redirect_uri),
         ];
         let tokens = Tokens::request(&self.web, &self.record, &parameters).await?;
-        self.keeper.replace(Record { tokens: Some(tokens), ..self.record.clone() }).await
+        self.token_cache.replace(Record { tokens: Some(tokens), ..self.record.clone() }).await
     }
 
     fn read_code(&self, redirected_to: &str) -> Result<String, Error> {

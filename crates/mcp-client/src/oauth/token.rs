@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use url::form_urlencoded::{Serializer, byte_serialize};
 
 use super::registration::Method;
-use super::web::{Answer, Web};
+use super::web::{Answer, GuardedClient};
 use super::{Record, failure};
 use crate::http::net;
 use crate::secrets::Secrets;
@@ -39,7 +39,7 @@ impl Tokens {
     /// Redeems a code or a refresh token. The error is [`ErrorKind::SignIn`] if the server refuses
     /// it for good.
     pub(super) async fn request(
-        web: &Web,
+        web: &GuardedClient,
         record: &Record,
         parameters: &[(&str, &str)],
     ) -> Result<Self, Error> {

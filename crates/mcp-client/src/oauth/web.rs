@@ -21,7 +21,8 @@ pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_BYTES: usize = 1 << 20;
 const MAX_REDIRECTS: usize = 3;
 
-pub(super) struct Web {
+/// Makes the requests of a sign-in, and refuses addresses that the server may not point to.
+pub(super) struct GuardedClient {
     pub(super) network: Network,
     /// The server's URL, and the addresses by which its network was judged.
     pub(super) server: Option<(Url, Vec<SocketAddr>)>,
@@ -33,7 +34,7 @@ pub(super) struct Answer {
     pub(super) json: Value,
 }
 
-impl Web {
+impl GuardedClient {
     pub(super) async fn get(&self, mut url: Url) -> Result<Answer, Error> {
         for _ in 0..=MAX_REDIRECTS {
             let response = send(self.request(Method::GET, &url).await?, &url).await?;
@@ -123,7 +124,7 @@ mod tests {
     async fn a_public_server_cannot_make_the_client_dial_this_machine() {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
-        let web = Web { network: Network::Public, server: None };
+        let web = GuardedClient { network: Network::Public, server: None };
         for origin in ["http://127.0.0.1", "https://127.0.0.1", "https://localhost"] {
             let url: Url =
                 format!("{origin}:{}", listener.local_addr().unwrap().port()).parse().unwrap();

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Answerer, Event, Router, Slot};
+use super::{Answerer, Event, PendingRequest, Router};
 use crate::incoming::own_id;
 use crate::lock;
 use crate::options::Answering;
@@ -55,7 +55,7 @@ impl Router {
         }
         let question = Question::new(method, params);
         let limit = self.options.limits.in_flight;
-        if let Some(slot) = self.owner(&mut lock(&self.slots), origin)
+        if let Some(slot) = self.owner(&mut lock(&self.pending), origin)
             && slot.answerer == Answerer::Caller
             && slot.open_questions < limit
         {
@@ -65,9 +65,10 @@ impl Router {
         }
         let key = id.to_string();
         let is_refused = |open: &BTreeMap<_, _>| open.len() >= limit || open.contains_key(&key);
-        let answering = match is_refused(&lock(&self.answering)) {
-            true => Err(mcp_catalog::Error::internal("too many open questions, or an id reused")),
-            false => Ok(()),
+        let answering = if is_refused(&lock(&self.answering)) {
+            Err(mcp_catalog::Error::internal("too many open questions, or an id reused"))
+        } else {
+            Ok(())
         };
         let answering = match answering.and_then(|()| self.ask_handler(question)) {
             Ok(answering) => answering,
@@ -112,16 +113,16 @@ impl Router {
 
     fn on_progress(&self, params: &Object) -> Option<()> {
         let id = own_id(params.get("progressToken")?)?;
-        let slots = lock(&self.slots);
+        let pending = lock(&self.pending);
         let hear =
-            slots.get(&id).filter(|slot| slot.reply.is_none())?.listeners.progress.clone()?;
-        drop(slots);
+            pending.get(&id).filter(|slot| slot.reply.is_none())?.listeners.progress.clone()?;
+        drop(pending);
         hear(Progress::deserialize(params).ok()?);
         Some(())
     }
 
     fn on_log(&self, params: &Object, origin: Option<u64>) -> Option<()> {
-        let (level, hear) = self.owner(&mut lock(&self.slots), origin)?.listeners.logs.clone()?;
+        let (level, hear) = self.owner(&mut lock(&self.pending), origin)?.listeners.logs.clone()?;
         let message = LogMessage::deserialize(params).ok()?;
         if message.level >= level {
             hear(message);
@@ -131,8 +132,8 @@ impl Router {
 
     fn on_acknowledged(&self, params: &Object, origin: Option<u64>) -> Option<()> {
         let id = origin.or_else(|| own_id(params.get("_meta")?.get(SUBSCRIPTION_ID)?))?;
-        let mut slots = lock(&self.slots);
-        let slot = slots.get_mut(&id).filter(|slot| slot.is_subscription)?;
+        let mut pending = lock(&self.pending);
+        let slot = pending.get_mut(&id).filter(|slot| slot.is_subscription)?;
         if slot.before_reply.is_empty() {
             slot.before_reply.push_back(Event::Listening);
             slot.wake();
@@ -147,20 +148,20 @@ impl Router {
             withdrawn.cancel();
         }
         let id = own_id(id)?;
-        let is_subscription = lock(&self.slots).get(&id)?.is_subscription;
+        let is_subscription = lock(&self.pending).get(&id)?.is_subscription;
         is_subscription.then(|| self.finish(id, Ok(Object::new())))
     }
 
     /// The call that a question or log message belongs to, unless it might be another party's.
     fn owner<'a>(
         &self,
-        slots: &'a mut BTreeMap<u64, Slot>,
+        pending: &'a mut BTreeMap<u64, PendingRequest>,
         origin: Option<u64>,
-    ) -> Option<&'a mut Slot> {
+    ) -> Option<&'a mut PendingRequest> {
         if let Some(id) = origin {
-            return slots.get_mut(&id);
+            return pending.get_mut(&id);
         }
-        let mut calls = slots.values_mut().filter(|slot| slot.is_call && slot.reply.is_none());
+        let mut calls = pending.values_mut().filter(|slot| slot.is_call && slot.reply.is_none());
         let mut chosen = calls.next()?;
         for call in calls {
             if call.party.is_none() || call.party != chosen.party {

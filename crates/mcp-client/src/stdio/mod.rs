@@ -92,7 +92,9 @@ impl Program {
 
     pub(crate) fn secrets(&self) -> Secrets {
         let mut secrets = Secrets::default();
-        self.env.iter().for_each(|(_, value)| secrets.add(&value.to_string_lossy()));
+        for (_, value) in &self.env {
+            secrets.add(&value.to_string_lossy());
+        }
         secrets
     }
 

@@ -50,11 +50,13 @@ impl Group {
         &self.name
     }
 
-    fn absorb(&mut self, other: &Self) {
+    fn merge(&mut self, other: &Self) {
         if self.description.is_empty() {
             self.description.clone_from(&other.description);
         }
-        other.keywords.iter().for_each(|keyword| self.add_keyword(keyword));
+        for keyword in &other.keywords {
+            self.add_keyword(keyword);
+        }
     }
 
     fn add_keyword(&mut self, keyword: &str) {

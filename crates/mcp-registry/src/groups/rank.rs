@@ -27,7 +27,7 @@ pub(super) struct Terms(HashMap<String, Field>);
 impl Terms {
     pub(super) fn add(&mut self, field: Field, text: &str) {
         // `GitHub` is found by `github`, and `addNode` by `node`.
-        for word in words(text).flat_map(|word| humps(word).chain([word])) {
+        for word in words(text).flat_map(|word| camel_case_parts(word).chain([word])) {
             let best = self.0.entry(word.to_lowercase()).or_insert(field);
             *best = field.max(*best);
         }
@@ -72,7 +72,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The parts of a camel-case word.
-fn humps(mut word: &str) -> impl Iterator<Item = &str> {
+fn camel_case_parts(mut word: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let mut pairs = word.chars().zip(word.char_indices().skip(1));
         let boundary =

@@ -54,14 +54,16 @@ impl Members {
                 tools: Vec::new(),
                 terms: Terms::default(),
             });
-            members.group.absorb(group);
+            members.group.merge(group);
             members.terms.add(Field::ToolName, tool.name());
             members.tools.push(tool.clone());
         }
         for Self { group, terms, .. } in groups.values_mut() {
             terms.add(Field::Name, &group.name);
             terms.add(Field::Description, &group.description);
-            group.keywords.iter().for_each(|keyword| terms.add(Field::Keyword, keyword));
+            for keyword in &group.keywords {
+                terms.add(Field::Keyword, keyword);
+            }
         }
         groups.into_values().collect()
     }

@@ -176,14 +176,14 @@ impl Walk<'_> {
                 Component::Prefix(_) | Component::RootDir => self.at.push(part),
                 Component::Normal(name) => {
                     self.at.push(name);
-                    self.arrive()?;
+                    self.check_position()?;
                 }
             }
         }
         Ok(())
     }
 
-    fn arrive(&mut self) -> Result<(), PathError> {
+    fn check_position(&mut self) -> Result<(), PathError> {
         if self.root.canonical.starts_with(&self.at) {
             return Ok(());
         }

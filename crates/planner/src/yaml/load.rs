@@ -21,7 +21,7 @@ pub(crate) fn load(source: &Source, limits: Limits) -> Result<Option<Node>, Box<
         limits,
         path: Vec::new(),
         anchors: HashMap::new(),
-        aliased: Weight::default(),
+        aliased: ExpandedSize::default(),
     };
     let mut document = None;
     loop {
@@ -45,21 +45,21 @@ struct Loader<'a> {
     source: &'a Source,
     limits: Limits,
     path: Vec<String>,
-    anchors: HashMap<usize, (Node, Weight)>,
+    anchors: HashMap<usize, (Node, ExpandedSize)>,
     /// What all aliases so far stand for. They are counted, never copied, so a bomb is refused
     /// before it costs anything.
-    aliased: Weight,
+    aliased: ExpandedSize,
 }
 
 /// The size of a node once its aliases are written out.
 #[derive(Clone, Copy, Default)]
-struct Weight {
+struct ExpandedSize {
     nodes: usize,
     bytes: usize,
     depth: usize,
 }
 
-impl Weight {
+impl ExpandedSize {
     fn add(&mut self, child: Self) {
         self.nodes = self.nodes.saturating_add(child.nodes);
         self.bytes = self.bytes.saturating_add(child.bytes);
@@ -81,10 +81,10 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Loaded<(Node, Weight)> {
+    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Loaded<(Node, ExpandedSize)> {
         self.check_depth(depth, span)?;
         let anchor = event.anchor_id();
-        let mut weight = Weight { nodes: 1, ..Weight::default() };
+        let mut weight = ExpandedSize { nodes: 1, ..ExpandedSize::default() };
         let value = match event {
             Event::Alias { anchor_id, .. } => return self.alias(anchor_id, span, depth),
             Event::Scalar { value, style, tag, .. } => {
@@ -113,7 +113,7 @@ impl<'a> Loader<'a> {
         Ok((node, weight))
     }
 
-    fn alias(&mut self, anchor: usize, span: Span, depth: usize) -> Loaded<(Node, Weight)> {
+    fn alias(&mut self, anchor: usize, span: Span, depth: usize) -> Loaded<(Node, ExpandedSize)> {
         let Some((node, weight)) = self.anchors.get(&anchor).cloned() else {
             return Err(self.refuse(Finding::new("an alias stands inside its own anchor"), span));
         };
@@ -149,7 +149,7 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn list(&mut self, depth: usize, weight: &mut Weight) -> Loaded<Vec<Node>> {
+    fn list(&mut self, depth: usize, weight: &mut ExpandedSize) -> Loaded<Vec<Node>> {
         let mut items = Vec::new();
         loop {
             let (event, span) = self.next()?;
@@ -162,7 +162,7 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn mapping(&mut self, depth: usize, weight: &mut Weight) -> Loaded<Vec<Entry>> {
+    fn mapping(&mut self, depth: usize, weight: &mut ExpandedSize) -> Loaded<Vec<Entry>> {
         let mut entries = Vec::new();
         let mut merged: Option<Vec<Entry>> = None;
         loop {
@@ -206,7 +206,7 @@ impl<'a> Loader<'a> {
         event: Event<'a>,
         span: Span,
         depth: usize,
-        weight: &mut Weight,
+        weight: &mut ExpandedSize,
     ) -> Loaded<String> {
         let (node, key_weight) = self.node(event, span, depth + 1)?;
         weight.add(key_weight);

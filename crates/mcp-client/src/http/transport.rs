@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! One POST a message, and the session that ties them together before 2026-07-28.
+//! Sends each message as one POST. Before 2026-07-28 they all carry the id of one session.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -26,7 +26,8 @@ use crate::{Error, ErrorKind, Request, Revision, lock};
 /// Notifications and answers that are posted at once.
 const MAX_POSTS: usize = 16;
 
-pub(crate) struct HttpLink {
+/// Sends messages to one HTTP endpoint, and passes what comes back to the router.
+pub(crate) struct HttpTransport {
     pub(super) endpoint: Endpoint,
     pub(super) router: Arc<Router>,
     /// Set if the server speaks HTTP+SSE: where it takes messages.
@@ -47,13 +48,13 @@ pub(crate) struct Session {
     revision: Option<Revision>,
 }
 
-impl HttpLink {
+impl HttpTransport {
     pub(super) fn start(
         endpoint: Endpoint,
         client: reqwest::Client,
         router: &Arc<Router>,
     ) -> Arc<Self> {
-        let link = Arc::new(Self {
+        let http = Arc::new(Self {
             endpoint,
             router: router.clone(),
             message_url: OnceLock::new(),
@@ -62,8 +63,8 @@ impl HttpLink {
             offered_id: Mutex::default(),
             mirrored: Mutex::default(),
         });
-        router.tasks.spawn(link.clone().run());
-        link
+        router.tasks.spawn(http.clone().run());
+        http
     }
 
     pub(crate) fn session(&self) -> Session {
@@ -121,31 +122,30 @@ impl HttpLink {
             None => self.session(),
         };
         let headers = self.request_headers(&session, request);
-        let link = self.clone();
+        let http = self.clone();
         Box::pin(async move {
-            let response = link.post(headers, text).await.inspect_err(|error| {
-                link.close_if_era_changed(error);
+            let response = http.post(headers, text).await.inspect_err(|error| {
+                http.close_if_era_changed(error);
             })?;
             let mut session = session;
             if is_handshake {
                 session.id = response.headers().get(SESSION_ID).cloned();
-                lock(&link.offered_id).clone_from(&session.id);
+                lock(&http.offered_id).clone_from(&session.id);
             }
-            if link.has_shared_stream() {
+            if http.has_shared_stream() {
                 return net::read_body(response, 4 << 10).await.map(drop).or(Ok(()));
             }
             if is_event_stream(&response) {
                 let resumable = stateless.is_none().then_some(&session);
-                return Err(link.follow(response, Some(id), resumable).await);
+                return Err(http.follow(response, Some(id), resumable).await);
             }
             let (status, origin) = (response.status(), net::origin(response.url()));
-            let body = net::read_body(response, link.router.options.limits.message_bytes).await?;
-            link.router.receive(&body, Some(id));
-            match link.router.is_waiting(id) {
-                true => {
-                    Err(Error::protocol(format!("{origin} answered {status} with no MCP reply")))
-                }
-                false => Ok(()),
+            let body = net::read_body(response, http.router.options.limits.message_bytes).await?;
+            http.router.receive(&body, Some(id));
+            if http.router.is_waiting(id) {
+                Err(Error::protocol(format!("{origin} answered {status} with no MCP reply")))
+            } else {
+                Ok(())
             }
         })
     }
@@ -184,9 +184,10 @@ impl HttpLink {
             return Ok(response);
         }
         let error = describe_refusal(response, &self.router).await;
-        match has_session && error.is_about_session() {
-            true => Err(error.with_kind(ErrorKind::SessionEnded)),
-            false => Err(error),
+        if has_session && error.is_about_session() {
+            Err(error.with_kind(ErrorKind::SessionEnded))
+        } else {
+            Err(error)
         }
     }
 
@@ -230,10 +231,10 @@ impl HttpLink {
         let limits = self.router.options.limits;
         let mut posts = JoinSet::new();
         let post = |posts: &mut JoinSet<()>, message| {
-            let link = self.clone();
+            let http = self.clone();
             posts.spawn(async move {
-                let session = link.session();
-                let posted = timeout(limits.connect_timeout, link.post_one_way(&session, message));
+                let session = http.session();
+                let posted = timeout(limits.connect_timeout, http.post_one_way(&session, message));
                 if let Ok(Err(error)) = posted.await {
                     tracing::debug!("a notification or an answer was not delivered: {error}");
                 }

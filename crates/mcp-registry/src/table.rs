@@ -16,9 +16,9 @@ pub(crate) type Function<A, C, T> =
     Arc<dyn Fn(A, Context<C>) -> BoxFuture<'static, Result<T, Error>> + Send + Sync>;
 
 /// Entries under distinct keys. Clones share them.
-pub(crate) struct Shelf<T>(Arc<RwLock<BTreeMap<String, T>>>);
+pub(crate) struct SharedTable<T>(Arc<RwLock<BTreeMap<String, T>>>);
 
-impl<T> Shelf<T> {
+impl<T> SharedTable<T> {
     pub(crate) fn add(&self, key: String, entry: T) -> Result<(), RegisterError> {
         let mut entries = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if entries.contains_key(&key) {
@@ -38,19 +38,19 @@ impl<T> Shelf<T> {
     }
 }
 
-impl<T> Default for Shelf<T> {
+impl<T> Default for SharedTable<T> {
     fn default() -> Self {
         Self(Arc::default())
     }
 }
 
-impl<T> Clone for Shelf<T> {
+impl<T> Clone for SharedTable<T> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }
 }
 
-impl<T> fmt::Debug for Shelf<T> {
+impl<T> fmt::Debug for SharedTable<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_set().entries(self.entries().keys()).finish()
     }

@@ -13,7 +13,8 @@ use mcp_catalog::Error;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-pub(crate) struct Seal {
+/// Signs the state that a stateless request leaves with its client, and verifies it when it returns.
+pub(crate) struct StateSigner {
     /// Made on first use. `None` if the system has no randomness to give.
     pub(crate) key: OnceLock<Option<[u8; 32]>>,
     pub(crate) lifetime: Duration,
@@ -22,14 +23,14 @@ pub(crate) struct Seal {
 /// A digest of what a state is good for: one caller, method, target and set of arguments.
 pub(crate) struct Binding([u8; 32]);
 
-impl Default for Seal {
+impl Default for StateSigner {
     fn default() -> Self {
         Self { key: OnceLock::new(), lifetime: Duration::from_mins(15) }
     }
 }
 
-impl Seal {
-    pub(crate) fn close(
+impl StateSigner {
+    pub(crate) fn sign(
         &self,
         state: &Value,
         binding: &Binding,
@@ -41,14 +42,14 @@ impl Seal {
         Ok(format!("{payload}.{}", BASE64.encode(tag)))
     }
 
-    pub(crate) fn open(
+    pub(crate) fn verify(
         &self,
-        sealed: &str,
+        signed: &str,
         binding: &Binding,
         now: SystemTime,
     ) -> Result<Value, Error> {
         let foreign = || Error::invalid_params("`requestState` was not issued for this request");
-        let (payload, tag) = sealed.split_once('.').ok_or_else(foreign)?;
+        let (payload, tag) = signed.split_once('.').ok_or_else(foreign)?;
         let tag = BASE64.decode(tag).map_err(|_| foreign())?;
         self.mac(payload, binding)?.verify_slice(&tag).map_err(|_| foreign())?;
         let json = BASE64.decode(payload).map_err(|_| foreign())?;
