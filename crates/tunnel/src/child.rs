@@ -6,8 +6,9 @@
 use std::time::Duration;
 
 use mcp_client::Running;
+use mcp_core::internal::{Line, Lines};
 use serde_json::Value;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
@@ -60,22 +61,25 @@ async fn write_lines(mut stdin: ChildStdin, mut incoming: mpsc::Receiver<String>
 }
 
 async fn read_lines(
-    stdout: ChildStdout,
+    mut stdout: ChildStdout,
     outgoing: mpsc::Sender<String>,
     max_bytes: usize,
     has_served: &mut bool,
 ) -> Result<(), String> {
-    let mut stdout = BufReader::with_capacity(64 << 10, stdout);
-    loop {
-        let mut line = Vec::new();
-        let mut bounded = (&mut stdout).take((max_bytes as u64).saturating_add(1));
-        if !matches!(bounded.read_until(b'\n', &mut line).await, Ok(1..)) {
-            return Ok(());
-        }
-        if line.strip_suffix(b"\n").unwrap_or(&line).len() > max_bytes {
-            return Err(format!("the server wrote a message of over {max_bytes} bytes"));
-        }
-        let line = String::from_utf8_lossy(&line);
+    let mut lines = Lines::new(max_bytes);
+    while !lines.is_exhausted() {
+        let line = match lines.next_line() {
+            Some(Line::Whole(line)) => String::from_utf8_lossy(line),
+            Some(Line::TooLong { .. }) => {
+                return Err(format!("the server wrote a message of over {max_bytes} bytes"));
+            }
+            None => {
+                // A stream that breaks has ended.
+                let count = stdout.read(lines.space()).await.unwrap_or(0);
+                lines.filled(count);
+                continue;
+            }
+        };
         let message = line.trim_start_matches('\u{feff}').trim();
         if !message.starts_with(['{', '[']) {
             tracing::debug!("skipped a line that is not MCP: {:?}", format!("{message:.200}"));
@@ -84,7 +88,8 @@ async fn read_lines(
         let is_result = |message: Value| message.get("result").is_some();
         *has_served = *has_served || serde_json::from_str(message).is_ok_and(is_result);
         if outgoing.send(message.to_owned()).await.is_err() {
-            return Ok(());
+            break;
         }
     }
+    Ok(())
 }

@@ -7,6 +7,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use authority::{DeclaredRoles, escape};
+use backon::{BackoffBuilder, ExponentialBuilder};
 use http::HeaderValue;
 use http::header::AUTHORIZATION;
 use mcp_catalog::Cancellation;
@@ -116,7 +117,11 @@ enum Setback {
 impl Dialler<'_> {
     async fn run(&mut self, report: impl Fn(TunnelEvent)) -> Result<(), String> {
         let longest = self.config.limits.longest_pause;
-        let mut pause = FIRST_PAUSE;
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(FIRST_PAUSE)
+            .with_max_delay(longest)
+            .without_max_times();
+        let mut pauses = backoff.build();
         loop {
             let mut connected_at = None;
             let on_registered = || {
@@ -130,14 +135,14 @@ impl Dialler<'_> {
                 Setback::Passing(reason) => report(TunnelEvent::Interrupted(reason)),
             }
             if connected_at.is_some_and(|since| since.elapsed() > STEADY) {
-                pause = FIRST_PAUSE;
+                pauses = backoff.build();
             }
+            let pause = pauses.next().unwrap_or(longest);
             // Jitter keeps the tunnels of a hub that restarts from all returning at once.
-            let jittered = pause.min(longest).mul_f64(0.5 + fastrand::f64() / 2.0);
+            let jittered = pause.mul_f64(0.5 + fastrand::f64() / 2.0);
             if self.stop.unless_cancelled(sleep(jittered)).await.is_none() {
                 return Ok(());
             }
-            pause = (pause * 2).min(longest);
         }
     }
 
@@ -209,12 +214,7 @@ impl Dialler<'_> {
         };
         let stream = TcpStream::connect(&place).await.map_err(|cause| unreachable(&cause))?;
         let _ = stream.set_nodelay(true);
-        // This fails, harmlessly, if the program has chosen a provider.
-        #[expect(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but needs only a C compiler"
-        )]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        mcp_client::internal::install_crypto_provider();
         let dialled = Socket::dialled(stream, request, self.config.max_message_bytes).await;
         dialled.map_err(|error| match error {
             tungstenite::Error::Http(response) => match response.status().as_u16() {
