@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Between a stdio server's lines and a tunnel's messages.
+//! Passes a tunnel's messages to a stdio server as lines, and the server's lines back.
 
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use tokio::sync::mpsc;
 use tokio::time::sleep;
 
 /// How long the output of a server that has exited is still read: its own children may hold it open.
-const LAST_WORDS: Duration = Duration::from_secs(1);
+const READ_AFTER_EXIT: Duration = Duration::from_secs(1);
 
 /// One run of the server.
 pub(super) struct Child {
@@ -38,7 +38,7 @@ impl Child {
                 () = running.exited() => {}
                 () = write_lines(stdin, incoming) => {}
             }
-            sleep(LAST_WORDS).await;
+            sleep(READ_AFTER_EXIT).await;
         };
         tokio::select! {
             read = read_lines(stdout, outgoing, max_message_bytes, has_served) => read,

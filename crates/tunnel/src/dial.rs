@@ -22,11 +22,11 @@ use tokio_tungstenite::tungstenite::{self, handshake::client::Request};
 use url::Url;
 
 use crate::child::Child;
-use crate::{End, PATH, REGISTER, Socket, TunnelLimits};
+use crate::{Disconnect, PATH, REGISTER, Socket, TunnelLimits};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 /// A connection that lasts this long starts the pauses afresh.
-const STEADY: Duration = Duration::from_secs(10);
+const STABLE_AFTER: Duration = Duration::from_secs(10);
 /// How long a server gets to exit, first after the end of its input and again after SIGTERM.
 const EXIT_WAIT: Duration = Duration::from_secs(1);
 /// How many messages may wait between the socket and the server, each way.
@@ -104,14 +104,16 @@ struct Dialler<'a> {
     config: &'a TunnelConfig,
     stop: &'a Cancellation,
     has_started: bool,
-    /// What to register as the server's.
+    /// The MCP revision that the next registration gives for the server.
     revision: Revision,
 }
 
 /// Why a connection was not made, or is over.
-enum Setback {
-    Passing(String),
-    Final(String),
+enum ConnectError {
+    /// The tunnel dials again.
+    Temporary(String),
+    /// Another attempt would fail too, so the tunnel gives up.
+    Permanent(String),
 }
 
 impl Dialler<'_> {
@@ -128,13 +130,13 @@ impl Dialler<'_> {
                 connected_at = Some(Instant::now());
                 report(TunnelEvent::Connected);
             };
-            let setback = self.connect(on_registered).await;
-            match setback {
+            let error = self.connect(on_registered).await;
+            match error {
                 _ if self.stop.is_cancelled() => return Ok(()),
-                Setback::Final(reason) => return Err(reason),
-                Setback::Passing(reason) => report(TunnelEvent::Interrupted(reason)),
+                ConnectError::Permanent(reason) => return Err(reason),
+                ConnectError::Temporary(reason) => report(TunnelEvent::Interrupted(reason)),
             }
-            if connected_at.is_some_and(|since| since.elapsed() > STEADY) {
+            if connected_at.is_some_and(|since| since.elapsed() > STABLE_AFTER) {
                 pauses = backoff.build();
             }
             let pause = pauses.next().unwrap_or(longest);
@@ -146,25 +148,25 @@ impl Dialler<'_> {
         }
     }
 
-    /// One connection, with a run of the server that is all its own.
-    async fn connect(&mut self, on_registered: impl FnOnce()) -> Setback {
+    /// Makes one connection and starts the server for it. Returns why the connection ended.
+    async fn connect(&mut self, on_registered: impl FnOnce()) -> ConnectError {
         let TunnelConfig { program, max_message_bytes, limits, .. } = self.config;
-        let mut socket = match self.within_patience(self.dial()).await {
+        let mut socket = match self.within_silence_limit(self.dial()).await {
             Ok(socket) => socket,
-            Err(setback) => return setback,
+            Err(error) => return error,
         };
         // Before registering, so that a command which is mistyped replaces no working tunnel.
         let (running, stdin, stdout) = match program.spawn() {
             Ok(started) => started,
-            Err(error) if self.has_started => return Setback::Passing(error.to_string()),
-            Err(error) => return Setback::Final(error.to_string()),
+            Err(error) if self.has_started => return ConnectError::Temporary(error.to_string()),
+            Err(error) => return ConnectError::Permanent(error.to_string()),
         };
         self.has_started = true;
         let mut child = Child { running, has_served: false };
-        if let Err(setback) = self.within_patience(self.register(&mut socket)).await {
+        if let Err(error) = self.within_silence_limit(self.register(&mut socket)).await {
             drop((socket, stdin, stdout));
             child.running.end(EXIT_WAIT).await;
-            return setback;
+            return error;
         }
         on_registered();
 
@@ -177,10 +179,10 @@ impl Dialler<'_> {
             // The socket's relay ends by itself, once it has sent the server's last messages.
             std::future::pending::<Infallible>().await
         };
-        let end = tokio::select! {
+        let disconnect = tokio::select! {
             biased;
-            () = self.stop.cancelled() => Some(End::new(End::GOING_AWAY, "the tunnel was stopped")),
-            end = socket.relay(incoming, outgoing, limits.silence) => end,
+            () = self.stop.cancelled() => Some(Disconnect::new(Disconnect::GOING_AWAY, "the tunnel was stopped")),
+            disconnect = socket.relay(incoming, outgoing, limits.silence) => disconnect,
             never = serving => match never {},
         };
         if !child.has_served {
@@ -188,21 +190,21 @@ impl Dialler<'_> {
             let is_newest = self.revision.is_stateless();
             self.revision = if is_newest { Revision::V2025_11_25 } else { Revision::V2026_07_28 };
         }
-        match end {
-            Some(end) => {
-                tokio::join!(socket.close(&end), child.running.end(EXIT_WAIT));
-                end.into()
+        match disconnect {
+            Some(disconnect) => {
+                tokio::join!(socket.close(&disconnect), child.running.end(EXIT_WAIT));
+                disconnect.into()
             }
             None => {
                 let exit = child.running.end(EXIT_WAIT).await;
-                let end = End::new(End::FAILED, overflow.unwrap_or(exit));
-                socket.close(&end).await;
-                end.into()
+                let disconnect = Disconnect::new(Disconnect::FAILED, overflow.unwrap_or(exit));
+                socket.close(&disconnect).await;
+                disconnect.into()
             }
         }
     }
 
-    async fn dial(&self) -> Result<Socket, Setback> {
+    async fn dial(&self) -> Result<Socket, ConnectError> {
         let place = format!(
             "{}:{}",
             self.url.host_str().unwrap_or_default(),
@@ -210,7 +212,7 @@ impl Dialler<'_> {
         );
         let request = self.request()?;
         let unreachable = |cause: &dyn std::fmt::Display| {
-            Setback::Passing(format!("cannot reach the hub at {place}: {cause}"))
+            ConnectError::Temporary(format!("cannot reach the hub at {place}: {cause}"))
         };
         let stream = TcpStream::connect(&place).await.map_err(|cause| unreachable(&cause))?;
         let _ = stream.set_nodelay(true);
@@ -218,11 +220,11 @@ impl Dialler<'_> {
         let dialled = Socket::dialled(stream, request, self.config.max_message_bytes).await;
         dialled.map_err(|error| match error {
             tungstenite::Error::Http(response) => match response.status().as_u16() {
-                401 => Setback::Final(
+                401 => ConnectError::Permanent(
                     "the hub refused the token: it is unknown, revoked, expired or not a tunnel's"
                         .to_owned(),
                 ),
-                403 => Setback::Passing("the service is archived".to_owned()),
+                403 => ConnectError::Temporary("the service is archived".to_owned()),
                 status => unreachable(&format!("`{PATH}` answered with HTTP status {status}")),
             },
             tungstenite::Error::Io(cause) => unreachable(&cause),
@@ -230,9 +232,9 @@ impl Dialler<'_> {
         })
     }
 
-    fn request(&self) -> Result<Request, Setback> {
+    fn request(&self) -> Result<Request, ConnectError> {
         let unusable =
-            |what| Setback::Final(format!("the hub's {what} cannot be sent in a request"));
+            |what| ConnectError::Permanent(format!("the hub's {what} cannot be sent in a request"));
         let url = self.url.as_str().replacen("http", "ws", 1);
         let mut request = url.into_client_request().map_err(|_| unusable("URL"))?;
         let bearer = HeaderValue::try_from(format!("Bearer {}", self.token));
@@ -242,7 +244,7 @@ impl Dialler<'_> {
         Ok(request)
     }
 
-    async fn register(&self, socket: &mut Socket) -> Result<(), Setback> {
+    async fn register(&self, socket: &mut Socket) -> Result<(), ConnectError> {
         let params = json!({
             "clientVersion": concat!("housekey/", env!("CARGO_PKG_VERSION")),
             "protocolVersion": self.revision.as_str(),
@@ -259,30 +261,35 @@ impl Dialler<'_> {
         let why = escape(why.unwrap_or("its answer cannot be read"));
         let reason = format!("the hub refused the registration: {why:.1000}");
         // The same roles would be refused again.
-        let is_final = reply.pointer("/error/code").and_then(Value::as_i64) == Some(INVALID_PARAMS);
-        Err(if is_final { Setback::Final(reason) } else { Setback::Passing(reason) })
+        let is_permanent =
+            reply.pointer("/error/code").and_then(Value::as_i64) == Some(INVALID_PARAMS);
+        Err(if is_permanent {
+            ConnectError::Permanent(reason)
+        } else {
+            ConnectError::Temporary(reason)
+        })
     }
 
-    async fn within_patience<T>(
+    async fn within_silence_limit<T>(
         &self,
-        work: impl Future<Output = Result<T, Setback>>,
-    ) -> Result<T, Setback> {
-        let patience = self.config.limits.silence;
-        let done = self.stop.unless_cancelled(timeout(patience, work)).await.and_then(Result::ok);
+        work: impl Future<Output = Result<T, ConnectError>>,
+    ) -> Result<T, ConnectError> {
+        let limit = self.config.limits.silence;
+        let done = self.stop.unless_cancelled(timeout(limit, work)).await.and_then(Result::ok);
         done.unwrap_or_else(|| {
-            Err(Setback::Passing(format!("the hub was silent for {patience:?}")))
+            Err(ConnectError::Temporary(format!("the hub was silent for {limit:?}")))
         })
     }
 }
 
-impl From<End> for Setback {
-    fn from(end: End) -> Self {
-        match end.code {
-            End::REPLACED => {
-                Self::Final("another tunnel of this service has replaced this one".to_owned())
+impl From<Disconnect> for ConnectError {
+    fn from(disconnect: Disconnect) -> Self {
+        match disconnect.code {
+            Disconnect::REPLACED => {
+                Self::Permanent("another tunnel of this service has replaced this one".to_owned())
             }
-            End::REVOKED => Self::Final(End::revoked().reason),
-            _ => Self::Passing(end.reason),
+            Disconnect::REVOKED => Self::Permanent(Disconnect::revoked().reason),
+            _ => Self::Temporary(disconnect.reason),
         }
     }
 }

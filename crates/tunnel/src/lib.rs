@@ -5,13 +5,13 @@
 
 mod child;
 mod dial;
-mod end;
+mod disconnect;
+mod last_heard;
 mod limits;
-mod pulse;
 mod socket;
 
 pub use dial::{TunnelConfig, TunnelEvent, offer};
-pub use end::End;
+pub use disconnect::{Disconnect, Disconnect as End};
 pub use limits::TunnelLimits;
 pub use socket::Socket;
 

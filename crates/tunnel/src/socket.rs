@@ -16,8 +16,8 @@ use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig
 use tokio_tungstenite::tungstenite::{Bytes, Error, Message};
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, client_async_tls_with_config};
 
-use super::End;
-use super::pulse::{Monitored, Pulse};
+use super::Disconnect;
+use super::last_heard::{LastHeard, Monitored};
 
 /// How long the other end has to answer a close frame.
 const CLOSE_WAIT: Duration = Duration::from_secs(2);
@@ -32,7 +32,7 @@ impl<S: AsyncRead + AsyncWrite + Send + Unpin> Io for S {}
 /// One end of a tunnel's WebSocket.
 pub struct Socket {
     frames: WebSocketStream<MaybeTlsStream<Monitored<Box<dyn Io>>>>,
-    pulse: Pulse,
+    last_heard: LastHeard,
 }
 
 impl Socket {
@@ -41,9 +41,12 @@ impl Socket {
         stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
         max_message_bytes: usize,
     ) -> Self {
-        let (pulse, stream) = Pulse::of(Box::new(stream) as Box<dyn Io>);
+        let (last_heard, stream) = LastHeard::monitor(Box::new(stream) as Box<dyn Io>);
         let (stream, config) = (MaybeTlsStream::Plain(stream), config(max_message_bytes));
-        Self { frames: WebSocketStream::from_raw_socket(stream, Role::Server, config).await, pulse }
+        Self {
+            frames: WebSocketStream::from_raw_socket(stream, Role::Server, config).await,
+            last_heard,
+        }
     }
 
     /// Makes the handshakes, of TLS too if `request` is for `wss`.
@@ -52,19 +55,19 @@ impl Socket {
         request: Request,
         max_message_bytes: usize,
     ) -> Result<Self, Error> {
-        let (pulse, stream) = Pulse::of(Box::new(stream) as Box<dyn Io>);
+        let (last_heard, stream) = LastHeard::monitor(Box::new(stream) as Box<dyn Io>);
         let config = config(max_message_bytes);
         let (frames, _) = client_async_tls_with_config(request, stream, config, None).await?;
-        Ok(Self { frames, pulse })
+        Ok(Self { frames, last_heard })
     }
 
     /// Sends one message.
-    pub async fn send(&mut self, message: String) -> Result<(), End> {
+    pub async fn send(&mut self, message: String) -> Result<(), Disconnect> {
         self.frames.send(Message::text(message)).await.map_err(broken)
     }
 
     /// Waits for the next message.
-    pub async fn receive(&mut self) -> Result<String, End> {
+    pub async fn receive(&mut self) -> Result<String, Disconnect> {
         next_message(&mut self.frames).await
     }
 
@@ -74,8 +77,8 @@ impl Socket {
         incoming: mpsc::Sender<String>,
         mut outgoing: mpsc::Receiver<String>,
         silence: Duration,
-    ) -> Option<End> {
-        let pulse = &self.pulse;
+    ) -> Option<Disconnect> {
+        let last_heard = &self.last_heard;
         let (mut sink, mut stream) = (&mut self.frames).split();
         let reading = async {
             loop {
@@ -83,14 +86,14 @@ impl Socket {
                 let received = tokio::select! {
                     biased;
                     received = next_message(&mut stream) => received,
-                    () = pulse.silent_for(silence) => {
-                        Err(End::new(End::LOST, format!("the link was silent for {silence:?}")))
+                    () = last_heard.silent_for(silence) => {
+                        Err(Disconnect::new(Disconnect::LOST, format!("the link was silent for {silence:?}")))
                     }
                 };
                 match received {
                     // If nobody takes it, `outgoing` is about to end, after its last messages.
                     Ok(message) => drop(incoming.send(message).await),
-                    Err(end) => return end,
+                    Err(disconnect) => return disconnect,
                 }
             }
         };
@@ -111,19 +114,19 @@ impl Socket {
         };
         tokio::select! {
             biased;
-            end = reading => Some(end),
-            end = writing => end,
+            disconnect = reading => Some(disconnect),
+            disconnect = writing => disconnect,
         }
     }
 
     /// Tells the other end why, unless that end closed first or is gone.
-    pub async fn close(mut self, end: &End) {
-        if end.code == End::LOST {
+    pub async fn close(mut self, disconnect: &Disconnect) {
+        if disconnect.code == Disconnect::LOST {
             return;
         }
-        let reason = end.reason.lines().next().unwrap_or_default();
+        let reason = disconnect.reason.lines().next().unwrap_or_default();
         let reason = reason.get(..reason.floor_char_boundary(REASON_BYTES)).unwrap_or_default();
-        let frame = CloseFrame { code: end.code.into(), reason: reason.into() };
+        let frame = CloseFrame { code: disconnect.code.into(), reason: reason.into() };
         let closing = async {
             let _ = self.frames.close(Some(frame)).await;
             // Leaving with bytes unread would reset the connection, and could lose the code.
@@ -151,7 +154,7 @@ fn config(max_message_bytes: usize) -> Option<WebSocketConfig> {
 
 async fn next_message(
     frames: &mut (impl Stream<Item = Result<Message, Error>> + Unpin),
-) -> Result<String, End> {
+) -> Result<String, Disconnect> {
     loop {
         match frames.next().await.unwrap_or(Err(Error::ConnectionClosed)).map_err(broken)? {
             Message::Text(text) => return Ok(text.as_str().to_owned()),
@@ -166,20 +169,20 @@ async fn next_message(
     }
 }
 
-fn closed(frame: Option<CloseFrame>) -> End {
+fn closed(frame: Option<CloseFrame>) -> Disconnect {
     let code = frame.as_ref().map_or(NO_CODE, |frame| frame.code.into());
     match frame.filter(|frame| !frame.reason.is_empty()) {
-        Some(frame) => End::new(code, authority::escape(frame.reason.as_str())),
-        None => End::new(code, format!("the other end closed the link with code {code}")),
+        Some(frame) => Disconnect::new(code, authority::escape(frame.reason.as_str())),
+        None => Disconnect::new(code, format!("the other end closed the link with code {code}")),
     }
 }
 
-fn broken(error: Error) -> End {
+fn broken(error: Error) -> Disconnect {
     match error {
         Error::Capacity(cause) => {
-            End::new(End::TOO_LARGE, format!("a message is too large: {cause}"))
+            Disconnect::new(Disconnect::TOO_LARGE, format!("a message is too large: {cause}"))
         }
-        Error::Io(cause) => End::new(End::LOST, format!("the link broke: {cause}")),
-        other => End::new(End::LOST, format!("the link broke: {other}")),
+        Error::Io(cause) => Disconnect::new(Disconnect::LOST, format!("the link broke: {cause}")),
+        other => Disconnect::new(Disconnect::LOST, format!("the link broke: {other}")),
     }
 }

@@ -12,19 +12,20 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::{Instant, sleep};
 
+/// The time of the last read from a stream. Clones share it.
 #[derive(Clone)]
-pub(super) struct Pulse(Arc<Mutex<Instant>>);
+pub(super) struct LastHeard(Arc<Mutex<Instant>>);
 
-/// A stream that tells its [`Pulse`] of each read.
+/// A stream that sets its [`LastHeard`] on each read.
 pub(super) struct Monitored<S> {
     stream: S,
-    pulse: Pulse,
+    last_heard: LastHeard,
 }
 
-impl Pulse {
-    pub(super) fn of<S>(stream: S) -> (Self, Monitored<S>) {
-        let pulse = Self(Arc::new(Mutex::new(Instant::now())));
-        (pulse.clone(), Monitored { stream, pulse })
+impl LastHeard {
+    pub(super) fn monitor<S>(stream: S) -> (Self, Monitored<S>) {
+        let last_heard = Self(Arc::new(Mutex::new(Instant::now())));
+        (last_heard.clone(), Monitored { stream, last_heard })
     }
 
     /// Ends once nothing has been heard for `span`, counting from now at the earliest.
@@ -32,11 +33,11 @@ impl Pulse {
         let mut left = span;
         while !left.is_zero() {
             sleep(left).await;
-            left = span.saturating_sub(self.last_heard().elapsed());
+            left = span.saturating_sub(self.time().elapsed());
         }
     }
 
-    fn last_heard(&self) -> MutexGuard<'_, Instant> {
+    fn time(&self) -> MutexGuard<'_, Instant> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -49,7 +50,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for Monitored<S> {
     ) -> Poll<io::Result<()>> {
         let read = Pin::new(&mut self.stream).poll_read(context, buffer);
         if read.is_ready() {
-            *self.pulse.last_heard() = Instant::now();
+            *self.last_heard.time() = Instant::now();
         }
         read
     }

@@ -5,14 +5,14 @@
 
 /// Why a connection ends: a WebSocket close code, and words for a person.
 #[derive(Clone, Debug)]
-pub struct End {
+pub struct Disconnect {
     /// The close code.
     pub code: u16,
     /// Why, for a person to read.
     pub reason: String,
 }
 
-impl End {
+impl Disconnect {
     /// The hub or the tunnel is stopping.
     pub const GOING_AWAY: u16 = 1001;
     /// Never sent: it stands for a connection that ended without a close frame.
