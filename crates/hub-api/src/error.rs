@@ -56,6 +56,12 @@ impl Error {
         move |cause| Self::File { path: path.to_owned(), cause }
     }
 
+    /// The refusal of a plan for the step at `index` of `count`.
+    #[doc(hidden)]
+    pub fn in_step(index: usize, count: usize, problem: String) -> Self {
+        Self::Refused(if count > 1 { format!("step {}: {problem}", index + 1) } else { problem })
+    }
+
     /// The refusal "there is no WHAT `NAME`".
     #[doc(hidden)]
     pub fn missing(what: &str, name: &str) -> Self {

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
+use hub_store::lock;
 use mcp_catalog::{Changes, Error, ToolCatalog, ToolList, ToolSpec};
 use serde_json::json;
 
@@ -13,7 +14,6 @@ use crate::Caller;
 use crate::dispatch::{Resolved, resolve};
 use crate::hub::Core;
 use crate::offer::Offer;
-use crate::sync::lock;
 
 /// A list, and the offers that it was made from.
 #[derive(Debug)]

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, Once, Weak};
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use hub_store::{AuditLog, Store, hash_token, lock};
 use mcp_catalog::{
     Cancellation, Change, Changes, Context, Dispatch, Peer, Progress, Refusal, ToolCall,
     ToolCatalog, ToolList, ToolResult, ToolSpec,
@@ -18,16 +19,13 @@ use mcp_registry::Grouped;
 use serde_json::Value;
 
 use crate::admin::SignIns;
-use crate::audit::{Log, Masking, Recorder};
+use crate::audit::{Masking, Recorder};
 use crate::dispatch::{InFlight, unaudited};
-use crate::keys::Keys;
 use crate::kinds::Queues;
 use crate::offer::OfService;
 use crate::snapshot::Snapshot;
-use crate::store::Store;
-use crate::sync::lock;
 use crate::webhook::Notices;
-use crate::{Admin, Caller, Config, Outcome, Result, Token, tokens};
+use crate::{Admin, Caller, Config, Outcome, Result, Time, Token};
 
 /// How soon connected clients hear of another process's change. Calls are bound by it at once.
 const WATCH_EVERY: Duration = Duration::from_millis(200);
@@ -55,8 +53,7 @@ pub(crate) struct Core {
 pub(crate) struct Shared {
     pub(crate) config: Config,
     pub(crate) store: Arc<Store>,
-    pub(crate) keys: Keys,
-    pub(crate) log: Log,
+    pub(crate) log: AuditLog,
     /// Reaches connected clients. Told of all three lists after any change to the store.
     pub(crate) changes: Changes,
     pub(crate) queues: Queues,
@@ -69,14 +66,12 @@ impl Hub {
     ///
     /// If the folder, the key or the store cannot be used, or a later release wrote the store.
     pub fn open(config: Config) -> Result<Self> {
-        let store = Arc::new(Store::open(&config.data_dir, config.store_wait)?);
-        let key_file = config.key_file.clone();
-        let keys = Keys::open(&key_file.unwrap_or_else(|| config.data_dir.join("housekey.key")))?;
-        let log = Log::start(&store, config.max_audit_backlog_bytes)?;
+        let key_file = config.key_file.as_deref();
+        let store = Store::open(&config.data_dir, key_file, config.store_wait, Time::now)?;
+        let log = AuditLog::start(&store, config.max_audit_backlog_bytes)?;
         let shared = Arc::new(Shared {
             config,
             store,
-            keys,
             log,
             changes: Changes::new(),
             queues: Queues::default(),
@@ -109,7 +104,7 @@ impl Hub {
     ///
     /// If the store cannot be read.
     pub fn authenticate(&self, token: &str) -> Result<Option<Token>> {
-        Ok(self.core().snapshot()?.token(&tokens::hash(token)).cloned())
+        Ok(self.core().snapshot()?.token(&hash_token(token)).cloned())
     }
 
     /// The owner's tools.
@@ -130,7 +125,7 @@ impl Hub {
             .resources(self.core().clone())
             .completer(self.core().clone())
             .logging()
-            .state_key(self.core().shared.keys.derive("requestState"))
+            .state_key(self.core().shared.store.keys().derive("requestState"))
             .build()
     }
 
@@ -196,7 +191,7 @@ impl Core {
     /// Asks the store itself.
     fn reload(&self) -> Result<Arc<Snapshot>> {
         let mut current = lock(&self.snapshot);
-        if self.shared.store.read(|db| db.epoch())? == current.epoch {
+        if self.shared.store.epoch()? == current.epoch {
             return Ok(current.clone());
         }
         let next = Arc::new(Snapshot::load(&self.shared, &current)?);

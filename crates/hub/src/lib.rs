@@ -5,7 +5,6 @@
 
 mod access;
 mod admin;
-mod approvals;
 mod audit;
 mod caller;
 mod catalog;
@@ -13,20 +12,14 @@ mod config;
 mod dispatch;
 mod http;
 mod hub;
-mod keys;
 mod kinds;
 mod names;
 mod oauth;
 mod offer;
 mod passthrough;
-mod proposals;
 mod remote;
-mod secrets;
 mod service;
 mod snapshot;
-mod store;
-mod sync;
-mod tokens;
 mod tunnel;
 mod webhook;
 

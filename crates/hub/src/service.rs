@@ -8,22 +8,20 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use authority::{Facts, Grant, Roles, Verdict};
 use futures_util::FutureExt;
+use hub_store::{Credentials, ServiceSecrets, StoredService, lock};
 use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::Result;
 use crate::hub::Shared;
 use crate::kinds::{self, Backend, Broken, Setup};
 use crate::offer::Offer;
-use crate::secrets::Credentials;
-use crate::store::{SealedSecret, StoredService};
-use crate::sync::lock;
 
 /// Everything costly in it is built on first use, so a process pays only for what it serves.
 pub(crate) struct Service {
     pub(crate) declared: Arc<house_model::Service>,
     pub(crate) stored: StoredService,
     slug: Arc<str>,
-    secrets: Vec<SealedSecret>,
+    secrets: ServiceSecrets,
     shared: Arc<Shared>,
     roles: OnceLock<Roles>,
     running: Arc<Running>,
@@ -41,7 +39,7 @@ impl Service {
     /// Keeps as much of `previous` as is still true.
     pub(crate) fn load(
         stored: StoredService,
-        secrets: Vec<SealedSecret>,
+        secrets: ServiceSecrets,
         previous: Option<&Arc<Self>>,
         shared: &Arc<Shared>,
     ) -> Result<Arc<Self>> {
@@ -82,7 +80,7 @@ impl Service {
 
     /// The error is for the owner.
     pub(crate) fn credentials(&self) -> Result<Credentials, String> {
-        Credentials::open(&self.shared.keys, &self.secrets).map_err(|name| {
+        self.shared.store.open_credentials(&self.secrets).map_err(|name| {
             format!(
                 "its secret `{name}` was stored under another key; restore that or set it again"
             )

@@ -11,7 +11,6 @@ use house_model::Account;
 
 use crate::catalog::CachedList;
 use crate::hub::Shared;
-use crate::secrets::CREDENTIAL;
 use crate::service::Service;
 use crate::{Caller, Error, LearnedRule, Result, Time, Token, names, oauth};
 
@@ -40,45 +39,36 @@ type ListKey = (Arc<str>, Option<Arc<str>>);
 
 impl Snapshot {
     pub(crate) fn load(shared: &Arc<Shared>, previous: &Self) -> Result<Self> {
-        shared.store.read(|db| {
-            db.version()?;
-            let mut next = Self { epoch: db.epoch()?, accounts: db.accounts()?, ..Self::default() };
-            next.tokens = db.tokens()?.into_iter().collect();
-            for rule in db.rules(Time::now())? {
-                let of_account = next.rules.entry(rule.account.clone()).or_default();
-                of_account.entry(rule.service.clone()).or_default().push(rule);
-            }
+        let contents = shared.store.contents()?;
+        let mut next = Self {
+            epoch: contents.epoch,
+            accounts: contents.accounts,
+            tokens: contents.tokens,
+            ..Self::default()
+        };
+        for rule in contents.rules {
+            let of_account = next.rules.entry(rule.account.clone()).or_default();
+            of_account.entry(rule.service.clone()).or_default().push(rule);
+        }
 
-            let mut known_values = Vec::new();
-            let mut secrets: HashMap<_, Vec<_>> = HashMap::new();
-            for secret in db.secrets()? {
-                match secret.open(&shared.keys) {
-                    Some(record) if secret.purpose == oauth::RECORD => {
-                        known_values.extend(oauth::secrets_in(&record));
-                    }
-                    value => known_values.extend(value),
-                }
-                if [CREDENTIAL, oauth::LOGIN].contains(&secret.purpose.as_str()) {
-                    secrets.entry(secret.service.clone()).or_default().push(secret);
-                }
-            }
-            for stored in db.services()? {
-                let variables = house_tools::env::names(&stored.definition);
-                let variables = variables.filter(|name| !PLAIN_VARIABLES.contains(name));
-                known_values.extend(variables.filter_map(|name| std::env::var(name).ok()));
+        let mut known_values = contents.secret_values;
+        known_values
+            .extend(contents.sign_ins.iter().flat_map(|sign_in| oauth::secrets_in(sign_in)));
+        for (stored, secrets) in contents.services {
+            let variables = house_tools::env::names(&stored.definition);
+            let variables = variables.filter(|name| !PLAIN_VARIABLES.contains(name));
+            known_values.extend(variables.filter_map(|name| std::env::var(name).ok()));
 
-                let slug = stored.slug.clone();
-                let secrets = secrets.remove(&slug).unwrap_or_default();
-                let service = Service::load(stored, secrets, previous.services.get(&slug), shared)?;
-                let prefix = names::short_prefix(&slug);
-                if prefix != slug {
-                    next.by_short_prefix.insert(prefix.into_owned(), service.clone());
-                }
-                next.services.insert(slug, service);
+            let slug = stored.slug.clone();
+            let service = Service::load(stored, secrets, previous.services.get(&slug), shared)?;
+            let prefix = names::short_prefix(&slug);
+            if prefix != slug {
+                next.by_short_prefix.insert(prefix.into_owned(), service.clone());
             }
-            next.credentials = Arc::new(Secrets::new(known_values));
-            Ok(next)
-        })
+            next.services.insert(slug, service);
+        }
+        next.credentials = Arc::new(Secrets::new(known_values));
+        Ok(next)
     }
 
     /// The error names the nearest account, so it is for the owner's eyes.

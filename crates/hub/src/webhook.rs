@@ -12,7 +12,8 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use authority::Risk;
-use hub_api::{OWNER_SERVICE, WebhookFormat, WebhookInfo, WebhookInfoFields};
+use hub_api::{WebhookFormat, WebhookInfo, WebhookInfoFields};
+use hub_store::lock;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, RequestBuilder};
 use serde::{Deserialize, Serialize};
@@ -22,13 +23,7 @@ use tokio::time::{sleep, timeout};
 use url::{Host, Url};
 
 use crate::hub::Shared;
-use crate::keys::Keys;
-use crate::store::{Db, SealedSecret};
-use crate::sync::lock;
 use crate::{Approval, Error, Result, Time};
-
-/// Where among the secrets it is kept: whoever knows a topic's or a webhook's URL can use it.
-const PLACE: [&str; 3] = [OWNER_SERVICE, "webhook", "approvals"];
 
 /// The pauses before a refused connection is tried again.
 const RETRY_AFTER: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
@@ -64,7 +59,7 @@ impl Notices {
     pub(crate) fn announce(&self, shared: &Shared, approval: &Approval) {
         let (id, wait) = (approval.id.clone(), shared.config.webhook_wait);
         let warn = move |error: Error| tracing::warn!(approval = id, "{error}");
-        let webhook = match shared.store.read(|db| Webhook::load(db, &shared.keys)) {
+        let webhook = match shared.store.webhook::<Webhook>() {
             Ok(Some(webhook)) => webhook,
             Ok(None) => return,
             Err(error) => return warn(error),
@@ -100,26 +95,6 @@ impl Webhook {
         let is_ntfy = url.host_str().is_some_and(|host| host.contains("ntfy"));
         let guess = if is_ntfy { WebhookFormat::Ntfy } else { WebhookFormat::Json };
         Ok(Self { url, format: format.unwrap_or(guess), console })
-    }
-
-    pub(crate) fn load(db: &Db<'_>, keys: &Keys) -> Result<Option<Self>> {
-        let is_it = |it: &SealedSecret| [&it.service, &it.purpose, &it.name] == PLACE;
-        let open = |sealed: SealedSecret| {
-            sealed.open(keys).and_then(|text| serde_json::from_str(&text).ok()).ok_or_else(|| {
-                Error::Refused("the webhook was stored under another key; set it again".into())
-            })
-        };
-        db.secrets()?.into_iter().find(is_it).map(open).transpose()
-    }
-
-    pub(crate) fn store(&self, db: &Db<'_>, keys: &Keys) -> Result<()> {
-        db.put_secret(&SealedSecret::new(keys, PLACE, &json!(self).to_string())?)
-    }
-
-    /// Returns whether there was one.
-    pub(crate) fn delete(db: &Db<'_>) -> Result<bool> {
-        let [service, purpose, name] = PLACE;
-        db.delete_secret(service, purpose, name)
     }
 
     pub(crate) fn info(&self) -> WebhookInfo {

@@ -7,14 +7,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hub_api::request::{Approve, Done, ListApprovals, ListRules, Reject, RevokeRule};
-use serde_json::json;
+use hub_store::Always;
 
 use super::catalog::AdminTool;
-use super::change_record;
-use crate::approvals::{self, Always};
 use crate::hub::Core;
-use crate::store::Db;
-use crate::{Approval, Decided, Error, LearnedRule, Result, Time};
+use crate::{Approval, Decided, Error, LearnedRule, Result};
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
@@ -27,7 +24,7 @@ pub(super) fn tools() -> Vec<AdminTool> {
 }
 
 async fn list(core: Arc<Core>, ListApprovals { all }: ListApprovals) -> Result<Vec<Approval>> {
-    core.shared.store.scan(move |db| db.approvals(!all, Time::now())).await
+    core.shared.store.approvals(!all).await
 }
 
 async fn approve(core: Arc<Core>, request: Approve) -> Result<Decided> {
@@ -36,26 +33,18 @@ async fn approve(core: Arc<Core>, request: Approve) -> Result<Decided> {
         return Err(Error::Refused("`wide` and `for_seconds` need `always`".into()));
     }
     let rules = always.then_some(Always { wide, lifetime: for_seconds.map(Duration::from_secs) });
-    let work = move |db: &Db<'_>| approvals::approve(db, &id, rules);
-    let store = &core.shared.store;
-    if always { store.change(work).await } else { store.write(work).await }
+    core.shared.store.approve(id, rules).await
 }
 
 async fn reject(core: Arc<Core>, Reject { id }: Reject) -> Result<Decided> {
-    core.shared.store.write(move |db| approvals::reject(db, &id)).await
+    core.shared.store.reject(id).await
 }
 
 async fn rules(core: Arc<Core>, _: ListRules) -> Result<Vec<LearnedRule>> {
-    core.shared.store.scan(|db| db.rules(Time::now())).await
+    core.shared.store.rules().await
 }
 
 async fn revoke_rule(core: Arc<Core>, RevokeRule { id }: RevokeRule) -> Result<Done> {
-    let revoke = move |db: &Db<'_>| {
-        let rule = db.rules(Time::now())?.into_iter().find(|rule| rule.id == id);
-        let rule = rule.ok_or_else(|| Error::missing("rule", &id))?;
-        db.delete_rule(&id)?;
-        db.insert_record(&change_record("rule_revoke", json!(rule).to_string())).map(drop)
-    };
-    core.shared.store.change(revoke).await?;
+    core.shared.store.revoke_rule(id).await?;
     Ok(Done {})
 }

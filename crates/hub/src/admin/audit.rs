@@ -7,12 +7,9 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use hub_api::request::Retention;
-use serde_json::json;
 
 use super::catalog::AdminTool;
-use super::change_record;
 use crate::hub::Core;
-use crate::store::Db;
 use crate::{AuditQuery, Record, Result};
 
 const PAGE: u32 = 100;
@@ -29,18 +26,13 @@ async fn list(core: Arc<Core>, query: AuditQuery) -> Result<Vec<Record>> {
     // What is in the store already can still be read if this fails.
     let _ = core.shared.log.flush().await;
     let limit = query.limit.unwrap_or(PAGE).min(LARGEST_PAGE);
-    core.shared.store.scan(move |db| db.records(&query, limit)).await
+    core.shared.store.records(query, limit).await
 }
 
 async fn retention(core: Arc<Core>, request: Retention) -> Result<Retention> {
     let store = &core.shared.store;
     if let Some(days) = request.days {
-        let request = request.clone();
-        let set = move |db: &Db<'_>| {
-            db.set_audit_days(days.get())?;
-            db.insert_record(&change_record("audit_retention", json!(request).to_string()))
-        };
-        store.write(set).await?;
+        store.set_audit_days(days.get()).await?;
     }
-    Ok(Retention { days: NonZeroU32::new(store.read(|db| db.audit_days())?) })
+    Ok(Retention { days: NonZeroU32::new(store.audit_days()?) })
 }

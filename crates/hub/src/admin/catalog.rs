@@ -6,7 +6,8 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use hub_api::request::Request;
-use hub_api::{OWNER_SERVICE, wire};
+use hub_api::{Time, wire};
+use hub_store::Entry;
 use mcp_catalog::{
     BoxFuture, Context, Dispatch, Hint, Refusal, ToolCall, ToolCatalog, ToolList, ToolResult,
     ToolSpec,
@@ -15,7 +16,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::audit::Entry;
 use crate::catalog::internal;
 use crate::hub::Core;
 use crate::{Error, Outcome, Result};
@@ -101,10 +101,7 @@ impl AdminCatalog {
     /// Without its arguments or the reason, either of which may hold a secret.
     fn record_refusal(&self, tool: &AdminTool) {
         if !tool.is_read_only {
-            let entry = Entry {
-                service: Some(OWNER_SERVICE.into()),
-                ..Entry::new(tool.name, Outcome::Invalid)
-            };
+            let entry = Entry::by_owner(tool.name, Outcome::Invalid, Time::now());
             self.0.shared.log.record(entry, None);
         }
     }

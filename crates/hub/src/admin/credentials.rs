@@ -6,19 +6,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use house_model::Kind;
 use hub_api::request::{
-    DeleteSecret, Done, IssueToken, ListSecrets, ListTokens, RevokeToken, Secret, SetSecret,
+    DeleteSecret, Done, IssueToken, ListSecrets, ListTokens, RevokeToken, SetSecret,
 };
-use hub_api::{IssuedTokenFields, TokenFields};
-use serde_json::json;
+use hub_api::{Error, IssuedToken, Result, Token};
+use hub_store::Holder;
 
 use super::catalog::AdminTool;
-use super::change_record;
 use crate::hub::Core;
-use crate::secrets::{self, CREDENTIAL};
-use crate::store::{Db, SealedSecret};
-use crate::{Error, IssuedToken, Result, Time, Token, keys, tokens};
 
 const ACCOUNT_TOKEN_DAYS: u32 = 90;
 
@@ -34,114 +29,44 @@ pub(super) fn tools() -> Vec<AdminTool> {
 }
 
 async fn issue(core: Arc<Core>, request: IssueToken) -> Result<IssuedToken> {
-    let IssueToken { account, service, owner, days } = request;
-    if [account.is_some(), service.is_some(), owner].into_iter().filter(|is| *is).count() != 1 {
-        return Err(Error::Refused(
-            "a token is for one of `account`, `service` and `owner`".into(),
-        ));
-    }
-    if let Some(account) = &account {
-        core.snapshot()?.require_account(account)?;
-    }
-    let days = days.or(account.as_ref().map(|_| ACCOUNT_TOKEN_DAYS)).filter(|days| *days > 0);
-    let created_at = Time::now();
-    let expires_at = days.map(|days| created_at.plus(Duration::from_hours(24 * u64::from(days))));
-    let token = Token::from(TokenFields {
-        id: keys::random_id()?,
-        account,
-        service,
-        owner,
-        created_at,
-        expires_at,
-    });
-    let issued = IssuedToken::from(IssuedTokenFields {
-        id: token.id.clone(),
-        token: tokens::generate()?,
-        expires_at,
-    });
-    let hash = tokens::hash(&issued.token);
-    let insert = move |db: &Db<'_>| {
-        if let Some(slug) = &token.service {
-            let service = db.service(slug)?.ok_or_else(|| Error::missing("service", slug))?;
-            if service.kind != Kind::Tunnel {
-                return Err(Error::Refused(format!(
-                    "`{slug}` is not a tunnel, so it needs no token"
-                )));
-            }
+    let IssueToken { account, service, owner, mut days } = request;
+    let holder = match (account, service, owner) {
+        (Some(account), None, false) => {
+            core.snapshot()?.require_account(&account)?;
+            days = days.or(Some(ACCOUNT_TOKEN_DAYS));
+            Holder::Account(account)
         }
-        db.insert_token(&token, &hash)?;
-        db.insert_record(&change_record("token_issue", json!(token).to_string()))
+        (None, Some(service), false) => Holder::Tunnel(service),
+        (None, None, true) => Holder::Owner,
+        _ => {
+            let problem = "a token is for one of `account`, `service` and `owner`";
+            return Err(Error::Refused(problem.into()));
+        }
     };
-    core.shared.store.change(insert).await?;
-    Ok(issued)
+    let lifetime =
+        days.filter(|days| *days > 0).map(|days| Duration::from_hours(24 * u64::from(days)));
+    core.shared.store.issue_token(holder, lifetime).await
 }
 
 async fn list(core: Arc<Core>, _: ListTokens) -> Result<Vec<Token>> {
-    Ok(core
-        .shared
-        .store
-        .scan(|db| db.tokens())
-        .await?
-        .into_iter()
-        .map(|(_, token)| token)
-        .collect())
+    core.shared.store.tokens().await
 }
 
 async fn revoke(core: Arc<Core>, RevokeToken { id }: RevokeToken) -> Result<Done> {
-    let delete = move |db: &Db<'_>| {
-        // Somebody who has found a leaked token has the token, not its id.
-        let hash = tokens::hash(&id);
-        let found =
-            db.tokens()?.into_iter().find(|(known, token)| token.id == id || *known == hash);
-        let shown = if id.starts_with(tokens::PREFIX) { authority::MASKED } else { &id };
-        let (_, token) = found.ok_or_else(|| Error::missing("token", shown))?;
-        db.delete_token(&token.id)?;
-        db.insert_record(&change_record("token_revoke", json!(token).to_string())).map(drop)
-    };
-    core.shared.store.change(delete).await?;
+    core.shared.store.revoke_token(id).await?;
     Ok(Done {})
 }
 
 async fn set_secret(core: Arc<Core>, request: SetSecret) -> Result<Done> {
-    let SetSecret { service: slug, name, value: Secret(value), early, origin } = request;
-    let shared = core.shared.clone();
-    let set = move |db: &Db<'_>| {
-        let service = db.service(&slug)?;
-        if service.is_none() {
-            if !early || authority::check_service_slug(&slug).is_err() {
-                return Err(Error::missing("service", &slug));
-            }
-            origin
-                .iter()
-                .try_for_each(|url| secrets::bind_to_origin(db, &shared.keys, &slug, url))?;
-        }
-        secrets::check(service.as_ref().map(|service| &service.kind), &name, &value)?;
-        db.put_secret(&SealedSecret::new(&shared.keys, [&slug, CREDENTIAL, &name], &value)?)?;
-        let shown = json!({"service": slug, "name": name});
-        db.insert_record(&change_record("secret_set", shown.to_string())).map(drop)
-    };
-    core.shared.store.change(set).await?;
+    core.shared.store.set_credential(request).await?;
     Ok(Done {})
 }
 
-async fn secret_names(
-    core: Arc<Core>,
-    ListSecrets { service }: ListSecrets,
-) -> Result<Vec<String>> {
-    core.shared.store.read(|db| db.secret_names(&service, CREDENTIAL))
+async fn secret_names(core: Arc<Core>, request: ListSecrets) -> Result<Vec<String>> {
+    core.shared.store.credential_names(&request.service)
 }
 
-async fn delete_secret(
-    core: Arc<Core>,
-    DeleteSecret { service, name }: DeleteSecret,
-) -> Result<Done> {
-    let delete = move |db: &Db<'_>| {
-        if !db.delete_secret(&service, CREDENTIAL, &name)? {
-            return Err(Error::missing("secret", &name));
-        }
-        let shown = json!({"service": service, "name": name});
-        db.insert_record(&change_record("secret_delete", shown.to_string())).map(drop)
-    };
-    core.shared.store.change(delete).await?;
+async fn delete_secret(core: Arc<Core>, request: DeleteSecret) -> Result<Done> {
+    core.shared.store.delete_credential(request.service, request.name).await?;
     Ok(Done {})
 }

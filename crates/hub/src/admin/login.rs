@@ -7,13 +7,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use hub_api::request::{BeginLogin, Done, FinishLogin, LoginBegun, LoginFinished, Logout};
+use hub_store::{SaveReason, lock, oauth_settings};
 use mcp_client::oauth::SignIn;
 
 use super::catalog::AdminTool;
 use crate::hub::Core;
 use crate::kinds::{Setup, endpoint};
-use crate::oauth::{self, Occasion};
-use crate::sync::lock;
+use crate::oauth;
 use crate::{Error, Result};
 
 /// The sign-ins that wait for the owner: the latest of each service.
@@ -29,9 +29,9 @@ pub(super) fn tools() -> Vec<AdminTool> {
 
 async fn begin(core: Arc<Core>, request: BeginLogin) -> Result<LoginBegun> {
     let setup = setup_of(&core, &request.service)?;
-    let settings = oauth::settings(&setup.service).ok_or_else(|| not_oauth(&request.service))?;
+    let settings = oauth_settings(&setup.service).ok_or_else(|| not_oauth(&request.service))?;
     let endpoint = endpoint(settings, &setup.credentials.0).map_err(Error::Refused)?;
-    let mut client = oauth::client(&setup, Occasion::Login);
+    let mut client = oauth::client(&setup, SaveReason::Login);
     if let Some(id) = &request.client_id {
         client =
             client.with_client(id, request.client_secret.as_ref().map(|secret| secret.0.as_str()));
@@ -54,10 +54,13 @@ async fn finish(core: Arc<Core>, request: FinishLogin) -> Result<LoginFinished> 
 }
 
 async fn logout(core: Arc<Core>, Logout { service }: Logout) -> Result<Done> {
-    match oauth::forget(&setup_of(&core, &service)?).await? {
-        true => Ok(Done {}),
-        false => Err(Error::Refused(format!("`{service}` is not logged in"))),
+    if !core.snapshot()?.services.contains_key(&service) {
+        return Err(Error::missing("service", &service));
     }
+    if !core.shared.store.delete_sign_in(service.clone()).await? {
+        return Err(Error::Refused(format!("`{service}` is not logged in")));
+    }
+    Ok(Done {})
 }
 
 fn setup_of(core: &Core, slug: &str) -> Result<Setup> {

@@ -20,7 +20,7 @@ mod webhook;
 use std::sync::Arc;
 
 use hub_api::request::Request;
-use hub_api::{OWNER_SERVICE, wire};
+use hub_api::wire;
 use mcp_catalog::{Context, ToolResult};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -28,9 +28,8 @@ use serde_json::Value;
 pub(crate) use self::catalog::AdminCatalog;
 use self::catalog::{AdminTool, ITEMS, STALE};
 pub(crate) use self::login::SignIns;
-use crate::audit::Entry;
 use crate::hub::Core;
-use crate::{Error, Outcome, Result, remote};
+use crate::{Error, Result, remote};
 
 fn tools() -> Vec<AdminTool> {
     let topics = [
@@ -139,13 +138,4 @@ fn read<T: DeserializeOwned>(tool: &str, result: ToolResult) -> Result<T> {
     }
     serde_json::from_value(value)
         .map_err(|error| Error::Refused(format!("cannot read the answer of `{tool}`: {error}")))
-}
-
-/// The record of one of the owner's changes, to insert in the change's own transaction.
-pub(crate) fn change_record(tool: &str, arguments: String) -> Entry {
-    Entry {
-        service: Some(OWNER_SERVICE.into()),
-        arguments: Some(arguments),
-        ..Entry::new(tool, Outcome::Ok)
-    }
 }

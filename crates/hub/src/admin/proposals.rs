@@ -8,15 +8,13 @@ use std::sync::Arc;
 use house_model::Kind;
 use hub_api::ProposalFields;
 use hub_api::request::{DismissProposal, Done, ListProposals};
-use serde_json::json;
+use hub_store::StoredProposal;
 
 use super::catalog::AdminTool;
-use super::change_record;
 use super::inspect::check_filter;
 use crate::hub::Core;
-use crate::proposals::{self, Request};
-use crate::store::Db;
-use crate::{Error, Proposal, Result};
+use crate::kinds::proposed_capability;
+use crate::{Proposal, Result};
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
@@ -28,15 +26,15 @@ pub(super) fn tools() -> Vec<AdminTool> {
 async fn list(core: Arc<Core>, filter: ListProposals) -> Result<Vec<Proposal>> {
     let snapshot = core.snapshot()?;
     let pattern = check_filter(&snapshot, &filter.account, &filter.capability)?;
-    let describe = |request: Request| {
+    let describe = |request: StoredProposal| {
         let Kind::Process(settings) = &snapshot.services.get(&request.service)?.declared.kind
         else {
             return None;
         };
-        let capability = request.capability(settings);
+        let capability = proposed_capability(&request.name, settings);
         let is_wanted = filter.account.as_ref().is_none_or(|account| *account == request.account)
             && pattern.as_ref().is_none_or(|pattern| pattern.covers(&capability));
-        let Request { account, service, name, reason, created_at } = request;
+        let StoredProposal { account, service, name, reason, created_at } = request;
         let capability = capability.to_string();
         is_wanted.then_some(Proposal::from(ProposalFields {
             name,
@@ -47,17 +45,11 @@ async fn list(core: Arc<Core>, filter: ListProposals) -> Result<Vec<Proposal>> {
             created_at,
         }))
     };
-    let stored = core.shared.store.scan(|db| db.proposals(None)).await?;
+    let stored = core.shared.store.proposals().await?;
     Ok(stored.into_iter().filter_map(describe).collect())
 }
 
 async fn dismiss(core: Arc<Core>, request: DismissProposal) -> Result<Done> {
-    let dismiss = move |db: &Db<'_>| {
-        if !db.delete_proposals(&request.service, &proposals::tool_name(&request.name))? {
-            return Err(Error::missing("proposal", &request.name));
-        }
-        db.insert_record(&change_record("proposal_dismiss", json!(request).to_string())).map(drop)
-    };
-    core.shared.store.write(dismiss).await?;
+    core.shared.store.dismiss_proposal(request.service, request.name).await?;
     Ok(Done {})
 }

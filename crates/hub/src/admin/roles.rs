@@ -7,12 +7,11 @@ use std::sync::Arc;
 
 use house_model::Kind;
 use hub_api::request::{AcceptRoleChanges, ListRoleChanges};
+use hub_store::TunnelRoles;
 use serde_json::json;
 
 use super::catalog::AdminTool;
-use super::change_record;
 use crate::hub::Core;
-use crate::store::Db;
 use crate::tunnel::roles;
 use crate::{Error, Result, RoleChange};
 
@@ -23,36 +22,34 @@ pub(super) fn tools() -> Vec<AdminTool> {
     ]
 }
 
-async fn list(
-    core: Arc<Core>,
-    ListRoleChanges { service }: ListRoleChanges,
-) -> Result<Vec<RoleChange>> {
-    core.shared.store.scan(move |db| held(db, &service)).await
+async fn list(core: Arc<Core>, request: ListRoleChanges) -> Result<Vec<RoleChange>> {
+    Ok(roles::waiting_changes(&roles_of(&core, &request.service)?))
 }
 
 async fn accept(core: Arc<Core>, request: AcceptRoleChanges) -> Result<Vec<RoleChange>> {
-    let AcceptRoleChanges { service, changes } = request;
-    let masking = core.masking(&*core.snapshot()?);
-    let work = move |db: &Db<'_>| {
-        let held = held(db, &service)?;
-        if changes.is_some_and(|seen| json!(seen) != json!(held)) {
-            let problem = format!("the roles of `{service}` have changed again; look once more");
-            return Err(Error::Refused(problem));
+    let AcceptRoleChanges { service, changes: seen } = request;
+    let changed_again =
+        || Error::Refused(format!("the roles of `{service}` have changed again; look once more"));
+    let current = roles_of(&core, &service)?;
+    let changes = roles::waiting_changes(&current);
+    if seen.is_some_and(|seen| json!(seen) != json!(changes)) {
+        return Err(changed_again());
+    }
+    if !changes.is_empty() {
+        let masking = core.masking(&*core.snapshot()?);
+        let shown = masking.bounded(&json!({"service": service, "changes": changes}));
+        if !core.shared.store.accept_tunnel_roles(service.clone(), current, shown).await? {
+            return Err(changed_again());
         }
-        if !held.is_empty() {
-            roles::accept(db, &service)?;
-            let shown = masking.bounded(&json!({"service": service, "changes": held}));
-            db.insert_record(&change_record("role_change_accept", shown))?;
-        }
-        Ok(held)
-    };
-    core.shared.store.change(work).await
+    }
+    Ok(changes)
 }
 
-fn held(db: &Db<'_>, slug: &str) -> Result<Vec<RoleChange>> {
-    let service = db.service(slug)?.ok_or_else(|| Error::missing("service", slug))?;
-    if service.kind != Kind::Tunnel {
+fn roles_of(core: &Core, slug: &str) -> Result<TunnelRoles> {
+    let snapshot = core.snapshot()?;
+    let service = snapshot.services.get(slug).ok_or_else(|| Error::missing("service", slug))?;
+    if service.declared.kind != Kind::Tunnel {
         return Err(Error::Refused(format!("`{slug}` is not a tunnel: its roles are in the file")));
     }
-    roles::held(db, slug)
+    core.shared.store.tunnel_roles(slug)
 }

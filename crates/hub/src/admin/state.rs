@@ -3,24 +3,22 @@
 
 //! Reading and changing services, accounts and grants.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use authority::{MASKED, Mask};
-use house_model::{Change, State};
+use house_model::Change;
 use house_tools::env;
 use hub_api::request::{
     Accounts, Apply, GetState, ListAccounts, ListServices, PreviewAccess, Services, Step,
 };
-use hub_api::{Applied, AppliedFields, StoredState, StoredStateFields};
+use hub_api::{Applied, StoredState};
+use hub_store::RecordedChange;
 use mcp_catalog::Object;
 use serde_json::{Value, json};
 
 use super::catalog::AdminTool;
-use super::change_record;
 use crate::hub::Core;
-use crate::store::Db;
-use crate::{AccessChange, Error, Result, access, proposals, secrets};
+use crate::{AccessChange, Error, Result, access};
 
 pub(super) fn tools() -> Vec<AdminTool> {
     let step = |tool: &'static str, keys: &'static [&str], description| {
@@ -56,10 +54,7 @@ fn step_schema(required: &[&str]) -> Value {
 }
 
 async fn state(core: Arc<Core>, _: GetState) -> Result<StoredState> {
-    let read = |db: &Db<'_>| {
-        Ok(StoredState::from(StoredStateFields { state: db.state()?, revision: db.revision()? }))
-    };
-    core.shared.store.scan(read).await
+    core.shared.store.state().await
 }
 
 async fn services(core: Arc<Core>, _: ListServices) -> Result<Services> {
@@ -84,73 +79,21 @@ async fn preview(
     PreviewAccess { steps }: PreviewAccess,
 ) -> Result<Vec<AccessChange>> {
     let steps: Vec<_> = steps.into_iter().filter_map(|step| parse_step(step).ok()).collect();
-    let before = core.shared.store.scan(|db| db.state()).await?;
+    let before = core.shared.store.state().await?.state;
     let known = core.snapshot()?;
     Ok(access::compare(&before, &steps, &known).await)
 }
 
 async fn run(core: Arc<Core>, steps: Vec<Step>, revision: Option<i64>) -> Result<Applied> {
     let count = steps.len();
-    let refuse = move |index: usize, problem: String| {
-        Error::Refused(if count > 1 { format!("step {}: {problem}", index + 1) } else { problem })
-    };
-    let parse =
-        |(index, step): (usize, Step)| parse_step(step).map_err(|problem| refuse(index, problem));
-    let changes: Vec<Change> = steps.into_iter().enumerate().map(parse).collect::<Result<_>>()?;
     let mut masking = core.masking(&*core.snapshot()?);
-
-    let work = move |db: &Db<'_>| {
-        let current = db.revision()?;
-        if revision.is_some_and(|planned| planned != current) {
-            return Err(Error::Stale);
-        }
-        let mut state = db.state()?;
-        // Written last, since a plan may set thousands of one account's grants.
-        let mut accounts = BTreeSet::new();
-        for (index, change) in changes.iter().enumerate() {
-            let touched = write(db, &mut state, change)?;
-            accounts.extend(touched.map_err(|problem| refuse(index, problem))?);
-            let shown = masking.arguments(&without_literals(change.args()), &Mask::default());
-            db.insert_record(&change_record(change.tool(), masking.bounded(&shown)))?;
-        }
-        for account in accounts.iter().filter_map(|slug| state.accounts.get(slug)) {
-            db.put_account(account)?;
-        }
-        let revision = if count == 0 { current } else { db.advance_revision()? };
-        Ok(Applied::from(AppliedFields { steps: count, revision }))
-    };
-    let store = &core.shared.store;
-    if count == 0 { store.scan(work).await } else { store.change(work).await }
-}
-
-/// Makes one change, and returns the accounts that are left to write, or why it is refused.
-fn write(db: &Db<'_>, state: &mut State, change: &Change) -> Result<Result<Vec<String>, String>> {
-    let effect = match state.apply(change) {
-        Ok(effect) => effect,
-        Err(problems) => {
-            let problems: Vec<_> = problems.iter().map(ToString::to_string).collect();
-            return Ok(Err(format!("`{}`: {}", change.tool(), problems.join("; "))));
-        }
-    };
-    if let Some(slug) = &effect.service {
-        match state.services.get(slug) {
-            Some(service) => {
-                db.put_service(service)?;
-                proposals::drop_met(db, service)?;
-            }
-            None => db.delete_service(slug)?,
-        }
-        db.void_approvals(slug)?;
-        if effect.wipes_credentials {
-            db.delete_secrets(slug)?;
-        }
+    let mut changes = Vec::new();
+    for (index, step) in steps.into_iter().enumerate() {
+        let change = parse_step(step).map_err(|problem| Error::in_step(index, count, problem))?;
+        let shown = masking.arguments(&without_literals(change.args()), &Mask::default());
+        changes.push(RecordedChange { change, shown: masking.bounded(&shown) });
     }
-    match change {
-        Change::ServiceCreate(service) => secrets::adopt_early(db, service)?,
-        Change::AccountDelete { slug } => db.delete_account(slug)?,
-        _ => {}
-    }
-    Ok(Ok(effect.accounts))
+    core.shared.store.apply(changes, revision).await
 }
 
 /// Hides the places where people write credentials though they should not. The audit trail

@@ -6,12 +6,9 @@
 use std::sync::Arc;
 
 use hub_api::request::{DeleteWebhook, Done, ListWebhooks, SetWebhook, TestWebhook};
-use serde_json::json;
 
 use super::catalog::AdminTool;
-use super::change_record;
 use crate::hub::Core;
-use crate::store::Db;
 use crate::webhook::Webhook;
 use crate::{Error, Result, WebhookInfo};
 
@@ -29,13 +26,8 @@ async fn set(
     SetWebhook { url, format, console }: SetWebhook,
 ) -> Result<WebhookInfo> {
     let webhook = Webhook::new(&url.0, format, console.as_deref())?;
-    let shared = core.shared.clone();
-    let set = move |db: &Db<'_>| {
-        webhook.store(db, &shared.keys)?;
-        db.insert_record(&change_record("webhook_set", json!(webhook.info()).to_string()))?;
-        Ok(webhook.info())
-    };
-    core.shared.store.write(set).await
+    core.shared.store.set_webhook(&webhook, webhook.info()).await?;
+    Ok(webhook.info())
 }
 
 async fn list(core: Arc<Core>, _: ListWebhooks) -> Result<Vec<WebhookInfo>> {
@@ -49,18 +41,14 @@ async fn test(core: Arc<Core>, _: TestWebhook) -> Result<WebhookInfo> {
 }
 
 async fn delete(core: Arc<Core>, _: DeleteWebhook) -> Result<Done> {
-    let delete = |db: &Db<'_>| {
-        if !Webhook::delete(db)? {
-            return Err(none_is_set());
-        }
-        db.insert_record(&change_record("webhook_delete", "{}".to_owned())).map(drop)
-    };
-    core.shared.store.write(delete).await?;
+    if !core.shared.store.delete_webhook().await? {
+        return Err(none_is_set());
+    }
     Ok(Done {})
 }
 
 fn stored(core: &Core) -> Result<Option<Webhook>> {
-    core.shared.store.read(|db| Webhook::load(db, &core.shared.keys))
+    core.shared.store.webhook()
 }
 
 fn none_is_set() -> Error {

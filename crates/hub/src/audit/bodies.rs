@@ -6,10 +6,9 @@
 use std::sync::Arc;
 
 use authority::{MASKED, Mask, Secrets};
+use hub_store::{TOKEN_LENGTH, TOKEN_PREFIX};
 use mcp_catalog::{Error, ErrorKind, Object, ToolResult};
 use serde_json::{Value, json};
-
-use crate::tokens;
 
 /// What to hide in the copies of one call.
 #[derive(Debug)]
@@ -119,7 +118,7 @@ fn mask_tokens_in(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(mask_tokens_in),
         Value::Object(fields) => {
             fields.values_mut().for_each(mask_tokens_in);
-            if fields.keys().any(|key| key.contains(tokens::PREFIX)) {
+            if fields.keys().any(|key| key.contains(TOKEN_PREFIX)) {
                 let mask_key = |(mut key, value)| {
                     mask_tokens(&mut key);
                     (key, value)
@@ -133,15 +132,15 @@ fn mask_tokens_in(value: &mut Value) {
 
 /// Our own tokens are stored only as hashes, so they are known by their shape.
 fn mask_tokens(text: &mut String) {
-    if !text.contains(tokens::PREFIX) {
+    if !text.contains(TOKEN_PREFIX) {
         return;
     }
     let is_token =
         |word: &&str| word.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b));
     let mut masked = String::new();
     let mut copied = 0;
-    for (start, _) in text.match_indices(tokens::PREFIX) {
-        let end = start + tokens::LENGTH;
+    for (start, _) in text.match_indices(TOKEN_PREFIX) {
+        let end = start + TOKEN_LENGTH;
         if let Some((before, _)) =
             text.get(copied..start).zip(text.get(start..end).filter(is_token))
         {

@@ -6,39 +6,40 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::log::Placeholder;
-use super::{Entry, Log};
-use crate::{Outcome, Result};
+use hub_api::{Outcome, Result, Time};
+use hub_store::{AuditLog, Entry, StartedId};
 
 /// Writes its record when dropped, so that a cancelled or panicking call leaves one too.
 #[derive(Debug)]
 pub(crate) struct Recorder<'a> {
-    log: &'a Log,
+    log: &'a AuditLog,
     /// Filled in as the call goes on. Until it ends, its outcome is `cancelled`.
     pub(crate) entry: Entry,
     arrived: Instant,
-    started: Option<Placeholder>,
+    started: Option<StartedId>,
 }
 
 impl<'a> Recorder<'a> {
     /// Begins a record, unless so many are unwritten that the call must be refused.
-    pub(crate) async fn open(log: &'a Log, account: &Arc<str>, tool: &str) -> Result<Self> {
+    pub(crate) async fn open(log: &'a AuditLog, account: &Arc<str>, tool: &str) -> Result<Self> {
         log.make_room().await?;
-        let entry =
-            Entry { account: Some(account.clone()), ..Entry::new(tool, Outcome::Cancelled) };
+        let entry = Entry {
+            account: Some(account.clone()),
+            ..Entry::new(tool, Outcome::Cancelled, Time::now())
+        };
         Ok(Self { log, entry, arrived: Instant::now(), started: None })
     }
 
     /// Puts the call on record before it runs. It must not run if this fails.
     pub(crate) async fn start(&mut self) -> Result<()> {
-        let id = self.started.insert(Placeholder::default()).clone();
+        let id = self.started.insert(StartedId::default()).clone();
         self.log.record_start(Entry { outcome: Outcome::Started, ..self.entry.clone() }, id).await
     }
 }
 
 impl Drop for Recorder<'_> {
     fn drop(&mut self) {
-        let blank = Entry::new(self.entry.tool.clone(), Outcome::Cancelled);
+        let blank = Entry::new(self.entry.tool.clone(), Outcome::Cancelled, self.entry.time);
         let mut entry = std::mem::replace(&mut self.entry, blank);
         entry.duration_ms = Some(self.arrived.elapsed().as_millis().try_into().unwrap_or(u32::MAX));
         if std::thread::panicking() {

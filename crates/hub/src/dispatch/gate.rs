@@ -7,17 +7,16 @@ use std::time::Duration;
 
 use authority::Verdict;
 use hub_api::ApprovalFields;
+use hub_store::{Claim, Entry, random_id};
 use mcp_catalog::{Context, Object, Progress, ToolResult};
 use mcp_registry::ErrorCode;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{Judgement, Target};
-use crate::approvals::{self, Claim};
-use crate::audit::Entry;
 use crate::hub::Core;
 use crate::kinds::{ROUND, Ran};
-use crate::{Approval, ApprovalStatus, Caller, Outcome, Result, Time, keys};
+use crate::{Approval, ApprovalStatus, Caller, Outcome, Result, Time};
 
 /// Another process may decide, so the store is the only place to hear of it.
 const POLL: Duration = Duration::from_millis(50);
@@ -73,7 +72,7 @@ impl<'a> Gate<'a> {
         let shared = &self.core.shared;
         // Objects are sorted by key, so the order in which the client wrote them does not matter.
         let whole = json!(arguments).to_string();
-        let call = shared.keys.hash(&[
+        let call = shared.store.keys().hash(&[
             context.caller().account(),
             &target.service.stored.definition,
             &json!(*target.offered.tool.spec).to_string(),
@@ -90,28 +89,22 @@ impl<'a> Gate<'a> {
         }
         if let Some(Waited { approval, found: Some(ApprovalStatus::Rejected), .. }) = &self.waited {
             let id = approval.clone();
-            shared.store.write(move |db| db.close_approval(&id, ApprovalStatus::Rejected)).await?;
+            shared.store.close_approval(id, ApprovalStatus::Rejected).await?;
             return Ok(rejected(approval));
         }
 
         let round = context.memo().and_then(|memo| memo.get(ROUND)).and_then(Value::as_str);
         let fingerprint =
-            round.map_or_else(|| call.clone(), |round| shared.keys.hash(&[&call, round]));
+            round.map_or_else(|| call.clone(), |round| shared.store.keys().hash(&[&call, round]));
         let question = self.question(target, judgement, arguments, context.caller())?;
         let new_id = question.id.clone();
         let (epoch, max_pending) = (target.snapshot.epoch, shared.config.max_pending_approvals);
-        let claim = shared.store.write(move |db| {
-            // Under the write lock, so no grant can go between the decision and the approval's use.
-            let is_current = db.epoch()? == epoch;
-            is_current
-                .then(|| approvals::claim(db, &fingerprint, question, max_pending))
-                .transpose()
-        });
+        let claim = shared.store.claim_approval(fingerprint, question, max_pending, epoch);
         match claim.await? {
             None => Ok(Passage::CheckAgain),
             Some(Claim::Granted(approval)) => {
-                let round = keys::random_id()?;
-                let next_fingerprint = shared.keys.hash(&[&call, &round]);
+                let round = random_id()?;
+                let next_fingerprint = shared.store.keys().hash(&[&call, &round]);
                 entry.approval = Some(approval.id.clone());
                 self.used = Some(Used { approval: approval.id, round, next_fingerprint });
                 Ok(Passage::Open)
@@ -144,7 +137,7 @@ impl<'a> Gate<'a> {
     pub(super) async fn allow_next_round(&mut self) {
         let Some(Used { approval, next_fingerprint, .. }) = self.used.take() else { return };
         let store = &self.core.shared.store;
-        let extended = store.write(move |db| db.extend_approval(&approval, &next_fingerprint));
+        let extended = store.extend_approval(approval, next_fingerprint);
         if let Err(error) = extended.await {
             tracing::warn!(%error, "the call's next round will need a new approval");
         }
@@ -154,7 +147,7 @@ impl<'a> Gate<'a> {
     /// it. Left open, it would outlast the rule.
     async fn spend_unneeded(&self, fingerprint: String) -> Result<Option<String>> {
         let store = &self.core.shared.store;
-        let Some(found) = store.read(|db| db.approval_for(&fingerprint, Time::now()))? else {
+        let Some(found) = store.approval_for(&fingerprint)? else {
             return Ok(None);
         };
         let is_approved = found.status == ApprovalStatus::Approved;
@@ -164,7 +157,7 @@ impl<'a> Gate<'a> {
             other => other,
         };
         let id = found.id.clone();
-        store.write(move |db| db.close_approval(&id, status)).await?;
+        store.close_approval(id, status).await?;
         Ok(is_approved.then_some(found.id))
     }
 
@@ -186,7 +179,7 @@ impl<'a> Gate<'a> {
         let reasons = judgement.decision.reasons.iter();
         let now = Time::now();
         Ok(Approval::from(ApprovalFields {
-            id: keys::random_id()?,
+            id: random_id()?,
             account: caller.account().to_owned(),
             service: target.service.slug().to_string(),
             tool: tool.exposed.name().to_owned(),
@@ -229,7 +222,7 @@ impl<'a> Gate<'a> {
                 report_at += PROGRESS_EVERY;
             }
             tokio::time::sleep(POLL).await;
-            let status = shared.store.read(|db| db.approval_status(id))?;
+            let status = shared.store.approval_status(id)?;
             let is_open =
                 status == Some(ApprovalStatus::Pending) && Time::now() < approval.expires_at;
             if !is_open || !shared.store.is_at(epoch)? {

@@ -6,10 +6,10 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use hub_store::lock;
 use tokio::sync::Notify;
 
 use crate::Caller;
-use crate::sync::lock;
 
 #[derive(Debug)]
 pub(crate) struct InFlight {

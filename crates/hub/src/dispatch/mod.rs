@@ -136,7 +136,7 @@ impl Flow<'_> {
             if ran.as_ref().is_err_and(|error| error.kind() == ErrorKind::InputRequired) {
                 Box::pin(gate.allow_next_round()).await;
             }
-            if crate::oauth::settings(&target.service.declared).is_some()
+            if hub_store::oauth_settings(&target.service.declared).is_some()
                 && let Ok(snapshot) = self.core.snapshot()
             {
                 masking.learn(snapshot.credentials.clone());

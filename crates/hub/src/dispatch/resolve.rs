@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use authority::{Decision, Facts, Grant, Risk, Verdict};
+use hub_store::Entry;
 use mcp_catalog::{Object, ToolResult};
 
-use crate::audit::Entry;
 use crate::hub::Core;
 use crate::kinds::{Assessment, Call};
 use crate::offer::Offered;

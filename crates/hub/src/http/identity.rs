@@ -13,7 +13,7 @@ use mcp_transport_http::Rejection;
 use super::routes::Place;
 use crate::hub::Core;
 use crate::snapshot::Snapshot;
-use crate::{Caller, Token, tokens};
+use crate::{Caller, Token};
 
 /// The owner, by the hash of the token used.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -43,7 +43,7 @@ impl Bearer {
             tracing::error!(%error, "cannot check a token");
             Rejection::unavailable("the hub cannot read its store")
         })?;
-        let hash = tokens::hash(token);
+        let hash = hub_store::hash_token(token);
         let token = snapshot.token(&hash).cloned().ok_or_else(|| {
             let challenge = HeaderValue::from_static(r#"Bearer error="invalid_token""#);
             Rejection::unauthorized("the token is unknown, revoked or expired")

@@ -12,15 +12,15 @@ mod upstream;
 use std::sync::Arc;
 
 use house_model::{Kind, Service};
+use hub_store::Credentials;
 use mcp_catalog::{BoxFuture, Error};
 
 pub(crate) use self::backend::{Asks, Assessment, Backend, Call, Outline, ROUND, Ran, Run, Tool};
-pub(crate) use self::process::Queues;
+pub(crate) use self::process::{Queues, proposed_capability};
 pub(crate) use self::tunnel::Tunnel;
 pub use self::upstream::transport_to;
 pub(crate) use self::upstream::{Inventory, Link, Sender, endpoint};
 use crate::hub::Shared;
-use crate::secrets::Credentials;
 
 /// What a backend is built from.
 #[derive(Clone, Debug)]

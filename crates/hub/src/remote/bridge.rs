@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use hub_store::lock;
 use mcp_catalog::{
     Changes, Completer, Completion, CompletionRequest, Context, Dispatch, Error, Object, Prompt,
     PromptCatalog, PromptResult, Resource, ResourceCatalog, ResourceResult, ResourceTemplate,
@@ -17,7 +18,6 @@ use mcp_core::Server;
 use serde_json::{Value, json};
 
 use crate::catalog::internal;
-use crate::sync::lock;
 
 /// The hub keeps each call's deadline. This is only beyond the longest that it can be given.
 const PATIENCE: Duration = Duration::from_hours(25);

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use authority::{DeclaredRoles, Severity, check_roles};
+use hub_store::Entry;
 use mcp_client::{Revision, Transport};
 use mcp_core::code::{INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST};
 use serde::Deserialize;
@@ -15,10 +16,9 @@ use tokio::time::timeout;
 use tunnel::{End, REGISTER, Socket, TunnelLimits};
 
 use super::roles;
-use crate::Outcome;
-use crate::audit::Entry;
 use crate::hub::Core;
 use crate::kinds::Tunnel;
+use crate::{Outcome, Time};
 
 /// How many messages may wait between the socket and the MCP client, each way.
 const QUEUE: usize = 4;
@@ -79,7 +79,7 @@ impl Session {
             Ok(roles) => roles,
             Err(refusal) => return Err(self.refuse(socket, id, refusal).await),
         };
-        match roles::register(&self.core, self.tunnel.slug(), &self.token_hash, roles).await {
+        match self.store_roles(roles).await {
             Ok(true) => self.check()?,
             Ok(false) => return Err(End::revoked()),
             Err(error) => {
@@ -94,13 +94,20 @@ impl Session {
         Ok((id.unwrap_or_default(), revision))
     }
 
+    /// Returns false if the token has been revoked.
+    async fn store_roles(&self, announced: DeclaredRoles) -> hub_api::Result<bool> {
+        let masking = self.core.masking(&*self.core.snapshot()?);
+        roles::register(&self.core.shared, self.tunnel.slug(), &self.token_hash, announced, masking)
+            .await
+    }
+
     async fn refuse(&self, socket: &mut Socket, id: Option<Value>, (code, why): Refusal) -> End {
         let outcome = if code == INTERNAL_ERROR { Outcome::Unavailable } else { Outcome::Invalid };
         let (service, detail) = (Some(self.tunnel.slug().into()), Some(why.clone()));
         self.core
             .shared
             .log
-            .record(Entry { service, detail, ..Entry::new(REGISTER, outcome) }, None);
+            .record(Entry { service, detail, ..Entry::new(REGISTER, outcome, Time::now()) }, None);
         let reply = json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": why}});
         let _ = timeout(self.limits.register_wait, socket.send(reply.to_string())).await;
         End::new(End::NOT_REGISTERED, why)

@@ -12,8 +12,6 @@ use serde_json::{Value, json};
 
 use crate::kinds::Setup;
 
-const OBSERVATION: &str = "tools";
-
 #[derive(Serialize, Deserialize)]
 struct Remembered {
     /// The URL and the globs that they came from. Under others they may name unlisted entities.
@@ -23,7 +21,7 @@ struct Remembered {
 
 /// The tools that some process last saw under these settings.
 pub(super) fn recall(setup: &Setup) -> Option<Arc<[HouseTool]>> {
-    let stored = setup.shared.store.read(|db| db.observation(&setup.service.slug, OBSERVATION));
+    let stored = setup.shared.store.remembered_tools(&setup.service.slug);
     let stored: Remembered = stored.ok()??;
     (stored.source == source(setup)).then_some(stored.tools)
 }
@@ -32,7 +30,7 @@ pub(super) fn recall(setup: &Setup) -> Option<Arc<[HouseTool]>> {
 pub(super) async fn remember(setup: &Setup, tools: Option<Arc<[HouseTool]>>) {
     let Some(tools) = tools.filter(|tools| recall(setup).as_ref() != Some(tools)) else { return };
     let (slug, stored) = (setup.service.slug.clone(), Remembered { source: source(setup), tools });
-    let put = setup.shared.store.write(move |db| db.put_observation(&slug, OBSERVATION, &stored));
+    let put = setup.shared.store.remember_tools(slug, stored, false);
     if let Err(error) = put.await {
         tracing::warn!(service = setup.service.slug, %error, "cannot store the house's tools");
     }

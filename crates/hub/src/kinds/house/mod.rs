@@ -11,13 +11,12 @@ use authority::{Patterns, Risk};
 use house_model::{Kind, Service};
 use house_runner::{HouseService, HouseView, Outage};
 use house_tools::{HouseSettings, HouseTool, env};
+use hub_store::{Credentials, lock};
 use mcp_catalog::{BoxFuture, Change, Error, ToolResult};
 use url::{Host, Url};
 
 use super::{Asks, Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
 use crate::Outcome;
-use crate::secrets::Credentials;
-use crate::sync::lock;
 
 const TOKEN: &str = "token";
 /// Endings of the names that public DNS does not serve.

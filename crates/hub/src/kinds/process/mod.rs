@@ -12,14 +12,14 @@ use std::sync::{Arc, Mutex, OnceLock};
 use house_model::ProcessSettings;
 use house_runner::{ProcessService, ShellService};
 use house_tools::ShellPolicy;
+use hub_store::{files, lock};
 use mcp_catalog::{BoxFuture, Error, ToolResult};
 use mcp_registry::{ErrorCode, Registry};
 
 pub(super) use self::propose::Proposing;
+pub(crate) use self::propose::proposed_capability;
 use super::{Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
 use crate::Outcome;
-use crate::store::files;
-use crate::sync::lock;
 
 pub(super) struct Process {
     settings: ProcessSettings,

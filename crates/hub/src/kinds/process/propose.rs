@@ -6,12 +6,12 @@
 use std::sync::Arc;
 
 use house_model::ProcessSettings;
+use house_tools::{CapabilityId, Row};
+use hub_store::{StoredProposal, proposed_name};
 use mcp_catalog::{BoxFuture, Error, Hint, ToolResult, ToolSpec};
 use serde_json::{Value, json};
 
 use crate::kinds::{Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
-use crate::proposals::{self, Request};
-use crate::store::Db;
 use crate::{Outcome, Time};
 
 const MAX_NAME_CHARS: usize = 64;
@@ -38,25 +38,17 @@ impl Proposing {
 
     async fn propose(&self, run: Run<'_>) -> crate::Result<Ran> {
         let text = |key| run.arguments.get(key).and_then(Value::as_str).unwrap_or_default();
-        let request = Request {
+        let request = StoredProposal {
             account: run.context.caller().account.to_string(),
             service: self.setup.service.slug.clone(),
-            name: proposals::tool_name(&run.masking.text(text("name"))),
+            name: proposed_name(&run.masking.text(text("name"))),
             reason: run.masking.text(text("reason")),
             created_at: Time::now(),
         };
-        let (name, capability) = (request.name.clone(), request.capability(&self.settings));
+        let (name, capability) =
+            (request.name.clone(), proposed_capability(&request.name, &self.settings));
         let limit = self.setup.shared.config.max_proposals;
-        // The answer is the same if the tool exists, so that it reveals none that is not granted.
-        let exists = proposals::is_met(&name, &self.settings);
-        let store = move |db: &Db<'_>| {
-            let has_room = db.count_other_proposals(&request)? < limit;
-            if has_room && !exists {
-                db.put_proposal(&request)?;
-            }
-            Ok(has_room)
-        };
-        if !self.setup.shared.store.write(store).await? {
+        if !self.setup.shared.store.propose(request, &self.settings, limit).await? {
             let text = format!(
                 "this account has {limit} open proposals already; the owner must settle one first"
             );
@@ -99,6 +91,11 @@ impl Backend for Proposing {
     fn stop(&self) -> BoxFuture<'_, ()> {
         self.others.stop()
     }
+}
+
+/// The capability id that a proposed tool is listed under.
+pub(crate) fn proposed_capability(name: &str, settings: &ProcessSettings) -> CapabilityId {
+    Row::proposal(name, &settings.scope().unwrap_or_default()).capability()
 }
 
 fn tool(settings: &ProcessSettings) -> Option<Tool> {

@@ -9,6 +9,7 @@ use std::any::Any;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use hub_store::lock;
 use mcp_catalog::{BoxFuture, Cancellation, Error, ToolResult};
 use mcp_client::{Client, Revision, Transport};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -17,7 +18,6 @@ use tunnel::End;
 use self::presence::Presence;
 use super::{Assessment, Backend, Call, Link, Ran, Run, Setup, Tool};
 use crate::service::Service;
-use crate::sync::lock;
 use crate::tunnel::roles;
 
 const OFFLINE: &str = "its tunnel is offline";
@@ -105,7 +105,7 @@ impl Tunnel {
     fn follow_store(&self) -> crate::Result<()> {
         let store = &self.link.setup.shared.store;
         if !store.is_at(self.recalled_at.load(Ordering::Relaxed))? {
-            let epoch = store.read(|db| db.epoch())?;
+            let epoch = store.epoch()?;
             self.link.recall();
             self.recalled_at.store(epoch, Ordering::Relaxed);
         }
@@ -216,10 +216,10 @@ impl Backend for Tunnel {
 
     fn notes(&self) -> Vec<String> {
         let slug = self.slug();
-        let held = self.link.setup.shared.store.read(|db| roles::held(db, slug));
-        let held = held.unwrap_or_default().into_iter();
-        let held =
-            held.map(|change| format!("waits for `housekey accept {slug}`: {}", change.summary));
+        let roles = self.link.setup.shared.store.tunnel_roles(slug).unwrap_or_default();
+        let held = roles::waiting_changes(&roles)
+            .into_iter()
+            .map(|change| format!("waits for `housekey accept {slug}`: {}", change.summary));
         held.chain(self.link.inventory().notes.iter().cloned()).collect()
     }
 

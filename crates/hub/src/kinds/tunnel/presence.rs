@@ -10,7 +10,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::store::files;
+use hub_store::files;
 
 /// The lock is taken for a moment by those who look, and for longer by a second hub.
 const RETRY: Duration = Duration::from_millis(100);
@@ -25,7 +25,7 @@ pub(super) struct Announced<'a> {
 
 impl Presence {
     pub(super) fn new(data_dir: &Path, slug: &str) -> Self {
-        Self(data_dir.join(format!("housekey.tunnel.{slug}")))
+        Self(files::tunnel_lock(data_dir, slug))
     }
 
     pub(super) async fn announce(&self, url: &str) -> io::Result<Announced<'_>> {

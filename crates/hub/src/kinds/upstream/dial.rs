@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 
 use house_model::{Auth, Kind, ProxySettings, StdioSettings};
 use house_tools::env;
+use hub_store::SaveReason;
 use mcp_client::{Client, Endpoint, Program, Transport};
 
 use super::Link;
 use super::link::describe;
-use crate::oauth::{self, Occasion};
+use crate::oauth;
 
 /// A service's credentials, by name.
 type Secrets = BTreeMap<String, String>;
@@ -36,9 +37,9 @@ pub(super) async fn connect(link: &Link) -> Result<Client, String> {
     let setup = &link.setup;
     let secrets = &setup.credentials.0;
     let transport = match &setup.service.kind {
-        Kind::Proxy(settings) if settings.auth == Auth::Oauth => {
-            endpoint(settings, secrets)?.with_oauth(oauth::client(setup, Occasion::Refresh)).into()
-        }
+        Kind::Proxy(settings) if settings.auth == Auth::Oauth => endpoint(settings, secrets)?
+            .with_oauth(oauth::client(setup, SaveReason::Refresh))
+            .into(),
         kind => transport_to(kind, secrets)?,
     };
     let connected = Client::connect(transport, link.options()).await;

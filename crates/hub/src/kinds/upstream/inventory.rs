@@ -16,9 +16,6 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use crate::kinds::{Outline, Setup, Tool};
-use crate::store::Db;
-
-const OBSERVATION: &str = "tools";
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Inventory {
@@ -49,7 +46,7 @@ impl Inventory {
     /// The tools that some process last saw, if the store has them.
     pub(super) fn recall(setup: &Setup) -> Self {
         let service = &setup.service;
-        let stored = setup.shared.store.read(|db| db.observation(&service.slug, OBSERVATION));
+        let stored = setup.shared.store.remembered_tools(&service.slug);
         let stored = stored.ok().flatten().filter(|it: &Remembered| it.source == source(service));
         let specs = stored.and_then(|stored| serde_json::from_value(stored.tools).ok());
         Self { tools: specs.map(|specs| tools(service, specs)), ..Self::default() }
@@ -117,12 +114,12 @@ impl Inventory {
     pub(super) async fn remember(&self, setup: &Setup) {
         let slug = setup.service.slug.clone();
         let stored = Remembered { source: source(&setup.service), tools: self.tools_json() };
-        let put = move |db: &Db<'_>| db.put_observation(&slug, OBSERVATION, &stored);
-        let put = match setup.service.kind {
-            // Other processes cannot ask a tunnel themselves, so they are told.
-            Kind::Tunnel => setup.shared.store.change(put).await,
-            _ => setup.shared.store.write(put).await,
-        };
+        // Other processes cannot ask a tunnel themselves, so they are told.
+        let put = setup
+            .shared
+            .store
+            .remember_tools(slug, stored, setup.service.kind == Kind::Tunnel)
+            .await;
         if let Err(error) = put {
             tracing::warn!(service = setup.service.slug, %error, "cannot store the service's tools");
         }

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use hub_store::lock;
 use mcp_catalog::{Cancellation, Change, Changes};
 use mcp_client::{Client, Error, ErrorKind, Limits, Options, Subscription};
 use serde_json::json;
@@ -17,7 +18,6 @@ use tokio::time::{sleep, timeout};
 use super::inventory::{self, Inventory};
 use super::parked::Parked;
 use crate::kinds::{Setup, Tool};
-use crate::sync::lock;
 
 /// Finds changes that a server does not announce, and a URL that has stopped answering.
 const REFRESH_EVERY: Duration = Duration::from_mins(1);

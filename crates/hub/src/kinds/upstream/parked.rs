@@ -7,12 +7,12 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use hub_store::lock;
 use mcp_catalog::Error;
 use mcp_client::Asked;
 use tokio::time::Instant;
 
 use crate::Config;
-use crate::sync::lock;
 
 /// As long as the `requestState` that leads back to one.
 const LIFETIME: Duration = Duration::from_mins(15);

@@ -18,7 +18,7 @@ use super::Link;
 use super::link::means_down;
 use crate::catalog::internal;
 use crate::kinds::{ROUND, Ran, Run};
-use crate::{Caller, Outcome, keys};
+use crate::{Caller, Outcome};
 
 /// Keys of a memo, beside [`ROUND`]: the server's own state, or the ticket of a parked call.
 const STATE: &str = "state";
@@ -175,7 +175,7 @@ impl Link {
         sender: &Sender<'_>,
     ) -> Result<Round, Failure> {
         let context = sender.context;
-        let ticket = asked.is_live().then(keys::random_id).transpose();
+        let ticket = asked.is_live().then(hub_store::random_id).transpose();
         let ticket = ticket.map_err(|error| Failure::Request(internal(error)))?;
         let memo = json!({ROUND: sender.round, STATE: asked.state(), TICKET: ticket});
         let answers = match (context.relay(asked.questions().clone(), memo).await, ticket) {

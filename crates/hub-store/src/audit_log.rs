@@ -14,34 +14,37 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use hub_api::{Error, Result};
+use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
 
-use super::Entry;
-use crate::store::{Db, Link, Store};
-use crate::sync::lock;
-use crate::{Error, Result, Time};
+use crate::store::Now;
+use crate::transaction::{Db, transact};
+use crate::{Entry, Store, lock, schema};
 
 /// The least time between two commits that nobody waits for.
 const LINGER: Duration = Duration::from_millis(5);
 const RETRY: Duration = Duration::from_millis(500);
 const PRUNE_EVERY: Duration = Duration::from_hours(1);
 
+/// The writer of the records of calls. Dropping it writes what is left.
 #[derive(Debug)]
-pub(crate) struct Log {
+pub struct AuditLog {
     shared: Arc<Shared>,
     writer: Option<JoinHandle<()>>,
 }
 
 /// The id of a `started` record once it is written, and 0 until then.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Placeholder(Arc<AtomicI64>);
+pub struct StartedId(Arc<AtomicI64>);
 
 #[derive(Debug)]
 struct Shared {
     queue: Mutex<Queue>,
     /// The connection for callers. The thread holds it too while it writes, which keeps batches in
     /// their order.
-    turn: Mutex<Link>,
+    for_callers: Mutex<Connection>,
+    now: Now,
     wake: Condvar,
     backlog_limit: usize,
     is_backed_up: AtomicBool,
@@ -66,29 +69,33 @@ struct Batch {
 
 #[derive(Debug)]
 enum Write {
-    Start(Entry, Placeholder),
-    Finish(Entry, Option<Placeholder>),
+    Start(Entry, StartedId),
+    Finish(Entry, Option<StartedId>),
 }
 
-impl Log {
-    pub(crate) fn start(store: &Store, backlog_limit: usize) -> Result<Self> {
+impl AuditLog {
+    /// Starts the thread. Calls are held back while over `backlog_limit` bytes are unwritten.
+    pub fn start(store: &Store, backlog_limit: usize) -> Result<Self> {
+        let for_callers = store.connect()?;
+        schema::never_block(&for_callers)?;
         let shared = Arc::new(Shared {
             queue: Mutex::default(),
-            turn: Mutex::new(store.hasty_connection()?),
+            for_callers: Mutex::new(for_callers),
+            now: store.now.clone(),
             wake: Condvar::new(),
             backlog_limit,
             is_backed_up: AtomicBool::new(false),
             is_failing: AtomicBool::new(false),
         });
-        let (theirs, link) = (Arc::clone(&shared), store.connection()?);
+        let (theirs, connection) = (Arc::clone(&shared), store.connect()?);
         let writer = std::thread::Builder::new().name("audit".into());
-        let writer = writer.spawn(move || theirs.write_until_closed(link));
+        let writer = writer.spawn(move || theirs.write_until_closed(connection));
         let writer = writer.map_err(|error| Error::Store(error.to_string()))?;
         Ok(Self { shared, writer: Some(writer) })
     }
 
     /// Queues a final record, which takes the place of its call's `started` one.
-    pub(crate) fn record(&self, entry: Entry, replaces: Option<Placeholder>) {
+    pub fn record(&self, entry: Entry, replaces: Option<StartedId>) {
         let mut queue = lock(&self.shared.queue);
         queue.batch.weight += entry.weight();
         queue.batch.writes.push(Write::Finish(entry, replaces));
@@ -101,35 +108,35 @@ impl Log {
     }
 
     /// Returns once the record would survive the death of this process.
-    pub(crate) async fn record_start(&self, entry: Entry, id: Placeholder) -> Result<()> {
+    pub async fn record_start(&self, entry: Entry, id: StartedId) -> Result<()> {
         let (committed, is_first) = self.join(Some(Write::Start(entry, id)));
         if is_first {
             // A task, so that the requests that are ready come this far first and share the commit.
             // Yielding would not do: a transport may poll this future again at once.
             let shared = Arc::clone(&self.shared);
             tokio::spawn(async move {
-                if !shared.write_at_once() {
-                    shared.hurry();
+                if !shared.try_write_here() {
+                    shared.write_now();
                 }
             });
         }
-        heard(committed).await
+        await_commit(committed).await
     }
 
     /// Returns once everything queued so far is in the store.
-    pub(crate) async fn flush(&self) -> Result<()> {
+    pub async fn flush(&self) -> Result<()> {
         let (committed, _) = self.join(None);
-        self.shared.hurry();
-        heard(committed).await
+        self.shared.write_now();
+        await_commit(committed).await
     }
 
     /// Holds a call back while too many records are unwritten, and fails if they cannot be.
-    pub(crate) async fn make_room(&self) -> Result<()> {
+    pub async fn make_room(&self) -> Result<()> {
         if self.shared.is_backed_up.load(Ordering::Relaxed) { self.flush().await } else { Ok(()) }
     }
 
     /// Whether the last write failed.
-    pub(crate) fn is_failing(&self) -> bool {
+    pub fn is_failing(&self) -> bool {
         self.shared.is_failing.load(Ordering::Relaxed)
     }
 
@@ -143,15 +150,15 @@ impl Log {
     }
 }
 
-async fn heard(committed: oneshot::Receiver<Result<(), String>>) -> Result<()> {
+async fn await_commit(committed: oneshot::Receiver<Result<(), String>>) -> Result<()> {
     let stopped = |_| Err("the audit writer has stopped".to_owned());
     committed.await.unwrap_or_else(stopped).map_err(Error::Store)
 }
 
-impl Drop for Log {
+impl Drop for AuditLog {
     fn drop(&mut self) {
         lock(&self.shared.queue).is_closed = true;
-        self.shared.hurry();
+        self.shared.write_now();
         if let Some(writer) = self.writer.take() {
             let _ = writer.join();
         }
@@ -159,7 +166,7 @@ impl Drop for Log {
 }
 
 impl Shared {
-    fn hurry(&self) {
+    fn write_now(&self) {
         let mut queue = lock(&self.queue);
         queue.is_urgent = true;
         self.unpark(queue);
@@ -172,46 +179,55 @@ impl Shared {
     }
 
     /// Commits the queue on this thread, unless that would mean waiting, or fails.
-    fn write_at_once(&self) -> bool {
-        let Ok(mut link) = self.turn.try_lock() else { return false };
+    fn try_write_here(&self) -> bool {
+        let Ok(mut connection) = self.for_callers.try_lock() else { return false };
         let batch = mem::take(&mut lock(&self.queue).batch);
         if batch.waiters.is_empty() && batch.writes.is_empty() {
             return true;
         }
-        let is_written = link.write(|db| batch.apply(db)).is_ok();
+        let is_written = self.write(&mut connection, |db| batch.apply(db)).is_ok();
         if is_written {
-            self.conclude(batch, Ok(()));
+            self.answer_waiters(batch, Ok(()));
         } else {
             self.put_back(batch);
         }
         is_written
     }
 
-    fn write_until_closed(&self, mut link: Link) {
+    fn write_until_closed(&self, mut connection: Connection) {
         let mut pause = Duration::ZERO;
         let mut prune_at = Instant::now();
         loop {
             let is_closed = self.wait(pause);
-            let _turn = lock(&self.turn);
+            let _turn = lock(&self.for_callers);
             let batch = mem::take(&mut lock(&self.queue).batch);
             let write = |db: &Db<'_>| {
                 batch.apply(db)?;
                 // After the inserts, so that the table is never empty and ids never restart.
-                if prune_at <= Instant::now() && !db.prune_records(Time::now())? {
+                if prune_at <= Instant::now() && !db.prune_records()? {
                     prune_at = Instant::now() + PRUNE_EVERY;
                 }
                 Ok(())
             };
-            let outcome = if batch.writes.is_empty() { Ok(()) } else { link.write(write) };
+            let outcome =
+                if batch.writes.is_empty() { Ok(()) } else { self.write(&mut connection, write) };
             pause = if outcome.is_ok() { LINGER } else { RETRY };
-            self.conclude(batch, outcome);
+            self.answer_waiters(batch, outcome);
             if is_closed {
                 return;
             }
         }
     }
 
-    /// Waits for `pause` and then for something to write, unless hurried. Says whether to stop.
+    fn write(
+        &self,
+        connection: &mut Connection,
+        work: impl FnOnce(&Db<'_>) -> Result<()>,
+    ) -> Result<()> {
+        transact(connection, TransactionBehavior::Immediate, &self.now, work)
+    }
+
+    /// Waits for `pause` and then for something to write, unless told to write now. Says whether to stop.
     fn wait(&self, pause: Duration) -> bool {
         let (mut queue, _) = self
             .wake
@@ -228,7 +244,7 @@ impl Shared {
 
     /// Answers the waiters. After a failure, final records are kept for another try; a call whose
     /// start was not recorded does not run.
-    fn conclude(&self, mut batch: Batch, outcome: Result<()>) {
+    fn answer_waiters(&self, mut batch: Batch, outcome: Result<()>) {
         let outcome = outcome.map_err(|error| match error {
             Error::Store(cause) => cause,
             other => other.to_string(),
@@ -295,21 +311,21 @@ mod tests {
 
     use futures_util::FutureExt;
     use futures_util::future::join_all;
+    use hub_api::{Outcome, Time};
 
     use super::*;
-    use crate::Outcome;
 
     #[tokio::test]
     async fn calls_that_arrive_together_share_a_commit_however_eagerly_they_are_polled() {
         let folder = tempfile::tempdir().unwrap();
-        let store = Store::open(folder.path(), Duration::from_secs(60)).unwrap();
-        let log = Log::start(&store, usize::MAX).unwrap();
+        let store = Store::open(folder.path(), None, Duration::from_secs(60), Time::now).unwrap();
+        let log = AuditLog::start(&store, usize::MAX).unwrap();
         let pages = || folder.path().join("housekey.db-wal").metadata().unwrap().len() / 4096;
         let before = pages();
 
         let calls = (0..64).map(|_| async {
-            let entry = Entry::new("tool", Outcome::Started);
-            let mut start = pin!(log.record_start(entry, Placeholder::default()));
+            let entry = Entry::new("tool", Outcome::Started, Time::now());
+            let mut start = pin!(log.record_start(entry, StartedId::default()));
             match (0..3).find_map(|_| start.as_mut().now_or_never()) {
                 Some(outcome) => outcome,
                 None => start.await,

@@ -1,13 +1,33 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The `rules` table.
+//! The prefix rules that `approve --always` has stored.
 
-use hub_api::LearnedRuleFields;
+use std::sync::Arc;
+
+use hub_api::{Error, LearnedRule, LearnedRuleFields, Result, Time};
 use rusqlite::params;
 
-use super::{Db, optional_time, time};
-use crate::{LearnedRule, Result, Time};
+use crate::Store;
+use crate::transaction::{Db, optional_time, time};
+
+impl Store {
+    /// The rules that have not expired.
+    pub async fn rules(self: &Arc<Self>) -> Result<Vec<LearnedRule>> {
+        self.scan(|db| db.rules()).await
+    }
+
+    /// The owner removes a rule.
+    pub async fn revoke_rule(self: &Arc<Self>, id: String) -> Result<()> {
+        self.change(move |db| {
+            let rule = db.rules()?.into_iter().find(|rule| rule.id == id);
+            let rule = rule.ok_or_else(|| Error::missing("rule", &id))?;
+            db.execute("DELETE FROM rules WHERE id = $1", [&id])?;
+            db.record_change("rule_revoke", &rule)
+        })
+        .await
+    }
+}
 
 impl Db<'_> {
     /// Stores a rule, or renews the same one under the new id.
@@ -26,10 +46,10 @@ impl Db<'_> {
     }
 
     /// The rules that have not expired.
-    pub(crate) fn rules(&self, now: Time) -> Result<Vec<LearnedRule>> {
+    pub(crate) fn rules(&self) -> Result<Vec<LearnedRule>> {
         let sql = "SELECT id, account, service, rule, created_at, expires_at FROM rules
                    WHERE expires_at IS NULL OR expires_at > $1 ORDER BY account, service, rule";
-        self.all(sql, [now.unix_millis()], |row| {
+        self.all(sql, [self.now.unix_millis()], |row| {
             Ok(LearnedRule::from(LearnedRuleFields {
                 id: row.get(0)?,
                 account: row.get(1)?,
@@ -39,10 +59,5 @@ impl Db<'_> {
                 expires_at: optional_time(row, 5)?,
             }))
         })
-    }
-
-    /// Returns whether there was one.
-    pub(crate) fn delete_rule(&self, id: &str) -> Result<bool> {
-        Ok(self.execute("DELETE FROM rules WHERE id = $1", [id])? > 0)
     }
 }

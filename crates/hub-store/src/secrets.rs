@@ -1,10 +1,12 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The `secrets` table.
+//! The `secrets` table, which holds credentials, OAuth sign-ins and the webhook, each sealed.
 
-use super::Db;
-use crate::Result;
+use hub_api::Result;
+
+use crate::Keys;
+use crate::transaction::Db;
 
 /// An encrypted value and the place that it is bound to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,15 +14,24 @@ pub(crate) struct SealedSecret {
     pub(crate) service: String,
     pub(crate) purpose: String,
     pub(crate) name: String,
-    pub(crate) sealed: String,
+    sealed: String,
+}
+
+impl SealedSecret {
+    /// `None` if it was sealed under another key.
+    pub(crate) fn open(&self, keys: &Keys) -> Option<String> {
+        keys.unseal(&[&self.service, &self.purpose, &self.name], &self.sealed)
+    }
 }
 
 impl Db<'_> {
-    pub(crate) fn put_secret(&self, secret: &SealedSecret) -> Result<()> {
+    /// `place` is the service, the purpose and the name.
+    pub(crate) fn put_secret(&self, keys: &Keys, place: [&str; 3], value: &str) -> Result<()> {
+        let [service, purpose, name] = place;
         self.execute(
             "INSERT INTO secrets (service, purpose, name, sealed) VALUES ($1, $2, $3, $4)
              ON CONFLICT (service, purpose, name) DO UPDATE SET sealed = excluded.sealed",
-            [&secret.service, &secret.purpose, &secret.name, &secret.sealed],
+            [service, purpose, name, &keys.seal(&place, value)?],
         )
         .map(drop)
     }

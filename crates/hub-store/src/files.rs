@@ -10,9 +10,11 @@ use std::path::{Path, PathBuf};
 /// Starts the name of the file that a process locks while it refreshes a service's sign-in.
 pub(crate) const LOCK_PREFIX: &str = "housekey.lock";
 
+const TUNNEL_PREFIX: &str = "housekey.tunnel.";
+
 /// What the names of the hub's files start with.
 const OURS: [&str; 5] =
-    ["housekey.db", "housekey.epoch", "housekey.key", LOCK_PREFIX, "housekey.tunnel."];
+    ["housekey.db", "housekey.epoch", "housekey.key", LOCK_PREFIX, TUNNEL_PREFIX];
 
 /// Creates the data folder, or makes an existing one private unless it also serves another purpose.
 pub(crate) fn prepare_folder(path: &Path) -> io::Result<()> {
@@ -35,13 +37,18 @@ pub(crate) fn prepare_folder(path: &Path) -> io::Result<()> {
 }
 
 /// The store and its key, with the files that SQLite would read beside it if they were there.
-pub(crate) fn all_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+pub fn all_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let endings = ["db", "db-journal", "db-shm", "db-wal", "epoch", "key"];
     endings.into_iter().map(|ending| folder.join(format!("housekey.{ending}")))
 }
 
+/// The file that a hub locks while the tunnel `slug` is connected to it.
+pub fn tunnel_lock(folder: &Path, slug: &str) -> PathBuf {
+    folder.join(format!("{TUNNEL_PREFIX}{slug}"))
+}
+
 /// Options that give a new file mode 0600.
-pub(crate) fn private() -> OpenOptions {
+pub fn private() -> OpenOptions {
     let mut options = File::options();
     options.read(true).write(true);
     #[cfg(unix)]

@@ -9,15 +9,16 @@ use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
+use hub_api::{Error, Result};
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use ring::hmac;
 use ring::rand::{SecureRandom, SystemRandom};
 
-use crate::store::files;
-use crate::{Error, Result};
+use crate::files;
 
+/// The key file's key, and the keys that are derived from it.
 #[derive(Debug)]
-pub(crate) struct Keys {
+pub struct Keys {
     root: hmac::Key,
     sealing: LessSafeKey,
     hashing: hmac::Key,
@@ -42,14 +43,14 @@ impl Keys {
     }
 
     /// A key for another purpose, the same in every process on this store.
-    pub(crate) fn derive(&self, purpose: &str) -> [u8; 32] {
+    pub fn derive(&self, purpose: &str) -> [u8; 32] {
         let mut key = [0; 32];
         key.copy_from_slice(hmac::sign(&self.root, format!("for {purpose}").as_bytes()).as_ref());
         key
     }
 
     /// A keyed hash, so that the store cannot be used to guess a short masked value.
-    pub(crate) fn hash(&self, parts: &[&str]) -> String {
+    pub fn hash(&self, parts: &[&str]) -> String {
         BASE64.encode(hmac::sign(&self.hashing, &framed(parts)))
     }
 
@@ -109,7 +110,7 @@ pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
 }
 
 /// An id short enough to type, without letters that look like digits. It is no secret.
-pub(crate) fn random_id() -> Result<String> {
+pub fn random_id() -> Result<String> {
     const LETTERS: &[u8] = b"abcdefghjkmnpqrstuvwxyz";
     let letter = |byte: u8| LETTERS.get(usize::from(byte) % LETTERS.len()).copied().map(char::from);
     Ok(random::<10>()?.into_iter().filter_map(letter).collect())

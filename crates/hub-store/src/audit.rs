@@ -1,0 +1,196 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The audit trail: its entries, reading it, and how long it is kept.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hub_api::{AuditQuery, OWNER_SERVICE, Outcome, Record, RecordFields, Result, Time};
+use rusqlite::params;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::Store;
+use crate::transaction::{Db, json, time, variant};
+
+/// How many of the oldest records one transaction looks at, so that pruning delays no call.
+const PRUNE_STEP: usize = 1000;
+
+/// A record on its way to the store, with its bodies masked and serialised.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// See [`Record::time`].
+    pub time: Time,
+    /// See [`Record::account`].
+    pub account: Option<Arc<str>>,
+    /// See [`Record::service`].
+    pub service: Option<Arc<str>>,
+    /// See [`Record::tool`].
+    pub tool: Arc<str>,
+    /// See [`Record::capability`].
+    pub capability: Option<Arc<str>>,
+    /// See [`Record::outcome`].
+    pub outcome: Outcome,
+    /// See [`Record::duration_ms`].
+    pub duration_ms: Option<u32>,
+    /// See [`Record::arguments`].
+    pub arguments: Option<String>,
+    /// See [`Record::result`].
+    pub result: Option<String>,
+    /// See [`Record::approval`].
+    pub approval: Option<String>,
+    /// See [`Record::detail`].
+    pub detail: Option<String>,
+}
+
+impl Entry {
+    /// An entry with nothing else filled in.
+    pub fn new(tool: impl Into<Arc<str>>, outcome: Outcome, time: Time) -> Self {
+        Self {
+            time,
+            account: None,
+            service: None,
+            tool: tool.into(),
+            capability: None,
+            outcome,
+            duration_ms: None,
+            arguments: None,
+            result: None,
+            approval: None,
+            detail: None,
+        }
+    }
+
+    /// The record of something that the owner did through the admin tool `tool`.
+    pub fn by_owner(tool: &str, outcome: Outcome, time: Time) -> Self {
+        Self { service: Some(OWNER_SERVICE.into()), ..Self::new(tool, outcome, time) }
+    }
+
+    /// About how much memory it holds.
+    pub(crate) fn weight(&self) -> usize {
+        let texts = [&self.arguments, &self.result, &self.detail];
+        size_of::<Self>() + texts.into_iter().flatten().map(String::len).sum::<usize>()
+    }
+}
+
+impl Store {
+    /// The first `limit` matches after `query.after`, or else the last ones; oldest first.
+    pub async fn records(self: &Arc<Self>, query: AuditQuery, limit: u32) -> Result<Vec<Record>> {
+        self.scan(move |db| db.records(&query, limit)).await
+    }
+
+    /// For how many days records are kept.
+    pub fn audit_days(&self) -> Result<u32> {
+        self.read(|db| db.audit_days())
+    }
+
+    /// The owner sets for how many days records are kept.
+    pub async fn set_audit_days(self: &Arc<Self>, days: u32) -> Result<()> {
+        self.write(move |db| {
+            db.execute("UPDATE counters SET count = $1 WHERE name = 'audit_days'", [days])?;
+            db.record_change("audit_retention", &json!({"days": days}))
+        })
+        .await
+    }
+}
+
+impl Db<'_> {
+    /// Records one of the owner's changes, in the change's own transaction.
+    pub(crate) fn record_change(&self, tool: &str, arguments: &impl Serialize) -> Result<()> {
+        self.record_change_as_text(tool, json!(arguments).to_string())
+    }
+
+    /// The same, with the arguments as JSON text.
+    pub(crate) fn record_change_as_text(&self, tool: &str, arguments: String) -> Result<()> {
+        let entry =
+            Entry { arguments: Some(arguments), ..Entry::by_owner(tool, Outcome::Ok, self.now) };
+        self.insert_record(&entry).map(drop)
+    }
+
+    /// Returns the record's id.
+    pub(crate) fn insert_record(&self, entry: &Entry) -> Result<i64> {
+        self.execute(
+            "INSERT INTO audit (time, account, service, tool, capability, outcome, duration_ms,
+                                arguments, result, approval, detail)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+            params![
+                entry.time.unix_millis(),
+                entry.account.as_deref(),
+                entry.service.as_deref(),
+                &*entry.tool,
+                entry.capability.as_deref(),
+                entry.outcome.as_str(),
+                entry.duration_ms,
+                entry.arguments,
+                entry.result,
+                entry.approval,
+                entry.detail,
+            ],
+        )?;
+        // `RETURNING` would be portable, but SQLite builds a temporary table for it on every row.
+        Ok(self.connection.last_insert_rowid())
+    }
+
+    pub(crate) fn delete_record(&self, id: i64) -> Result<()> {
+        self.execute("DELETE FROM audit WHERE id = $1", [id]).map(drop)
+    }
+
+    fn records(&self, query: &AuditQuery, limit: u32) -> Result<Vec<Record>> {
+        let order = if query.after.is_some() { "ASC" } else { "DESC" };
+        let sql = format!(
+            "SELECT id, time, account, service, tool, capability, outcome, duration_ms, arguments,
+                    result, approval, detail
+             FROM audit
+             WHERE id > $1 AND id < $2 AND time >= $3 AND time < $4
+               AND ($5 IS NULL OR account = $5) AND ($6 IS NULL OR service = $6)
+               AND ($7 IS NULL OR tool = $7 OR tool = service || '_' || $7)
+               AND ($8 IS NULL OR outcome = $8)
+             ORDER BY id {order} LIMIT $9"
+        );
+        let params = params![
+            query.after.unwrap_or(0),
+            query.before.unwrap_or(i64::MAX),
+            query.since.map_or(i64::MIN, Time::unix_millis),
+            query.until.map_or(i64::MAX, Time::unix_millis),
+            query.account,
+            query.service,
+            query.tool,
+            query.outcome.map(|outcome| outcome.as_str()),
+            limit,
+        ];
+        let mut records = self.all(&sql, params, |row| {
+            Ok(Record::from(RecordFields {
+                id: row.get(0)?,
+                time: time(row, 1)?,
+                account: row.get(2)?,
+                service: row.get(3)?,
+                tool: row.get(4)?,
+                capability: row.get(5)?,
+                outcome: variant(row, 6)?,
+                duration_ms: row.get(7)?,
+                arguments: json(row, 8)?,
+                result: json(row, 9)?,
+                approval: row.get(10)?,
+                detail: row.get(11)?,
+            }))
+        })?;
+        records.sort_by_key(|record| record.id);
+        Ok(records)
+    }
+
+    fn audit_days(&self) -> Result<u32> {
+        Ok(self.counter("audit_days")?.try_into().unwrap_or(u32::MAX))
+    }
+
+    /// Deletes some records that are too old, and returns whether there may be more.
+    pub(crate) fn prune_records(&self) -> Result<bool> {
+        let cutoff = self.now.minus(Duration::from_hours(24 * u64::from(self.audit_days()?)));
+        let deleted = self.execute(
+            "DELETE FROM audit
+             WHERE time < $1 AND id IN (SELECT id FROM audit ORDER BY id LIMIT $2)",
+            [cutoff.unix_millis(), PRUNE_STEP as i64],
+        )?;
+        Ok(deleted > 0)
+    }
+}

@@ -1,0 +1,44 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+#![doc = include_str!("../README.md")]
+
+mod approvals;
+mod audit;
+mod audit_log;
+mod contents;
+mod credentials;
+mod epoch_file;
+pub mod files;
+mod keys;
+mod observations;
+mod proposals;
+mod rules;
+mod schema;
+mod secrets;
+mod sign_ins;
+mod state;
+mod store;
+mod tokens;
+mod transaction;
+mod webhook;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use approvals::{Always, Claim};
+pub use audit::Entry;
+pub use audit_log::{AuditLog, StartedId};
+pub use contents::Contents;
+pub use credentials::{Credentials, ServiceSecrets};
+pub use keys::{Keys, random_id};
+pub use observations::{RoleHolders, TunnelRoles};
+pub use proposals::{StoredProposal, proposed_name};
+pub use sign_ins::{SaveReason, oauth_settings};
+pub use state::{RecordedChange, StoredService};
+pub use store::Store;
+pub use tokens::{Holder, TOKEN_LENGTH, TOKEN_PREFIX, hash_token};
+
+/// Locks a mutex even if a holder panicked: one failed call must not stop the others.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,136 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What was learned from a service and must outlive its connection: its tools, a tunnel's roles.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use authority::DeclaredRoles;
+use hub_api::Result;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::transaction::{Db, json, to_json};
+use crate::{Entry, Store};
+
+/// The observation that holds a service's last known tools.
+const TOOLS: &str = "tools";
+/// The observation that holds the roles that a tunnel's grants are read against.
+pub(crate) const ROLES: &str = "roles";
+/// The observation that holds a tunnel's last announcement, while it differs from [`ROLES`].
+const WAITING: &str = "waiting_roles";
+
+/// For each role of a service, the accounts that hold it.
+pub type RoleHolders = BTreeMap<String, BTreeSet<String>>;
+
+/// Where a tunnel's roles stand.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TunnelRoles {
+    /// What its grants are read against. `None` until the first registration.
+    pub in_force: Option<DeclaredRoles>,
+    /// Its last announcement, if some of that waits for the owner.
+    pub waiting: Option<DeclaredRoles>,
+    /// Who holds which role.
+    pub holders: RoleHolders,
+}
+
+impl Store {
+    /// What [`Self::remember_tools`] last stored for a service.
+    pub fn remembered_tools<T: DeserializeOwned>(&self, slug: &str) -> Result<Option<T>> {
+        self.read(|db| db.observation(slug, TOOLS))
+    }
+
+    /// Stores a service's tools. With `tell_others`, the epoch advances too.
+    pub async fn remember_tools(
+        self: &Arc<Self>,
+        slug: String,
+        tools: impl Serialize + Send + 'static,
+        tell_others: bool,
+    ) -> Result<()> {
+        let put = move |db: &Db<'_>| db.put_observation(&slug, TOOLS, &tools);
+        if tell_others { self.change(put).await } else { self.write(put).await }
+    }
+
+    /// Where a tunnel's roles stand.
+    pub fn tunnel_roles(&self, slug: &str) -> Result<TunnelRoles> {
+        self.read(|db| db.tunnel_roles(slug))
+    }
+
+    /// Takes in a tunnel's registration. From the roles as they stand, `update` gives the new ones
+    /// and the audit record. Returns false, having changed nothing, if the token has been revoked.
+    pub async fn register_tunnel(
+        self: &Arc<Self>,
+        slug: String,
+        token_hash: String,
+        update: impl FnOnce(&TunnelRoles) -> (TunnelRoles, Entry) + Send + 'static,
+    ) -> Result<bool> {
+        self.change(move |db| {
+            // The slug may by now name a new service, whose first registration this must not be.
+            if !db.tokens()?.iter().any(|(hash, _)| *hash == token_hash) {
+                return Ok(false);
+            }
+            let old = db.tunnel_roles(&slug)?;
+            let (new, entry) = update(&old);
+            db.replace_tunnel_roles(&slug, &old, &new)?;
+            db.insert_record(&entry)?;
+            Ok(true)
+        })
+        .await
+    }
+
+    /// The owner puts a tunnel's waiting roles in force; `shown` is for the audit record. Returns
+    /// false, having changed nothing, if the roles no longer stand as in `seen`.
+    pub async fn accept_tunnel_roles(
+        self: &Arc<Self>,
+        slug: String,
+        seen: TunnelRoles,
+        shown: String,
+    ) -> Result<bool> {
+        self.change(move |db| {
+            if db.tunnel_roles(&slug)? != seen || seen.waiting.is_none() {
+                return Ok(false);
+            }
+            let new = TunnelRoles { in_force: seen.waiting.clone(), waiting: None, ..seen.clone() };
+            db.replace_tunnel_roles(&slug, &seen, &new)?;
+            db.record_change_as_text("role_change_accept", shown)?;
+            Ok(true)
+        })
+        .await
+    }
+}
+
+impl Db<'_> {
+    fn tunnel_roles(&self, slug: &str) -> Result<TunnelRoles> {
+        let mut holders = RoleHolders::new();
+        for (name, account) in self.accounts()? {
+            for grant in account.grants_on(slug) {
+                holders.entry(grant.role.clone()).or_default().insert(name.clone());
+            }
+        }
+        let waiting = self.observation::<Option<DeclaredRoles>>(slug, WAITING)?.flatten();
+        Ok(TunnelRoles { in_force: self.observation(slug, ROLES)?, waiting, holders })
+    }
+
+    fn replace_tunnel_roles(&self, slug: &str, old: &TunnelRoles, new: &TunnelRoles) -> Result<()> {
+        if new.in_force != old.in_force {
+            self.put_observation(slug, ROLES, &new.in_force)?;
+            // A plan that grants a role was shown with what that role meant at the time.
+            self.advance_revision()?;
+        }
+        self.put_observation(slug, WAITING, &new.waiting)
+    }
+
+    fn observation<T: DeserializeOwned>(&self, service: &str, name: &str) -> Result<Option<T>> {
+        let sql = "SELECT value FROM observations WHERE service = $1 AND name = $2";
+        self.first(sql, [service, name], |row| json(row, 0))
+    }
+
+    /// Does nothing if the service has been deleted meanwhile.
+    fn put_observation(&self, service: &str, name: &str, value: &impl Serialize) -> Result<()> {
+        let sql = "INSERT INTO observations (name, value, service)
+                   SELECT $1, $2, slug FROM services WHERE slug = $3
+                   ON CONFLICT (service, name) DO UPDATE SET value = excluded.value";
+        self.execute(sql, [name, &to_json(value)?, service]).map(drop)
+    }
+}

@@ -1,0 +1,160 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Opening the store, and the four ways in which an operation reaches the database.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use hub_api::{Error, Result, Time};
+use rusqlite::{Connection, TransactionBehavior};
+
+use crate::epoch_file::EpochFile;
+use crate::schema::{self, Durability};
+use crate::transaction::{Db, transact};
+use crate::{Keys, files, lock};
+
+const DATABASE: &str = "housekey.db";
+const EPOCH_FILE: &str = "housekey.epoch";
+const KEY_FILE: &str = "housekey.key";
+
+/// One process's connections to the store.
+///
+/// Methods that are not `async` read a few rows, and never wait for a writer. The others run on a
+/// blocking thread.
+#[derive(Debug)]
+pub struct Store {
+    pub(crate) folder: PathBuf,
+    pub(crate) keys: Arc<Keys>,
+    pub(crate) now: Now,
+    wait: Duration,
+    /// Apart from the writer, so that reading never waits for another process's lock.
+    reader: Mutex<Connection>,
+    writer: Mutex<Connection>,
+    epoch_file: EpochFile,
+}
+
+/// Where the store reads the time.
+#[derive(Clone)]
+pub(crate) struct Now(Arc<dyn Fn() -> Time + Send + Sync>);
+
+impl Store {
+    /// Opens or creates the store in `folder`, and its key, which by default is in the folder too.
+    /// A write gives up after `wait` for the lock. `now` tells the time.
+    pub fn open(
+        folder: &Path,
+        key_file: Option<&Path>,
+        wait: Duration,
+        now: impl Fn() -> Time + Send + Sync + 'static,
+    ) -> Result<Arc<Self>> {
+        let now = Now(Arc::new(now));
+        let path = folder.join(DATABASE);
+        files::prepare_folder(folder).map_err(Error::file(folder))?;
+        files::ensure_exists(&path).map_err(Error::file(&path))?;
+        let epoch_file = EpochFile::open(folder.join(EPOCH_FILE))?;
+
+        let connect = || {
+            let mut writer = schema::connect(&path, wait, Durability::PowerLoss)?;
+            schema::migrate(&mut writer, &epoch_file, wait, &now)?;
+            Ok((schema::connect(&path, wait, Durability::Crash)?, writer))
+        };
+        let (reader, writer) = connect().map_err(|error| match error {
+            Error::Store(cause) => Error::Store(format!("`{}`: {cause}", path.display())),
+            other => other,
+        })?;
+        Ok(Arc::new(Self {
+            folder: folder.to_owned(),
+            keys: Arc::new(Keys::open(key_file.unwrap_or(&folder.join(KEY_FILE)))?),
+            now,
+            wait,
+            reader: Mutex::new(reader),
+            writer: Mutex::new(writer),
+            epoch_file,
+        }))
+    }
+
+    /// The hub's key.
+    pub fn keys(&self) -> &Keys {
+        &self.keys
+    }
+
+    /// The epoch, as the database itself has it.
+    pub fn epoch(&self) -> Result<i64> {
+        self.read(|db| db.epoch())
+    }
+
+    /// Whether nothing that a decision reads has changed since `epoch`. Usually one system call.
+    pub fn is_at(&self, epoch: i64) -> Result<bool> {
+        Ok(self.epoch_file.read() == Some(epoch) || self.epoch()? == epoch)
+    }
+
+    /// Reads a few rows from one consistent view, on this thread. [`Self::scan`] is for more.
+    pub(crate) fn read<T>(&self, work: impl FnOnce(&Db<'_>) -> Result<T>) -> Result<T> {
+        transact(&mut lock(&self.reader), TransactionBehavior::Deferred, &self.now, work)
+    }
+
+    /// Reads off the runtime, on a connection of its own, so that no call waits for it.
+    pub(crate) async fn scan<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Db<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.on_blocking_thread(|store| {
+            transact(&mut store.connect()?, TransactionBehavior::Deferred, &store.now, work)
+        })
+        .await
+    }
+
+    /// Writes rows that are no part of the [`Contents`](crate::Contents).
+    pub(crate) async fn write<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Db<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.on_blocking_thread(|store| {
+            transact(&mut lock(&store.writer), TransactionBehavior::Immediate, &store.now, work)
+        })
+        .await
+    }
+
+    /// Writes, and advances the epoch, so that every process reloads before its next decision.
+    pub(crate) async fn change<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Db<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let store = Arc::clone(self);
+        self.write(move |db| {
+            schema::version(db.connection)?;
+            let value = work(db)?;
+            store.epoch_file.write(db.advance_epoch()?)?;
+            Ok(value)
+        })
+        .await
+    }
+
+    /// Opens another connection, whose commits survive a crash but cost no `fsync`.
+    pub(crate) fn connect(&self) -> Result<Connection> {
+        schema::connect(&self.folder.join(DATABASE), self.wait, Durability::Crash)
+    }
+
+    async fn on_blocking_thread<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let store = Arc::clone(self);
+        let done = tokio::task::spawn_blocking(move || work(&store)).await;
+        done.map_err(|error| Error::Store(error.to_string()))?
+    }
+}
+
+impl Now {
+    pub(crate) fn read(&self) -> Time {
+        self.0()
+    }
+}
+
+impl fmt::Debug for Now {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Now").field(&self.read()).finish()
+    }
+}

@@ -1,0 +1,127 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! An open transaction, and the helpers that every query uses.
+//!
+//! Queries are methods of [`Db`], in the file of their topic. Outside `schema` they keep to the SQL
+//! that PostgreSQL reads too.
+
+use hub_api::{Error, Result, Time};
+use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
+
+use crate::store::Now;
+
+/// An open transaction.
+#[derive(Debug)]
+pub(crate) struct Db<'a> {
+    pub(crate) connection: &'a Connection,
+    /// When the transaction began, after any wait for the lock.
+    pub(crate) now: Time,
+}
+
+/// Runs `work` in one transaction, which an error rolls back.
+pub(crate) fn transact<T>(
+    connection: &mut Connection,
+    behavior: TransactionBehavior,
+    now: &Now,
+    work: impl FnOnce(&Db<'_>) -> Result<T>,
+) -> Result<T> {
+    let transaction = connection.transaction_with_behavior(behavior)?;
+    let value = work(&Db { connection: &transaction, now: now.read() })?;
+    transaction.commit()?;
+    Ok(value)
+}
+
+// SQLite numbers `$1`, `$2`, ... by first appearance, so each statement uses them in order.
+impl Db<'_> {
+    pub(crate) fn epoch(&self) -> Result<i64> {
+        self.counter("epoch")
+    }
+
+    pub(crate) fn advance_epoch(&self) -> Result<i64> {
+        self.advance("epoch")
+    }
+
+    pub(crate) fn counter(&self, name: &str) -> Result<i64> {
+        self.one("SELECT count FROM counters WHERE name = $1", [name], |row| row.get(0))
+    }
+
+    pub(crate) fn advance(&self, counter: &str) -> Result<i64> {
+        self.execute("UPDATE counters SET count = count + 1 WHERE name = $1", [counter])?;
+        self.counter(counter)
+    }
+
+    /// Returns how many rows changed.
+    pub(crate) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+    }
+
+    pub(crate) fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl ReadRow<T>,
+    ) -> Result<T> {
+        Ok(self.connection.prepare_cached(sql)?.query_row(params, read)?)
+    }
+
+    pub(crate) fn first<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl ReadRow<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.connection.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    pub(crate) fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl ReadRow<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self
+            .connection
+            .prepare_cached(sql)?
+            .query_map(params, read)?
+            .collect::<Result<_, _>>()?)
+    }
+}
+
+pub(crate) trait ReadRow<T>: FnMut(&Row<'_>) -> rusqlite::Result<T> {}
+impl<T, F: FnMut(&Row<'_>) -> rusqlite::Result<T>> ReadRow<T> for F {}
+
+pub(crate) fn to_json(value: &impl serde::Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(|error| Error::Store(error.to_string()))
+}
+
+/// Reads a column of JSON.
+pub(crate) fn json<T: serde::de::DeserializeOwned>(
+    row: &Row<'_>,
+    column: usize,
+) -> rusqlite::Result<T> {
+    let text: Option<String> = row.get(column)?;
+    serde_json::from_str(text.as_deref().unwrap_or("null"))
+        .map_err(|error| malformed(column, error))
+}
+
+/// Reads a column that holds the name of an enum's variant.
+pub(crate) fn variant<T: serde::de::DeserializeOwned>(
+    row: &Row<'_>,
+    column: usize,
+) -> rusqlite::Result<T> {
+    serde_json::from_value(row.get::<_, String>(column)?.into())
+        .map_err(|error| malformed(column, error))
+}
+
+fn malformed(column: usize, error: serde_json::Error) -> rusqlite::Error {
+    rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into())
+}
+
+pub(crate) fn time(row: &Row<'_>, column: usize) -> rusqlite::Result<Time> {
+    row.get(column).map(Time::from_unix_millis)
+}
+
+pub(crate) fn optional_time(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<Time>> {
+    Ok(row.get::<_, Option<i64>>(column)?.map(Time::from_unix_millis))
+}
