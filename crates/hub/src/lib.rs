@@ -3,38 +3,36 @@
 
 #![doc = include_str!("../README.md")]
 
-mod access;
-mod admin;
-mod audit;
-mod caller;
-mod catalog;
-mod config;
-mod dispatch;
-mod http;
-mod hub;
-mod kinds;
-mod names;
-mod oauth;
-mod offer;
-mod passthrough;
-mod remote;
-mod service;
-mod snapshot;
-mod tunnel;
-mod webhook;
+// The layers, lowest first. Each may use only those before it.
+mod base;
 
-pub use ::tunnel::{TunnelConfig, TunnelEvent, TunnelLimits};
-pub use access::access_change;
-pub use admin::Admin;
-pub use caller::Caller;
-pub use config::Config;
-pub use http::{HttpConfig, Listener};
-pub use hub::Hub;
+mod backend;
+
+mod backends;
+
+mod state;
+
+mod call;
+
+mod admin;
+
+mod hub;
+
+mod serve;
+
+mod remote;
+
 pub use hub_api::{
     AccessChange, Applied, Approval, ApprovalStatus, AuditQuery, Decided, Error, Explanation,
     Health, IssuedToken, LearnedRule, Outcome, Proposal, Record, Result, RoleChange, ServiceStatus,
     Shift, StoredState, Time, Token, ToolInfo, WebhookFormat, WebhookInfo,
 };
+pub use tunnel::{TunnelConfig, TunnelEvent, TunnelLimits};
+
+pub use self::admin::{Admin, access_change};
 #[doc(hidden)]
-pub use kinds::transport_to;
-pub use remote::Remote;
+pub use self::backends::mcp::transport_to;
+pub use self::base::{Caller, Config};
+pub use self::hub::Hub;
+pub use self::remote::Remote;
+pub use self::serve::{HttpConfig, Listener};

@@ -7,11 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hub_api::request::{Approve, Done, ListApprovals, ListRules, Reject, RevokeRule};
+use hub_api::{Approval, Decided, Error, LearnedRule, Result};
 use hub_store::Always;
 
-use super::catalog::AdminTool;
-use crate::hub::Core;
-use crate::{Approval, Decided, Error, LearnedRule, Result};
+use super::catalog::{AdminState, AdminTool};
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
@@ -23,28 +22,31 @@ pub(super) fn tools() -> Vec<AdminTool> {
     ]
 }
 
-async fn list(core: Arc<Core>, ListApprovals { all }: ListApprovals) -> Result<Vec<Approval>> {
-    core.shared.store.approvals(!all).await
+async fn list(
+    admin: Arc<AdminState>,
+    ListApprovals { all }: ListApprovals,
+) -> Result<Vec<Approval>> {
+    admin.core.shared.store.approvals(!all).await
 }
 
-async fn approve(core: Arc<Core>, request: Approve) -> Result<Decided> {
+async fn approve(admin: Arc<AdminState>, request: Approve) -> Result<Decided> {
     let Approve { id, always, wide, for_seconds } = request;
     if !always && (wide || for_seconds.is_some()) {
         return Err(Error::Refused("`wide` and `for_seconds` need `always`".into()));
     }
     let rules = always.then_some(Always { wide, lifetime: for_seconds.map(Duration::from_secs) });
-    core.shared.store.approve(id, rules).await
+    admin.core.shared.store.approve(id, rules).await
 }
 
-async fn reject(core: Arc<Core>, Reject { id }: Reject) -> Result<Decided> {
-    core.shared.store.reject(id).await
+async fn reject(admin: Arc<AdminState>, Reject { id }: Reject) -> Result<Decided> {
+    admin.core.shared.store.reject(id).await
 }
 
-async fn rules(core: Arc<Core>, _: ListRules) -> Result<Vec<LearnedRule>> {
-    core.shared.store.rules().await
+async fn rules(admin: Arc<AdminState>, _: ListRules) -> Result<Vec<LearnedRule>> {
+    admin.core.shared.store.rules().await
 }
 
-async fn revoke_rule(core: Arc<Core>, RevokeRule { id }: RevokeRule) -> Result<Done> {
-    core.shared.store.revoke_rule(id).await?;
+async fn revoke_rule(admin: Arc<AdminState>, RevokeRule { id }: RevokeRule) -> Result<Done> {
+    admin.core.shared.store.revoke_rule(id).await?;
     Ok(Done {})
 }

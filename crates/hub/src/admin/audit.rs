@@ -7,10 +7,9 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use hub_api::request::Retention;
+use hub_api::{AuditQuery, Record, Result};
 
-use super::catalog::AdminTool;
-use crate::hub::Core;
-use crate::{AuditQuery, Record, Result};
+use super::catalog::{AdminState, AdminTool};
 
 const PAGE: u32 = 100;
 const LARGEST_PAGE: u32 = 1000;
@@ -22,15 +21,15 @@ pub(super) fn tools() -> Vec<AdminTool> {
     ]
 }
 
-async fn list(core: Arc<Core>, query: AuditQuery) -> Result<Vec<Record>> {
+async fn list(admin: Arc<AdminState>, query: AuditQuery) -> Result<Vec<Record>> {
     // What is in the store already can still be read if this fails.
-    let _ = core.shared.log.flush().await;
+    let _ = admin.core.shared.log.flush().await;
     let limit = query.limit.unwrap_or(PAGE).min(LARGEST_PAGE);
-    core.shared.store.records(query, limit).await
+    admin.core.shared.store.records(query, limit).await
 }
 
-async fn retention(core: Arc<Core>, request: Retention) -> Result<Retention> {
-    let store = &core.shared.store;
+async fn retention(admin: Arc<AdminState>, request: Retention) -> Result<Retention> {
+    let store = &admin.core.shared.store;
     if let Some(days) = request.days {
         store.set_audit_days(days.get()).await?;
     }

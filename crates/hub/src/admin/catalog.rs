@@ -6,7 +6,7 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use hub_api::request::Request;
-use hub_api::{Time, wire};
+use hub_api::{Error, Outcome, Result, Time, wire};
 use hub_store::Entry;
 use mcp_catalog::{
     BoxFuture, Context, Dispatch, Hint, Refusal, ToolCall, ToolCatalog, ToolList, ToolResult,
@@ -16,9 +16,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::catalog::internal;
-use crate::hub::Core;
-use crate::{Error, Outcome, Result};
+use super::login::SignIns;
+use crate::base::internal;
+use crate::call::Core;
 
 /// The key that a list is returned under, since structured content must be an object.
 pub(super) const ITEMS: &str = "items";
@@ -29,9 +29,17 @@ static TOOLS: LazyLock<Vec<AdminTool>> = LazyLock::new(super::tools);
 
 /// Whoever reaches this is the owner: it checks nobody.
 #[derive(Clone, Debug)]
-pub(crate) struct AdminCatalog(pub(crate) Arc<Core>);
+pub(crate) struct AdminCatalog(Arc<AdminState>);
 
-type Handler = Box<dyn Fn(Arc<Core>, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
+/// What the handlers work on.
+#[derive(Debug)]
+pub(super) struct AdminState {
+    pub(super) core: Arc<Core>,
+    pub(super) sign_ins: SignIns,
+}
+
+type Handler =
+    Box<dyn Fn(Arc<AdminState>, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync>;
 
 pub(super) struct AdminTool {
     name: &'static str,
@@ -47,7 +55,7 @@ impl AdminTool {
     /// The tool that takes requests of type `R`.
     pub(super) fn new<R, F>(
         description: &'static str,
-        handler: impl Fn(Arc<Core>, R) -> F + Send + Sync + 'static,
+        handler: impl Fn(Arc<AdminState>, R) -> F + Send + Sync + 'static,
     ) -> Self
     where
         R: Request,
@@ -61,17 +69,17 @@ impl AdminTool {
         name: &'static str,
         description: &'static str,
         schema: impl Fn() -> Value + Send + Sync + 'static,
-        handler: impl Fn(Arc<Core>, A) -> F + Send + Sync + 'static,
+        handler: impl Fn(Arc<AdminState>, A) -> F + Send + Sync + 'static,
     ) -> Self
     where
         A: DeserializeOwned,
         R: Serialize,
         F: Future<Output = Result<R>> + Send + 'static,
     {
-        let handler: Handler = Box::new(move |core, arguments| {
+        let handler: Handler = Box::new(move |admin, arguments| {
             let invalid =
                 |error| Error::Refused(format!("invalid arguments for `{name}`: {error}"));
-            let running = serde_json::from_value(arguments).map(|typed| handler(core, typed));
+            let running = serde_json::from_value(arguments).map(|typed| handler(admin, typed));
             let running = running.map_err(invalid);
             Box::pin(async move { Ok(json!(running?.await?)) })
         });
@@ -98,11 +106,15 @@ impl AdminTool {
 }
 
 impl AdminCatalog {
+    pub(crate) fn new(core: Arc<Core>) -> Self {
+        Self(Arc::new(AdminState { core, sign_ins: SignIns::default() }))
+    }
+
     /// Without its arguments or the reason, either of which may hold a secret.
     fn record_refusal(&self, tool: &AdminTool) {
         if !tool.is_read_only {
             let entry = Entry::by_owner(tool.name, Outcome::Invalid, Time::now());
-            self.0.shared.log.record(entry, None);
+            self.0.core.shared.log.record(entry, None);
         }
     }
 }

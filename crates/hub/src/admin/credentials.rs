@@ -12,8 +12,7 @@ use hub_api::request::{
 use hub_api::{Error, IssuedToken, Result, Token};
 use hub_store::Holder;
 
-use super::catalog::AdminTool;
-use crate::hub::Core;
+use super::catalog::{AdminState, AdminTool};
 
 const ACCOUNT_TOKEN_DAYS: u32 = 90;
 
@@ -28,11 +27,11 @@ pub(super) fn tools() -> Vec<AdminTool> {
     ]
 }
 
-async fn issue(core: Arc<Core>, request: IssueToken) -> Result<IssuedToken> {
+async fn issue(admin: Arc<AdminState>, request: IssueToken) -> Result<IssuedToken> {
     let IssueToken { account, service, owner, mut days } = request;
     let holder = match (account, service, owner) {
         (Some(account), None, false) => {
-            core.snapshot()?.require_account(&account)?;
+            admin.core.snapshot()?.require_account(&account)?;
             days = days.or(Some(ACCOUNT_TOKEN_DAYS));
             Holder::Account(account)
         }
@@ -45,28 +44,28 @@ async fn issue(core: Arc<Core>, request: IssueToken) -> Result<IssuedToken> {
     };
     let lifetime =
         days.filter(|days| *days > 0).map(|days| Duration::from_hours(24 * u64::from(days)));
-    core.shared.store.issue_token(holder, lifetime).await
+    admin.core.shared.store.issue_token(holder, lifetime).await
 }
 
-async fn list(core: Arc<Core>, _: ListTokens) -> Result<Vec<Token>> {
-    core.shared.store.tokens().await
+async fn list(admin: Arc<AdminState>, _: ListTokens) -> Result<Vec<Token>> {
+    admin.core.shared.store.tokens().await
 }
 
-async fn revoke(core: Arc<Core>, RevokeToken { id }: RevokeToken) -> Result<Done> {
-    core.shared.store.revoke_token(id).await?;
+async fn revoke(admin: Arc<AdminState>, RevokeToken { id }: RevokeToken) -> Result<Done> {
+    admin.core.shared.store.revoke_token(id).await?;
     Ok(Done {})
 }
 
-async fn set_secret(core: Arc<Core>, request: SetSecret) -> Result<Done> {
-    core.shared.store.set_credential(request).await?;
+async fn set_secret(admin: Arc<AdminState>, request: SetSecret) -> Result<Done> {
+    admin.core.shared.store.set_credential(request).await?;
     Ok(Done {})
 }
 
-async fn secret_names(core: Arc<Core>, request: ListSecrets) -> Result<Vec<String>> {
-    core.shared.store.credential_names(&request.service)
+async fn secret_names(admin: Arc<AdminState>, request: ListSecrets) -> Result<Vec<String>> {
+    admin.core.shared.store.credential_names(&request.service)
 }
 
-async fn delete_secret(core: Arc<Core>, request: DeleteSecret) -> Result<Done> {
-    core.shared.store.delete_credential(request.service, request.name).await?;
+async fn delete_secret(admin: Arc<AdminState>, request: DeleteSecret) -> Result<Done> {
+    admin.core.shared.store.delete_credential(request.service, request.name).await?;
     Ok(Done {})
 }

@@ -10,18 +10,17 @@ use futures_util::future::join_all;
 use house_tools::CapabilityPattern;
 use hub_api::request::{Explain, GetStatus, ListTools};
 use hub_api::{
-    Explanation, ExplanationFields, Health, ServiceStatus, ServiceStatusFields, ToolInfo,
-    ToolInfoFields,
+    Error, Explanation, ExplanationFields, Health, Result, ServiceStatus, ServiceStatusFields,
+    ToolInfo, ToolInfoFields,
 };
 use mcp_catalog::{Object, ToolCall};
 
-use super::catalog::AdminTool;
-use crate::access::mode_of;
-use crate::dispatch::{Resolved, Target, resolve};
-use crate::hub::Core;
-use crate::kinds::Asks;
-use crate::snapshot::Snapshot;
-use crate::{Caller, Error, Result};
+use super::access::mode_of;
+use super::catalog::{AdminState, AdminTool};
+use crate::backend::Asks;
+use crate::base::Caller;
+use crate::call::{Resolved, Target, resolve};
+use crate::state::Snapshot;
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
@@ -44,8 +43,8 @@ pub(super) fn check_filter(
     pattern.map_err(|error| Error::Refused(error.to_string()))
 }
 
-async fn list(core: Arc<Core>, request: ListTools) -> Result<Vec<ToolInfo>> {
-    let snapshot = core.snapshot()?;
+async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo>> {
+    let snapshot = admin.core.snapshot()?;
     let pattern = check_filter(&snapshot, &request.account, &request.capability)?;
     let caller = request.account.as_deref().map(Caller::new);
     let services: Vec<_> = match &caller {
@@ -88,8 +87,8 @@ async fn list(core: Arc<Core>, request: ListTools) -> Result<Vec<ToolInfo>> {
     Ok(rows)
 }
 
-async fn explain(core: Arc<Core>, request: Explain) -> Result<Explanation> {
-    let snapshot = core.snapshot()?;
+async fn explain(admin: Arc<AdminState>, request: Explain) -> Result<Explanation> {
+    let snapshot = admin.core.snapshot()?;
     snapshot.require_account(&request.account)?;
     let caller = Caller::new(&request.account);
     let mut answer = Explanation::from(ExplanationFields {
@@ -103,8 +102,8 @@ async fn explain(core: Arc<Core>, request: Explain) -> Result<Explanation> {
         summary: None,
         suggest: Vec::new(),
     });
-    let mut masking = core.masking(&snapshot);
-    match resolve(&core, &caller, &answer.tool).await? {
+    let mut masking = admin.core.masking(&snapshot);
+    match resolve(&admin.core, &caller, &answer.tool).await? {
         Resolved::Held(target) | Resolved::NotHeld(target) => {
             if let Some(arguments) = &request.arguments {
                 masking.arguments(arguments, &target.offered.argument_mask);
@@ -185,10 +184,10 @@ async fn explain_call(
     answer.reasons.push(refusal);
 }
 
-async fn status(core: Arc<Core>, _: GetStatus) -> Result<Vec<ServiceStatus>> {
-    let snapshot = core.snapshot()?;
+async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatus>> {
+    let snapshot = admin.core.snapshot()?;
     join_all(snapshot.services.values().map(|service| service.settle())).await;
-    let masking = core.masking(&snapshot);
+    let masking = admin.core.masking(&snapshot);
     let statuses = snapshot.services.values().map(|service| {
         let (backend, is_archived) = (service.backend(), service.declared.archived);
         let elsewhere = (!is_archived).then(|| backend.elsewhere()).flatten();

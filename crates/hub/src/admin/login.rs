@@ -7,17 +7,17 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use hub_api::request::{BeginLogin, Done, FinishLogin, LoginBegun, LoginFinished, Logout};
+use hub_api::{Error, Result};
 use hub_store::{SaveReason, lock, oauth_settings};
 use mcp_client::oauth::SignIn;
 
-use super::catalog::AdminTool;
-use crate::hub::Core;
-use crate::kinds::{Setup, endpoint};
-use crate::oauth;
-use crate::{Error, Result};
+use super::catalog::{AdminState, AdminTool};
+use crate::backend::Setup;
+use crate::backends::mcp::{endpoint, oauth};
+use crate::call::Core;
 
 /// The sign-ins that wait for the owner: the latest of each service.
-pub(crate) type SignIns = Mutex<HashMap<String, Arc<SignIn>>>;
+pub(super) type SignIns = Mutex<HashMap<String, Arc<SignIn>>>;
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
@@ -27,8 +27,8 @@ pub(super) fn tools() -> Vec<AdminTool> {
     ]
 }
 
-async fn begin(core: Arc<Core>, request: BeginLogin) -> Result<LoginBegun> {
-    let setup = setup_of(&core, &request.service)?;
+async fn begin(admin: Arc<AdminState>, request: BeginLogin) -> Result<LoginBegun> {
+    let setup = setup_of(&admin.core, &request.service)?;
     let settings = oauth_settings(&setup.service).ok_or_else(|| not_oauth(&request.service))?;
     let endpoint = endpoint(settings, &setup.credentials.0).map_err(Error::Refused)?;
     let mut client = oauth::client(&setup, SaveReason::Login);
@@ -39,25 +39,25 @@ async fn begin(core: Arc<Core>, request: BeginLogin) -> Result<LoginBegun> {
     let sign_in = client.begin(&endpoint, &request.redirect_uri).await;
     let sign_in = sign_in.map_err(|error| cannot_log_in(&request.service, &error))?;
     let begun = LoginBegun { url: sign_in.url().to_owned(), issuer: sign_in.issuer().to_owned() };
-    lock(&core.sign_ins).insert(request.service, Arc::new(sign_in));
+    lock(&admin.sign_ins).insert(request.service, Arc::new(sign_in));
     Ok(begun)
 }
 
-async fn finish(core: Arc<Core>, request: FinishLogin) -> Result<LoginFinished> {
+async fn finish(admin: Arc<AdminState>, request: FinishLogin) -> Result<LoginFinished> {
     let FinishLogin { service, redirected_to } = request;
-    let sign_in = lock(&core.sign_ins).get(&service).cloned();
+    let sign_in = lock(&admin.sign_ins).get(&service).cloned();
     let sign_in =
         sign_in.ok_or_else(|| Error::Refused(format!("no login to `{service}` is under way")))?;
     sign_in.finish(&redirected_to.0).await.map_err(|error| cannot_log_in(&service, &error))?;
-    lock(&core.sign_ins).remove(&service);
+    lock(&admin.sign_ins).remove(&service);
     Ok(LoginFinished { service, issuer: sign_in.issuer().to_owned() })
 }
 
-async fn logout(core: Arc<Core>, Logout { service }: Logout) -> Result<Done> {
-    if !core.snapshot()?.services.contains_key(&service) {
+async fn logout(admin: Arc<AdminState>, Logout { service }: Logout) -> Result<Done> {
+    if !admin.core.snapshot()?.services.contains_key(&service) {
         return Err(Error::missing("service", &service));
     }
-    if !core.shared.store.delete_sign_in(service.clone()).await? {
+    if !admin.core.shared.store.delete_sign_in(service.clone()).await? {
         return Err(Error::Refused(format!("`{service}` is not logged in")));
     }
     Ok(Done {})

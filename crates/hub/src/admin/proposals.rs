@@ -6,15 +6,13 @@
 use std::sync::Arc;
 
 use house_model::Kind;
-use hub_api::ProposalFields;
 use hub_api::request::{DismissProposal, Done, ListProposals};
+use hub_api::{Proposal, ProposalFields, Result};
 use hub_store::StoredProposal;
 
-use super::catalog::AdminTool;
+use super::catalog::{AdminState, AdminTool};
 use super::inspect::check_filter;
-use crate::hub::Core;
-use crate::kinds::proposed_capability;
-use crate::{Proposal, Result};
+use crate::backends::process::proposed_capability;
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
@@ -23,8 +21,8 @@ pub(super) fn tools() -> Vec<AdminTool> {
     ]
 }
 
-async fn list(core: Arc<Core>, filter: ListProposals) -> Result<Vec<Proposal>> {
-    let snapshot = core.snapshot()?;
+async fn list(admin: Arc<AdminState>, filter: ListProposals) -> Result<Vec<Proposal>> {
+    let snapshot = admin.core.snapshot()?;
     let pattern = check_filter(&snapshot, &filter.account, &filter.capability)?;
     let describe = |request: StoredProposal| {
         let Kind::Process(settings) = &snapshot.services.get(&request.service)?.declared.kind
@@ -45,11 +43,11 @@ async fn list(core: Arc<Core>, filter: ListProposals) -> Result<Vec<Proposal>> {
             created_at,
         }))
     };
-    let stored = core.shared.store.proposals().await?;
+    let stored = admin.core.shared.store.proposals().await?;
     Ok(stored.into_iter().filter_map(describe).collect())
 }
 
-async fn dismiss(core: Arc<Core>, request: DismissProposal) -> Result<Done> {
-    core.shared.store.dismiss_proposal(request.service, request.name).await?;
+async fn dismiss(admin: Arc<AdminState>, request: DismissProposal) -> Result<Done> {
+    admin.core.shared.store.dismiss_proposal(request.service, request.name).await?;
     Ok(Done {})
 }

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use house_model::Kind;
 use hub_api::request::{AcceptRoleChanges, ListRoleChanges};
+use hub_api::{Error, Result, RoleChange};
 use hub_store::TunnelRoles;
 use serde_json::json;
 
-use super::catalog::AdminTool;
-use crate::hub::Core;
-use crate::tunnel::roles;
-use crate::{Error, Result, RoleChange};
+use super::catalog::{AdminState, AdminTool};
+use crate::backends::tunnel::roles;
+use crate::call::Core;
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
@@ -22,23 +22,23 @@ pub(super) fn tools() -> Vec<AdminTool> {
     ]
 }
 
-async fn list(core: Arc<Core>, request: ListRoleChanges) -> Result<Vec<RoleChange>> {
-    Ok(roles::waiting_changes(&roles_of(&core, &request.service)?))
+async fn list(admin: Arc<AdminState>, request: ListRoleChanges) -> Result<Vec<RoleChange>> {
+    Ok(roles::waiting_changes(&roles_of(&admin.core, &request.service)?))
 }
 
-async fn accept(core: Arc<Core>, request: AcceptRoleChanges) -> Result<Vec<RoleChange>> {
+async fn accept(admin: Arc<AdminState>, request: AcceptRoleChanges) -> Result<Vec<RoleChange>> {
     let AcceptRoleChanges { service, changes: seen } = request;
     let changed_again =
         || Error::Refused(format!("the roles of `{service}` have changed again; look once more"));
-    let current = roles_of(&core, &service)?;
+    let current = roles_of(&admin.core, &service)?;
     let changes = roles::waiting_changes(&current);
     if seen.is_some_and(|seen| json!(seen) != json!(changes)) {
         return Err(changed_again());
     }
     if !changes.is_empty() {
-        let masking = core.masking(&*core.snapshot()?);
+        let masking = admin.core.masking(&*admin.core.snapshot()?);
         let shown = masking.bounded(&json!({"service": service, "changes": changes}));
-        if !core.shared.store.accept_tunnel_roles(service.clone(), current, shown).await? {
+        if !admin.core.shared.store.accept_tunnel_roles(service.clone(), current, shown).await? {
             return Err(changed_again());
         }
     }

@@ -11,18 +11,17 @@ use house_tools::env;
 use hub_api::request::{
     Accounts, Apply, GetState, ListAccounts, ListServices, PreviewAccess, Services, Step,
 };
-use hub_api::{Applied, StoredState};
+use hub_api::{AccessChange, Applied, Error, Result, StoredState};
 use hub_store::RecordedChange;
 use mcp_catalog::Object;
 use serde_json::{Value, json};
 
-use super::catalog::AdminTool;
-use crate::hub::Core;
-use crate::{AccessChange, Error, Result, access};
+use super::access;
+use super::catalog::{AdminState, AdminTool};
 
 pub(super) fn tools() -> Vec<AdminTool> {
     let step = |tool: &'static str, keys: &'static [&str], description| {
-        let run = move |core, args| run(core, vec![Step { tool: tool.to_owned(), args }], None);
+        let run = move |admin, args| run(admin, vec![Step { tool: tool.to_owned(), args }], None);
         AdminTool::untyped(tool, description, move || step_schema(keys), run)
     };
     vec![
@@ -53,47 +52,47 @@ fn step_schema(required: &[&str]) -> Value {
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": true})
 }
 
-async fn state(core: Arc<Core>, _: GetState) -> Result<StoredState> {
-    core.shared.store.state().await
+async fn state(admin: Arc<AdminState>, _: GetState) -> Result<StoredState> {
+    admin.core.shared.store.state().await
 }
 
-async fn services(core: Arc<Core>, _: ListServices) -> Result<Services> {
-    Ok(Services { services: list_in_state(core, "services").await? })
+async fn services(admin: Arc<AdminState>, _: ListServices) -> Result<Services> {
+    Ok(Services { services: list_in_state(admin, "services").await? })
 }
 
-async fn accounts(core: Arc<Core>, _: ListAccounts) -> Result<Accounts> {
-    Ok(Accounts { accounts: list_in_state(core, "accounts").await? })
+async fn accounts(admin: Arc<AdminState>, _: ListAccounts) -> Result<Accounts> {
+    Ok(Accounts { accounts: list_in_state(admin, "accounts").await? })
 }
 
-async fn list_in_state(core: Arc<Core>, key: &str) -> Result<Vec<Value>> {
-    let mut whole = Value::from(state(core, GetState {}).await?);
+async fn list_in_state(admin: Arc<AdminState>, key: &str) -> Result<Vec<Value>> {
+    let mut whole = Value::from(state(admin, GetState {}).await?);
     Ok(whole.get_mut(key).and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default())
 }
 
-async fn apply(core: Arc<Core>, Apply { steps, revision }: Apply) -> Result<Applied> {
-    run(core, steps, Some(revision)).await
+async fn apply(admin: Arc<AdminState>, Apply { steps, revision }: Apply) -> Result<Applied> {
+    run(admin, steps, Some(revision)).await
 }
 
 async fn preview(
-    core: Arc<Core>,
+    admin: Arc<AdminState>,
     PreviewAccess { steps }: PreviewAccess,
 ) -> Result<Vec<AccessChange>> {
     let steps: Vec<_> = steps.into_iter().filter_map(|step| parse_step(step).ok()).collect();
-    let before = core.shared.store.state().await?.state;
-    let known = core.snapshot()?;
+    let before = admin.core.shared.store.state().await?.state;
+    let known = admin.core.snapshot()?;
     Ok(access::compare(&before, &steps, &known).await)
 }
 
-async fn run(core: Arc<Core>, steps: Vec<Step>, revision: Option<i64>) -> Result<Applied> {
+async fn run(admin: Arc<AdminState>, steps: Vec<Step>, revision: Option<i64>) -> Result<Applied> {
     let count = steps.len();
-    let mut masking = core.masking(&*core.snapshot()?);
+    let mut masking = admin.core.masking(&*admin.core.snapshot()?);
     let mut changes = Vec::new();
     for (index, step) in steps.into_iter().enumerate() {
         let change = parse_step(step).map_err(|problem| Error::in_step(index, count, problem))?;
         let shown = masking.arguments(&without_literals(change.args()), &Mask::default());
         changes.push(RecordedChange { change, shown: masking.bounded(&shown) });
     }
-    core.shared.store.apply(changes, revision).await
+    admin.core.shared.store.apply(changes, revision).await
 }
 
 /// Hides the places where people write credentials though they should not. The audit trail

@@ -6,11 +6,10 @@
 use std::sync::Arc;
 
 use hub_api::request::{DeleteWebhook, Done, ListWebhooks, SetWebhook, TestWebhook};
+use hub_api::{Error, Result, WebhookInfo};
 
-use super::catalog::AdminTool;
-use crate::hub::Core;
-use crate::webhook::Webhook;
-use crate::{Error, Result, WebhookInfo};
+use super::catalog::{AdminState, AdminTool};
+use crate::call::{Core, Webhook};
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
@@ -22,26 +21,26 @@ pub(super) fn tools() -> Vec<AdminTool> {
 }
 
 async fn set(
-    core: Arc<Core>,
+    admin: Arc<AdminState>,
     SetWebhook { url, format, console }: SetWebhook,
 ) -> Result<WebhookInfo> {
     let webhook = Webhook::new(&url.0, format, console.as_deref())?;
-    core.shared.store.set_webhook(&webhook, webhook.info()).await?;
+    admin.core.shared.store.set_webhook(&webhook, webhook.info()).await?;
     Ok(webhook.info())
 }
 
-async fn list(core: Arc<Core>, _: ListWebhooks) -> Result<Vec<WebhookInfo>> {
-    Ok(stored(&core)?.iter().map(Webhook::info).collect())
+async fn list(admin: Arc<AdminState>, _: ListWebhooks) -> Result<Vec<WebhookInfo>> {
+    Ok(stored(&admin.core)?.iter().map(Webhook::info).collect())
 }
 
-async fn test(core: Arc<Core>, _: TestWebhook) -> Result<WebhookInfo> {
-    let webhook = stored(&core)?.ok_or_else(none_is_set)?;
-    webhook.send_test(core.shared.config.webhook_wait).await?;
+async fn test(admin: Arc<AdminState>, _: TestWebhook) -> Result<WebhookInfo> {
+    let webhook = stored(&admin.core)?.ok_or_else(none_is_set)?;
+    webhook.send_test(admin.core.shared.config.webhook_wait).await?;
     Ok(webhook.info())
 }
 
-async fn delete(core: Arc<Core>, _: DeleteWebhook) -> Result<Done> {
-    if !core.shared.store.delete_webhook().await? {
+async fn delete(admin: Arc<AdminState>, _: DeleteWebhook) -> Result<Done> {
+    if !admin.core.shared.store.delete_webhook().await? {
         return Err(none_is_set());
     }
     Ok(Done {})

@@ -17,7 +17,8 @@ use mcp_client::{Client, Request, Round, Subscription};
 use mcp_core::Server;
 use serde_json::{Value, json};
 
-use crate::catalog::internal;
+use crate::admin::remote_failure;
+use crate::base::internal;
 
 /// The hub keeps each call's deadline. This is only beyond the longest that it can be given.
 const PATIENCE: Duration = Duration::from_hours(25);
@@ -163,6 +164,6 @@ impl Completer for Bridge {
 fn relayed(error: mcp_client::Error) -> Error {
     match error.reply() {
         Some(reply) if !matches!(error.status(), Some(401 | 403)) => reply.clone(),
-        _ => internal(super::failure(error)),
+        _ => internal(remote_failure(error)),
     }
 }

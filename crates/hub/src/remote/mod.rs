@@ -7,14 +7,14 @@ mod bridge;
 
 use std::fmt;
 
-use hub_api::OWNER_SERVICE;
+use hub_api::{Error, OWNER_SERVICE, Result};
 use mcp_catalog::Changes;
-use mcp_client::{Client, Endpoint, ErrorKind, Limits, Options, Revision};
+use mcp_client::{Client, Endpoint, Limits, Options, Revision};
 use mcp_core::Server;
 use tunnel::{TunnelConfig, TunnelEvent};
 use url::{Host, Url};
 
-use crate::{Admin, Error, Result};
+use crate::admin::{Admin, remote_failure};
 
 /// Where a running hub is, and the token to show it.
 #[derive(Clone)]
@@ -112,7 +112,7 @@ impl Remote {
         let route = service.map_or_else(|| "/mcp".to_owned(), |slug| format!("/mcp/{slug}"));
         let endpoint = Endpoint::new(self.url_of(&route).as_str())
             .and_then(|to| to.with_header("authorization", &format!("Bearer {}", self.token)));
-        Client::connect(endpoint.map_err(failure)?, options).await.map_err(failure)
+        Client::connect(endpoint.map_err(remote_failure)?, options).await.map_err(remote_failure)
     }
 }
 
@@ -132,16 +132,4 @@ fn is_loopback(url: &Url) -> bool {
         Some(Host::Ipv6(address)) => address.is_loopback(),
         name => name == Some(Host::Domain("localhost")),
     }
-}
-
-pub(crate) fn failure(error: mcp_client::Error) -> Error {
-    Error::Network(match (error.kind(), error.status()) {
-        (_, Some(401)) => "the hub refused the token: it is unknown, revoked or expired".to_owned(),
-        (_, Some(403)) => "the hub refused the request: admin commands need the owner's token, \
-                           `bridge` needs an account's, and the URL a host that the hub allows"
-            .to_owned(),
-        (ErrorKind::Reply, _) => format!("the hub answered: {error}"),
-        _ if error.may_have_acted() => format!("{error}; the outcome is unknown"),
-        _ => error.to_string(),
-    })
 }

@@ -1,0 +1,120 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Calling the admin tools, in this process or over HTTP.
+
+use hub_api::request::Request;
+use hub_api::{Error, Result, wire};
+use mcp_catalog::{Context, ToolResult};
+use mcp_client::ErrorKind;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::catalog::{AdminCatalog, ITEMS, STALE};
+
+/// Calls the owner's tools, in this process or on a [`Remote`](crate::Remote) hub.
+///
+/// | Tool | Arguments | Returns |
+/// |---|---|---|
+/// | `state` | | [`StoredState`](crate::StoredState) |
+/// | `service_list`, `account_list` | | `{services}`, `{accounts}` |
+/// | `service_*`, `account_*`, `grant_set` | those of a [`Change`](house_model::Change) | [`Applied`](crate::Applied) |
+/// | `apply` | `steps`, `revision` | [`Applied`](crate::Applied) |
+/// | `access_preview` | `steps` | a list of [`AccessChange`](crate::AccessChange) |
+/// | `tool_list` | `account`?, `capability`? | a list of [`ToolInfo`](crate::ToolInfo) |
+/// | `explain` | `account`, `tool`, `arguments`? | [`Explanation`](crate::Explanation) |
+/// | `status` | | a list of [`ServiceStatus`](crate::ServiceStatus) |
+/// | `approval_list` | `all`? | a list of [`Approval`](crate::Approval) |
+/// | `approve` | `id`, `always`?, `wide`?, `for_seconds`? | [`Decided`](crate::Decided) |
+/// | `reject` | `id` | [`Decided`](crate::Decided) |
+/// | `rule_list` | | a list of [`LearnedRule`](crate::LearnedRule) |
+/// | `rule_revoke`, `token_revoke` | `id` | `{}` |
+/// | `proposal_list` | `account`?, `capability`? | a list of [`Proposal`](crate::Proposal) |
+/// | `proposal_dismiss` | `service`, `name` | `{}` |
+/// | `role_change_list` | `service` | a list of [`RoleChange`](crate::RoleChange) |
+/// | `role_change_accept` | `service`, `changes`? | the same |
+/// | `audit_list` | an [`AuditQuery`](crate::AuditQuery) | a list of [`Record`](crate::Record) |
+/// | `audit_retention` | `days`? | `{days}` |
+/// | `token_issue` | `account`, `service` or `owner`; `days`? | [`IssuedToken`](crate::IssuedToken) |
+/// | `token_list` | | a list of [`Token`](crate::Token) |
+/// | `secret_set` | `service`, `name`, `value`, `early`?, `origin`? | `{}` |
+/// | `secret_list` | `service` | a list of names |
+/// | `secret_delete` | `service`, `name` | `{}` |
+/// | `login_begin` | `service`, `redirect_uri`, `client_id`?, `client_secret`? | `{url, issuer}` |
+/// | `login_finish` | `service`, `redirected_to` | `{service, issuer}` |
+/// | `logout` | `service` | `{}` |
+/// | `webhook_set` | `url`, `format`?, `console`? | [`WebhookInfo`](crate::WebhookInfo) |
+/// | `webhook_list` | | a list of at most one [`WebhookInfo`](crate::WebhookInfo) |
+/// | `webhook_test` | | [`WebhookInfo`](crate::WebhookInfo) |
+/// | `webhook_delete` | | `{}` |
+#[derive(Clone, Debug)]
+pub struct Admin(Route);
+
+#[derive(Clone, Debug)]
+enum Route {
+    Local(AdminCatalog),
+    Remote(mcp_client::Client),
+}
+
+impl Admin {
+    pub(crate) fn local(catalog: AdminCatalog) -> Self {
+        Self(Route::Local(catalog))
+    }
+
+    pub(crate) fn remote(client: mcp_client::Client) -> Self {
+        Self(Route::Remote(client))
+    }
+
+    /// Like [`Self::call`], for Housekey's own crates: `hub_api`'s requests are not promised.
+    #[doc(hidden)]
+    pub async fn send<R: Request>(&self, request: R) -> Result<R::Reply> {
+        self.call(R::TOOL, json!(request)).await
+    }
+
+    /// Calls one tool. `T` is what the table above says that it returns, or [`Value`].
+    ///
+    /// # Errors
+    ///
+    /// If the tool refuses or fails, and then nothing was changed; or if a remote hub does not answer.
+    pub async fn call<T: DeserializeOwned>(&self, tool: &str, arguments: Value) -> Result<T> {
+        let result = match &self.0 {
+            Route::Local(tools) => {
+                let called =
+                    mcp_catalog::call_tool(tools, tools, tool, arguments, Context::detached(()));
+                called.await.map_err(|error| Error::Refused(error.to_string()))?
+            }
+            Route::Remote(hub) => hub.call_tool(tool, arguments).await.map_err(remote_failure)?,
+        };
+        read(tool, result)
+    }
+}
+
+fn read<T: DeserializeOwned>(tool: &str, result: ToolResult) -> Result<T> {
+    if result.meta(STALE).is_some() {
+        return Err(Error::Stale);
+    }
+    if result.is_error() {
+        let message = result.to_text();
+        let error = result.meta(wire::ERROR).and_then(|kind| wire::rebuild(kind, &message));
+        return Err(error.unwrap_or(Error::Refused(message)));
+    }
+    let mut value = result.into_parts().1.remove("structuredContent").unwrap_or_default();
+    if let Some(items) = value.get_mut(ITEMS) {
+        value = items.take();
+    }
+    serde_json::from_value(value)
+        .map_err(|error| Error::Refused(format!("cannot read the answer of `{tool}`: {error}")))
+}
+
+/// Why a hub elsewhere gave no answer, in words for its owner.
+pub(crate) fn remote_failure(error: mcp_client::Error) -> Error {
+    Error::Network(match (error.kind(), error.status()) {
+        (_, Some(401)) => "the hub refused the token: it is unknown, revoked or expired".to_owned(),
+        (_, Some(403)) => "the hub refused the request: admin commands need the owner's token, \
+                           `bridge` needs an account's, and the URL a host that the hub allows"
+            .to_owned(),
+        (ErrorKind::Reply, _) => format!("the hub answered: {error}"),
+        _ if error.may_have_acted() => format!("{error}; the outcome is unknown"),
+        _ => error.to_string(),
+    })
+}

@@ -1,0 +1,166 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What the hub needs of a service, whatever its kind.
+//!
+//! A kind says what its tools are, whether it is up, what a call amounts to, and runs it. It never
+//! decides, asks or records: the layer `call` does that around it.
+
+mod features;
+mod masking;
+mod recorder;
+mod tool;
+
+use std::any::Any;
+use std::sync::Arc;
+
+use authority::{Coverage, Grant, Patterns, Risk};
+use house_model::Service;
+use hub_api::{LearnedRule, Outcome, Time};
+use hub_store::Credentials;
+use mcp_catalog::{BoxFuture, Context, Error, Object, ToolResult};
+
+pub(crate) use self::features::{Features, Inventory, Sender, failed_during_call};
+pub(crate) use self::masking::Masking;
+pub(crate) use self::recorder::Recorder;
+pub(crate) use self::tool::{Asks, Outline, Tool};
+use crate::base::{Caller, Shared};
+
+/// One service in one process.
+///
+/// It is built when first needed, without I/O that may be slow, and lives until the service's
+/// settings or credentials change. Dropping it must end whatever it started.
+pub(crate) trait Backend: Any + Send + Sync {
+    /// Begins to connect, in the background. Called before every use, so it must be cheap again.
+    fn start(&self) {}
+
+    /// Waits until the first attempt to connect has succeeded or failed. The hub bounds the wait.
+    fn settled(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
+
+    /// The last known tools, with distinct names, or `None` if they have never been known.
+    ///
+    /// Return the same `Arc` until they change, and then tell `Shared::changes`.
+    fn tools(&self) -> Option<Arc<[Tool]>>;
+
+    /// Why calls cannot be made now, if that is known. Agents are told the first line, and
+    /// `status` shows them all; stored credentials are masked in both.
+    fn outage(&self) -> Option<String>;
+
+    /// Set if it is up, but in another process on this store: where, for `status`.
+    fn elsewhere(&self) -> Option<String> {
+        None
+    }
+
+    /// What else the owner should see in `status`.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Works out what a call with valid arguments amounts to, without acting. The error is the
+    /// answer to a call that could never run, so that the owner is not asked about it.
+    fn assess<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {
+        let _ = call;
+        Box::pin(async { Ok(Assessment::default()) })
+    }
+
+    /// Runs a call that is granted, approved if need be, and on record. Never retries one that
+    /// may have acted.
+    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>>;
+
+    /// Its prompts, resources and completions, if it is of a kind that can have any.
+    fn features(&self) -> Option<&dyn Features> {
+        None
+    }
+
+    /// Ends whatever it started, before the process exits. No call is in flight.
+    fn stop(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
+}
+
+/// What a backend is built from.
+#[derive(Clone, Debug)]
+pub(crate) struct Setup {
+    /// Rely on its `slug`, `kind` and `timeout_ms` alone: a backend outlives changes to the rest.
+    pub(crate) service: Arc<Service>,
+    pub(crate) credentials: Credentials,
+    pub(crate) shared: Arc<Shared>,
+}
+
+/// A call to assess.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Call<'a> {
+    pub(crate) tool: &'a Tool,
+    pub(crate) arguments: &'a Object,
+
+    learned: &'a [LearnedRule],
+}
+
+/// What one call amounts to. The default says no more than the tool's outline does.
+#[derive(Debug, Default)]
+pub(crate) struct Assessment {
+    /// In place of the outline's; several are joined by spaces.
+    pub(crate) capability: Option<String>,
+    /// In place of the outline's.
+    pub(crate) risk: Option<Risk>,
+    /// The risk is only the service's word, so the call is recorded before it runs in any case.
+    pub(crate) is_risk_claimed: bool,
+    /// The call in plain words, for the owner: "unlock Front Door".
+    pub(crate) summary: Option<String>,
+    /// Set for a critical call on the house: the tools that may make one without asking.
+    pub(crate) critical: Option<Patterns>,
+    /// Set for a shell line.
+    pub(crate) coverage: Option<Coverage>,
+    /// The rules that `approve --always` stores.
+    pub(crate) suggest: Vec<String>,
+    /// The rules that `approve --always --wide` stores.
+    pub(crate) collapsed: Vec<String>,
+}
+
+/// A call to run.
+#[derive(Debug)]
+pub(crate) struct Run<'a> {
+    pub(crate) tool: &'a Tool,
+    pub(crate) arguments: Object,
+    /// What the decision was made on, a moment ago.
+    pub(crate) assessment: &'a Assessment,
+    /// What the caller holds on this service.
+    pub(crate) grants: &'a [Grant],
+    /// Set under an approval. Before relaying a question, put it in the memo under [`ROUND`]: the
+    /// round that brings it back runs under the same approval, once.
+    pub(crate) round: Option<&'a str>,
+    /// For a kind that stores any of the arguments itself.
+    pub(crate) masking: &'a Masking,
+    pub(crate) context: Context<Caller>,
+}
+
+/// The key of [`Run::round`] in a memo.
+pub(crate) const ROUND: &str = "round";
+
+/// A result, and how the audit trail should describe it.
+#[derive(Debug)]
+pub(crate) struct Ran {
+    pub(crate) result: ToolResult,
+    pub(crate) outcome: Outcome,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn new(tool: &'a Tool, arguments: &'a Object, learned: &'a [LearnedRule]) -> Self {
+        Self { tool, arguments, learned }
+    }
+
+    /// The account's learned rules on this service that have not expired.
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &'a str> {
+        let now = Time::now();
+        let is_live = move |rule: &&LearnedRule| rule.expires_at.is_none_or(|end| now < end);
+        self.learned.iter().filter(is_live).map(|rule| rule.rule.as_str())
+    }
+}
+
+impl From<ToolResult> for Ran {
+    fn from(result: ToolResult) -> Self {
+        Self { outcome: if result.is_error() { Outcome::Error } else { Outcome::Ok }, result }
+    }
+}

@@ -1,0 +1,271 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `kind: house`: Home Assistant.
+
+mod memory;
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use authority::{Patterns, Risk};
+use house_model::{Kind, Service};
+use house_runner::{HouseService, HouseView, Outage};
+use house_tools::{HouseSettings, HouseTool, env};
+use hub_api::Outcome;
+use hub_store::{Credentials, lock};
+use mcp_catalog::{BoxFuture, Change, Error, ToolResult};
+use url::{Host, Url};
+
+use crate::backend::{Asks, Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
+
+const TOKEN: &str = "token";
+/// Endings of the names that public DNS does not serve.
+const HOME_DOMAINS: &[&str] =
+    &[".home", ".home.arpa", ".internal", ".lan", ".local", ".localdomain", ".localhost"];
+
+pub(super) struct House {
+    settings: HouseSettings,
+    setup: Setup,
+    unattended: Patterns,
+    /// The error is why there is no token.
+    link: OnceLock<Result<HouseService, String>>,
+    remembered: OnceLock<Option<Arc<[HouseTool]>>>,
+    compiled: Mutex<Option<Compiled>>,
+}
+
+struct Compiled {
+    source: Arc<[HouseTool]>,
+    tools: Arc<[Tool]>,
+}
+
+/// The tools that `service` would have. It asks the house itself, which only reads. `stored` is the
+/// service of that slug as it is now, with its credentials if they open.
+///
+/// A file can name any variable as the token, and the owner has yet to agree to its address. So a
+/// stored house is not followed to another origin, and a new one not beyond the home network.
+pub(crate) async fn preview(
+    service: &Service,
+    settings: &HouseSettings,
+    stored: Option<(&Service, Option<Credentials>)>,
+) -> Option<Vec<Outline>> {
+    let credentials = match stored.filter(|(stored, _)| matches!(stored.kind, Kind::House(_))) {
+        Some((stored, _)) if service.wipes_credentials_of(stored) => return None,
+        Some((_, credentials)) => credentials?,
+        None if is_at_home(&settings.url) => Credentials::default(),
+        None => return None,
+    };
+    let link = connect(settings, &credentials, service.timeout_ms).ok()?;
+    let tools = link.view().wait_for(HouseView::is_settled).await.ok()?.tools.clone()?;
+    let unattended = unattended(settings);
+    Some(tools.iter().map(|tool| outline(tool, &unattended)).collect())
+}
+
+impl House {
+    pub(super) fn new(settings: HouseSettings, setup: Setup) -> Self {
+        let unattended = unattended(&settings);
+        let (link, remembered) = (OnceLock::new(), OnceLock::new());
+        Self { settings, setup, unattended, link, remembered, compiled: Mutex::default() }
+    }
+
+    fn link(&self) -> Result<&HouseService, &String> {
+        let Setup { service, credentials, .. } = &self.setup;
+        let link = self.link.get_or_init(|| {
+            let link = connect(&self.settings, credentials, service.timeout_ms)?;
+            let (mut view, setup) = (link.view(), self.setup.clone());
+            // It ends when the link is dropped.
+            tokio::spawn(async move {
+                let mut announced = None;
+                while view.changed().await.is_ok() {
+                    let tools = view.borrow_and_update().tools.clone();
+                    // A first outage is news too, since it brings out the remembered tools.
+                    if announced.replace(tools.clone()) != announced {
+                        setup.shared.changes.notify(&Change::Tools);
+                        memory::remember(&setup, tools).await;
+                    }
+                }
+            });
+            Ok(link)
+        });
+        link.as_ref()
+    }
+
+    /// Never connects, since an archived house is asked for its tools too.
+    fn view(&self) -> HouseView {
+        let link = self.link.get().and_then(|link| link.as_ref().ok());
+        link.map(|link| link.view().borrow().clone()).unwrap_or_default()
+    }
+
+    /// The remembered tools stand in only for a house that has failed, so that a list still waits
+    /// for one that is up.
+    fn last_known_tools(&self) -> Option<Arc<[HouseTool]>> {
+        let view = self.view();
+        let is_down = view.outage.is_some() || self.link.get().is_some_and(Result::is_err);
+        let recall = || self.remembered.get_or_init(|| memory::recall(&self.setup)).clone();
+        view.tools.or_else(|| is_down.then(recall).flatten())
+    }
+
+    fn compile(&self, tool: &HouseTool) -> Option<Tool> {
+        let warn =
+            |error: &_| tracing::warn!(tool = tool.name(), %error, "a house's tool is left out");
+        let spec = tool.spec().inspect_err(warn).ok()?;
+        Some(Tool { spec: Arc::new(spec), outline: outline(tool, &self.unattended) })
+    }
+}
+
+impl Backend for House {
+    fn start(&self) {
+        let _ = self.link();
+    }
+
+    fn settled(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {
+            if let Ok(link) = self.link() {
+                let _ = link.view().wait_for(HouseView::is_settled).await;
+            }
+        })
+    }
+
+    fn tools(&self) -> Option<Arc<[Tool]>> {
+        let source = self.last_known_tools()?;
+        let mut compiled = lock(&self.compiled);
+        compiled.take_if(|compiled| !Arc::ptr_eq(&compiled.source, &source));
+        let compile = || Compiled {
+            tools: source.iter().filter_map(|tool| self.compile(tool)).collect(),
+            source: source.clone(),
+        };
+        Some(compiled.get_or_insert_with(compile).tools.clone())
+    }
+
+    fn outage(&self) -> Option<String> {
+        if let Err(reason) = self.link() {
+            return Some(reason.clone());
+        }
+        let view = self.view();
+        let starting =
+            || (!view.is_settled()).then(|| "Home Assistant has not answered yet".to_owned());
+        view.outage.as_ref().map(ToString::to_string).or_else(starting)
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let globs = self.view().unmatched_globs;
+        globs.iter().map(|glob| format!("`{glob}` matches no entity")).collect()
+    }
+
+    fn assess<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {
+        Box::pin(async move {
+            let name = call.tool.spec.name();
+            if name == house_tools::House::STATES {
+                return Ok(Assessment::default());
+            }
+            let action = self.link().map_err(ToolResult::error)?.action(name, call.arguments);
+            let action = action.map_err(|error| ToolResult::error(error.to_string()))?;
+            Ok(Assessment {
+                risk: Some(action.risk()),
+                summary: Some(action.summary()),
+                critical: (action.risk() == Risk::Critical).then(|| self.unattended.clone()),
+                ..Assessment::default()
+            })
+        })
+    }
+
+    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>> {
+        Box::pin(async move {
+            let link = self.link().map_err(Error::internal)?;
+            let allowed = run.assessment.risk.unwrap_or(Risk::Read);
+            Ok(match link.call(run.tool.spec.name(), &run.arguments, allowed).await {
+                Ok(result) => result.into(),
+                Err(unanswered) => {
+                    let outcome = match unanswered.outage() {
+                        Outage::Silent(_) => Outcome::Timeout,
+                        _ if unanswered.may_have_acted() => Outcome::Unknown,
+                        _ => Outcome::Unavailable,
+                    };
+                    Ran { result: unanswered.into(), outcome }
+                }
+            })
+        })
+    }
+
+    /// A short command may end before the task that follows the house has had its turn.
+    fn stop(&self) -> BoxFuture<'_, ()> {
+        Box::pin(memory::remember(&self.setup, self.view().tools))
+    }
+}
+
+/// Whether `url` is on this machine or a private network, going by its spelling.
+fn is_at_home(url: &str) -> bool {
+    match Url::parse(url).ok().as_ref().and_then(Url::host) {
+        Some(Host::Domain(name)) => {
+            !name.contains('.') || HOME_DOMAINS.iter().any(|ending| name.ends_with(ending))
+        }
+        Some(Host::Ipv4(address)) => {
+            // 100.64.0.0/10, where VPNs such as Tailscale put their machines.
+            let is_shared = matches!(address.octets(), [100, 64..128, ..]);
+            address.is_loopback() || address.is_private() || is_shared
+        }
+        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unique_local(),
+        None => false,
+    }
+}
+
+fn connect(
+    settings: &HouseSettings,
+    credentials: &Credentials,
+    timeout_ms: Option<u64>,
+) -> Result<HouseService, String> {
+    let token =
+        match &settings.token {
+            Some(reference) => {
+                let lookup =
+                    |name: &str| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+                env::expand(reference, lookup).map_err(|error| error.to_string())?
+            }
+            None => credentials.0.get(TOKEN).cloned().ok_or(
+                "it has no token; add `token: ${env:NAME}`, or store a secret named `token`",
+            )?,
+        };
+    Ok(HouseService::connect(settings, &token, timeout_ms))
+}
+
+/// Patterns that do not compile exempt nothing.
+fn unattended(settings: &HouseSettings) -> Patterns {
+    Patterns::new(&settings.unattended).unwrap_or_default()
+}
+
+fn outline(tool: &HouseTool, unattended: &Patterns) -> Outline {
+    let targets = tool.targets().iter();
+    let critical = targets.clone().filter(|target| target.risk == Risk::Critical);
+    let critical: Vec<_> = critical.map(|target| target.entity_id.as_str()).collect();
+    let asks = if critical.is_empty() || unattended.find(tool.name()).is_some() {
+        Asks::Never
+    } else if critical.len() == targets.len() {
+        Asks::Always
+    } else {
+        Asks::When(format!("it acts on {}", critical.join(", ")))
+    };
+    Outline {
+        name: tool.name().to_owned(),
+        capability: tool.capability().clone(),
+        risk: tool.risk(),
+        asks,
+        targets: targets.map(|target| target.entity_id.clone()).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_at_home;
+
+    #[test]
+    fn only_private_names_and_addresses_are_at_home() {
+        let at_home = |host| is_at_home(&format!("http://{host}:8123"));
+        for host in ["hass", "HomeAssistant.LOCAL", "10.0.0.2", "100.64.0.2", "[::1]", "[fd00::2]"]
+        {
+            assert!(at_home(host), "{host}");
+        }
+        // The last is 192.0.2.1, spelled as one number.
+        for host in ["ha.example", "ha.local.example", "example.", "[2001:db8::1]", "3221225985"] {
+            assert!(!at_home(host), "{host}");
+        }
+    }
+}

@@ -1,0 +1,81 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! From a service's settings and secrets to a connected client.
+
+use std::collections::BTreeMap;
+
+use house_model::{Auth, Kind, ProxySettings, StdioSettings};
+use house_tools::env;
+use hub_store::SaveReason;
+use mcp_client::{Client, Endpoint, Program, Transport};
+
+use super::link::describe;
+use super::{Link, oauth};
+
+/// A service's credentials, by name.
+type Secrets = BTreeMap<String, String>;
+
+/// The transport by which the hub would reach a `stdio` or `proxy` service, less any OAuth sign-in.
+/// It is for Housekey's own crates, so that `init` tries a server exactly as the hub will start it.
+///
+/// # Errors
+///
+/// Why there is none, such as a variable that is not set.
+#[doc(hidden)]
+pub fn transport_to(kind: &Kind, secrets: &Secrets) -> Result<Transport, String> {
+    match kind {
+        Kind::Stdio(settings) => Ok(program(settings, secrets)?.into()),
+        Kind::Proxy(settings) => Ok(endpoint(settings, secrets)?.into()),
+        other => Err(format!("a `{}` service cannot be dialled", other.name())),
+    }
+}
+
+/// The error says why the service is down.
+pub(super) async fn connect(link: &Link) -> Result<Client, String> {
+    let setup = &link.setup;
+    let secrets = &setup.credentials.0;
+    let transport = match &setup.service.kind {
+        Kind::Proxy(settings) if settings.auth == Auth::Oauth => endpoint(settings, secrets)?
+            .with_oauth(oauth::client(setup, SaveReason::Refresh))
+            .into(),
+        kind => transport_to(kind, secrets)?,
+    };
+    let connected = Client::connect(transport, link.options()).await;
+    connected.map_err(|error| describe(&error, error.stderr_tail()))
+}
+
+fn program(settings: &StdioSettings, secrets: &Secrets) -> Result<Program, String> {
+    let mut words = settings.command.iter().map(|word| expand(word, secrets));
+    let name = words.next().ok_or("its `command` is empty")??;
+    let arguments: Vec<_> = words.collect::<Result<_, _>>()?;
+    let mut program = Program::new(name).with_args(arguments).with_clean_env();
+    for (name, value) in &settings.env {
+        program = program.with_env(name, expand(value, secrets)?);
+    }
+    for (name, value) in secrets {
+        program = program.with_env(name, value);
+    }
+    if let Some(folder) = &settings.cwd {
+        program = program.with_current_dir(folder);
+    }
+    Ok(program)
+}
+
+pub(crate) fn endpoint(settings: &ProxySettings, secrets: &Secrets) -> Result<Endpoint, String> {
+    let url = expand(&settings.endpoint, secrets)?;
+    let mut endpoint = Endpoint::new(&url).map_err(|error| error.to_string())?;
+    for (name, value) in secrets {
+        // A secret that the URL refers to goes there alone.
+        if !env::names(&settings.endpoint).any(|used| used == name) {
+            endpoint = endpoint.with_header(name, value).map_err(|error| error.to_string())?;
+        }
+    }
+    Ok(endpoint)
+}
+
+/// A stored secret comes before a variable of the hub's own.
+fn expand(text: &str, secrets: &Secrets) -> Result<String, String> {
+    let lookup = |name: &str| secrets.get(name).cloned().or_else(|| std::env::var(name).ok());
+    env::expand(text, lookup).map_err(|error| error.to_string())
+}

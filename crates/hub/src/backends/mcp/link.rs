@@ -1,0 +1,253 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The hub's side of one MCP server, whoever made the connection.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use hub_store::lock;
+use mcp_catalog::{BoxFuture, Cancellation, Change, Changes, Object};
+use mcp_client::{Client, Error, ErrorKind, Limits, Options, Request, Subscription};
+use serde_json::json;
+use tokio::sync::Notify;
+use tokio::sync::futures::Notified;
+use tokio::time::{sleep, timeout};
+
+use super::inventory;
+use super::parked::Parked;
+use crate::backend::{Features, Inventory, Sender, Setup, Tool};
+
+/// Finds changes that a server does not announce, and a URL that has stopped answering.
+const REFRESH_EVERY: Duration = Duration::from_mins(1);
+/// A server that announces changes without end is asked no more often than this.
+const REFRESH_PAUSE: Duration = Duration::from_millis(100);
+
+/// A server's lists and its current connection, if it has one.
+pub(crate) struct Link {
+    pub(crate) setup: Setup,
+    pub(super) parked: Parked,
+    /// The client, or why there is none.
+    connection: Mutex<Result<Client, String>>,
+    /// Set from the handshake on, so that a client that is not serving yet is closed too.
+    held: Mutex<Option<Client>>,
+    inventory: Mutex<Arc<Inventory>>,
+    watched: Arc<Mutex<Watched>>,
+    announced: Changes,
+    stale: Arc<Notify>,
+    connected: Notify,
+    settled: Cancellation,
+}
+
+/// The resources that clients have asked to hear of, oldest first.
+type Watched = VecDeque<(String, Option<Subscription>)>;
+
+impl Link {
+    /// `outage` says why it has no connection yet.
+    pub(crate) fn new(setup: Setup, outage: &str) -> Self {
+        Self {
+            parked: Parked::new(&setup.shared.config),
+            connection: Mutex::new(Err(outage.to_owned())),
+            held: Mutex::default(),
+            inventory: Mutex::new(Arc::new(Inventory::recall(&setup))),
+            watched: Arc::default(),
+            announced: Changes::new(),
+            stale: Arc::default(),
+            connected: Notify::new(),
+            settled: Cancellation::new(),
+            setup,
+        }
+    }
+
+    /// What a client for [`hold`](Self::hold) must be made with.
+    pub(crate) fn options(&self) -> Options {
+        let mut limits = Limits::default();
+        limits.message_bytes = self.setup.shared.config.max_upstream_message_bytes;
+        // Not roots: a server takes them for its whole session, which every account shares, and
+        // some widen their reach to whatever a client names.
+        let capabilities = json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}});
+        Options::new("housekey", env!("CARGO_PKG_VERSION"))
+            .with_capabilities(capabilities)
+            .with_changes(self.announced.clone())
+            .with_limits(limits)
+    }
+
+    /// Serves through `client` until it fails, and says why. [`disconnect`](Self::disconnect) next.
+    pub(crate) async fn hold(&self, client: Client) -> String {
+        *lock(&self.held) = Some(client.clone());
+        let (stale, watched) = (self.stale.clone(), self.watched.clone());
+        let clients = self.setup.shared.changes.clone();
+        let _listening = self.announced.listen(move |change| match change {
+            Change::Resource(uri) if lock(&watched).iter().any(|(known, _)| known == uri) => {
+                clients.notify(change);
+            }
+            Change::Resource(_) => {}
+            _ => stale.notify_one(),
+        });
+        let error = tokio::select! {
+            biased;
+            error = client.closed() => error,
+            error = self.follow(&client) => error,
+        };
+        describe(&error, &client.stderr_tail())
+    }
+
+    /// Marks the service as down, and ends its connection.
+    pub(crate) async fn disconnect(&self, reason: &str) {
+        let previous = std::mem::replace(&mut *lock(&self.connection), Err(reason.to_owned()));
+        if previous.is_ok() {
+            tracing::info!(service = self.setup.service.slug, "disconnected");
+        }
+        self.settled.cancel();
+        self.parked.clear();
+        let held = lock(&self.held).clone();
+        if let Some(client) = held {
+            client.close().await;
+        }
+        lock(&self.held).take();
+    }
+
+    /// Has [`disconnect`](Self::disconnect) leave the client open until its last call has ended.
+    pub(super) fn spare_calls(&self) {
+        lock(&self.held).take();
+    }
+
+    /// Waits until it has been up or down once.
+    pub(crate) async fn settled(&self) {
+        if !self.settled.is_cancelled() {
+            self.settled.cancelled().await;
+        }
+    }
+
+    /// Ends when it next begins to serve, counting from this call.
+    pub(crate) fn next_connection(&self) -> Notified<'_> {
+        self.connected.notified()
+    }
+
+    /// Takes the tools from the store again, where another process may have put newer ones.
+    pub(crate) fn recall(&self) {
+        let tools = Inventory::recall(&self.setup).tools;
+        let mut current = lock(&self.inventory);
+        let mut next = Inventory { tools, ..Inventory::clone(&current) };
+        next.succeed(&current);
+        *current = Arc::new(next);
+    }
+
+    pub(crate) fn outage(&self) -> Option<String> {
+        lock(&self.connection).as_ref().err().cloned()
+    }
+
+    pub(crate) fn tools(&self) -> Option<Arc<[Tool]>> {
+        lock(&self.inventory).tools.clone()
+    }
+
+    async fn subscribe(&self, uri: &str) {
+        let is_this = |(known, _): &(String, _)| known == uri;
+        if lock(&self.watched).iter().any(|entry| is_this(entry) && entry.1.is_some()) {
+            return;
+        }
+        let subscription = match self.client() {
+            Some(client) => client.subscribe(uri).await.ok(),
+            None => None,
+        };
+        let mut watched = lock(&self.watched);
+        watched.retain(|entry| !is_this(entry));
+        watched.push_back((uri.to_owned(), subscription));
+        if watched.len() > self.setup.shared.config.max_watched_resources {
+            watched.pop_front();
+        }
+    }
+
+    pub(super) fn client(&self) -> Option<Client> {
+        lock(&self.connection).as_ref().ok().cloned()
+    }
+
+    /// A request failed in a way that may mean the server is gone.
+    pub(super) fn suspect(&self) {
+        self.stale.notify_one();
+    }
+
+    async fn follow(&self, client: &Client) -> Error {
+        let config = &self.setup.shared.config;
+        if let Err(error) = self.refresh(client, config.discovery_wait).await {
+            return error;
+        }
+        if self.inventory().is_partial {
+            self.stale.notify_one();
+        }
+        *lock(&self.connection) = Ok(client.clone());
+        self.connected.notify_waiters();
+        self.settled.cancel();
+        tracing::info!(service = self.setup.service.slug, "connected");
+        self.renew_watches().await;
+        loop {
+            let _ = timeout(REFRESH_EVERY, self.stale.notified()).await;
+            self.parked.expire();
+            // A server that is only busy, or lists badly for once, keeps its calls and its lists.
+            if let Err(error) = self.refresh(client, config.start_wait).await
+                && means_down(&error)
+            {
+                return error;
+            }
+            sleep(REFRESH_PAUSE).await;
+        }
+    }
+
+    async fn refresh(&self, client: &Client, patience: Duration) -> Result<(), Error> {
+        let mut next = Inventory::fetch(client, &self.setup.service, patience).await?;
+        let changes = next.succeed(&self.inventory());
+        let next = Arc::new(next);
+        *lock(&self.inventory) = next.clone();
+        changes.iter().for_each(|change| self.setup.shared.changes.notify(change));
+        if changes.contains(&Change::Tools) {
+            next.remember(&self.setup).await;
+        }
+        Ok(())
+    }
+
+    async fn renew_watches(&self) {
+        let earlier = std::mem::take(&mut *lock(&self.watched));
+        lock(&self.watched).extend(earlier.iter().map(|(uri, _)| (uri.clone(), None)));
+        for (uri, _) in earlier {
+            self.subscribe(&uri).await;
+        }
+    }
+}
+
+impl Features for Link {
+    fn has(&self, capability: &str) -> bool {
+        let is_advertised = |client: Client| client.server().capability(capability).is_some();
+        // Completions are older than the capability that names them.
+        inventory::offers(&self.setup.service, capability)
+            && (capability == "completions" || self.client().is_none_or(is_advertised))
+    }
+
+    fn inventory(&self) -> Arc<Inventory> {
+        lock(&self.inventory).clone()
+    }
+
+    fn forward<'a>(
+        &'a self,
+        request: Request,
+        sender: Sender<'a>,
+    ) -> BoxFuture<'a, Result<Object, mcp_catalog::Error>> {
+        Box::pin(async move { self.ask(request, &sender).await })
+    }
+
+    fn watch<'a>(&'a self, uri: &'a str) -> BoxFuture<'a, ()> {
+        Box::pin(self.subscribe(uri))
+    }
+}
+
+pub(super) fn means_down(error: &Error) -> bool {
+    use ErrorKind::{Disconnected, Http, SessionEnded, Unauthorized, Unreachable};
+    matches!(error.kind(), Unreachable | Disconnected | Unauthorized | SessionEnded | Http)
+        && error.status() != Some(429)
+}
+
+/// Agents see the first line alone, so the server's own output starts on the second.
+pub(super) fn describe(error: &Error, stderr_tail: &str) -> String {
+    let reason = error.to_string().replace('\n', " ");
+    format!("{reason}\n{}", stderr_tail.trim()).trim_end().to_owned()
+}

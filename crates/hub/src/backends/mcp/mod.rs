@@ -1,0 +1,144 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `kind: stdio` and `kind: proxy`: MCP servers that the hub starts or dials.
+
+mod dial;
+mod inventory;
+mod link;
+pub(crate) mod oauth;
+mod parked;
+mod relay;
+
+use std::sync::{Arc, Once};
+use std::time::Duration;
+
+use house_model::Kind;
+use mcp_catalog::{BoxFuture, Cancellation, Error, ToolResult};
+use tokio::sync::Notify;
+use tokio::time::sleep;
+
+pub(crate) use self::dial::endpoint;
+pub use self::dial::transport_to;
+pub(crate) use self::link::Link;
+use crate::backend::{Assessment, Backend, Call, Features, Ran, Run, Setup, Tool};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// How soon a request may make the hub try a URL again, which costs less than a process.
+const SHORTEST_WANTED_PAUSE: Duration = Duration::from_secs(1);
+
+pub(super) struct Upstream {
+    supervisor: Arc<Supervisor>,
+    started: Once,
+}
+
+/// Keeps a [`Link`] connected.
+struct Supervisor {
+    link: Link,
+    wanted: Notify,
+    stop: Cancellation,
+    stopped: Cancellation,
+}
+
+impl Upstream {
+    pub(super) fn new(setup: Setup) -> Self {
+        let supervisor = Supervisor {
+            link: Link::new(setup, "it is starting"),
+            wanted: Notify::new(),
+            stop: Cancellation::new(),
+            stopped: Cancellation::new(),
+        };
+        Self { supervisor: Arc::new(supervisor), started: Once::new() }
+    }
+}
+
+impl Supervisor {
+    async fn run(self: Arc<Self>) {
+        self.stop.unless_cancelled(self.keep_connected()).await;
+        self.link.disconnect("it was stopped").await;
+        self.stopped.cancel();
+    }
+
+    async fn keep_connected(&self) {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let reason = match dial::connect(&self.link).await {
+                Ok(client) => {
+                    let since = tokio::time::Instant::now();
+                    let reason = self.link.hold(client).await;
+                    // One that dies soon after each start is as broken as one that never starts.
+                    if since.elapsed() > LONGEST_PAUSE {
+                        pause = FIRST_PAUSE;
+                    }
+                    reason
+                }
+                Err(reason) => reason,
+            };
+            // Each HTTP request stands alone, and may still learn its own outcome.
+            if matches!(self.link.setup.service.kind, Kind::Proxy(_)) {
+                self.link.spare_calls();
+            }
+            self.link.disconnect(&reason).await;
+            let wanted = async {
+                sleep(SHORTEST_WANTED_PAUSE).await;
+                self.wanted.notified().await;
+            };
+            let _ = tokio::time::timeout(pause.mul_f64(0.75 + fastrand::f64() / 2.0), wanted).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+}
+
+impl Backend for Upstream {
+    fn start(&self) {
+        self.started.call_once(|| drop(tokio::spawn(self.supervisor.clone().run())));
+        let link = &self.supervisor.link;
+        if matches!(link.setup.service.kind, Kind::Proxy(_)) && link.outage().is_some() {
+            self.supervisor.wanted.notify_one();
+        }
+    }
+
+    fn settled(&self) -> BoxFuture<'_, ()> {
+        Box::pin(self.supervisor.link.settled())
+    }
+
+    fn tools(&self) -> Option<Arc<[Tool]>> {
+        self.supervisor.link.tools()
+    }
+
+    fn outage(&self) -> Option<String> {
+        self.supervisor.link.outage()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.supervisor.link.inventory().notes.clone()
+    }
+
+    fn assess<'a>(&'a self, _call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {
+        Box::pin(async { Ok(Assessment { is_risk_claimed: true, ..Assessment::default() }) })
+    }
+
+    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>> {
+        Box::pin(self.supervisor.link.call_tool(run))
+    }
+
+    fn features(&self) -> Option<&dyn Features> {
+        Some(&self.supervisor.link)
+    }
+
+    fn stop(&self) -> BoxFuture<'_, ()> {
+        self.supervisor.stop.cancel();
+        Box::pin(async {
+            if self.started.is_completed() {
+                self.supervisor.stopped.cancelled().await;
+            }
+        })
+    }
+}
+
+impl Drop for Upstream {
+    fn drop(&mut self) {
+        self.supervisor.stop.cancel();
+    }
+}

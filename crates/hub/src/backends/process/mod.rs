@@ -1,0 +1,155 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `kind: process`: commands on this machine.
+
+mod propose;
+mod shell;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use house_model::ProcessSettings;
+use house_runner::{ProcessService, ShellService};
+use house_tools::ShellPolicy;
+use hub_api::Outcome;
+use hub_store::{files, lock};
+use mcp_catalog::{BoxFuture, Error, ToolResult};
+use mcp_registry::{ErrorCode, Registry};
+
+pub(super) use self::propose::Proposing;
+pub(crate) use self::propose::proposed_capability;
+use crate::backend::{Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
+
+pub(super) struct Process {
+    settings: ProcessSettings,
+    setup: Setup,
+    queue: Registry,
+    tools: Option<Arc<[Tool]>>,
+    ready: OnceLock<Ready>,
+}
+
+struct Ready {
+    commands: ProcessService,
+    shell: Option<ShellService>,
+}
+
+/// Each service's queue, held by a registry without commands. It outlives the service's backend, so
+/// that a call made after `apply` still waits for those made before.
+#[derive(Debug, Default)]
+pub(super) struct Queues(Mutex<HashMap<String, Registry>>);
+
+impl Queues {
+    fn of(&self, slug: &str, limit: usize) -> Registry {
+        let new = || Registry::builder().queue_limit(limit).build();
+        lock(&self.0).entry(slug.to_owned()).or_insert_with(new).clone()
+    }
+}
+
+/// The tools that a service with these settings has.
+pub(crate) fn outlines(settings: &ProcessSettings) -> Vec<Outline> {
+    let outline = |outline: Outline| {
+        if shell::is_run(settings, &outline.name) {
+            shell::outline(settings, outline)
+        } else {
+            outline
+        }
+    };
+    settings.rows().iter().map(Outline::from).map(outline).collect()
+}
+
+impl Process {
+    pub(super) fn new(settings: ProcessSettings, setup: Setup, queues: &Queues) -> Self {
+        let outlines = outlines(&settings).into_iter();
+        let mut outlines: HashMap<_, _> = outlines.map(|one| (one.name.clone(), one)).collect();
+        let tools = ProcessService::specs(&settings).ok().map(|specs| {
+            let run = settings.shell.as_ref().and_then(|_| ShellService::spec().ok());
+            let specs = specs.into_iter().chain(run).map(Arc::new);
+            specs
+                .filter_map(|spec| Some(Tool { outline: outlines.remove(spec.name())?, spec }))
+                .collect()
+        });
+        let queue = queues.of(&setup.service.slug, setup.shared.config.max_queued_calls);
+        Self { settings, setup, queue, tools, ready: OnceLock::new() }
+    }
+
+    /// Tries again after each failure, since a missing root may appear.
+    fn ready(&self) -> Result<&Ready, String> {
+        if let Some(ready) = self.ready.get() {
+            return Ok(ready);
+        }
+        let Setup { service, credentials, shared } = &self.setup;
+        let builder = ProcessService::builder(&self.settings)
+            .secrets(credentials.0.clone())
+            .timeout_ms(service.timeout_ms)
+            .max_output_bytes(shared.config.max_output_bytes)
+            .share_queue(&self.queue)
+            .reserve(&shared.config.data_dir);
+        // By name too, since the data folder may be the root itself.
+        let own = files::all_in(&shared.config.data_dir).chain(shared.config.key_file.clone());
+        let builder = own.fold(builder, |builder, file| builder.reserve(file));
+        let commands = builder.build().map_err(|error| error.to_string())?;
+        let shell = self.settings.shell.as_ref().map(|settings| {
+            let policy = ShellPolicy::new(settings).map_err(|error| error.to_string())?;
+            ShellService::new(&commands, policy, service.timeout_ms, shared.config.max_glob_paths)
+                .map_err(|error| error.to_string())
+        });
+        let shell = shell.transpose()?;
+        Ok(self.ready.get_or_init(|| Ready { commands, shell }))
+    }
+}
+
+impl Ready {
+    fn shell_for(&self, tool: &Tool) -> Option<&ShellService> {
+        self.shell.as_ref().filter(|_| tool.spec.name() == ProcessSettings::RUN)
+    }
+}
+
+impl Backend for Process {
+    fn tools(&self) -> Option<Arc<[Tool]>> {
+        self.tools.clone()
+    }
+
+    fn outage(&self) -> Option<String> {
+        self.ready().err()
+    }
+
+    fn assess<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {
+        Box::pin(async move {
+            let ready = self.ready().map_err(ToolResult::error)?;
+            if let Some(service) = ready.shell_for(call.tool) {
+                return shell::assess(service, &self.settings, call);
+            }
+            ready.commands.check(call.tool.spec.name(), call.arguments)?;
+            Ok(Assessment::default())
+        })
+    }
+
+    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>> {
+        Box::pin(async move {
+            let ready = self.ready().map_err(Error::internal)?;
+            let result = if let Some(service) = ready.shell_for(run.tool) {
+                shell::run(service, run).await?
+            } else {
+                let registry = ready.commands.registry();
+                let (name, context) = (run.tool.spec.name(), run.context.with_caller(()));
+                mcp_catalog::call_tool(registry, registry, name, run.arguments.into(), context)
+                    .await?
+            };
+            Ok(match ErrorCode::of(&result) {
+                Some(ErrorCode::Timeout) => Ran { result, outcome: Outcome::Timeout },
+                Some(ErrorCode::Busy) => Ran { result, outcome: Outcome::Unavailable },
+                Some(ErrorCode::PathDenied) => Ran { result, outcome: Outcome::Invalid },
+                _ => result.into(),
+            })
+        })
+    }
+
+    fn stop(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {
+            if let Some(ready) = self.ready.get() {
+                ready.commands.registry().drained().await;
+            }
+        })
+    }
+}

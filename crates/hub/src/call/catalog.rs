@@ -1,0 +1,64 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The tools that each account is shown and can reach.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use hub_store::lock;
+use mcp_catalog::{Changes, Error, ToolCatalog, ToolList, ToolSpec};
+use serde_json::json;
+
+use super::{Resolved, resolve};
+use crate::base::{Caller, internal};
+use crate::call::Core;
+use crate::state::CachedList;
+
+impl ToolCatalog<Caller> for Core {
+    async fn tools(&self, caller: &Caller) -> Result<ToolList, Error> {
+        let before = self.snapshot().map_err(internal)?;
+        join_all(before.held_services(caller).map(|(service, _)| service.discover())).await;
+
+        let snapshot = self.snapshot().map_err(internal)?;
+        let held = snapshot.held_services(caller);
+        let held: Vec<_> = held
+            .filter_map(|(service, grants)| Some((service, grants, service.offer()?)))
+            .collect();
+        let offers: Vec<_> = held.iter().map(|(.., offer)| offer.clone()).collect();
+        let key = (caller.account.clone(), caller.service.clone());
+        if let Some(cached) = lock(&snapshot.lists).get(&key)
+            && cached.offers.iter().map(Arc::as_ptr).eq(offers.iter().map(Arc::as_ptr))
+        {
+            return Ok(cached.list.clone());
+        }
+
+        let mut specs = Vec::new();
+        for (service, grants, offer) in &held {
+            let granted = offer.tools().iter().filter(|tool| service.holds(grants, tool.name()));
+            // A name that leads to another service must not be shown as this one's.
+            let leads_here = |spec: &&Arc<ToolSpec>| {
+                snapshot.service_of(caller, spec.name()).is_some_and(|to| Arc::ptr_eq(to, service))
+            };
+            specs.extend(granted.map(|tool| tool.spec_for(caller)).filter(leads_here).cloned());
+        }
+        let list = ToolList::new(specs).map_err(internal)?;
+        lock(&snapshot.lists).insert(key, CachedList { offers, list: list.clone() });
+        Ok(list)
+    }
+
+    async fn tool(&self, caller: &Caller, name: &str) -> Result<Option<Arc<ToolSpec>>, Error> {
+        Ok(match resolve(self, caller, name).await.map_err(internal)? {
+            Resolved::Held(target) => Some(target.offered.spec_for(caller).clone()),
+            // A stand-in, so that the dispatch can say that the service is down.
+            Resolved::Undiscovered(..) => {
+                ToolSpec::new(name, json!({"type": "object"})).ok().map(Arc::new)
+            }
+            Resolved::NotHeld(_) | Resolved::Unknown(_) => None,
+        })
+    }
+
+    fn changes(&self) -> Option<Changes> {
+        Some(self.shared.changes.clone())
+    }
+}

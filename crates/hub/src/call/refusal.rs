@@ -1,0 +1,66 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Records of the calls that the protocol core refuses before they are dispatched.
+
+use hub_api::Outcome;
+use mcp_catalog::{ErrorKind, Refusal};
+
+use super::dispatch::{clip, unaudited};
+use super::{Resolved, resolve};
+use crate::backend::Recorder;
+use crate::base::Caller;
+use crate::call::Core;
+
+pub(super) const NOT_HELD: &str = "no grant covers the tool";
+
+pub(super) async fn record(core: &Core, refusal: Refusal<'_>, caller: &Caller) {
+    let _permit = core.in_flight.enter(caller);
+    let mut record = match Recorder::open(&core.shared.log, &caller.account, "").await {
+        Ok(record) => record,
+        Err(error) => return drop(unaudited(error)),
+    };
+    let entry = &mut record.entry;
+    entry.outcome = match refusal.error.kind() {
+        ErrorKind::UnknownTool => Outcome::Denied,
+        ErrorKind::Internal => Outcome::Unavailable,
+        _ => Outcome::Invalid,
+    };
+    let (target, is_held) = match resolve(core, caller, refusal.name).await {
+        Ok(Resolved::Held(target)) => (target, true),
+        Ok(Resolved::NotHeld(target)) => (target, false),
+        // With no tool there is no telling what to mask, so the arguments are left out.
+        Ok(Resolved::Unknown(snapshot) | Resolved::Undiscovered(snapshot, _)) => {
+            entry.tool = clip(&core.masking(&snapshot).text(refusal.name)).into();
+            entry.service = snapshot.service_of(caller, refusal.name).map(|s| s.slug().clone());
+            let is_denied = entry.outcome == Outcome::Denied;
+            entry.detail = is_denied.then(|| "there is no such tool".to_owned());
+            return;
+        }
+        Err(error) => {
+            entry.tool = clip(refusal.name).into();
+            entry.detail = Some(error.to_string());
+            return;
+        }
+    };
+    target.name_in(entry);
+    let mut masking = core.masking(&target.snapshot);
+    let mask = &target.offered.argument_mask;
+    let logs_bodies = target.service.declared.log_bodies;
+    if logs_bodies {
+        let schema = target.offered.exposed.input_schema();
+        let masked = match refusal.arguments.as_object() {
+            Some(fields) if schema.check(refusal.arguments).is_ok() => {
+                masking.arguments(fields, mask)
+            }
+            _ => masking.unchecked_arguments(refusal.arguments, mask),
+        };
+        entry.arguments = Some(masking.bounded(&masked));
+    }
+    entry.detail = if is_held {
+        // The message may quote an argument.
+        (logs_bodies && mask.is_empty()).then(|| masking.text(refusal.error.message()))
+    } else {
+        Some(NOT_HELD.to_owned())
+    };
+}

@@ -1,0 +1,125 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Which path leads where.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use http::header::{CACHE_CONTROL, CONTENT_TYPE};
+use http::request::Parts;
+use http::{Request, StatusCode};
+use hub_api::OWNER_SERVICE;
+use hyper::body::Incoming;
+use mcp_core::Server;
+use mcp_transport_http::{Endpoint, Transport};
+use tokio::sync::Notify;
+use tower_service::Service;
+
+use super::identity;
+use super::identity::Owner;
+use crate::base::Caller;
+use crate::call::Core;
+use crate::hub::Hub;
+
+/// A token that expires changes nothing in the store, so it has to be looked for.
+pub(crate) const EXPIRY_CHECK: Duration = Duration::from_secs(5);
+
+pub(super) struct Routes {
+    core: Arc<Core>,
+    agents: Endpoint<Caller>,
+    owner: Endpoint<Owner>,
+    others: Router,
+}
+
+/// The MCP paths are told apart here rather than by the router, which costs more per request.
+pub(super) enum Place<'a> {
+    AllServices,
+    Service(&'a str),
+    Admin,
+    Other,
+}
+
+impl<'a> Place<'a> {
+    pub(super) fn of(path: &'a str) -> Self {
+        let path = path.strip_suffix('/').unwrap_or(path);
+        match path.strip_prefix("/mcp/") {
+            Some(OWNER_SERVICE) => Self::Admin,
+            Some(slug) => Self::Service(slug),
+            None if path == "/mcp" => Self::AllServices,
+            None => Self::Other,
+        }
+    }
+}
+
+impl Routes {
+    pub(super) fn new(hub: &Hub, transport: &Transport, others: Router) -> Self {
+        let core = hub.core().clone();
+        let (for_agents, for_owner) = (core.clone(), core.clone());
+        let agent = move |request: &Parts| identity::agent(&for_agents, request);
+        let owner = move |request: &Parts| identity::owner(&for_owner, request);
+        let tools = hub.admin_catalog().clone();
+        let admin =
+            Server::builder("housekey-admin", env!("CARGO_PKG_VERSION"), tools.clone(), tools);
+        let own = Router::new().route("/health", get(health)).route("/healthz", get(health));
+        Self {
+            agents: transport.clone().endpoint(hub.server(), agent),
+            owner: transport.clone().endpoint(admin.build(), owner),
+            others: own.with_state(core.clone()).merge(others),
+            core,
+        }
+    }
+
+    pub(super) async fn answer(&self, request: Request<Incoming>, peer: SocketAddr) -> Response {
+        let response = match Place::of(request.uri().path()) {
+            Place::AllServices | Place::Service(_) => {
+                self.agents.handle(request).await.map(Body::new)
+            }
+            Place::Admin => Box::pin(self.owner.handle(request)).await.map(Body::new),
+            Place::Other => self.others.clone().call(request).await.into_response(),
+        };
+        if matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
+            tracing::info!(%peer, status = response.status().as_u16(), "a request was turned away");
+        }
+        response
+    }
+
+    /// Starts new services, and ends the sessions and streams of tokens that have stopped working.
+    pub(super) async fn follow_changes(&self) -> Infallible {
+        let changed = Arc::new(Notify::new());
+        let wake = changed.clone();
+        let _listening = self.core.shared.changes.listen(move |_| wake.notify_one());
+        loop {
+            if let Ok(snapshot) = self.core.snapshot() {
+                for service in snapshot.services.values() {
+                    service.start();
+                }
+                let is_dead = |hash: &Arc<str>| snapshot.token(hash).is_none();
+                self.agents.disconnect(|caller| caller.token.as_ref().is_some_and(is_dead));
+            }
+            let _ = tokio::time::timeout(EXPIRY_CHECK, changed.notified()).await;
+        }
+    }
+
+    pub(super) async fn shutdown(&self) {
+        tokio::join!(self.agents.shutdown(), self.owner.shutdown());
+    }
+}
+
+/// Says nothing of the services, since anybody may ask.
+async fn health(State(core): State<Arc<Core>>) -> impl IntoResponse {
+    let is_well = !core.is_closing() && core.snapshot().is_ok() && !core.shared.log.is_failing();
+    let (status, body) = if is_well {
+        (StatusCode::OK, r#"{"status":"ok"}"#)
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, r#"{"status":"unavailable"}"#)
+    };
+    (status, [(CONTENT_TYPE, "application/json"), (CACHE_CONTROL, "no-store")], body)
+}

@@ -1,0 +1,182 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! One socket at the hub, from its registration to its close.
+
+use std::sync::Arc;
+
+use authority::{DeclaredRoles, Severity, check_roles};
+use hub_api::{Outcome, Time};
+use hub_store::Entry;
+use mcp_client::{Revision, Transport};
+use mcp_core::code::{INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::{Notify, OwnedSemaphorePermit, mpsc};
+use tokio::time::timeout;
+use tunnel::{End, REGISTER, Socket, TunnelLimits};
+
+use super::routes::EXPIRY_CHECK;
+use crate::backends::tunnel::{Tunnel, roles};
+use crate::call::Core;
+
+/// How many messages may wait between the socket and the MCP client, each way.
+const QUEUE: usize = 4;
+
+/// A tunnel whose token has been checked.
+pub(crate) struct Session {
+    pub(crate) core: Arc<Core>,
+    pub(crate) tunnel: Arc<Tunnel>,
+    pub(crate) token_hash: Arc<str>,
+    pub(crate) limits: TunnelLimits,
+    /// Where this hub listens.
+    pub(crate) url: Arc<str>,
+}
+
+/// A JSON-RPC error code, and its message.
+type Refusal = (i64, String);
+
+impl Session {
+    /// `unregistered` is held until the tunnel has registered or been turned away.
+    pub(crate) async fn run(self, mut socket: Socket, unregistered: OwnedSemaphorePermit) {
+        let registered = tokio::select! {
+            biased;
+            end = self.dismissal() => Err(end),
+            registered = self.register(&mut socket) => registered,
+        };
+        let end = match registered {
+            Ok((id, revision)) => {
+                drop(unregistered);
+                self.serve(&mut socket, id, revision).await
+            }
+            Err(end) => end,
+        };
+        let (service, code) = (self.tunnel.slug(), end.code);
+        tracing::info!(service, code, reason = end.reason, "a tunnel's socket is closed");
+        socket.close(&end).await;
+    }
+
+    /// Returns the id to answer, and the revision to offer if the era needs no finding out.
+    async fn register(&self, socket: &mut Socket) -> Result<(Value, Option<Revision>), End> {
+        let wait = self.limits.register_wait;
+        let late = |_| End::new(End::NOT_REGISTERED, format!("no `{REGISTER}` within {wait:?}"));
+        let text = timeout(wait, socket.receive()).await.map_err(late)??;
+        let fits = text.len() <= self.limits.max_register_bytes;
+        let message: Value =
+            fits.then(|| serde_json::from_str(&text).ok()).flatten().unwrap_or_default();
+        let id = message.get("id").filter(|id| id.is_string() || id.is_number()).cloned();
+        let announced = match &id {
+            _ if !fits => Err((INVALID_PARAMS, "the registration is too large".to_owned())),
+            Some(_) if message.get("method").is_some_and(|method| method == REGISTER) => {
+                announced_roles(&message)
+            }
+            _ => Err((
+                INVALID_REQUEST,
+                format!("the first message must be the request `{REGISTER}`"),
+            )),
+        };
+        let roles = match announced {
+            Ok(roles) => roles,
+            Err(refusal) => return Err(self.refuse(socket, id, refusal).await),
+        };
+        match self.store_roles(roles).await {
+            Ok(true) => self.check()?,
+            Ok(false) => return Err(End::revoked()),
+            Err(error) => {
+                tracing::error!(%error, "cannot store a tunnel's roles");
+                let refusal = (INTERNAL_ERROR, "the hub cannot store the roles".to_owned());
+                return Err(self.refuse(socket, id, refusal).await);
+            }
+        }
+        // A tunnel that names the newest revision may only be passing frames on for an older server.
+        let revision = message.pointer("/params/protocolVersion").and_then(Value::as_str);
+        let revision = revision.and_then(Revision::parse).filter(|it| !it.is_stateless());
+        Ok((id.unwrap_or_default(), revision))
+    }
+
+    /// Returns false if the token has been revoked.
+    async fn store_roles(&self, announced: DeclaredRoles) -> hub_api::Result<bool> {
+        let masking = self.core.masking(&*self.core.snapshot()?);
+        roles::register(&self.core.shared, self.tunnel.slug(), &self.token_hash, announced, masking)
+            .await
+    }
+
+    async fn refuse(&self, socket: &mut Socket, id: Option<Value>, (code, why): Refusal) -> End {
+        let outcome = if code == INTERNAL_ERROR { Outcome::Unavailable } else { Outcome::Invalid };
+        let (service, detail) = (Some(self.tunnel.slug().into()), Some(why.clone()));
+        self.core
+            .shared
+            .log
+            .record(Entry { service, detail, ..Entry::new(REGISTER, outcome, Time::now()) }, None);
+        let reply = json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": why}});
+        let _ = timeout(self.limits.register_wait, socket.send(reply.to_string())).await;
+        End::new(End::NOT_REGISTERED, why)
+    }
+
+    async fn serve(&self, socket: &mut Socket, id: Value, revision: Option<Revision>) -> End {
+        let (core, hash) = (Arc::downgrade(&self.core), self.token_hash.clone());
+        let seat = self.tunnel.seat(move || {
+            let snapshot = core.upgrade().and_then(|core| core.snapshot().ok());
+            snapshot.is_some_and(|snapshot| snapshot.token(&hash).is_some())
+        });
+        let (incoming, from_tunnel) = mpsc::channel(QUEUE);
+        let (to_tunnel, outgoing) = mpsc::channel(QUEUE);
+        let _ = to_tunnel
+            .try_send(json!({"jsonrpc": "2.0", "id": id, "result": {"ok": true}}).to_string());
+
+        // Each half drops its channels as it ends, which ends the other.
+        let carrying = async {
+            tokio::select! {
+                biased;
+                end = self.dismissal() => Some(end),
+                end = seat.evicted() => Some(end),
+                end = socket.relay(incoming, outgoing, self.limits.silence) => end,
+            }
+        };
+        let transport = Transport::channels(from_tunnel, to_tunnel);
+        let (end, failure) = tokio::join!(carrying, seat.serve(transport, revision, &self.url));
+        let end = end.unwrap_or_else(|| End::new(End::FAILED, failure));
+        seat.leave(&end.reason);
+        end
+    }
+
+    /// Ends when the tunnel may no longer be connected.
+    async fn dismissal(&self) -> End {
+        let changed = Arc::new(Notify::new());
+        let wake = changed.clone();
+        let _listening = self.core.shared.changes.listen(move |_| wake.notify_one());
+        loop {
+            if let Err(end) = self.check() {
+                return end;
+            }
+            // A token that expires changes nothing in the store.
+            let _ = timeout(EXPIRY_CHECK, changed.notified()).await;
+        }
+    }
+
+    fn check(&self) -> Result<(), End> {
+        let unreadable = |_| End::new(End::FAILED, "the hub cannot read its store");
+        let snapshot = self.core.snapshot().map_err(unreadable)?;
+        snapshot.token(&self.token_hash).ok_or_else(End::revoked)?;
+        let service = snapshot.services.get(self.tunnel.slug()).ok_or_else(End::revoked)?;
+        if service.declared.archived {
+            return Err(End::new(End::ARCHIVED, "the service was archived"));
+        }
+        if !Tunnel::of(service.backend()).is_some_and(|current| Arc::ptr_eq(&current, &self.tunnel))
+        {
+            return Err(End::new(End::RESTART, "the service's settings changed"));
+        }
+        Ok(())
+    }
+}
+
+fn announced_roles(message: &Value) -> Result<DeclaredRoles, Refusal> {
+    let invalid = |problem: String| (INVALID_PARAMS, format!("invalid roles: {problem:.1000}"));
+    let params = message.get("params").and_then(Value::as_object);
+    let params = params.ok_or_else(|| (INVALID_PARAMS, "`params` must be an object".to_owned()))?;
+    let roles = Option::<DeclaredRoles>::deserialize(params.get("roles").unwrap_or(&Value::Null));
+    let roles = roles.map_err(|error| invalid(error.to_string()))?.unwrap_or_default();
+    let problems = check_roles(&roles).into_iter().filter(|it| it.severity == Severity::Error);
+    let problems: Vec<_> = problems.map(|problem| problem.to_string()).collect();
+    if problems.is_empty() { Ok(roles) } else { Err(invalid(problems.join("; "))) }
+}

@@ -1,0 +1,16 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What decisions read: the store's contents in memory, with each service's backend and tools.
+
+mod live;
+mod offer;
+mod preview;
+mod service;
+mod snapshot;
+
+pub(crate) use self::live::LiveState;
+pub(crate) use self::offer::{OfService, Offer, Offered};
+pub(crate) use self::preview::preview_tools;
+pub(crate) use self::service::Service;
+pub(crate) use self::snapshot::{CachedList, Snapshot};

@@ -1,0 +1,106 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! A service's tools as clients see them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use authority::{Mask, Redactions};
+use mcp_catalog::ToolSpec;
+use mcp_registry::Group;
+
+use crate::backend::Tool;
+use crate::base::{Caller, names};
+
+/// Everything about one list of tools that is the same for every account and call.
+#[derive(Debug)]
+pub(crate) struct Offer {
+    source: Arc<[Tool]>,
+    tools: Vec<Arc<Offered>>,
+    by_name: HashMap<String, Arc<Offered>>,
+    by_exposed_name: HashMap<String, Arc<Offered>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Offered {
+    pub(crate) tool: Tool,
+    /// Under its exposed name.
+    pub(crate) exposed: Arc<ToolSpec>,
+    pub(crate) capability: Arc<str>,
+    pub(crate) argument_mask: Mask,
+    pub(crate) result_mask: Mask,
+}
+
+/// Marks a service's tool that has the name of one of the hub's own.
+pub(crate) struct OfService;
+
+impl Offer {
+    pub(crate) fn new(service: &house_model::Service, source: Arc<[Tool]>) -> Option<Self> {
+        let arguments = Redactions::new(&service.redact).ok()?;
+        let results = Redactions::new(&service.redact_results).ok()?;
+        let own_names: Vec<_> = source.iter().map(|tool| tool.spec.name()).collect();
+        let offer = |(tool, name): (&Tool, String)| {
+            let spec = &tool.spec;
+            let mut exposed = ToolSpec::clone(spec).with_name(name);
+            if service.on_demand {
+                exposed = exposed.with_attachment(group_of(service, spec));
+            }
+            let mut result_mask = results.mask(spec.name());
+            if let Some(schema) = spec.output_schema() {
+                result_mask = result_mask.with_schema(schema.json());
+            }
+            let own = match spec.name() {
+                "find_tools" => Arc::new(ToolSpec::clone(spec).with_attachment(OfService)),
+                _ => spec.clone(),
+            };
+            Arc::new(Offered {
+                tool: Tool { spec: own, outline: tool.outline.clone() },
+                exposed: Arc::new(exposed),
+                capability: tool.outline.capability.to_string().into(),
+                argument_mask: arguments.mask(spec.name()).with_schema(spec.input_schema().json()),
+                result_mask,
+            })
+        };
+        let exposed_names = names::expose(&service.slug, &own_names);
+        let tools: Vec<_> = source.iter().zip(exposed_names).map(offer).collect();
+        let index = |name: fn(&Offered) -> &str| {
+            tools.iter().map(|tool| (name(tool).to_owned(), tool.clone())).collect()
+        };
+        let (by_name, by_exposed_name) = (index(Offered::name), index(|tool| tool.exposed.name()));
+        Some(Self { source, tools, by_name, by_exposed_name })
+    }
+
+    pub(crate) fn is_of(&self, source: &Arc<[Tool]>) -> bool {
+        Arc::ptr_eq(&self.source, source)
+    }
+
+    pub(crate) fn tools(&self) -> &[Arc<Offered>] {
+        &self.tools
+    }
+
+    /// The tool that `caller` knows as `name`.
+    pub(crate) fn find(&self, caller: &Caller, name: &str) -> Option<&Arc<Offered>> {
+        if caller.service.is_some() { &self.by_name } else { &self.by_exposed_name }.get(name)
+    }
+}
+
+impl Offered {
+    /// The service's own name for it, which patterns match.
+    pub(crate) fn name(&self) -> &str {
+        self.tool.spec.name()
+    }
+
+    pub(crate) fn spec_for(&self, caller: &Caller) -> &Arc<ToolSpec> {
+        if caller.service.is_some() { &self.tool.spec } else { &self.exposed }
+    }
+}
+
+/// The one group of an `on_demand` service. A tool's own group becomes a word to find it by.
+fn group_of(service: &house_model::Service, spec: &ToolSpec) -> Group {
+    let own_group = spec.attachment::<Group>().map(Group::name);
+    let name = (service.name != service.slug).then_some(service.name.as_str());
+    Group::new(&service.slug)
+        .description(&service.description)
+        .keywords(service.keywords.iter().map(String::as_str).chain(name).chain(own_group))
+}

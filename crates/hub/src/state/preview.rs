@@ -1,0 +1,31 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The tools that a service would have under settings that have not been applied.
+
+use house_model::Kind;
+
+use super::Service;
+use crate::backend::Outline;
+use crate::backends::{home_assistant, process};
+
+/// The tools that `planned` would have, for `diff`, or `None` if there is no telling.
+///
+/// `stored` is the service of that slug as it is now. Nothing is started: a plan that has not been
+/// applied must not run a command.
+pub(crate) async fn preview_tools(
+    planned: &house_model::Service,
+    stored: Option<&Service>,
+) -> Option<Vec<Outline>> {
+    match &planned.kind {
+        Kind::House(settings) => {
+            let stored = stored.map(|stored| (&*stored.declared, stored.credentials().ok()));
+            home_assistant::preview(planned, settings, stored).await
+        }
+        Kind::Process(settings) => Some(process::outlines(settings)),
+        kind => {
+            let same = stored.filter(|stored| stored.declared.kind == *kind)?;
+            Some(same.backend().tools()?.iter().map(|tool| tool.outline.clone()).collect())
+        }
+    }
+}

@@ -1,0 +1,165 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! A stored service, with what this process has built for it so far.
+
+use std::fmt;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use authority::{Facts, Grant, Roles, Verdict};
+use futures_util::FutureExt;
+use hub_api::Result;
+use hub_store::{Credentials, ServiceSecrets, StoredService, lock};
+use tokio::time::{Instant, timeout, timeout_at};
+
+use crate::backend::{Backend, Setup};
+use crate::backends::{Broken, Builder};
+use crate::base::Shared;
+use crate::state::Offer;
+
+/// Everything costly in it is built on first use, so a process pays only for what it serves.
+pub(crate) struct Service {
+    pub(crate) declared: Arc<house_model::Service>,
+    pub(crate) stored: StoredService,
+    slug: Arc<str>,
+    secrets: ServiceSecrets,
+    shared: Arc<Shared>,
+    builder: Arc<Builder>,
+    roles: OnceLock<Roles>,
+    running: Arc<Running>,
+    offer: Mutex<Option<Arc<Offer>>>,
+}
+
+/// What outlives a change that the backend need not hear of, such as one to roles or redaction.
+#[derive(Default)]
+struct Running {
+    backend: OnceLock<Arc<dyn Backend>>,
+    started: OnceLock<Instant>,
+}
+
+impl Service {
+    /// Keeps as much of `previous` as is still true.
+    pub(crate) fn load(
+        stored: StoredService,
+        secrets: ServiceSecrets,
+        previous: Option<&Arc<Self>>,
+        shared: &Arc<Shared>,
+        builder: &Arc<Builder>,
+    ) -> Result<Arc<Self>> {
+        let previous = previous.filter(|previous| previous.secrets == secrets);
+        if let Some(same) = previous.filter(|previous| previous.stored == stored) {
+            return Ok(same.clone());
+        }
+        let new = stored.parse()?;
+        let previous = previous.filter(|previous| {
+            let old = &previous.declared;
+            (&old.kind, old.timeout_ms, old.archived) == (&new.kind, new.timeout_ms, new.archived)
+        });
+        Ok(Arc::new(Self {
+            slug: stored.slug.as_str().into(),
+            declared: Arc::new(new),
+            stored,
+            secrets,
+            shared: shared.clone(),
+            builder: builder.clone(),
+            roles: OnceLock::new(),
+            running: previous.map(|previous| previous.running.clone()).unwrap_or_default(),
+            offer: Mutex::default(),
+        }))
+    }
+
+    pub(crate) fn slug(&self) -> &Arc<str> {
+        &self.slug
+    }
+
+    /// Roles that do not parse grant nothing.
+    pub(crate) fn roles(&self) -> &Roles {
+        self.roles.get_or_init(|| Roles::new(&self.declared.roles).unwrap_or_default())
+    }
+
+    /// Whether `grants` cover the tool that the service calls `name`, in either mode.
+    pub(crate) fn holds(&self, grants: &[Grant], name: &str) -> bool {
+        authority::decide(grants, &Facts::tool(self.roles(), name)).verdict != Verdict::Deny
+    }
+
+    /// The error is for the owner.
+    pub(crate) fn credentials(&self) -> Result<Credentials, String> {
+        self.shared.store.open_credentials(&self.secrets).map_err(|name| {
+            format!(
+                "its secret `{name}` was stored under another key; restore that or set it again"
+            )
+        })
+    }
+
+    pub(crate) fn backend(&self) -> &Arc<dyn Backend> {
+        self.running.backend.get_or_init(|| match self.credentials() {
+            Ok(credentials) => {
+                let (service, shared) = (self.declared.clone(), self.shared.clone());
+                self.builder.build(Setup { service, credentials, shared })
+            }
+            Err(reason) => Arc::new(Broken(reason)),
+        })
+    }
+
+    /// Starts the service, unless it is archived, and returns when that first happened.
+    pub(crate) fn start(&self) -> Option<Instant> {
+        (!self.declared.archived).then(|| {
+            self.backend().start();
+            *self.running.started.get_or_init(Instant::now)
+        })
+    }
+
+    /// Starts the service and waits until it is up or down. Returns whether there was a wait.
+    pub(crate) async fn settle(&self) -> bool {
+        let must_wait = self.start().is_some() && self.backend().settled().now_or_never().is_none();
+        if must_wait {
+            let _ = timeout(self.shared.config.start_wait, self.backend().settled()).await;
+        }
+        must_wait
+    }
+
+    /// Starts the service, and gives it a moment if its tools have never been known.
+    pub(crate) async fn discover(&self) {
+        if self.start().is_some() && self.backend().tools().is_none() {
+            self.await_start().await;
+        }
+    }
+
+    /// Starts the service, and gives it a moment if it has only just been started.
+    pub(crate) async fn await_start(&self) {
+        if let Some(started) = self.start() {
+            let deadline = started + self.shared.config.discovery_wait;
+            let _ = timeout_at(deadline, self.backend().settled()).await;
+        }
+    }
+
+    pub(crate) async fn stop(&self) {
+        if let Some(backend) = self.running.backend.get() {
+            backend.stop().await;
+        }
+    }
+
+    /// Its last known tools.
+    pub(crate) fn offer(&self) -> Option<Arc<Offer>> {
+        let tools = self.backend().tools()?;
+        let mut offer = lock(&self.offer);
+        if !offer.as_ref().is_some_and(|offer| offer.is_of(&tools)) {
+            *offer = Offer::new(&self.declared, tools).map(Arc::new);
+        }
+        offer.clone()
+    }
+
+    /// Completes "the service ...", if it cannot be called now. It may hold a credential.
+    pub(crate) fn outage(&self) -> Option<String> {
+        if self.declared.archived {
+            return Some("is archived".to_owned());
+        }
+        self.backend().outage().map(|reason| format!("is down: {reason}"))
+    }
+}
+
+impl fmt::Debug for Service {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Service").field(&self.slug).finish()
+    }
+}

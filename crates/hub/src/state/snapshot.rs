@@ -1,0 +1,141 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Everything that a decision reads, as of one epoch of the store.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex};
+
+use authority::{Grant, Secrets};
+use house_model::Account;
+use hub_api::{Error, LearnedRule, Result, Time, Token};
+use mcp_catalog::ToolList;
+
+use super::Offer;
+use crate::backends::Builder;
+use crate::backends::mcp::oauth;
+use crate::base::{Caller, Shared, names};
+use crate::state::Service;
+
+/// Variables that settings refer to for other reasons than secrecy.
+const PLAIN_VARIABLES: [&str; 7] = ["HOME", "LANG", "PATH", "PWD", "TMPDIR", "TZ", "USER"];
+
+/// It never changes. Take a new one from [`LiveState`](super::LiveState) for each request.
+#[derive(Debug, Default)]
+pub(crate) struct Snapshot {
+    pub(crate) epoch: i64,
+    pub(crate) services: BTreeMap<String, Arc<Service>>,
+    accounts: HashMap<String, Account>,
+    /// The services with long slugs, by what their short names start with.
+    by_short_prefix: HashMap<String, Arc<Service>>,
+    /// By hash.
+    tokens: HashMap<String, Token>,
+    /// By account, then service.
+    rules: HashMap<String, HashMap<String, Vec<LearnedRule>>>,
+    /// Every credential that this process knows, to mask.
+    pub(crate) credentials: Arc<Secrets>,
+    pub(crate) lists: Mutex<HashMap<ListKey, CachedList>>,
+}
+
+/// An account, and the service that it sees alone.
+type ListKey = (Arc<str>, Option<Arc<str>>);
+
+/// A list, and the offers that it was made from.
+#[derive(Debug)]
+pub(crate) struct CachedList {
+    pub(crate) offers: Vec<Arc<Offer>>,
+    pub(crate) list: ToolList,
+}
+
+impl Snapshot {
+    pub(crate) fn load(
+        shared: &Arc<Shared>,
+        builder: &Arc<Builder>,
+        previous: &Self,
+    ) -> Result<Self> {
+        let contents = shared.store.contents()?;
+        let mut next = Self {
+            epoch: contents.epoch,
+            accounts: contents.accounts,
+            tokens: contents.tokens,
+            ..Self::default()
+        };
+        for rule in contents.rules {
+            let of_account = next.rules.entry(rule.account.clone()).or_default();
+            of_account.entry(rule.service.clone()).or_default().push(rule);
+        }
+
+        let mut known_values = contents.secret_values;
+        known_values
+            .extend(contents.sign_ins.iter().flat_map(|sign_in| oauth::secrets_in(sign_in)));
+        for (stored, secrets) in contents.services {
+            let variables = house_tools::env::names(&stored.definition);
+            let variables = variables.filter(|name| !PLAIN_VARIABLES.contains(name));
+            known_values.extend(variables.filter_map(|name| std::env::var(name).ok()));
+
+            let slug = stored.slug.clone();
+            let service =
+                Service::load(stored, secrets, previous.services.get(&slug), shared, builder)?;
+            let prefix = names::short_prefix(&slug);
+            if prefix != slug {
+                next.by_short_prefix.insert(prefix.into_owned(), service.clone());
+            }
+            next.services.insert(slug, service);
+        }
+        next.credentials = Arc::new(Secrets::new(known_values));
+        Ok(next)
+    }
+
+    /// The error names the nearest account, so it is for the owner's eyes.
+    pub(crate) fn require_account(&self, slug: &str) -> Result<()> {
+        if self.accounts.contains_key(slug) {
+            return Ok(());
+        }
+        let help = match authority::nearest(slug, self.accounts.keys().map(String::as_str)) {
+            Some(nearest) => format!("did you mean `{nearest}`?"),
+            None => "declare it under `service_accounts` and run `housekey apply`".to_owned(),
+        };
+        Err(Error::Refused(format!("{}; {help}", Error::missing("account", slug))))
+    }
+
+    /// The token with this hash, unless it was revoked or has expired.
+    pub(crate) fn token(&self, hash: &str) -> Option<&Token> {
+        self.tokens.get(hash).filter(|token| token.expires_at.is_none_or(|end| Time::now() < end))
+    }
+
+    /// The service that `caller` would reach under the tool or prompt name `name`.
+    pub(crate) fn service_of(&self, caller: &Caller, name: &str) -> Option<&Arc<Service>> {
+        if let Some(only) = &caller.service {
+            return self.services.get(&**only);
+        }
+        let (prefix, _) = name.split_once('_')?;
+        self.services.get(prefix).or_else(|| self.by_short_prefix.get(prefix))
+    }
+
+    /// What `caller` holds on a service.
+    pub(crate) fn grants(&self, caller: &Caller, service: &str) -> &[Grant] {
+        self.account(caller).map_or(&[], |account| account.grants_on(service))
+    }
+
+    /// The unarchived services at the caller's endpoint on which it holds anything.
+    pub(crate) fn held_services(
+        &self,
+        caller: &Caller,
+    ) -> impl Iterator<Item = (&Arc<Service>, &[Grant])> {
+        let grants = self.account(caller).into_iter().flat_map(|account| &account.grants);
+        grants
+            .filter(|(slug, _)| caller.service.as_deref().is_none_or(|only| only == *slug))
+            .filter_map(|(slug, grants)| Some((self.services.get(slug)?, grants.as_slice())))
+            .filter(|(service, _)| !service.declared.archived)
+    }
+
+    /// Some may have expired since the snapshot was taken.
+    pub(crate) fn rules(&self, account: &str, service: &str) -> &[LearnedRule] {
+        self.rules.get(account).and_then(|rules| rules.get(service)).map_or(&[], Vec::as_slice)
+    }
+
+    fn account(&self, caller: &Caller) -> Option<&Account> {
+        let is_signed_in = caller.token.as_deref().is_none_or(|hash| self.token(hash).is_some());
+        self.accounts.get(&*caller.account).filter(|_| is_signed_in)
+    }
+}
