@@ -149,7 +149,9 @@ impl<C: Send + Sync> Dispatch<C> for AdminCatalog {
     }
 
     fn refused(&self, refusal: Refusal<'_>, _owner: &C) -> impl Future<Output = ()> + Send {
-        AdminTool::named(refusal.name).into_iter().for_each(|tool| self.record_refusal(tool));
+        if let Some(tool) = AdminTool::named(refusal.name) {
+            self.record_refusal(tool);
+        }
         async {}
     }
 }

@@ -56,7 +56,7 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
             .map(|at| (at, None))
             .collect(),
     };
-    join_all(services.iter().map(|(service, _)| service.settle())).await;
+    join_all(services.iter().map(|(service, _)| service.wait_until_started())).await;
 
     let mut rows = Vec::new();
     for (service, grants) in services {
@@ -186,7 +186,7 @@ async fn explain_call(
 
 async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatus>> {
     let snapshot = admin.core.snapshot()?;
-    join_all(snapshot.services.values().map(|service| service.settle())).await;
+    join_all(snapshot.services.values().map(|service| service.wait_until_started())).await;
     let masking = admin.core.masking(&snapshot);
     let statuses = snapshot.services.values().map(|service| {
         let (backend, is_archived) = (service.backend(), service.declared.archived);

@@ -106,7 +106,9 @@ impl Masking {
 
     fn mask(&self, value: &mut Value) {
         self.credentials.mask_json(value);
-        self.newer.iter().for_each(|newer| newer.mask_json(value));
+        if let Some(newer) = &self.newer {
+            newer.mask_json(value);
+        }
         self.hidden.mask_json(value);
         mask_tokens_in(value);
     }

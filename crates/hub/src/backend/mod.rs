@@ -35,7 +35,7 @@ pub(crate) trait Backend: Any + Send + Sync {
     fn start(&self) {}
 
     /// Waits until the first attempt to connect has succeeded or failed. The hub bounds the wait.
-    fn settled(&self) -> BoxFuture<'_, ()> {
+    fn finished_starting(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {})
     }
 
@@ -67,7 +67,7 @@ pub(crate) trait Backend: Any + Send + Sync {
 
     /// Runs a call that is granted, approved if need be, and on record. Never retries one that
     /// may have acted.
-    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>>;
+    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Finished, Error>>;
 
     /// Its prompts, resources and completions, if it is of a kind that can have any.
     fn features(&self) -> Option<&dyn Features> {
@@ -141,7 +141,7 @@ pub(crate) const ROUND: &str = "round";
 
 /// A result, and how the audit trail should describe it.
 #[derive(Debug)]
-pub(crate) struct Ran {
+pub(crate) struct Finished {
     pub(crate) result: ToolResult,
     pub(crate) outcome: Outcome,
 }
@@ -159,7 +159,7 @@ impl<'a> Call<'a> {
     }
 }
 
-impl From<ToolResult> for Ran {
+impl From<ToolResult> for Finished {
     fn from(result: ToolResult) -> Self {
         Self { outcome: if result.is_error() { Outcome::Error } else { Outcome::Ok }, result }
     }

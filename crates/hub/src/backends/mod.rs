@@ -14,10 +14,10 @@ use house_model::Kind;
 use mcp_catalog::{BoxFuture, Error};
 
 use self::home_assistant::House;
-use self::mcp::Upstream;
+use self::mcp::Supervised;
 use self::process::{Process, Proposing, Queues};
 use self::tunnel::Tunnel;
-use crate::backend::{Backend, Ran, Run, Setup, Tool};
+use crate::backend::{Backend, Finished, Run, Setup, Tool};
 
 /// Builds the backends of one hub, and keeps what must outlive any one of them.
 #[derive(Debug, Default)]
@@ -38,7 +38,7 @@ impl Builder {
                     commands
                 }
             }
-            Kind::Stdio(_) | Kind::Proxy(_) => Arc::new(Upstream::new(setup)),
+            Kind::Stdio(_) | Kind::Proxy(_) => Arc::new(Supervised::new(setup)),
             Kind::Tunnel => Arc::new(Tunnel::new(setup)),
             other => {
                 Arc::new(Broken(format!("this build cannot run a `{}` service", other.name())))
@@ -59,7 +59,7 @@ impl Backend for Broken {
         Some(self.0.clone())
     }
 
-    fn run<'a>(&'a self, _run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>> {
+    fn run<'a>(&'a self, _run: Run<'a>) -> BoxFuture<'a, Result<Finished, Error>> {
         Box::pin(async { Err(Error::internal(&self.0)) })
     }
 }

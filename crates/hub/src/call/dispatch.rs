@@ -15,7 +15,7 @@ use mcp_registry::ErrorCode;
 use super::gate::{Gate, Passage};
 use super::refusal;
 use super::resolve::{Resolved, Target, resolve};
-use crate::backend::{Masking, Ran, Recorder, Run};
+use crate::backend::{Finished, Masking, Recorder, Run};
 use crate::base::Caller;
 use crate::call::Core;
 use crate::state::Service;
@@ -91,7 +91,7 @@ impl Flow<'_> {
             let judgement = match target.judge(caller, &arguments).await {
                 Ok(judgement) => judgement,
                 Err(result) => {
-                    let refused = Ran { result, outcome: Outcome::Invalid };
+                    let refused = Finished { result, outcome: Outcome::Invalid };
                     return Ok(self.finish(&target, &masking, Ok(refused)));
                 }
             };
@@ -106,7 +106,7 @@ impl Flow<'_> {
                 {
                     Passage::Open => {}
                     Passage::CheckAgain => continue,
-                    Passage::Closed(Ran { result, outcome }) => {
+                    Passage::Closed(Finished { result, outcome }) => {
                         self.record.entry.outcome = outcome;
                         return Ok(Ok(result));
                     }
@@ -152,11 +152,16 @@ impl Flow<'_> {
         masking
     }
 
-    fn finish(&mut self, target: &Target, masking: &Masking, ran: Result<Ran, Error>) -> Answer {
+    fn finish(
+        &mut self,
+        target: &Target,
+        masking: &Masking,
+        ran: Result<Finished, Error>,
+    ) -> Answer {
         let (entry, mask) = (&mut self.record.entry, &target.offered.result_mask);
         let logs_bodies = target.service.declared.log_bodies;
         match ran {
-            Ok(Ran { result, outcome }) => {
+            Ok(Finished { result, outcome }) => {
                 entry.outcome = outcome;
                 entry.result = logs_bodies.then(|| masking.bounded(&masking.result(&result, mask)));
                 Ok(result)

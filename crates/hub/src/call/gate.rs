@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::resolve::{Judgement, Target};
-use crate::backend::{ROUND, Ran};
+use crate::backend::{Finished, ROUND};
 use crate::base::Caller;
 use crate::call::Core;
 
@@ -33,7 +33,7 @@ pub(super) enum Passage {
     Open,
     /// The call has waited, or the state has changed: decide it afresh.
     CheckAgain,
-    Closed(Ran),
+    Closed(Finished),
 }
 
 struct Waited {
@@ -249,5 +249,5 @@ fn rejected(id: &str) -> Passage {
 }
 
 fn closed(outcome: Outcome, result: ToolResult) -> Passage {
-    Passage::Closed(Ran { result, outcome })
+    Passage::Closed(Finished { result, outcome })
 }

@@ -13,7 +13,7 @@ use mcp_catalog::{Object, ToolResult};
 use crate::backend::{Assessment, Call};
 use crate::base::Caller;
 use crate::call::Core;
-use crate::state::{Offered, Service, Snapshot};
+use crate::state::{OfferedTool, Service, Snapshot};
 
 /// What a name stands for, for one caller, at this moment.
 #[derive(Debug)]
@@ -30,7 +30,7 @@ pub(crate) enum Resolved {
 pub(crate) struct Target {
     pub(crate) snapshot: Arc<Snapshot>,
     pub(crate) service: Arc<Service>,
-    pub(crate) offered: Arc<Offered>,
+    pub(crate) offered: Arc<OfferedTool>,
 }
 
 /// A verdict on one call, with what it was made on.
@@ -44,7 +44,7 @@ pub(crate) async fn resolve(core: &Core, caller: &Caller, name: &str) -> Result<
     let mut snapshot = core.snapshot()?;
     if let Some(service) = snapshot.service_of(caller, name)
         && !snapshot.grants(caller, service.slug()).is_empty()
-        && service.settle().await
+        && service.wait_until_started().await
     {
         // That took a while, and a grant may have gone meanwhile.
         snapshot = core.snapshot()?;
@@ -108,11 +108,11 @@ impl Judgement {
         self.decision.verdict
     }
 
-    pub(crate) fn capability(&self, tool: &Offered) -> Arc<str> {
+    pub(crate) fn capability(&self, tool: &OfferedTool) -> Arc<str> {
         self.assessment.capability.as_deref().map_or_else(|| tool.capability.clone(), Arc::from)
     }
 
-    pub(crate) fn risk(&self, tool: &Offered) -> Risk {
+    pub(crate) fn risk(&self, tool: &OfferedTool) -> Risk {
         self.assessment.risk.unwrap_or(tool.tool.outline.risk)
     }
 }

@@ -179,7 +179,10 @@ impl Webhook {
                 if notice.risk == Some(Risk::Critical) { "high" } else { "default" },
             )
             .body(notice.message.clone());
-        notice.url.iter().fold(request, |request, url| request.header("Click", url.as_str()))
+        match &notice.url {
+            Some(url) => request.header("Click", url.as_str()),
+            None => request,
+        }
     }
 
     fn client(&self) -> reqwest::Result<Client> {

@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The contracts, answered by a hub elsewhere.
+//! Forwards MCP requests to a remote hub.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
@@ -21,7 +21,7 @@ use crate::admin::remote_failure;
 use crate::base::internal;
 
 /// The hub keeps each call's deadline. This is only beyond the longest that it can be given.
-const PATIENCE: Duration = Duration::from_hours(25);
+const LONGEST_WAIT: Duration = Duration::from_hours(25);
 
 struct Bridge {
     hub: Client,
@@ -63,7 +63,7 @@ impl Bridge {
             .with_params(context.unknown_params().clone())
             .with_param("_meta", context.meta().clone())
             .with_capabilities(context.client_capabilities().clone())
-            .with_timeout(PATIENCE);
+            .with_timeout(LONGEST_WAIT);
         if context.wants_progress() {
             let client = context.clone();
             request = request.with_progress(move |progress| client.progress(progress));

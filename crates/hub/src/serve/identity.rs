@@ -11,7 +11,7 @@ use http::{HeaderMap, HeaderValue, StatusCode};
 use hub_api::Token;
 use mcp_transport_http::Rejection;
 
-use super::routes::Place;
+use super::routes::Route;
 use crate::base::Caller;
 use crate::call::Core;
 use crate::state::Snapshot;
@@ -58,7 +58,7 @@ pub(super) fn agent(core: &Core, request: &Parts) -> Result<Caller, Rejection> {
     let Bearer { hash, token, snapshot } = Bearer::of(core, &request.headers)?;
     let account = token.account.ok_or_else(|| forbidden("this path takes an account's token"))?;
     let mut caller = Caller { token: Some(hash), ..Caller::new(&account) };
-    if let Place::Service(slug) = Place::of(request.uri.path()) {
+    if let Route::Service(slug) = Route::of(request.uri.path()) {
         // One that the account holds nothing on answers exactly like one that does not exist.
         if snapshot.grants(&caller, slug).is_empty() {
             return Err(Rejection::new(StatusCode::NOT_FOUND, "there is no such service"));

@@ -198,16 +198,16 @@ impl Site {
         tls: Option<tokio_rustls::TlsAcceptor>,
     ) {
         let _ = stream.set_nodelay(true);
-        let Some(tls) = tls else { return Box::pin(self.converse(stream, peer)).await };
+        let Some(tls) = tls else { return Box::pin(self.serve_connection(stream, peer)).await };
         let handshake = Box::pin(timeout(self.header_timeout, tls.accept(stream)));
         match self.closing.unless_cancelled(handshake).await {
-            Some(Ok(Ok(stream))) => Box::pin(self.converse(stream, peer)).await,
+            Some(Ok(Ok(stream))) => Box::pin(self.serve_connection(stream, peer)).await,
             Some(Ok(Err(error))) => tracing::info!(%peer, %error, "the TLS handshake failed"),
             Some(Err(_)) | None => {}
         }
     }
 
-    async fn converse(
+    async fn serve_connection(
         self: Arc<Self>,
         stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
         peer: SocketAddr,

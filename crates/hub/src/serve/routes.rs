@@ -40,14 +40,14 @@ pub(super) struct Routes {
 }
 
 /// The MCP paths are told apart here rather than by the router, which costs more per request.
-pub(super) enum Place<'a> {
+pub(super) enum Route<'a> {
     AllServices,
     Service(&'a str),
     Admin,
     Other,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Route<'a> {
     pub(super) fn of(path: &'a str) -> Self {
         let path = path.strip_suffix('/').unwrap_or(path);
         match path.strip_prefix("/mcp/") {
@@ -78,12 +78,12 @@ impl Routes {
     }
 
     pub(super) async fn answer(&self, request: Request<Incoming>, peer: SocketAddr) -> Response {
-        let response = match Place::of(request.uri().path()) {
-            Place::AllServices | Place::Service(_) => {
+        let response = match Route::of(request.uri().path()) {
+            Route::AllServices | Route::Service(_) => {
                 self.agents.handle(request).await.map(Body::new)
             }
-            Place::Admin => Box::pin(self.owner.handle(request)).await.map(Body::new),
-            Place::Other => self.others.clone().call(request).await.into_response(),
+            Route::Admin => Box::pin(self.owner.handle(request)).await.map(Body::new),
+            Route::Other => self.others.clone().call(request).await.into_response(),
         };
         if matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
             tracing::info!(%peer, status = response.status().as_u16(), "a request was turned away");

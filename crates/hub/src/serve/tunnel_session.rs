@@ -41,7 +41,7 @@ impl Session {
     pub(crate) async fn run(self, mut socket: Socket, unregistered: OwnedSemaphorePermit) {
         let registered = tokio::select! {
             biased;
-            end = self.dismissal() => Err(end),
+            end = self.until_not_allowed() => Err(end),
             registered = self.register(&mut socket) => registered,
         };
         let end = match registered {
@@ -115,7 +115,7 @@ impl Session {
 
     async fn serve(&self, socket: &mut Socket, id: Value, revision: Option<Revision>) -> End {
         let (core, hash) = (Arc::downgrade(&self.core), self.token_hash.clone());
-        let seat = self.tunnel.seat(move || {
+        let current = self.tunnel.take_over(move || {
             let snapshot = core.upgrade().and_then(|core| core.snapshot().ok());
             snapshot.is_some_and(|snapshot| snapshot.token(&hash).is_some())
         });
@@ -128,20 +128,20 @@ impl Session {
         let carrying = async {
             tokio::select! {
                 biased;
-                end = self.dismissal() => Some(end),
-                end = seat.evicted() => Some(end),
+                end = self.until_not_allowed() => Some(end),
+                end = current.asked_to_close() => Some(end),
                 end = socket.relay(incoming, outgoing, self.limits.silence) => end,
             }
         };
         let transport = Transport::channels(from_tunnel, to_tunnel);
-        let (end, failure) = tokio::join!(carrying, seat.serve(transport, revision, &self.url));
+        let (end, failure) = tokio::join!(carrying, current.serve(transport, revision, &self.url));
         let end = end.unwrap_or_else(|| End::new(End::FAILED, failure));
-        seat.leave(&end.reason);
+        current.mark_offline(&end.reason);
         end
     }
 
     /// Ends when the tunnel may no longer be connected.
-    async fn dismissal(&self) -> End {
+    async fn until_not_allowed(&self) -> End {
         let changed = Arc::new(Notify::new());
         let wake = changed.clone();
         let _listening = self.core.shared.changes.listen(move |_| wake.notify_one());

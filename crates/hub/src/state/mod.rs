@@ -10,7 +10,7 @@ mod service;
 mod snapshot;
 
 pub(crate) use self::live::LiveState;
-pub(crate) use self::offer::{OfService, Offer, Offered};
+pub(crate) use self::offer::{OfService, Offer, OfferedTool};
 pub(crate) use self::preview::preview_tools;
 pub(crate) use self::service::Service;
 pub(crate) use self::snapshot::{CachedList, Snapshot};

@@ -17,13 +17,13 @@ use crate::base::{Caller, names};
 #[derive(Debug)]
 pub(crate) struct Offer {
     source: Arc<[Tool]>,
-    tools: Vec<Arc<Offered>>,
-    by_name: HashMap<String, Arc<Offered>>,
-    by_exposed_name: HashMap<String, Arc<Offered>>,
+    tools: Vec<Arc<OfferedTool>>,
+    by_name: HashMap<String, Arc<OfferedTool>>,
+    by_exposed_name: HashMap<String, Arc<OfferedTool>>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Offered {
+pub(crate) struct OfferedTool {
     pub(crate) tool: Tool,
     /// Under its exposed name.
     pub(crate) exposed: Arc<ToolSpec>,
@@ -54,7 +54,7 @@ impl Offer {
                 "find_tools" => Arc::new(ToolSpec::clone(spec).with_attachment(OfService)),
                 _ => spec.clone(),
             };
-            Arc::new(Offered {
+            Arc::new(OfferedTool {
                 tool: Tool { spec: own, outline: tool.outline.clone() },
                 exposed: Arc::new(exposed),
                 capability: tool.outline.capability.to_string().into(),
@@ -64,10 +64,11 @@ impl Offer {
         };
         let exposed_names = names::expose(&service.slug, &own_names);
         let tools: Vec<_> = source.iter().zip(exposed_names).map(offer).collect();
-        let index = |name: fn(&Offered) -> &str| {
+        let index = |name: fn(&OfferedTool) -> &str| {
             tools.iter().map(|tool| (name(tool).to_owned(), tool.clone())).collect()
         };
-        let (by_name, by_exposed_name) = (index(Offered::name), index(|tool| tool.exposed.name()));
+        let (by_name, by_exposed_name) =
+            (index(OfferedTool::name), index(|tool| tool.exposed.name()));
         Some(Self { source, tools, by_name, by_exposed_name })
     }
 
@@ -75,17 +76,17 @@ impl Offer {
         Arc::ptr_eq(&self.source, source)
     }
 
-    pub(crate) fn tools(&self) -> &[Arc<Offered>] {
+    pub(crate) fn tools(&self) -> &[Arc<OfferedTool>] {
         &self.tools
     }
 
     /// The tool that `caller` knows as `name`.
-    pub(crate) fn find(&self, caller: &Caller, name: &str) -> Option<&Arc<Offered>> {
+    pub(crate) fn find(&self, caller: &Caller, name: &str) -> Option<&Arc<OfferedTool>> {
         if caller.service.is_some() { &self.by_name } else { &self.by_exposed_name }.get(name)
     }
 }
 
-impl Offered {
+impl OfferedTool {
     /// The service's own name for it, which patterns match.
     pub(crate) fn name(&self) -> &str {
         self.tool.spec.name()

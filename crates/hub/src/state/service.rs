@@ -110,10 +110,12 @@ impl Service {
     }
 
     /// Starts the service and waits until it is up or down. Returns whether there was a wait.
-    pub(crate) async fn settle(&self) -> bool {
-        let must_wait = self.start().is_some() && self.backend().settled().now_or_never().is_none();
+    pub(crate) async fn wait_until_started(&self) -> bool {
+        let must_wait =
+            self.start().is_some() && self.backend().finished_starting().now_or_never().is_none();
         if must_wait {
-            let _ = timeout(self.shared.config.start_wait, self.backend().settled()).await;
+            let _ =
+                timeout(self.shared.config.start_wait, self.backend().finished_starting()).await;
         }
         must_wait
     }
@@ -121,15 +123,15 @@ impl Service {
     /// Starts the service, and gives it a moment if its tools have never been known.
     pub(crate) async fn discover(&self) {
         if self.start().is_some() && self.backend().tools().is_none() {
-            self.await_start().await;
+            self.wait_briefly_for_start().await;
         }
     }
 
     /// Starts the service, and gives it a moment if it has only just been started.
-    pub(crate) async fn await_start(&self) {
+    pub(crate) async fn wait_briefly_for_start(&self) {
         if let Some(started) = self.start() {
             let deadline = started + self.shared.config.discovery_wait;
-            let _ = timeout_at(deadline, self.backend().settled()).await;
+            let _ = timeout_at(deadline, self.backend().finished_starting()).await;
         }
     }
 

@@ -16,7 +16,7 @@ use hub_store::{Credentials, lock};
 use mcp_catalog::{BoxFuture, Change, Error, ToolResult};
 use url::{Host, Url};
 
-use crate::backend::{Asks, Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
+use crate::backend::{Asks, Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool};
 
 const TOKEN: &str = "token";
 /// Endings of the names that public DNS does not serve.
@@ -28,7 +28,7 @@ pub(super) struct House {
     setup: Setup,
     unattended: Patterns,
     /// The error is why there is no token.
-    link: OnceLock<Result<HouseService, String>>,
+    connection: OnceLock<Result<HouseService, String>>,
     remembered: OnceLock<Option<Arc<[HouseTool]>>>,
     compiled: Mutex<Option<Compiled>>,
 }
@@ -54,8 +54,8 @@ pub(crate) async fn preview(
         None if is_at_home(&settings.url) => Credentials::default(),
         None => return None,
     };
-    let link = connect(settings, &credentials, service.timeout_ms).ok()?;
-    let tools = link.view().wait_for(HouseView::is_settled).await.ok()?.tools.clone()?;
+    let connection = connect(settings, &credentials, service.timeout_ms).ok()?;
+    let tools = connection.view().wait_for(HouseView::is_settled).await.ok()?.tools.clone()?;
     let unattended = unattended(settings);
     Some(tools.iter().map(|tool| outline(tool, &unattended)).collect())
 }
@@ -63,16 +63,16 @@ pub(crate) async fn preview(
 impl House {
     pub(super) fn new(settings: HouseSettings, setup: Setup) -> Self {
         let unattended = unattended(&settings);
-        let (link, remembered) = (OnceLock::new(), OnceLock::new());
-        Self { settings, setup, unattended, link, remembered, compiled: Mutex::default() }
+        let (connection, remembered) = (OnceLock::new(), OnceLock::new());
+        Self { settings, setup, unattended, connection, remembered, compiled: Mutex::default() }
     }
 
-    fn link(&self) -> Result<&HouseService, &String> {
+    fn connection(&self) -> Result<&HouseService, &String> {
         let Setup { service, credentials, .. } = &self.setup;
-        let link = self.link.get_or_init(|| {
-            let link = connect(&self.settings, credentials, service.timeout_ms)?;
-            let (mut view, setup) = (link.view(), self.setup.clone());
-            // It ends when the link is dropped.
+        let connection = self.connection.get_or_init(|| {
+            let connection = connect(&self.settings, credentials, service.timeout_ms)?;
+            let (mut view, setup) = (connection.view(), self.setup.clone());
+            // It ends when the connection is dropped.
             tokio::spawn(async move {
                 let mut announced = None;
                 while view.changed().await.is_ok() {
@@ -84,22 +84,22 @@ impl House {
                     }
                 }
             });
-            Ok(link)
+            Ok(connection)
         });
-        link.as_ref()
+        connection.as_ref()
     }
 
     /// Never connects, since an archived house is asked for its tools too.
     fn view(&self) -> HouseView {
-        let link = self.link.get().and_then(|link| link.as_ref().ok());
-        link.map(|link| link.view().borrow().clone()).unwrap_or_default()
+        let connection = self.connection.get().and_then(|connection| connection.as_ref().ok());
+        connection.map(|connection| connection.view().borrow().clone()).unwrap_or_default()
     }
 
     /// The remembered tools stand in only for a house that has failed, so that a list still waits
     /// for one that is up.
     fn last_known_tools(&self) -> Option<Arc<[HouseTool]>> {
         let view = self.view();
-        let is_down = view.outage.is_some() || self.link.get().is_some_and(Result::is_err);
+        let is_down = view.outage.is_some() || self.connection.get().is_some_and(Result::is_err);
         let recall = || self.remembered.get_or_init(|| memory::recall(&self.setup)).clone();
         view.tools.or_else(|| is_down.then(recall).flatten())
     }
@@ -114,13 +114,13 @@ impl House {
 
 impl Backend for House {
     fn start(&self) {
-        let _ = self.link();
+        let _ = self.connection();
     }
 
-    fn settled(&self) -> BoxFuture<'_, ()> {
+    fn finished_starting(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {
-            if let Ok(link) = self.link() {
-                let _ = link.view().wait_for(HouseView::is_settled).await;
+            if let Ok(connection) = self.connection() {
+                let _ = connection.view().wait_for(HouseView::is_settled).await;
             }
         })
     }
@@ -137,7 +137,7 @@ impl Backend for House {
     }
 
     fn outage(&self) -> Option<String> {
-        if let Err(reason) = self.link() {
+        if let Err(reason) = self.connection() {
             return Some(reason.clone());
         }
         let view = self.view();
@@ -157,7 +157,7 @@ impl Backend for House {
             if name == house_tools::House::STATES {
                 return Ok(Assessment::default());
             }
-            let action = self.link().map_err(ToolResult::error)?.action(name, call.arguments);
+            let action = self.connection().map_err(ToolResult::error)?.action(name, call.arguments);
             let action = action.map_err(|error| ToolResult::error(error.to_string()))?;
             Ok(Assessment {
                 risk: Some(action.risk()),
@@ -168,11 +168,11 @@ impl Backend for House {
         })
     }
 
-    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>> {
+    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Finished, Error>> {
         Box::pin(async move {
-            let link = self.link().map_err(Error::internal)?;
+            let connection = self.connection().map_err(Error::internal)?;
             let allowed = run.assessment.risk.unwrap_or(Risk::Read);
-            Ok(match link.call(run.tool.spec.name(), &run.arguments, allowed).await {
+            Ok(match connection.call(run.tool.spec.name(), &run.arguments, allowed).await {
                 Ok(result) => result.into(),
                 Err(unanswered) => {
                     let outcome = match unanswered.outage() {
@@ -180,7 +180,7 @@ impl Backend for House {
                         _ if unanswered.may_have_acted() => Outcome::Unknown,
                         _ => Outcome::Unavailable,
                     };
-                    Ran { result: unanswered.into(), outcome }
+                    Finished { result: unanswered.into(), outcome }
                 }
             })
         })

@@ -10,8 +10,8 @@ use house_tools::env;
 use hub_store::SaveReason;
 use mcp_client::{Client, Endpoint, Program, Transport};
 
-use super::link::describe;
-use super::{Link, oauth};
+use super::upstream::describe;
+use super::{Upstream, oauth};
 
 /// A service's credentials, by name.
 type Secrets = BTreeMap<String, String>;
@@ -32,8 +32,8 @@ pub fn transport_to(kind: &Kind, secrets: &Secrets) -> Result<Transport, String>
 }
 
 /// The error says why the service is down.
-pub(super) async fn connect(link: &Link) -> Result<Client, String> {
-    let setup = &link.setup;
+pub(super) async fn connect(upstream: &Upstream) -> Result<Client, String> {
+    let setup = &upstream.setup;
     let secrets = &setup.credentials.0;
     let transport = match &setup.service.kind {
         Kind::Proxy(settings) if settings.auth == Auth::Oauth => endpoint(settings, secrets)?
@@ -41,7 +41,7 @@ pub(super) async fn connect(link: &Link) -> Result<Client, String> {
             .into(),
         kind => transport_to(kind, secrets)?,
     };
-    let connected = Client::connect(transport, link.options()).await;
+    let connected = Client::connect(transport, upstream.options()).await;
     connected.map_err(|error| describe(&error, error.stderr_tail()))
 }
 

@@ -40,11 +40,11 @@ impl Inventory {
     }
 
     /// Asks for every list. Only the failure to list tools is one of the service, and the
-    /// other lists may take only `patience` longer: some servers never answer what they lack.
+    /// other lists may take only `extra_wait` longer: some servers never answer what they lack.
     pub(super) async fn fetch(
         client: &Client,
         service: &Service,
-        patience: Duration,
+        extra_wait: Duration,
     ) -> Result<Self, Error> {
         let server = client.server();
         let has =
@@ -52,7 +52,7 @@ impl Inventory {
         let has_tools = Cancellation::new();
         let late = || async {
             has_tools.cancelled().await;
-            sleep(patience).await;
+            sleep(extra_wait).await;
         };
         let (specs, prompts, resources, templates) = tokio::join!(
             async {
@@ -80,12 +80,18 @@ impl Inventory {
         })
     }
 
-    /// Says what differs from `previous`, and shares its tools if they do not.
-    pub(super) fn succeed(&mut self, previous: &Self) -> Vec<Change> {
-        let mut changes = Vec::new();
+    /// Takes `previous`'s copy of the tools if they are equal, so that what was built from that
+    /// copy stays valid.
+    pub(super) fn share_equal_tools(&mut self, previous: &Self) {
         if self.tools_json() == previous.tools_json() {
             self.tools.clone_from(&previous.tools);
-        } else {
+        }
+    }
+
+    /// Which lists differ from `previous`. Call [`Self::share_equal_tools`] first.
+    pub(super) fn changes_since(&self, previous: &Self) -> Vec<Change> {
+        let mut changes = Vec::new();
+        if self.tools.as_ref().map(Arc::as_ptr) != previous.tools.as_ref().map(Arc::as_ptr) {
             changes.push(Change::Tools);
         }
         if self.prompts != previous.prompts {

@@ -5,10 +5,10 @@
 
 mod dial;
 mod inventory;
-mod link;
 pub(crate) mod oauth;
 mod parked;
 mod relay;
+mod upstream;
 
 use std::sync::{Arc, Once};
 use std::time::Duration;
@@ -20,31 +20,33 @@ use tokio::time::sleep;
 
 pub(crate) use self::dial::endpoint;
 pub use self::dial::transport_to;
-pub(crate) use self::link::Link;
-use crate::backend::{Assessment, Backend, Call, Features, Ran, Run, Setup, Tool};
+pub(crate) use self::upstream::Upstream;
+use crate::backend::{Assessment, Backend, Call, Features, Finished, Run, Setup, Tool};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// How soon a request may make the hub try a URL again, which costs less than a process.
 const SHORTEST_WANTED_PAUSE: Duration = Duration::from_secs(1);
 
-pub(super) struct Upstream {
+/// A server that the hub starts or dials itself, and tries again when it fails.
+pub(super) struct Supervised {
     supervisor: Arc<Supervisor>,
     started: Once,
 }
 
-/// Keeps a [`Link`] connected.
+/// Keeps an [`Upstream`] connected.
 struct Supervisor {
-    link: Link,
+    upstream: Upstream,
+    /// Told when a request finds the server down, so that it is tried again sooner.
     wanted: Notify,
     stop: Cancellation,
     stopped: Cancellation,
 }
 
-impl Upstream {
+impl Supervised {
     pub(super) fn new(setup: Setup) -> Self {
         let supervisor = Supervisor {
-            link: Link::new(setup, "it is starting"),
+            upstream: Upstream::new(setup, "it is starting"),
             wanted: Notify::new(),
             stop: Cancellation::new(),
             stopped: Cancellation::new(),
@@ -56,17 +58,17 @@ impl Upstream {
 impl Supervisor {
     async fn run(self: Arc<Self>) {
         self.stop.unless_cancelled(self.keep_connected()).await;
-        self.link.disconnect("it was stopped").await;
+        self.upstream.disconnect("it was stopped").await;
         self.stopped.cancel();
     }
 
     async fn keep_connected(&self) {
         let mut pause = FIRST_PAUSE;
         loop {
-            let reason = match dial::connect(&self.link).await {
+            let reason = match dial::connect(&self.upstream).await {
                 Ok(client) => {
                     let since = tokio::time::Instant::now();
-                    let reason = self.link.hold(client).await;
+                    let reason = self.upstream.serve(client).await;
                     // One that dies soon after each start is as broken as one that never starts.
                     if since.elapsed() > LONGEST_PAUSE {
                         pause = FIRST_PAUSE;
@@ -76,10 +78,10 @@ impl Supervisor {
                 Err(reason) => reason,
             };
             // Each HTTP request stands alone, and may still learn its own outcome.
-            if matches!(self.link.setup.service.kind, Kind::Proxy(_)) {
-                self.link.spare_calls();
+            if matches!(self.upstream.setup.service.kind, Kind::Proxy(_)) {
+                self.upstream.keep_client_for_running_calls();
             }
-            self.link.disconnect(&reason).await;
+            self.upstream.disconnect(&reason).await;
             let wanted = async {
                 sleep(SHORTEST_WANTED_PAUSE).await;
                 self.wanted.notified().await;
@@ -90,41 +92,41 @@ impl Supervisor {
     }
 }
 
-impl Backend for Upstream {
+impl Backend for Supervised {
     fn start(&self) {
         self.started.call_once(|| drop(tokio::spawn(self.supervisor.clone().run())));
-        let link = &self.supervisor.link;
-        if matches!(link.setup.service.kind, Kind::Proxy(_)) && link.outage().is_some() {
+        let upstream = &self.supervisor.upstream;
+        if matches!(upstream.setup.service.kind, Kind::Proxy(_)) && upstream.outage().is_some() {
             self.supervisor.wanted.notify_one();
         }
     }
 
-    fn settled(&self) -> BoxFuture<'_, ()> {
-        Box::pin(self.supervisor.link.settled())
+    fn finished_starting(&self) -> BoxFuture<'_, ()> {
+        Box::pin(self.supervisor.upstream.finished_starting())
     }
 
     fn tools(&self) -> Option<Arc<[Tool]>> {
-        self.supervisor.link.tools()
+        self.supervisor.upstream.tools()
     }
 
     fn outage(&self) -> Option<String> {
-        self.supervisor.link.outage()
+        self.supervisor.upstream.outage()
     }
 
     fn notes(&self) -> Vec<String> {
-        self.supervisor.link.inventory().notes.clone()
+        self.supervisor.upstream.inventory().notes.clone()
     }
 
     fn assess<'a>(&'a self, _call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {
         Box::pin(async { Ok(Assessment { is_risk_claimed: true, ..Assessment::default() }) })
     }
 
-    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>> {
-        Box::pin(self.supervisor.link.call_tool(run))
+    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Finished, Error>> {
+        Box::pin(self.supervisor.upstream.call_tool(run))
     }
 
     fn features(&self) -> Option<&dyn Features> {
-        Some(&self.supervisor.link)
+        Some(&self.supervisor.upstream)
     }
 
     fn stop(&self) -> BoxFuture<'_, ()> {
@@ -137,7 +139,7 @@ impl Backend for Upstream {
     }
 }
 
-impl Drop for Upstream {
+impl Drop for Supervised {
     fn drop(&mut self) {
         self.supervisor.stop.cancel();
     }

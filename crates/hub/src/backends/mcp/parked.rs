@@ -17,7 +17,7 @@ use crate::base::Config;
 /// As long as the `requestState` that leads back to one.
 const LIFETIME: Duration = Duration::from_mins(15);
 
-pub(super) struct Parked {
+pub(super) struct ParkedCalls {
     by_ticket: Mutex<HashMap<String, Call>>,
     limit_per_account: usize,
 }
@@ -28,7 +28,7 @@ struct Call {
     since: Instant,
 }
 
-impl Parked {
+impl ParkedCalls {
     pub(super) fn new(config: &Config) -> Self {
         Self { by_ticket: Mutex::default(), limit_per_account: config.max_calls_per_account }
     }

@@ -14,9 +14,9 @@ use mcp_core::code;
 use mcp_registry::ErrorCode;
 use serde_json::{Value, json};
 
-use super::Link;
-use super::link::means_down;
-use crate::backend::{ROUND, Ran, Run, Sender, failed_during_call};
+use super::Upstream;
+use super::upstream::means_down;
+use crate::backend::{Finished, ROUND, Run, Sender, failed_during_call};
 use crate::base::{Caller, internal};
 
 /// Keys of a memo, beside [`ROUND`]: the server's own state, or the ticket of a parked call.
@@ -39,8 +39,8 @@ enum Failure {
     Service(Outcome, String),
 }
 
-impl Link {
-    pub(crate) async fn call_tool(&self, run: Run<'_>) -> Result<Ran, Error> {
+impl Upstream {
+    pub(crate) async fn call_tool(&self, run: Run<'_>) -> Result<Finished, Error> {
         let sender = Sender { context: &run.context, grants: run.grants, round: run.round };
         let request = Request::call_tool(run.tool.spec.name(), run.arguments);
         match self.exchange(request, &sender).await.and_then(|result| {
@@ -49,10 +49,10 @@ impl Link {
             Ok(result) => Ok(result.into()),
             Err(Failure::Request(error)) => Err(error),
             Err(Failure::Service(outcome @ Outcome::Timeout, text)) => {
-                Ok(Ran { result: ErrorCode::Timeout.result(text), outcome })
+                Ok(Finished { result: ErrorCode::Timeout.result(text), outcome })
             }
             Err(Failure::Service(outcome, text)) => {
-                Ok(Ran { result: ToolResult::error(text), outcome })
+                Ok(Finished { result: ToolResult::error(text), outcome })
             }
         }
     }
@@ -190,7 +190,7 @@ impl Link {
             return Failure::Request(reply.clone());
         }
         if means_down(&error) {
-            self.suspect();
+            self.check_soon();
         }
         if !error.may_have_acted() {
             return self.not_run(&error.to_string());

@@ -19,7 +19,7 @@ use mcp_registry::{ErrorCode, Registry};
 
 pub(super) use self::propose::Proposing;
 pub(crate) use self::propose::proposed_capability;
-use crate::backend::{Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
+use crate::backend::{Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool};
 
 pub(super) struct Process {
     settings: ProcessSettings,
@@ -125,7 +125,7 @@ impl Backend for Process {
         })
     }
 
-    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>> {
+    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Finished, Error>> {
         Box::pin(async move {
             let ready = self.ready().map_err(Error::internal)?;
             let result = if let Some(service) = ready.shell_for(run.tool) {
@@ -137,9 +137,9 @@ impl Backend for Process {
                     .await?
             };
             Ok(match ErrorCode::of(&result) {
-                Some(ErrorCode::Timeout) => Ran { result, outcome: Outcome::Timeout },
-                Some(ErrorCode::Busy) => Ran { result, outcome: Outcome::Unavailable },
-                Some(ErrorCode::PathDenied) => Ran { result, outcome: Outcome::Invalid },
+                Some(ErrorCode::Timeout) => Finished { result, outcome: Outcome::Timeout },
+                Some(ErrorCode::Busy) => Finished { result, outcome: Outcome::Unavailable },
+                Some(ErrorCode::PathDenied) => Finished { result, outcome: Outcome::Invalid },
                 _ => result.into(),
             })
         })

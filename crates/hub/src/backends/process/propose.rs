@@ -12,7 +12,7 @@ use hub_store::{StoredProposal, proposed_name};
 use mcp_catalog::{BoxFuture, Error, Hint, ToolResult, ToolSpec};
 use serde_json::{Value, json};
 
-use crate::backend::{Assessment, Backend, Call, Outline, Ran, Run, Setup, Tool};
+use crate::backend::{Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool};
 use crate::base::internal;
 
 const MAX_NAME_CHARS: usize = 64;
@@ -33,7 +33,7 @@ impl Proposing {
         Self { others, settings, setup, tools }
     }
 
-    async fn propose(&self, run: Run<'_>) -> hub_api::Result<Ran> {
+    async fn propose(&self, run: Run<'_>) -> hub_api::Result<Finished> {
         let text = |key| run.arguments.get(key).and_then(Value::as_str).unwrap_or_default();
         let request = StoredProposal {
             account: run.context.caller().account.to_string(),
@@ -49,7 +49,7 @@ impl Proposing {
             let text = format!(
                 "this account has {limit} open proposals already; the owner must settle one first"
             );
-            return Ok(Ran { result: ToolResult::error(text), outcome: Outcome::Unavailable });
+            return Ok(Finished { result: ToolResult::error(text), outcome: Outcome::Unavailable });
         }
         let text = format!(
             "Proposed `{name}` ({capability}). Nothing ran, and you cannot call it unless the owner adds and grants it."
@@ -78,7 +78,7 @@ impl Backend for Proposing {
         Box::pin(async { Ok(Assessment::default()) })
     }
 
-    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>> {
+    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Finished, Error>> {
         if run.tool.spec.name() != ProcessSettings::PROPOSE {
             return self.others.run(run);
         }

@@ -3,7 +3,7 @@
 
 //! `kind: tunnel`: an MCP server that dials in. Its connections come from the layer `serve`.
 
-mod presence;
+mod lock_file;
 pub(crate) mod roles;
 
 use std::any::Any;
@@ -16,46 +16,47 @@ use mcp_client::{Client, Revision, Transport};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tunnel::End;
 
-use self::presence::Presence;
-use super::mcp::Link;
-use crate::backend::{Assessment, Backend, Call, Features, Ran, Run, Setup, Tool};
+use self::lock_file::LockFile;
+use super::mcp::Upstream;
+use crate::backend::{Assessment, Backend, Call, Features, Finished, Run, Setup, Tool};
 
 const OFFLINE: &str = "its tunnel is offline";
 
 pub(crate) struct Tunnel {
-    link: Link,
-    presence: Presence,
+    upstream: Upstream,
+    lock_file: LockFile,
     /// The newest registered connection, or why there is none.
-    occupant: Mutex<Result<Arc<Occupant>, String>>,
-    /// Held by the connection that is using `link`, so that its successor waits for it to let go.
-    turn: tokio::sync::Mutex<()>,
+    connection: Mutex<Result<Arc<Connection>, String>>,
+    /// Locked by the connection that is using `upstream`, so that the next one waits until it is done.
+    upstream_lock: tokio::sync::Mutex<()>,
     unregistered: OnceLock<Arc<Semaphore>>,
     /// The store's epoch when the tools were last read from it.
     recalled_at: AtomicI64,
 }
 
-struct Occupant {
+/// One socket that has registered.
+struct Connection {
     is_authorised: Box<dyn Fn() -> bool + Send + Sync>,
-    eviction: OnceLock<End>,
-    evicted: Cancellation,
+    close_reason: OnceLock<End>,
+    asked_to_close: Cancellation,
     /// It is serving, or never will.
-    settled: Cancellation,
+    handshake_ended: Cancellation,
     gone: Cancellation,
 }
 
-/// One connection's hold on a [`Tunnel`].
-pub(crate) struct Seat<'a> {
+/// Makes one connection the [`Tunnel`]'s current one, until it is dropped or replaced.
+pub(crate) struct ConnectionGuard<'a> {
     tunnel: &'a Tunnel,
-    occupant: Arc<Occupant>,
+    connection: Arc<Connection>,
 }
 
 impl Tunnel {
     pub(super) fn new(setup: Setup) -> Self {
         Self {
-            presence: Presence::new(&setup.shared.config.data_dir, &setup.service.slug),
-            link: Link::new(setup, OFFLINE),
-            occupant: Mutex::new(Err(OFFLINE.to_owned())),
-            turn: tokio::sync::Mutex::new(()),
+            lock_file: LockFile::new(&setup.shared.config.data_dir, &setup.service.slug),
+            upstream: Upstream::new(setup, OFFLINE),
+            connection: Mutex::new(Err(OFFLINE.to_owned())),
+            upstream_lock: tokio::sync::Mutex::new(()),
             unregistered: OnceLock::new(),
             recalled_at: AtomicI64::new(-1),
         }
@@ -68,7 +69,7 @@ impl Tunnel {
     }
 
     pub(crate) fn slug(&self) -> &str {
-        &self.link.setup.service.slug
+        &self.upstream.setup.service.slug
     }
 
     /// One of `most` places for sockets that have yet to register.
@@ -79,52 +80,53 @@ impl Tunnel {
 
     /// Takes the place of any other connection. `is_authorised` is asked before each call, so that
     /// a revocation binds even the call that comes before the socket has been closed.
-    pub(crate) fn seat(
+    pub(crate) fn take_over(
         &self,
         is_authorised: impl Fn() -> bool + Send + Sync + 'static,
-    ) -> Seat<'_> {
-        let occupant = Arc::new(Occupant {
+    ) -> ConnectionGuard<'_> {
+        let connection = Arc::new(Connection {
             is_authorised: Box::new(is_authorised),
-            eviction: OnceLock::new(),
-            evicted: Cancellation::new(),
-            settled: Cancellation::new(),
+            close_reason: OnceLock::new(),
+            asked_to_close: Cancellation::new(),
+            handshake_ended: Cancellation::new(),
             gone: Cancellation::new(),
         });
-        let previous = std::mem::replace(&mut *lock(&self.occupant), Ok(occupant.clone()));
+        let previous = std::mem::replace(&mut *lock(&self.connection), Ok(connection.clone()));
         if let Ok(previous) = previous {
-            previous.evict(End::new(End::REPLACED, "another connection has replaced this one"));
+            previous
+                .ask_to_close(End::new(End::REPLACED, "another connection has replaced this one"));
         }
-        Seat { tunnel: self, occupant }
+        ConnectionGuard { tunnel: self, connection }
     }
 
-    fn occupant(&self) -> Result<Arc<Occupant>, String> {
-        lock(&self.occupant).clone()
+    fn connection(&self) -> Result<Arc<Connection>, String> {
+        lock(&self.connection).clone()
     }
 
     /// The process that has the connection stores the tools, and advances the epoch.
     fn follow_store(&self) -> hub_api::Result<()> {
-        let store = &self.link.setup.shared.store;
+        let store = &self.upstream.setup.shared.store;
         if !store.is_at(self.recalled_at.load(Ordering::Relaxed))? {
             let epoch = store.epoch()?;
-            self.link.recall();
+            self.upstream.recall();
             self.recalled_at.store(epoch, Ordering::Relaxed);
         }
         Ok(())
     }
 }
 
-impl Occupant {
-    fn evict(&self, end: End) {
-        self.eviction.get_or_init(|| end);
-        self.evicted.cancel();
+impl Connection {
+    fn ask_to_close(&self, end: End) {
+        self.close_reason.get_or_init(|| end);
+        self.asked_to_close.cancel();
     }
 }
 
-impl Seat<'_> {
-    /// Ends when the connection must make way.
-    pub(crate) async fn evicted(&self) -> End {
-        self.occupant.evicted.cancelled().await;
-        self.occupant.eviction.get().cloned().unwrap_or_else(End::revoked)
+impl ConnectionGuard<'_> {
+    /// Ends when the connection is replaced, or the hub stops.
+    pub(crate) async fn asked_to_close(&self) -> End {
+        self.connection.asked_to_close.cancelled().await;
+        self.connection.close_reason.get().cloned().unwrap_or_else(End::revoked)
     }
 
     /// Is the MCP client of `transport` until that ends or fails, and says why. `url` is this hub's.
@@ -134,80 +136,85 @@ impl Seat<'_> {
         revision: Option<Revision>,
         url: &str,
     ) -> String {
-        let Tunnel { link, presence, turn, .. } = self.tunnel;
-        let _turn = turn.lock().await;
-        let options = revision.into_iter().fold(link.options(), mcp_client::Options::with_revision);
+        let Tunnel { upstream, lock_file, upstream_lock, .. } = self.tunnel;
+        let _locked = upstream_lock.lock().await;
+        let mut options = upstream.options();
+        if let Some(revision) = revision {
+            options = options.with_revision(revision);
+        }
         let client = match Client::connect(transport, options).await {
             Ok(client) => client,
             Err(error) => return format!("the MCP handshake failed: {error}"),
         };
-        let connected = link.next_connection();
+        let connected = upstream.next_connection();
         let announcing = async {
             connected.await;
-            self.occupant.settled.cancel();
-            let announced = presence.announce(url).await;
+            self.connection.handshake_ended.cancel();
+            let announced = lock_file.announce(url).await;
             if let Err(error) = &announced {
                 tracing::warn!(%error, "cannot tell other processes that a tunnel is connected");
             }
             std::future::pending().await
         };
         let reason = tokio::select! {
-            reason = link.hold(client) => reason,
+            reason = upstream.serve(client) => reason,
             never = announcing => never,
         };
-        link.disconnect(OFFLINE).await;
+        upstream.disconnect(OFFLINE).await;
         reason
     }
 
-    pub(crate) fn leave(&self, reason: &str) {
-        let mut current = lock(&self.tunnel.occupant);
-        if current.as_ref().is_ok_and(|current| Arc::ptr_eq(current, &self.occupant)) {
+    /// Marks the tunnel as offline for `reason`, unless another connection has taken over.
+    pub(crate) fn mark_offline(&self, reason: &str) {
+        let mut current = lock(&self.tunnel.connection);
+        if current.as_ref().is_ok_and(|current| Arc::ptr_eq(current, &self.connection)) {
             *current = Err(format!("{OFFLINE}\n{reason}"));
         }
     }
 }
 
-impl Drop for Seat<'_> {
+impl Drop for ConnectionGuard<'_> {
     fn drop(&mut self) {
-        self.leave("its connection ended");
-        self.occupant.settled.cancel();
-        self.occupant.gone.cancel();
+        self.mark_offline("its connection ended");
+        self.connection.handshake_ended.cancel();
+        self.connection.gone.cancel();
     }
 }
 
 impl Backend for Tunnel {
     /// Waits only for one that has registered and is still in its handshake.
-    fn settled(&self) -> BoxFuture<'_, ()> {
+    fn finished_starting(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {
-            while let Some(occupant) = self.occupant().ok().filter(|it| !it.settled.is_cancelled())
+            while let Some(connection) =
+                self.connection().ok().filter(|it| !it.handshake_ended.is_cancelled())
             {
-                occupant.settled.cancelled().await;
+                connection.handshake_ended.cancelled().await;
             }
         })
     }
 
     fn tools(&self) -> Option<Arc<[Tool]>> {
-        if lock(&self.occupant).is_err()
+        if lock(&self.connection).is_err()
             && let Err(error) = self.follow_store()
         {
             tracing::warn!(service = self.slug(), %error, "cannot read the tunnel's tools");
         }
-        self.link.tools()
+        self.upstream.tools()
     }
 
     fn outage(&self) -> Option<String> {
-        match self.occupant() {
-            Ok(occupant) if !(occupant.is_authorised)() => Some(OFFLINE.to_owned()),
-            Ok(occupant) if !occupant.settled.is_cancelled() => {
+        match self.connection() {
+            Ok(connection) if !(connection.is_authorised)() => Some(OFFLINE.to_owned()),
+            Ok(connection) if !connection.handshake_ended.is_cancelled() => {
                 Some("its tunnel is connecting".to_owned())
             }
-            Ok(_) => self.link.outage(),
+            Ok(_) => self.upstream.outage(),
             Err(reason) => Some(self.elsewhere().unwrap_or(reason)),
         }
     }
 
     fn elsewhere(&self) -> Option<String> {
-        let hub = self.occupant().err().and_then(|_| self.presence.hub())?;
+        let hub = self.connection().err().and_then(|_| self.lock_file.hub())?;
         Some(format!(
             "its tunnel is connected to {hub}, and can be called only there: over HTTP, or \
              through `housekey bridge`"
@@ -216,30 +223,30 @@ impl Backend for Tunnel {
 
     fn notes(&self) -> Vec<String> {
         let slug = self.slug();
-        let roles = self.link.setup.shared.store.tunnel_roles(slug).unwrap_or_default();
-        let held = roles::waiting_changes(&roles)
+        let roles = self.upstream.setup.shared.store.tunnel_roles(slug).unwrap_or_default();
+        let waiting = roles::waiting_changes(&roles)
             .into_iter()
             .map(|change| format!("waits for `housekey accept {slug}`: {}", change.summary));
-        held.chain(self.link.inventory().notes.iter().cloned()).collect()
+        waiting.chain(self.upstream.inventory().notes.iter().cloned()).collect()
     }
 
     fn assess<'a>(&'a self, _call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {
         Box::pin(async { Ok(Assessment { is_risk_claimed: true, ..Assessment::default() }) })
     }
 
-    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Ran, Error>> {
-        Box::pin(self.link.call_tool(run))
+    fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Finished, Error>> {
+        Box::pin(self.upstream.call_tool(run))
     }
 
     fn features(&self) -> Option<&dyn Features> {
-        Some(&self.link)
+        Some(&self.upstream)
     }
 
     fn stop(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {
-            if let Ok(occupant) = self.occupant() {
-                occupant.evict(End::new(End::GOING_AWAY, "the hub is stopping"));
-                occupant.gone.cancelled().await;
+            if let Ok(connection) = self.connection() {
+                connection.ask_to_close(End::new(End::GOING_AWAY, "the hub is stopping"));
+                connection.gone.cancelled().await;
             }
         })
     }

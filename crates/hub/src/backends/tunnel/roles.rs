@@ -109,17 +109,17 @@ fn meaning(role: Option<&DeclaredRole>) -> BTreeSet<(Family, &str)> {
 fn record(
     slug: &str,
     applied: &[RoleChange],
-    held: &[RoleChange],
+    waiting: &[RoleChange],
     masking: &Masking,
     now: Time,
 ) -> Entry {
-    let names: Vec<_> = held.iter().map(|change| change.role.as_str()).collect();
+    let names: Vec<_> = waiting.iter().map(|change| change.role.as_str()).collect();
     let detail = format!("changed roles wait for `housekey accept {slug}`: {}", names.join(", "));
     Entry {
         service: Some(slug.into()),
-        arguments: Some(masking.bounded(&json!({"applied": applied, "held": held}))),
-        detail: (!held.is_empty()).then_some(detail),
-        ..Entry::new(REGISTER, if held.is_empty() { Outcome::Ok } else { Outcome::Pending }, now)
+        arguments: Some(masking.bounded(&json!({"applied": applied, "held": waiting}))),
+        detail: (!waiting.is_empty()).then_some(detail),
+        ..Entry::new(REGISTER, if waiting.is_empty() { Outcome::Ok } else { Outcome::Pending }, now)
     }
 }
 

@@ -6,7 +6,7 @@
 use mcp_catalog::{Completer, Completion, CompletionRequest, CompletionTarget, Context, Error};
 use mcp_client::Request;
 
-use super::{Passage, prompts, resources};
+use super::{Forwarded, prompts, resources};
 use crate::base::Caller;
 use crate::call::Core;
 
@@ -25,18 +25,19 @@ impl Completer<Caller> for Core {
                 let found = prompts::find(&snapshot, caller, name);
                 let renamed =
                     |own: &str| request.clone().with_target(CompletionTarget::Prompt(own));
-                (name, found.map(|(held, own_name)| (held, renamed(&own_name))))
+                (name, found.map(|(granted, own_name)| (granted, renamed(&own_name))))
             }
-            Some(CompletionTarget::Resource(uri)) => {
-                (uri, resources::find(&snapshot, caller, uri).map(|held| (held, request.clone())))
-            }
+            Some(CompletionTarget::Resource(uri)) => (
+                uri,
+                resources::find(&snapshot, caller, uri).map(|granted| (granted, request.clone())),
+            ),
             _ => return Err(Error::invalid_params("there is no such prompt or resource template")),
         };
-        if route.as_ref().is_ok_and(|(held, _)| !held.server.has("completions")) {
+        if route.as_ref().is_ok_and(|(granted, _)| !granted.server.has("completions")) {
             return Ok(Completion::new(None::<String>));
         }
-        let route =
-            route.map(|(held, own)| (held, Request::new(METHOD).with_params(own.into_fields())));
-        self.pass(Passage { snapshot: &snapshot, method: METHOD, target, route }, &context).await
+        let route = route
+            .map(|(granted, own)| (granted, Request::new(METHOD).with_params(own.into_fields())));
+        self.pass(Forwarded { snapshot: &snapshot, method: METHOD, target, route }, &context).await
     }
 }

@@ -23,7 +23,7 @@ use crate::call::Core;
 use crate::state::{Service, Snapshot};
 
 /// A service that is an MCP server, as one caller holds it.
-struct Held<'a> {
+struct GrantedServer<'a> {
     service: &'a Service,
     server: &'a dyn Features,
     grants: &'a [Grant],
@@ -31,15 +31,15 @@ struct Held<'a> {
 }
 
 /// One request, and the service that it goes to, if the caller holds one that has its target.
-struct Passage<'a> {
+struct Forwarded<'a> {
     snapshot: &'a Snapshot,
     method: &'static str,
     /// The prompt or URI, as the client named it.
     target: &'a str,
-    route: Result<(Held<'a>, Request), Error>,
+    route: Result<(GrantedServer<'a>, Request), Error>,
 }
 
-impl Held<'_> {
+impl GrantedServer<'_> {
     fn allows(&self, family: Family, name: &str) -> bool {
         let facts = Facts::new(self.service.roles(), family, name);
         authority::decide(self.grants, &facts).verdict == Verdict::Allow
@@ -47,14 +47,14 @@ impl Held<'_> {
 }
 
 /// The caller's services that offer `capability`, by slug.
-fn held<'a>(
+fn granted_servers<'a>(
     snapshot: &'a Snapshot,
     caller: &'a Caller,
     capability: &'a str,
-) -> impl Iterator<Item = Held<'a>> {
+) -> impl Iterator<Item = GrantedServer<'a>> {
     snapshot.held_services(caller).filter_map(move |(service, grants)| {
         let server = service.backend().features().filter(|server| server.has(capability))?;
-        Some(Held { service, server, grants, inventory: server.inventory() })
+        Some(GrantedServer { service, server, grants, inventory: server.inventory() })
     })
 }
 
@@ -66,35 +66,40 @@ impl Core {
         capability: &str,
     ) -> Result<Arc<Snapshot>, Error> {
         let before = self.snapshot().map_err(internal)?;
-        join_all(held(&before, caller, capability).map(|held| held.service.await_start())).await;
+        join_all(
+            granted_servers(&before, caller, capability)
+                .map(|granted| granted.service.wait_briefly_for_start()),
+        )
+        .await;
         self.snapshot().map_err(internal)
     }
 
     /// Passes a request on, within the account's limit, and records it.
     async fn pass<T: TryFrom<Object, Error = Error>>(
         &self,
-        passage: Passage<'_>,
+        forwarded: Forwarded<'_>,
         context: &Context<Caller>,
     ) -> Result<T, Error> {
         let caller = context.caller();
         let permit = self.in_flight.enter(caller);
-        let record = Recorder::open(&self.shared.log, &caller.account, passage.method).await;
+        let record = Recorder::open(&self.shared.log, &caller.account, forwarded.method).await;
         let mut record = record.map_err(unaudited)?;
         let entry = &mut record.entry;
-        let target = self.masking(passage.snapshot).text(passage.target);
+        let target = self.masking(forwarded.snapshot).text(forwarded.target);
         entry.detail = Some(format!("{target:.256}"));
 
-        let (held, request) = passage.route.inspect_err(|_| entry.outcome = Outcome::Denied)?;
-        entry.service = Some(held.service.slug().clone());
+        let (granted, request) =
+            forwarded.route.inspect_err(|_| entry.outcome = Outcome::Denied)?;
+        entry.service = Some(granted.service.slug().clone());
         if permit.is_none() {
             entry.outcome = Outcome::Unavailable;
             return Err(Error::internal("this account has too many requests in flight"));
         }
-        let sender = Sender { context, grants: held.grants, round: None };
-        let answer = held.server.forward(request, sender).await.and_then(|result| {
+        let sender = Sender { context, grants: granted.grants, round: None };
+        let answer = granted.server.forward(request, sender).await.and_then(|result| {
             T::try_from(result).map_err(|error| {
                 let cause = format!("its answer cannot be used: {}", error.message());
-                Error::internal(failed_during_call(held.service.slug(), &cause))
+                Error::internal(failed_during_call(granted.service.slug(), &cause))
             })
         });
         entry.outcome = match answer.as_ref().map_err(Error::kind) {
@@ -102,6 +107,6 @@ impl Core {
             Err(ErrorKind::InputRequired) => Outcome::InputRequired,
             Err(_) => Outcome::Error,
         };
-        answer.map_err(|error| self.masking(passage.snapshot).relayed(error))
+        answer.map_err(|error| self.masking(forwarded.snapshot).relayed(error))
     }
 }

@@ -10,7 +10,7 @@ use mcp_catalog::{Changes, Context, Error, Prompt, PromptCatalog, PromptResult};
 use mcp_client::Request;
 use serde_json::json;
 
-use super::{Held, Passage, held};
+use super::{Forwarded, GrantedServer, granted_servers};
 use crate::base::{Caller, names};
 use crate::call::Core;
 use crate::state::Snapshot;
@@ -21,9 +21,10 @@ impl PromptCatalog<Caller> for Core {
     async fn prompts(&self, caller: &Caller) -> Result<Vec<Prompt>, Error> {
         let snapshot = self.snapshot_for(caller, PROMPTS).await?;
         let mut prompts = Vec::new();
-        for held in held(&snapshot, caller, PROMPTS) {
-            prompts
-                .extend(shown(&held, caller).map(|(name, prompt)| prompt.clone().with_name(name)));
+        for granted in granted_servers(&snapshot, caller, PROMPTS) {
+            prompts.extend(
+                shown(&granted, caller).map(|(name, prompt)| prompt.clone().with_name(name)),
+            );
         }
         Ok(prompts)
     }
@@ -36,9 +37,10 @@ impl PromptCatalog<Caller> for Core {
     ) -> Result<PromptResult, Error> {
         let snapshot = self.snapshot_for(context.caller(), PROMPTS).await?;
         let route = find(&snapshot, context.caller(), name)
-            .map(|(held, own_name)| (held, Request::get_prompt(&own_name, json!(arguments))));
-        let passage = Passage { snapshot: &snapshot, method: "prompts/get", target: name, route };
-        self.pass(passage, &context).await
+            .map(|(granted, own_name)| (granted, Request::get_prompt(&own_name, json!(arguments))));
+        let forwarded =
+            Forwarded { snapshot: &snapshot, method: "prompts/get", target: name, route };
+        self.pass(forwarded, &context).await
     }
 
     fn changes(&self) -> Option<Changes> {
@@ -51,21 +53,28 @@ pub(super) fn find<'a>(
     snapshot: &'a Snapshot,
     caller: &'a Caller,
     name: &str,
-) -> Result<(Held<'a>, String), Error> {
-    let found = held(snapshot, caller, PROMPTS).find_map(|held| {
-        let own_name = shown(&held, caller).find(|(shown, _)| shown == name)?.1.name().to_owned();
-        Some((held, own_name))
+) -> Result<(GrantedServer<'a>, String), Error> {
+    let found = granted_servers(snapshot, caller, PROMPTS).find_map(|granted| {
+        let own_name =
+            shown(&granted, caller).find(|(shown, _)| shown == name)?.1.name().to_owned();
+        Some((granted, own_name))
     });
     found.ok_or_else(|| Error::unknown_prompt(name))
 }
 
 /// The granted prompts, each with the name that `caller` sees.
-fn shown<'a>(held: &'a Held<'_>, caller: &Caller) -> impl Iterator<Item = (String, &'a Prompt)> {
-    let prompts = &held.inventory.prompts;
+fn shown<'a>(
+    granted: &'a GrantedServer<'_>,
+    caller: &Caller,
+) -> impl Iterator<Item = (String, &'a Prompt)> {
+    let prompts = &granted.inventory.prompts;
     let own_names: Vec<_> = prompts.iter().map(Prompt::name).collect();
     let names = match caller.service {
         Some(_) => own_names.into_iter().map(str::to_owned).collect(),
-        None => names::expose(held.service.slug(), &own_names),
+        None => names::expose(granted.service.slug(), &own_names),
     };
-    names.into_iter().zip(prompts).filter(|(_, prompt)| held.allows(Family::Prompts, prompt.name()))
+    names
+        .into_iter()
+        .zip(prompts)
+        .filter(|(_, prompt)| granted.allows(Family::Prompts, prompt.name()))
 }

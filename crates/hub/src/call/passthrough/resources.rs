@@ -12,7 +12,7 @@ use mcp_catalog::{
 };
 use mcp_client::Request;
 
-use super::{Held, Passage, held};
+use super::{Forwarded, GrantedServer, granted_servers};
 use crate::backend::Inventory;
 use crate::base::Caller;
 use crate::call::Core;
@@ -22,7 +22,7 @@ const RESOURCES: &str = "resources";
 
 /// How surely a URI is a service's own.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Claim {
+enum UriMatch {
     None,
     SameScheme,
     /// A template has this many characters in common with it, before its first variable.
@@ -48,9 +48,10 @@ impl ResourceCatalog<Caller> for Core {
     ) -> Result<ResourceResult, Error> {
         let snapshot = self.snapshot_for(context.caller(), RESOURCES).await?;
         let route = find(&snapshot, context.caller(), uri);
-        let route = route.map(|held| (held, Request::read_resource(uri)));
-        let passage = Passage { snapshot: &snapshot, method: "resources/read", target: uri, route };
-        let result: ResourceResult = self.pass(passage, &context).await?;
+        let route = route.map(|granted| (granted, Request::read_resource(uri)));
+        let forwarded =
+            Forwarded { snapshot: &snapshot, method: "resources/read", target: uri, route };
+        let result: ResourceResult = self.pass(forwarded, &context).await?;
         // The server may call it public, but it took a grant to read it here.
         Ok(result.with_field("cacheScope", "private"))
     }
@@ -67,33 +68,34 @@ impl ResourceCatalog<Caller> for Core {
 }
 
 /// The service that a URI or a template goes to: of those on which it is granted, the one with the
-/// best claim, and then the first by slug. With no claim at all, only a sole candidate is asked.
+/// best match, and then the first by slug. With no match at all, only a sole candidate is asked.
 pub(super) fn find<'a>(
     snapshot: &'a Snapshot,
     caller: &'a Caller,
     uri: &str,
-) -> Result<Held<'a>, Error> {
-    let granted =
-        held(snapshot, caller, RESOURCES).filter(|held| held.allows(Family::Resources, uri));
-    let candidates: Vec<_> = granted.map(|held| (claim(&held.inventory, uri), held)).collect();
+) -> Result<GrantedServer<'a>, Error> {
+    let granted = granted_servers(snapshot, caller, RESOURCES)
+        .filter(|granted| granted.allows(Family::Resources, uri));
+    let candidates: Vec<_> =
+        granted.map(|granted| (match_of(&granted.inventory, uri), granted)).collect();
     let is_sole = candidates.len() == 1;
-    let best = candidates.into_iter().min_by_key(|(claim, _)| Reverse(*claim));
-    let best = best.filter(|(claim, _)| is_sole || *claim > Claim::None);
-    best.map(|(_, held)| held).ok_or_else(|| Error::unknown_resource(uri))
+    let best = candidates.into_iter().min_by_key(|(quality, _)| Reverse(*quality));
+    let best = best.filter(|(quality, _)| is_sole || *quality > UriMatch::None);
+    best.map(|(_, granted)| granted).ok_or_else(|| Error::unknown_resource(uri))
 }
 
-fn claim(inventory: &Inventory, uri: &str) -> Claim {
+fn match_of(inventory: &Inventory, uri: &str) -> UriMatch {
     let resources = inventory.resources.iter().map(Resource::uri);
     let templates = inventory.templates.iter().map(ResourceTemplate::uri_template);
-    let claims = resources.chain(templates).map(|known| match known.split_once('{') {
-        _ if known == uri => Claim::Listed,
+    let matches = resources.chain(templates).map(|known| match known.split_once('{') {
+        _ if known == uri => UriMatch::Listed,
         Some((start, _)) if !start.is_empty() && uri.starts_with(start) => {
-            Claim::Template(start.len())
+            UriMatch::Template(start.len())
         }
-        _ if known.split(':').next() == uri.split(':').next() => Claim::SameScheme,
-        _ => Claim::None,
+        _ if known.split(':').next() == uri.split(':').next() => UriMatch::SameScheme,
+        _ => UriMatch::None,
     });
-    claims.max().unwrap_or(Claim::None)
+    matches.max().unwrap_or(UriMatch::None)
 }
 
 /// The granted entries of one list. Of several with one URI, the one that a read would reach.
@@ -104,9 +106,9 @@ fn shown<T: Clone>(
     uri: impl Fn(&T) -> &str,
 ) -> Vec<T> {
     let (mut entries, mut seen) = (Vec::new(), HashSet::new());
-    for held in held(snapshot, caller, RESOURCES) {
+    for granted in granted_servers(snapshot, caller, RESOURCES) {
         let granted =
-            list(&held.inventory).iter().filter(|it| held.allows(Family::Resources, uri(it)));
+            list(&granted.inventory).iter().filter(|it| granted.allows(Family::Resources, uri(it)));
         entries.extend(granted.filter(|entry| seen.insert(uri(entry).to_owned())).cloned());
     }
     entries

@@ -16,7 +16,7 @@ use hub_store::files;
 /// The lock is taken for a moment by those who look, and for longer by a second hub.
 const RETRY: Duration = Duration::from_millis(100);
 
-pub(super) struct Presence(PathBuf);
+pub(super) struct LockFile(PathBuf);
 
 /// Withdraws the announcement when dropped.
 pub(super) struct Announced<'a> {
@@ -24,7 +24,7 @@ pub(super) struct Announced<'a> {
     file: File,
 }
 
-impl Presence {
+impl LockFile {
     pub(super) fn new(data_dir: &Path, slug: &str) -> Self {
         Self(files::tunnel_lock(data_dir, slug))
     }

@@ -16,7 +16,7 @@ use tokio::sync::futures::Notified;
 use tokio::time::{sleep, timeout};
 
 use super::inventory;
-use super::parked::Parked;
+use super::parked::ParkedCalls;
 use crate::backend::{Features, Inventory, Sender, Setup, Tool};
 
 /// Finds changes that a server does not announce, and a URL that has stopped answering.
@@ -25,42 +25,42 @@ const REFRESH_EVERY: Duration = Duration::from_mins(1);
 const REFRESH_PAUSE: Duration = Duration::from_millis(100);
 
 /// A server's lists and its current connection, if it has one.
-pub(crate) struct Link {
+pub(crate) struct Upstream {
     pub(crate) setup: Setup,
-    pub(super) parked: Parked,
+    pub(super) parked: ParkedCalls,
     /// The client, or why there is none.
     connection: Mutex<Result<Client, String>>,
     /// Set from the handshake on, so that a client that is not serving yet is closed too.
-    held: Mutex<Option<Client>>,
+    open_client: Mutex<Option<Client>>,
     inventory: Mutex<Arc<Inventory>>,
     watched: Arc<Mutex<Watched>>,
-    announced: Changes,
-    stale: Arc<Notify>,
+    from_server: Changes,
+    needs_refresh: Arc<Notify>,
     connected: Notify,
-    settled: Cancellation,
+    first_attempt_ended: Cancellation,
 }
 
 /// The resources that clients have asked to hear of, oldest first.
 type Watched = VecDeque<(String, Option<Subscription>)>;
 
-impl Link {
+impl Upstream {
     /// `outage` says why it has no connection yet.
     pub(crate) fn new(setup: Setup, outage: &str) -> Self {
         Self {
-            parked: Parked::new(&setup.shared.config),
+            parked: ParkedCalls::new(&setup.shared.config),
             connection: Mutex::new(Err(outage.to_owned())),
-            held: Mutex::default(),
+            open_client: Mutex::default(),
             inventory: Mutex::new(Arc::new(Inventory::recall(&setup))),
             watched: Arc::default(),
-            announced: Changes::new(),
-            stale: Arc::default(),
+            from_server: Changes::new(),
+            needs_refresh: Arc::default(),
             connected: Notify::new(),
-            settled: Cancellation::new(),
+            first_attempt_ended: Cancellation::new(),
             setup,
         }
     }
 
-    /// What a client for [`hold`](Self::hold) must be made with.
+    /// What a client for [`Self::serve`] must be made with.
     pub(crate) fn options(&self) -> Options {
         let mut limits = Limits::default();
         limits.message_bytes = self.setup.shared.config.max_upstream_message_bytes;
@@ -69,26 +69,26 @@ impl Link {
         let capabilities = json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}});
         Options::new("housekey", env!("CARGO_PKG_VERSION"))
             .with_capabilities(capabilities)
-            .with_changes(self.announced.clone())
+            .with_changes(self.from_server.clone())
             .with_limits(limits)
     }
 
     /// Serves through `client` until it fails, and says why. [`disconnect`](Self::disconnect) next.
-    pub(crate) async fn hold(&self, client: Client) -> String {
-        *lock(&self.held) = Some(client.clone());
-        let (stale, watched) = (self.stale.clone(), self.watched.clone());
+    pub(crate) async fn serve(&self, client: Client) -> String {
+        *lock(&self.open_client) = Some(client.clone());
+        let (needs_refresh, watched) = (self.needs_refresh.clone(), self.watched.clone());
         let clients = self.setup.shared.changes.clone();
-        let _listening = self.announced.listen(move |change| match change {
+        let _listening = self.from_server.listen(move |change| match change {
             Change::Resource(uri) if lock(&watched).iter().any(|(known, _)| known == uri) => {
                 clients.notify(change);
             }
             Change::Resource(_) => {}
-            _ => stale.notify_one(),
+            _ => needs_refresh.notify_one(),
         });
         let error = tokio::select! {
             biased;
             error = client.closed() => error,
-            error = self.follow(&client) => error,
+            error = self.keep_lists_current(&client) => error,
         };
         describe(&error, &client.stderr_tail())
     }
@@ -99,24 +99,24 @@ impl Link {
         if previous.is_ok() {
             tracing::info!(service = self.setup.service.slug, "disconnected");
         }
-        self.settled.cancel();
+        self.first_attempt_ended.cancel();
         self.parked.clear();
-        let held = lock(&self.held).clone();
-        if let Some(client) = held {
+        let open_client = lock(&self.open_client).clone();
+        if let Some(client) = open_client {
             client.close().await;
         }
-        lock(&self.held).take();
+        lock(&self.open_client).take();
     }
 
     /// Has [`disconnect`](Self::disconnect) leave the client open until its last call has ended.
-    pub(super) fn spare_calls(&self) {
-        lock(&self.held).take();
+    pub(super) fn keep_client_for_running_calls(&self) {
+        lock(&self.open_client).take();
     }
 
     /// Waits until it has been up or down once.
-    pub(crate) async fn settled(&self) {
-        if !self.settled.is_cancelled() {
-            self.settled.cancelled().await;
+    pub(crate) async fn finished_starting(&self) {
+        if !self.first_attempt_ended.is_cancelled() {
+            self.first_attempt_ended.cancelled().await;
         }
     }
 
@@ -130,7 +130,7 @@ impl Link {
         let tools = Inventory::recall(&self.setup).tools;
         let mut current = lock(&self.inventory);
         let mut next = Inventory { tools, ..Inventory::clone(&current) };
-        next.succeed(&current);
+        next.share_equal_tools(&current);
         *current = Arc::new(next);
     }
 
@@ -164,25 +164,25 @@ impl Link {
     }
 
     /// A request failed in a way that may mean the server is gone.
-    pub(super) fn suspect(&self) {
-        self.stale.notify_one();
+    pub(super) fn check_soon(&self) {
+        self.needs_refresh.notify_one();
     }
 
-    async fn follow(&self, client: &Client) -> Error {
+    async fn keep_lists_current(&self, client: &Client) -> Error {
         let config = &self.setup.shared.config;
         if let Err(error) = self.refresh(client, config.discovery_wait).await {
             return error;
         }
         if self.inventory().is_partial {
-            self.stale.notify_one();
+            self.needs_refresh.notify_one();
         }
         *lock(&self.connection) = Ok(client.clone());
         self.connected.notify_waiters();
-        self.settled.cancel();
+        self.first_attempt_ended.cancel();
         tracing::info!(service = self.setup.service.slug, "connected");
         self.renew_watches().await;
         loop {
-            let _ = timeout(REFRESH_EVERY, self.stale.notified()).await;
+            let _ = timeout(REFRESH_EVERY, self.needs_refresh.notified()).await;
             self.parked.expire();
             // A server that is only busy, or lists badly for once, keeps its calls and its lists.
             if let Err(error) = self.refresh(client, config.start_wait).await
@@ -194,9 +194,11 @@ impl Link {
         }
     }
 
-    async fn refresh(&self, client: &Client, patience: Duration) -> Result<(), Error> {
-        let mut next = Inventory::fetch(client, &self.setup.service, patience).await?;
-        let changes = next.succeed(&self.inventory());
+    async fn refresh(&self, client: &Client, extra_wait: Duration) -> Result<(), Error> {
+        let mut next = Inventory::fetch(client, &self.setup.service, extra_wait).await?;
+        let previous = self.inventory();
+        next.share_equal_tools(&previous);
+        let changes = next.changes_since(&previous);
         let next = Arc::new(next);
         *lock(&self.inventory) = next.clone();
         changes.iter().for_each(|change| self.setup.shared.changes.notify(change));
@@ -215,7 +217,7 @@ impl Link {
     }
 }
 
-impl Features for Link {
+impl Features for Upstream {
     fn has(&self, capability: &str) -> bool {
         let is_advertised = |client: Client| client.server().capability(capability).is_some();
         // Completions are older than the capability that names them.
