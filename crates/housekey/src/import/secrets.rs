@@ -10,21 +10,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use house_model::credentials::{
+    HEADER_OPTIONS, VARIABLE_OPTIONS, is_switch, looks_like_path, looks_random, names_secret,
+    names_setting, words,
+};
 use house_tools::env;
 
-const SECRET_WORDS: &[&str] = &["pat", "pw", "pwd", "pin", "sig", "dsn", "code", "salt", "jwt"];
-#[rustfmt::skip]
-const SECRET_STEMS: &[&str] = &[
-    "token", "secret", "pass", "key", "credential", "auth", "bearer", "cookie", "session",
-    "signature", "private", "webhook",
-];
-/// The last word of a name whose value is a setting, even in `TOKEN_FILE` or `AUTH_MODE`.
-#[rustfmt::skip]
-const SETTING_WORDS: &[&str] = &[
-    "dir", "directory", "env", "file", "format", "home", "host", "lang", "level", "locale", "mode",
-    "model", "name", "path", "port", "profile", "region", "root", "timeout", "timezone",
-    "transport", "type", "tz", "user", "username", "version",
-];
 #[rustfmt::skip]
 const TOKEN_PREFIXES: &[&str] = &[
     "sk-", "sk_", "pk_", "rk_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xox",
@@ -68,11 +59,12 @@ impl Vault {
                 name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.=:".contains(c))
                     && !value.starts_with("//")
             });
+        let is_variable_or_header =
+            VARIABLE_OPTIONS.contains(&before) || HEADER_OPTIONS.contains(&before);
         match named {
             // As `--token=x`, `NAME=x` after docker's `-e`, or `Authorization: x`.
             Some((name, value))
-                if (names_secret(name) || matches!(before, "-e" | "--env" | "-H" | "--header"))
-                    && !is_harmless(name, value) =>
+                if (names_secret(name) || is_variable_or_header) && !is_harmless(name, value) =>
             {
                 format!("{name}{}", self.hide(name, value))
             }
@@ -174,28 +166,17 @@ fn variable_name(text: &str) -> String {
     if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { format!("SECRET{name}") }
 }
 
-fn words(name: &str) -> impl Iterator<Item = String> {
-    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(str::to_ascii_lowercase)
-}
-
-fn names_secret(name: &str) -> bool {
-    words(name).any(|word| {
-        SECRET_WORDS.contains(&word.as_str()) || SECRET_STEMS.iter().any(|stem| word.contains(stem))
-    })
-}
-
 fn is_harmless(name: &str, value: &str) -> bool {
     let text = env::expand(value, |_| Some(String::new())).unwrap_or_default();
     let text = text.trim();
-    if text.is_empty() || matches!(text, "true" | "false" | "0" | "1") {
+    if text.is_empty() || is_switch(text) {
         return true;
     }
     if holds_secret(text) {
         return false;
     }
     let is_plain_url = is_url(text) && !text.contains(['@', '?', '#']);
-    if words(name).last().is_some_and(|word| SETTING_WORDS.contains(&word.as_str())) {
+    if names_setting(name) {
         return is_plain_url || is_path(text) || !text.contains(['@', '?', '=']);
     }
     let is_short = text.len() < 8
@@ -206,9 +187,7 @@ fn is_harmless(name: &str, value: &str) -> bool {
 /// A key in Base64 may start with a slash, but not with a folder that exists.
 fn is_path(text: &str) -> bool {
     let top: PathBuf = Path::new(text).components().take(2).collect();
-    ["./", "../", "~/"].iter().any(|start| text.starts_with(start))
-        || text.get(1..3) == Some(":\\")
-        || (text.starts_with('/') && (top.exists() || !looks_random(text)))
+    looks_like_path(text) || (text.starts_with('/') && top.exists())
 }
 
 fn is_url(text: &str) -> bool {
@@ -246,17 +225,6 @@ fn holds_secret(text: &str) -> bool {
 fn is_option_with_setting(text: &str) -> bool {
     let plain = |(name, value): (&str, &str)| !value.contains('=') && is_harmless(name, value);
     !text.contains(' ') && text.split_once('=').is_some_and(plain)
-}
-
-/// Keys switch between letters and digits, or between cases, far more often than names do.
-fn looks_random(run: &str) -> bool {
-    let class = |b: &u8| (b.is_ascii_digit(), b.is_ascii_uppercase());
-    let pairs =
-        run.as_bytes().array_windows().filter(|pair| pair.iter().all(u8::is_ascii_alphanumeric));
-    let switches =
-        pairs.filter(|[a, b]| class(a) != class(b) && !(class(a).1 && b.is_ascii_lowercase()));
-    let switches = switches.count();
-    run.len() >= 16 && (switches >= 6 || switches * 5 >= run.len())
 }
 
 #[cfg(test)]

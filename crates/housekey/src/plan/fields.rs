@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use house_model::hide_secrets;
 use serde_json::{Map, Value};
 
 use super::steps::Sign;
@@ -14,26 +15,34 @@ const HIDDEN: &str = "(hidden)";
 
 type Leaves<'a> = BTreeMap<Vec<&'a str>, &'a Value>;
 
+/// A plan ends up in scrollback and CI logs, so secrets are hidden. They are compared first, so
+/// that a change in one still gets its line.
 pub(super) fn compare(old: &Map<String, Value>, new: &Map<String, Value>) -> Vec<String> {
-    let [old, new] = [old, new].map(|fields| {
-        let mut leaves = Leaves::new();
-        collect(&[], fields, &mut leaves);
-        leaves
-    });
+    let (old_hidden, new_hidden) = (hide_secrets(old, HIDDEN), hide_secrets(new, HIDDEN));
+    let (old_shown, new_shown) = (leaves(&old_hidden), leaves(&new_hidden));
+    let (old, new) = (leaves(old), leaves(new));
     let paths: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-    let line = |path: &Vec<&str>| {
-        let show = |value| shown(path, value);
-        let (sign, values) = match (old.get(path), new.get(path)) {
-            (Some(old), Some(new)) if old != new => {
-                (Sign::Change, format!("{} -> {}", show(old), show(new)))
-            }
+    let mut lines = Vec::new();
+    for path in paths {
+        if old.get(path) == new.get(path) {
+            continue;
+        }
+        let (sign, values) = match (old_shown.get(path), new_shown.get(path)) {
+            (Some(old), Some(new)) => (Sign::Change, format!("{} -> {}", show(old), show(new))),
             (None, Some(new)) => (Sign::Add, show(new)),
             (Some(old), None) => (Sign::Remove, show(old)),
-            _ => return None,
+            (None, None) => continue,
         };
-        Some(format!("{} {}", sign.mark(), style::plain(format!("{} = {values}", path.join(".")))))
-    };
-    paths.into_iter().filter_map(line).collect()
+        let text = style::plain(format!("{} = {values}", path.join(".")));
+        lines.push(format!("{} {text}", sign.mark()));
+    }
+    lines
+}
+
+fn leaves(fields: &Map<String, Value>) -> Leaves<'_> {
+    let mut leaves = Leaves::new();
+    collect(&[], fields, &mut leaves);
+    leaves
 }
 
 fn collect<'a>(parent: &[&'a str], fields: &'a Map<String, Value>, leaves: &mut Leaves<'a>) {
@@ -53,29 +62,11 @@ fn collect<'a>(parent: &[&'a str], fields: &'a Map<String, Value>, leaves: &mut 
     }
 }
 
-/// A plan ends up in scrollback and CI logs, so the usual hiding places of a secret stay hidden.
-fn shown(path: &[&str], value: &Value) -> String {
-    match (path, value) {
-        (["env", _], Value::String(text)) if !house_tools::env::is_reference(text) => HIDDEN.into(),
-        (["endpoint" | "url"], Value::String(url)) => Value::from(without_secrets(url)).to_string(),
-        _ => spaced(value),
-    }
+fn show(value: &Value) -> String {
+    if value == HIDDEN { HIDDEN.to_owned() } else { spaced(value) }
 }
 
-fn without_secrets(url: &str) -> String {
-    let (address, query) = url.split_once('?').map_or((url, None), |(a, query)| (a, Some(query)));
-    let (scheme, rest) = address.split_once("://").unwrap_or_default();
-    // Parsers end the host at either slash, and the host that is shown must be the one they read.
-    let host_end = rest.find(['/', '\\', '#']).unwrap_or(rest.len());
-    let mut shown = match rest.split_at(host_end).0.rfind('@') {
-        Some(at) => format!("{scheme}://{HIDDEN}{}", rest.split_at(at).1),
-        None => address.to_owned(),
-    };
-    shown.extend(query.map(|_| format!("?{HIDDEN}")));
-    shown
-}
-
-/// JSON on one line, with room to breathe.
+/// JSON on one line, with a space after each comma and colon.
 fn spaced(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(spaced)).join(", ")),
