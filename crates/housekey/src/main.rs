@@ -4,7 +4,6 @@
 //! The `housekey` command: wiring and rendering for the hub and the planner.
 
 mod app;
-mod clients;
 mod commands;
 mod console;
 mod failure;

@@ -7,12 +7,13 @@ use std::env;
 use std::fmt::Display;
 use std::path::{self, Path, PathBuf};
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use client_config::{Client, ClientFile, Entry, Launch, TextFile};
 use hub::IssuedToken;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::app::App;
-use crate::clients::{self, Client, ClientFile, Entry, Launch, TextFile};
 use crate::failure::{Failure, Result};
 use crate::file;
 use crate::output::{self, style};
@@ -20,7 +21,7 @@ use crate::output::{self, style};
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The client whose config gets a `housekey` entry
-    #[arg(ignore_case = true)]
+    #[arg(ignore_case = true, value_parser = client_parser())]
     client: Client,
     /// The account that the client acts as
     #[arg(long = "as", value_name = "ACCOUNT")]
@@ -151,8 +152,23 @@ impl Args {
     }
 }
 
+fn client_parser() -> impl TypedValueParser<Value = Client> {
+    let spellings = |client: Client| {
+        let name = PossibleValue::new(client.name());
+        match client {
+            Client::ClaudeCode => name.alias("claude"),
+            Client::VsCode => name.aliases(["vs-code", "code"]),
+            _ => name,
+        }
+    };
+    PossibleValuesParser::new(Client::ALL.map(spellings)).try_map(move |typed| {
+        let is_typed = |client: &Client| spellings(*client).matches(&typed, true);
+        Client::ALL.into_iter().find(is_typed).ok_or("there is no such client")
+    })
+}
+
 fn edit(target: &ClientFile, old: &TextFile, launch: &Launch) -> Result<Report> {
-    let text = clients::with_housekey(target, &old.text, launch)
+    let text = client_config::with_housekey(target, &old.text, launch)
         .map_err(|why| Failure::usage(cannot_edit(target, why)).help("the file is as it was"))?;
     let changed = text != old.text;
     let backup = changed.then(|| old.replace(&target.path, &text, launch.token.is_some()));
@@ -175,7 +191,7 @@ fn bypassing(app: &App, target: &ClientFile, folder: &Path) -> Vec<Bypass> {
     let others = target.client.files(folder).filter(|file| file.path != target.path);
     let read = |file: ClientFile| {
         let text = TextFile::read(&file.path, app.limits.client_file_bytes).ok()?;
-        clients::entries(&file, &text.text).ok()
+        client_config::entries(&file, &text.text).ok()
     };
     let entries = [target.clone()].into_iter().chain(others).filter_map(read).flatten();
     let bypass = |Entry { name, file, .. }| Bypass { name, file: file.origin() };

@@ -8,16 +8,14 @@ use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use clap::ValueEnum;
+use client_config::{Client, ClientFile, Draft, Entry, Import, TextFile};
 use house_model::{Kind, State};
 use serde_json::{Value, json};
 
 use crate::app::App;
-use crate::clients::{self, Client, ClientFile, Entry, TextFile};
 use crate::failure::{Failure, Result};
-use crate::import::{self, Draft, Import};
 use crate::output::{count, style};
-use crate::{file, signal, values};
+use crate::{file, import, signal, values};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -53,7 +51,8 @@ impl Args {
         let client = entries.first().map_or(Client::ClaudeCode, |entry| entry.file.client);
         let stored = file::stored(app).await?.state;
         for entry in entries {
-            import.add(entry, &stored).await?;
+            import::ask_for_inputs(&mut import, &entry).await?;
+            import.add(&entry, &stored);
         }
         if !self.no_start {
             signal::unless_stopped(import::probe_all(&mut import, self.timeout)).await?;
@@ -100,7 +99,7 @@ impl Args {
         let read = |file: &ClientFile| {
             let text = TextFile::read(&file.path, app.limits.client_file_bytes);
             let text = text.map_err(|cause| cause.to_string())?;
-            text.exists().then(|| clients::entries(file, &text.text)).transpose()
+            text.exists().then(|| client_config::entries(file, &text.text)).transpose()
         };
         let mut entries = Vec::new();
         for path in &self.from {
@@ -114,7 +113,7 @@ impl Args {
         }
         if self.from.is_empty() {
             let folder = env::current_dir().map_err(Failure::new)?;
-            for file in Client::value_variants().iter().flat_map(|client| client.files(&folder)) {
+            for file in Client::ALL.into_iter().flat_map(|client| client.files(&folder)) {
                 match read(&file) {
                     Ok(listed) => entries.extend(listed.into_iter().flatten()),
                     Err(why) => import.skip_file(file.path, why),

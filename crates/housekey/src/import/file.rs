@@ -4,11 +4,8 @@
 //! The text of a first `housekey.yaml`.
 
 use authority::{ALL, DeclaredRole, Grant, Mode};
+use client_config::{Draft, READER};
 use house_model::{Account, State};
-
-use super::Draft;
-
-pub(super) const READER: &str = "reader";
 
 const HEAD: &str = "\
 # What your agents may do. An edit changes nothing until you run `housekey apply`.

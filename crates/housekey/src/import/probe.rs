@@ -3,21 +3,17 @@
 
 //! Starting each server once, to learn which of its tools only read.
 
-use std::collections::BTreeSet;
 use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
-use authority::{DeclaredRole, Secrets};
+use authority::Secrets;
+use client_config::{Draft, ENTRY_NAME, Import};
 use futures_util::{StreamExt, stream};
 use house_model::{Auth, Kind};
-use mcp_catalog::{Hint, ToolSpec};
+use mcp_catalog::ToolSpec;
 use mcp_client::{Client, Endpoint, ErrorKind, Options, Program, Transport};
-use serde_json::Value;
 
-use super::file::READER;
-use super::{Draft, Import, ToolCount, reader};
-use crate::clients::ENTRY_NAME;
 use crate::output::{self, style};
 
 const AT_ONCE: usize = 8;
@@ -57,7 +53,7 @@ pub(crate) async fn probe_all(import: &mut Import, timeout: Duration) {
                 import.skip(&draft.entry, "it is Housekey itself");
                 continue;
             }
-            Outcome::Listed { tools, also_offers } => learn(&mut draft, &tools, &also_offers),
+            Outcome::Listed { tools, also_offers } => draft.learn(&tools, &also_offers),
             Outcome::WantsLogin => {
                 if let Kind::Proxy(proxy) = &mut draft.service.kind {
                     proxy.auth = Auth::Oauth;
@@ -147,35 +143,6 @@ fn failure(draft: &Draft, error: &mcp_client::Error) -> Outcome {
         None => error.to_string(),
     };
     Outcome::Failed(output::brief(&secrets.mask_text(&why), 300))
-}
-
-fn learn(draft: &mut Draft, tools: &[ToolSpec], also_offers: &[&str]) {
-    let listed_in = |key, name: &str| {
-        let list = draft.entry.field(key).and_then(Value::as_array);
-        list.map(|names| names.iter().any(|listed| listed == name))
-    };
-    let was_on = |name| {
-        listed_in("enabled_tools", name).unwrap_or(true)
-            && !listed_in("disabled_tools", name).unwrap_or(false)
-    };
-    let names = tools.iter().filter(|tool| only_reads(tool)).map(ToolSpec::name);
-    let names: BTreeSet<_> = names.filter(|name| was_on(name)).collect();
-    let patterns = reader::patterns(&Vec::from_iter(names.iter().copied()));
-    if tools.iter().any(|tool| !was_on(tool.name())) {
-        draft.notes.push("the tools that its client had turned off now ask".to_owned());
-    }
-    if !also_offers.is_empty() {
-        let more = also_offers.join(" and ");
-        draft
-            .notes
-            .push(format!("to pass on its {more}, add them to `capabilities` and to a role"));
-    }
-    draft.tools = Some(ToolCount { all: tools.len(), read_only: names.len() });
-    draft.service.roles.insert(READER.to_owned(), DeclaredRole::Tools(patterns));
-}
-
-fn only_reads(tool: &ToolSpec) -> bool {
-    tool.hint(Hint::ReadOnly) == Some(true) && tool.hint(Hint::Destructive) != Some(true)
 }
 
 /// A line for each server as it answers. On a terminal, a last line names those still awaited.

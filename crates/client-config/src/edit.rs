@@ -7,26 +7,25 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::json;
 use toml_edit::{Array, InlineTable, Item, Table, value};
 
-use super::entries::{json_error, json_options, parse_toml};
-use super::{Client, ClientFile, entries};
+use crate::entries::{json_error, json_options, parse_toml};
+use crate::{Client, ClientFile, entries};
 
-pub(crate) const ENTRY_NAME: &str = "housekey";
+/// The name of Housekey's own entry in a client's file.
+pub const ENTRY_NAME: &str = "housekey";
 const TOKEN: &str = "HOUSEKEY_TOKEN";
 
 /// How a client starts Housekey.
-pub(crate) struct Launch {
-    pub(crate) program: String,
-    pub(crate) args: Vec<String>,
-    /// For `bridge`.
-    pub(crate) token: Option<String>,
+pub struct Launch {
+    /// The path of the `housekey` binary.
+    pub program: String,
+    /// Its arguments.
+    pub args: Vec<String>,
+    /// The value of `HOUSEKEY_TOKEN`, which `bridge` needs.
+    pub token: Option<String>,
 }
 
 /// `text` with an entry for `launch`. An earlier one keeps its other settings.
-pub(crate) fn with_housekey(
-    file: &ClientFile,
-    text: &str,
-    launch: &Launch,
-) -> Result<String, String> {
+pub fn with_housekey(file: &ClientFile, text: &str, launch: &Launch) -> Result<String, String> {
     let before = entries(file, text)?;
     let earlier = before.iter().find(|e| e.name == ENTRY_NAME && e.file.project == file.project);
     if let Some(earlier) = earlier {

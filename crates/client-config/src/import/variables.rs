@@ -10,28 +10,34 @@ use std::path::{MAIN_SEPARATOR_STR, Path};
 use serde_json::Value;
 
 use super::secrets::{Vault, reference};
-use crate::clients::{Client, Entry};
-use crate::failure::Result;
-use crate::output::style;
-use crate::prompt;
+use crate::{Client, Entry};
 
 /// What the user typed for VS Code's `${input:id}`, which the editor keeps to itself.
 #[derive(Default)]
 pub(super) struct Answers(BTreeMap<String, String>);
 
+/// A value that VS Code would ask the user for.
+pub struct Question {
+    id: String,
+    /// What the value is, in the words of the client's file.
+    pub about: String,
+}
+
 impl Answers {
-    pub(super) async fn ask_for(&mut self, entry: &Entry) -> Result {
+    pub(super) fn next_question(&self, entry: &Entry) -> Option<Question> {
         let text = entry.fields.to_string();
-        let ids = text.split("${input:").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-        for id in ids.filter(|_| prompt::has_terminal()) {
+        for rest in text.split("${input:").skip(1) {
+            let Some((id, _)) = rest.split_once('}') else { continue };
             if !self.0.contains_key(id) && input_field(entry, id, "default").is_none() {
                 let about = input_field(entry, id, "description").unwrap_or(id);
-                let question = format!("{} needs {about} (Enter to skip):", entry.name);
-                let answer = prompt::ask_hidden(&style::plain(question).to_string()).await?;
-                self.0.insert(id.to_owned(), answer.unwrap_or_default());
+                return Some(Question { id: id.to_owned(), about: about.to_owned() });
             }
         }
-        Ok(())
+        None
+    }
+
+    pub(super) fn insert(&mut self, question: Question, text: String) {
+        self.0.insert(question.id, text);
     }
 }
 

@@ -17,7 +17,7 @@ use url::Url;
 use super::secrets::{Vault, reference};
 use super::variables::{Answers, Variables};
 use super::{Draft, slug};
-use crate::clients::{Entry, TextFile};
+use crate::{Entry, TextFile};
 
 const MOST_ENV_FILE_BYTES: usize = 1 << 20;
 

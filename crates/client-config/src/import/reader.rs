@@ -1,13 +1,54 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Patterns that match the given tools and no others.
+//! The `reader` role: patterns that match a server's read-only tools and no others.
 
-use authority::{Pattern, check_patterns};
+use std::collections::BTreeSet;
+
+use authority::{DeclaredRole, Pattern, check_patterns};
+use mcp_catalog::{Hint, ToolSpec};
+use serde_json::Value;
+
+use super::{Draft, ToolCount};
+
+/// The role whose tools run without asking.
+pub const READER: &str = "reader";
+
+impl Draft {
+    /// Fills in the `reader` role from the server's tools. `also_offers` has the other capabilities
+    /// that it announced, such as `prompts`.
+    pub fn learn(&mut self, tools: &[ToolSpec], also_offers: &[&str]) {
+        let listed_in = |key, name: &str| {
+            let list = self.entry.field(key).and_then(Value::as_array);
+            list.map(|names| names.iter().any(|listed| listed == name))
+        };
+        let was_on = |name| {
+            listed_in("enabled_tools", name).unwrap_or(true)
+                && !listed_in("disabled_tools", name).unwrap_or(false)
+        };
+        let names = tools.iter().filter(|tool| only_reads(tool)).map(ToolSpec::name);
+        let names: BTreeSet<_> = names.filter(|name| was_on(name)).collect();
+        let patterns = patterns(&Vec::from_iter(names.iter().copied()));
+        if tools.iter().any(|tool| !was_on(tool.name())) {
+            self.notes.push("the tools that its client had turned off now ask".to_owned());
+        }
+        if !also_offers.is_empty() {
+            let more = also_offers.join(" and ");
+            self.notes
+                .push(format!("to pass on its {more}, add them to `capabilities` and to a role"));
+        }
+        self.tools = Some(ToolCount { all: tools.len(), read_only: names.len() });
+        self.service.roles.insert(READER.to_owned(), DeclaredRole::Tools(patterns));
+    }
+}
+
+fn only_reads(tool: &ToolSpec) -> bool {
+    tool.hint(Hint::ReadOnly) == Some(true) && tool.hint(Hint::Destructive) != Some(true)
+}
 
 /// The names are a server's, so one such as `*` must not become a wildcard. Names that do not fit
 /// in a role are left out, and so ask.
-pub(super) fn patterns(names: &[&str]) -> Vec<String> {
+fn patterns(names: &[&str]) -> Vec<String> {
     let is_literal =
         |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
     let each = names.iter().map(|&name| if is_literal(name) { name.into() } else { escaped(name) });

@@ -11,10 +11,11 @@ use tempfile::NamedTempFile;
 
 const MARK: char = '\u{feff}';
 
+/// A file's text, with what is needed to write it back in the same encoding.
 #[derive(Default)]
-pub(crate) struct TextFile {
+pub struct TextFile {
     /// Without a byte-order mark.
-    pub(crate) text: String,
+    pub text: String,
     /// `None` if there was no file.
     bytes: Option<Vec<u8>>,
     encoding: Encoding,
@@ -31,7 +32,7 @@ enum Encoding {
 
 impl TextFile {
     /// A file that does not exist reads as empty.
-    pub(crate) fn read(path: &Path, most_bytes: usize) -> io::Result<Self> {
+    pub fn read(path: &Path, most_bytes: usize) -> io::Result<Self> {
         let Some(bytes) = read_at_most(path, most_bytes + 1)? else { return Ok(Self::default()) };
         if bytes.len() > most_bytes {
             return Err(io::Error::other(format!("it has more than {most_bytes} bytes")));
@@ -54,18 +55,14 @@ impl TextFile {
         })
     }
 
-    pub(crate) fn exists(&self) -> bool {
+    /// Whether there was a file to read.
+    pub fn exists(&self) -> bool {
         self.bytes.is_some()
     }
 
     /// Puts `text` in the file's place in one step, and returns where the old content is kept.
     /// With `private`, others lose whatever access they had to the file.
-    pub(crate) fn replace(
-        &self,
-        path: &Path,
-        text: &str,
-        private: bool,
-    ) -> io::Result<Option<PathBuf>> {
+    pub fn replace(&self, path: &Path, text: &str, private: bool) -> io::Result<Option<PathBuf>> {
         let Some(old) = &self.bytes else {
             fs::create_dir_all(folder_of(path))?;
             staged(path, text.as_bytes(), None)?.persist_noclobber(path)?;

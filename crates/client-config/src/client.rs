@@ -1,43 +1,55 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The config files of MCP clients: where they are, what they list, and adding to them.
-
-mod edit;
-mod entries;
-mod text_file;
+//! The MCP clients that Housekey knows, and where each keeps its files.
 
 use std::path::{Path, PathBuf};
 use std::{env, fmt, fs};
 
-use clap::ValueEnum;
-
-pub(crate) use self::edit::{ENTRY_NAME, Launch, with_housekey};
-pub(crate) use self::entries::{Entry, entries};
-pub(crate) use self::text_file::TextFile;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Client {
+/// A program that starts MCP servers from a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Client {
+    /// Anthropic's desktop app.
     ClaudeDesktop,
-    #[value(alias = "claude")]
+    /// Anthropic's coding agent.
     ClaudeCode,
+    /// The Cursor editor.
     Cursor,
-    #[value(name = "vscode", alias = "vs-code", alias = "code")]
+    /// Visual Studio Code.
     VsCode,
+    /// OpenAI's coding agent.
     Codex,
 }
 
 /// A file that lists servers, or would if it existed.
 #[derive(Clone, Debug)]
-pub(crate) struct ClientFile {
-    pub(crate) client: Client,
-    pub(crate) path: PathBuf,
+pub struct ClientFile {
+    /// The client that reads it.
+    pub client: Client,
+    /// Where it is.
+    pub path: PathBuf,
     /// The folder that the file is for, unless it is for the user.
-    pub(crate) project: Option<PathBuf>,
+    pub project: Option<PathBuf>,
 }
 
 impl Client {
-    pub(crate) fn title(self) -> &'static str {
+    /// Every client, in the order in which their files are searched.
+    pub const ALL: [Self; 5] =
+        [Self::ClaudeDesktop, Self::ClaudeCode, Self::Cursor, Self::VsCode, Self::Codex];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ClaudeDesktop => "claude-desktop",
+            Self::ClaudeCode => "claude-code",
+            Self::Cursor => "cursor",
+            Self::VsCode => "vscode",
+            Self::Codex => "codex",
+        }
+    }
+
+    /// Its name in a sentence.
+    pub fn title(self) -> &'static str {
         match self {
             Self::ClaudeDesktop => "Claude Desktop",
             Self::ClaudeCode => "Claude Code",
@@ -48,7 +60,7 @@ impl Client {
     }
 
     /// A slug for an account that is this client's.
-    pub(crate) fn account(self) -> &'static str {
+    pub fn account(self) -> &'static str {
         match self {
             Self::ClaudeDesktop | Self::ClaudeCode => "claude",
             Self::Cursor => "cursor",
@@ -58,14 +70,15 @@ impl Client {
     }
 
     /// The user's file, then that of the project in `folder`, unless they are one.
-    pub(crate) fn files(self, folder: &Path) -> impl Iterator<Item = ClientFile> + use<> {
+    pub fn files(self, folder: &Path) -> impl Iterator<Item = ClientFile> + use<> {
         let user = self.user_file();
         let is_other = |file: &ClientFile| user.as_ref().is_none_or(|user| user.path != file.path);
         let project = self.project_file(folder).filter(is_other);
         user.into_iter().chain(project)
     }
 
-    pub(crate) fn user_file(self) -> Option<ClientFile> {
+    /// The file that counts in every folder. There is none without a home folder.
+    pub fn user_file(self) -> Option<ClientFile> {
         let home = || env::home_dir().filter(|home| home.is_absolute());
         let path = match self {
             Self::ClaudeDesktop => {
@@ -82,7 +95,8 @@ impl Client {
         Some(ClientFile { client: self, path, project: None })
     }
 
-    pub(crate) fn project_file(self, folder: &Path) -> Option<ClientFile> {
+    /// The file that counts in `folder` alone, if this client has such files.
+    pub fn project_file(self, folder: &Path) -> Option<ClientFile> {
         let path = folder.join(self.project_path()?);
         Some(ClientFile { client: self, path, project: Some(folder.to_owned()) })
     }
@@ -101,13 +115,13 @@ impl Client {
 /// Its name on the command line.
 impl fmt::Display for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
+        f.write_str(self.name())
     }
 }
 
 impl ClientFile {
     /// The path, and the project if the path does not tell it.
-    pub(crate) fn origin(&self) -> String {
+    pub fn origin(&self) -> String {
         match self.project.as_ref().filter(|project| !self.path.starts_with(project)) {
             Some(project) => format!("{} (for {})", self.path.display(), project.display()),
             None => self.path.display().to_string(),
@@ -115,8 +129,8 @@ impl ClientFile {
     }
 
     /// The file at an absolute `path`. Of unknown ones, JSON is read as Claude Code reads it.
-    pub(crate) fn at(path: PathBuf) -> Self {
-        let clients = Client::value_variants().iter();
+    pub fn at(path: PathBuf) -> Self {
+        let clients = Client::ALL.into_iter();
         let known = clients.flat_map(|client| {
             let project = client.project_path().map(Path::new);
             let folder = project.and_then(|tail| path.ancestors().nth(tail.components().count()));

@@ -10,7 +10,7 @@ use jsonc_parser::errors::ParseError;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, TomlError};
 
-use super::{Client, ClientFile, ENTRY_NAME};
+use crate::{Client, ClientFile, ENTRY_NAME};
 
 /// Where each client keeps its table of servers. VS Code's `settings.json` has the last two.
 const TABLES: [&str; 5] =
@@ -18,26 +18,31 @@ const TABLES: [&str; 5] =
 
 /// One server, as its client's file has it.
 #[derive(Clone)]
-pub(crate) struct Entry {
-    pub(crate) name: String,
-    pub(crate) fields: Value,
-    pub(crate) file: ClientFile,
+pub struct Entry {
+    /// Its key in the file.
+    pub name: String,
+    /// Its settings, as JSON even if the file is TOML.
+    pub fields: Value,
+    /// The file that lists it.
+    pub file: ClientFile,
     /// VS Code's declarations of `${input:id}`.
-    pub(crate) inputs: Value,
+    pub inputs: Value,
 }
 
 impl Entry {
-    pub(crate) fn field(&self, key: &str) -> Option<&Value> {
+    /// One of its settings. A `null` counts as absent.
+    pub fn field(&self, key: &str) -> Option<&Value> {
         self.fields.get(key).filter(|value| !value.is_null())
     }
 
-    pub(crate) fn is_disabled(&self) -> bool {
+    /// Whether the user has turned it off in the client.
+    pub fn is_disabled(&self) -> bool {
         self.field("disabled") == Some(&Value::Bool(true))
             || self.field("enabled") == Some(&Value::Bool(false))
     }
 
     /// Whether it leads to a hub, perhaps through `ssh` or `docker`.
-    pub(crate) fn is_housekey(&self) -> bool {
+    pub fn is_housekey(&self) -> bool {
         let is_ours = |word: &str| {
             let program = word.rsplit(['/', '\\']).next().unwrap_or(word);
             program.trim_end_matches(".exe") == ENTRY_NAME
@@ -55,8 +60,9 @@ impl Entry {
     }
 }
 
-/// The error says why `text` does not parse, and quotes none of it.
-pub(crate) fn entries(file: &ClientFile, text: &str) -> Result<Vec<Entry>, String> {
+/// The servers in `text`, the content of `file`. The error says why it does not parse, and quotes
+/// none of it.
+pub fn entries(file: &ClientFile, text: &str) -> Result<Vec<Entry>, String> {
     let content = content(file.client, text)?;
     let inputs = content.get("inputs").or(content.pointer("/mcp/inputs"));
     let listed = |table: Option<&Value>, file: ClientFile| -> Vec<Entry> {
@@ -96,17 +102,17 @@ fn content(client: Client, text: &str) -> Result<Value, String> {
 }
 
 /// Comments and trailing commas are how people save these files. A missing comma is a mistake.
-pub(super) fn json_options() -> ParseOptions {
+pub(crate) fn json_options() -> ParseOptions {
     ParseOptions { allow_missing_commas: false, ..ParseOptions::default() }
 }
 
-pub(super) fn json_error(error: ParseError) -> String {
+pub(crate) fn json_error(error: ParseError) -> String {
     let (line, column) = (error.line_display(), error.column_display());
     let cause = error.kind().to_string().to_lowercase();
     format!("it is not valid JSON at line {line}, column {column}: {cause}")
 }
 
-pub(super) fn parse_toml(text: &str) -> Result<DocumentMut, String> {
+pub(crate) fn parse_toml(text: &str) -> Result<DocumentMut, String> {
     text.parse().map_err(|error: TomlError| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         let line = before.matches('\n').count() + 1;
