@@ -14,4 +14,4 @@ pub use client::{Client, ClientFile};
 pub use edit::{ENTRY_NAME, Launch, with_housekey};
 pub use entries::{Entry, entries};
 pub use import::{Draft, Import, Question, READER, Skipped, ToolCount};
-pub use text_file::TextFile;
+pub use text_file::{TextFile, without_bom};

@@ -7,49 +7,47 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use tempfile::NamedTempFile;
 
 const MARK: char = '\u{feff}';
 
 /// A file's text, with what is needed to write it back in the same encoding.
-#[derive(Default)]
 pub struct TextFile {
     /// Without a byte-order mark.
     pub text: String,
     /// `None` if there was no file.
     bytes: Option<Vec<u8>>,
-    encoding: Encoding,
+    encoding: &'static Encoding,
     has_mark: bool,
 }
 
-#[derive(Clone, Copy, Default)]
-enum Encoding {
-    #[default]
-    Utf8,
-    Utf16Le,
-    Utf16Be,
+/// `text` without the byte-order mark that some editors and shells put first.
+pub fn without_bom(text: &str) -> &str {
+    text.trim_start_matches(MARK)
 }
 
 impl TextFile {
     /// A file that does not exist reads as empty.
     pub fn read(path: &Path, most_bytes: usize) -> io::Result<Self> {
-        let Some(bytes) = read_at_most(path, most_bytes + 1)? else { return Ok(Self::default()) };
+        let Some(bytes) = read_at_most(path, most_bytes.saturating_add(1))? else {
+            return Ok(Self { text: String::new(), bytes: None, encoding: UTF_8, has_mark: false });
+        };
         if bytes.len() > most_bytes {
             return Err(io::Error::other(format!("it has more than {most_bytes} bytes")));
         }
-        let utf16 = |unit: fn([u8; 2]) -> u16| {
-            let (units, []) = bytes.as_chunks() else { return None };
-            char::decode_utf16(units.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
+        let encoding = match (Encoding::for_bom(&bytes), bytes.as_slice()) {
+            (Some((marked, _)), _) => marked,
+            // These files start with an ASCII character, which has a zero byte in UTF-16.
+            (None, [_, 0, ..]) => UTF_16LE,
+            (None, [0, _, ..]) => UTF_16BE,
+            (None, _) => UTF_8,
         };
-        let (encoding, text) = match bytes.as_slice() {
-            [0xFF, 0xFE, ..] | [_, 0, ..] => (Encoding::Utf16Le, utf16(u16::from_le_bytes)),
-            [0xFE, 0xFF, ..] | [0, _, ..] => (Encoding::Utf16Be, utf16(u16::from_be_bytes)),
-            _ => (Encoding::Utf8, String::from_utf8(bytes.clone()).ok()),
-        };
+        let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes);
         let text = text.ok_or_else(|| io::Error::other("it is not UTF-8 text; save it as that"))?;
         Ok(Self {
             has_mark: text.starts_with(MARK),
-            text: text.trim_start_matches(MARK).to_owned(),
+            text: without_bom(&text).to_owned(),
             bytes: Some(bytes),
             encoding,
         })
@@ -88,10 +86,13 @@ impl TextFile {
 
     fn encode(&self, text: &str) -> Vec<u8> {
         let text = if self.has_mark { format!("{MARK}{text}") } else { text.to_owned() };
-        match self.encoding {
-            Encoding::Utf8 => text.into_bytes(),
-            Encoding::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Encoding::Utf16Be => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        // encoding_rs reads UTF-16, but does not write it.
+        if self.encoding == UTF_16LE {
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if self.encoding == UTF_16BE {
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            text.into_bytes()
         }
     }
 }
@@ -134,7 +135,7 @@ fn staged(path: &Path, bytes: &[u8], like: Option<&Metadata>) -> io::Result<Name
     Ok(file)
 }
 
-/// It matters only under `sudo`, and there it succeeds.
+/// Gives `file` the owner of `like`. Only root may, and only under `sudo` do the owners differ.
 #[cfg(unix)]
 fn adopt_owner(file: &File, like: &Metadata) {
     use std::os::unix::fs::{MetadataExt, fchown};
@@ -146,4 +147,40 @@ fn adopt_owner(_: &File, _: &Metadata) {}
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_written_back_in_the_encoding_that_it_had() {
+        let encodings: [fn(&str) -> Vec<u8>; 3] = [
+            |text| text.into(),
+            |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        ];
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("mcp.json");
+        for encode in encodings {
+            for mark in ["", "\u{feff}"] {
+                fs::write(&path, encode(&format!("{mark}[Küche 🔑]"))).unwrap();
+                let file = TextFile::read(&path, usize::MAX).unwrap();
+                assert_eq!(file.text, "[Küche 🔑]");
+                file.replace(&path, "[日記 🔑]", false).unwrap();
+                assert_eq!(fs::read(&path).unwrap(), encode(&format!("{mark}[日記 🔑]")));
+            }
+        }
+    }
+
+    #[test]
+    fn bytes_that_are_not_text_are_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("mcp.json");
+        for bytes in [&b"[K\xfcche]"[..], b"\xff\xfe[\0]", b"\xff\xfe\0\xd8[\0"] {
+            fs::write(&path, bytes).unwrap();
+            let error = TextFile::read(&path, 100).err().unwrap();
+            assert!(error.to_string().contains("not UTF-8"), "{error}");
+        }
+    }
 }

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use authority::Problem;
+use heck::{ToLowerCamelCase, ToSnakeCase};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value, json};
@@ -18,7 +19,7 @@ impl Serialize for Service {
         let mut fields = self.create_args();
         fields.insert("archived".to_owned(), json!(self.archived));
         fields.insert("roles".to_owned(), json!(self.roles));
-        respell(fields, to_camel_case).serialize(serializer)
+        respell(fields, str::to_lower_camel_case).serialize(serializer)
     }
 }
 
@@ -63,7 +64,7 @@ struct Lists<S, A> {
 
 /// Keys that are not declarations, such as `status` and `lastSeen`, are dropped.
 fn read_service(listed: Map<String, Value>) -> Result<Service, Problem> {
-    let mut args = respell(listed, to_snake_case);
+    let mut args = respell(listed, str::to_snake_case);
     let roles = args.remove("roles").filter(|roles| !roles.is_null());
     let kind = Kind::named(args.get("kind").and_then(Value::as_str).unwrap_or("tunnel"))?;
     args.retain(|key, _| {
@@ -86,25 +87,4 @@ fn respell(mut service: Map<String, Value>, spell: fn(&str) -> String) -> Map<St
         }
     }
     respell_keys(service)
-}
-
-fn to_camel_case(key: &str) -> String {
-    let mut words = key.split('_');
-    let mut camel = words.next().unwrap_or_default().to_owned();
-    for mut letters in words.map(str::chars) {
-        camel.extend(letters.next().map(|initial| initial.to_ascii_uppercase()));
-        camel.extend(letters);
-    }
-    camel
-}
-
-fn to_snake_case(key: &str) -> String {
-    let mut snake = String::with_capacity(key.len() + 2);
-    for letter in key.chars() {
-        if letter.is_ascii_uppercase() {
-            snake.push('_');
-        }
-        snake.push(letter.to_ascii_lowercase());
-    }
-    snake
 }

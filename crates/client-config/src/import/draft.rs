@@ -153,10 +153,11 @@ impl Importer<'_> {
     fn env_file(&mut self) -> Result<BTreeMap<String, String>, String> {
         let Some(path) = self.path("envFile")? else { return Ok(BTreeMap::new()) };
         let file = TextFile::read(&path, MOST_ENV_FILE_BYTES).ok().filter(TextFile::exists);
-        if file.is_none() {
+        let Some(file) = file else {
             self.notes.push(format!("its variables in {} could not be read", path.display()));
-        }
-        Ok(file.unwrap_or_default().text.lines().filter_map(assignment).collect())
+            return Ok(BTreeMap::new());
+        };
+        Ok(file.text.lines().filter_map(assignment).collect())
     }
 
     fn path(&mut self, key: &str) -> Result<Option<PathBuf>, String> {

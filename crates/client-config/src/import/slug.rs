@@ -5,15 +5,10 @@
 
 /// It leaves room for a tool's own name in the 46 characters of `<slug>_<tool>`.
 const LONGEST: usize = 24;
-const ACCENTED: &str = "àáâãäåçèéêëìíîïñòóôõöøùúûüýÿß";
-const UNACCENTED: &str = "aaaaaaceeeeiiiinoooooouuuuyys";
 
-/// `My_Notes` is `my-notes`.
+/// `My_Notes` is `my-notes`, and `Küche` is `kuche`.
 pub(super) fn of(name: &str) -> String {
-    let unaccent =
-        |c| ACCENTED.chars().zip(UNACCENTED.chars()).find(|(accented, _)| *accented == c);
-    let plain: String =
-        name.to_lowercase().chars().map(|c| unaccent(c).map_or(c, |(_, plain)| plain)).collect();
+    let plain = deunicode::deunicode(name).to_lowercase();
     let words = plain.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let slug: String = words.collect::<Vec<_>>().join("-").chars().take(LONGEST).collect();
     if slug.is_empty() { "server".to_owned() } else { slug.trim_end_matches('-').to_owned() }
@@ -29,4 +24,24 @@ pub(super) fn free(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
         slug = format!("{wanted}-{number}");
     }
     slug
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_in_any_script_gets_a_valid_slug() {
+        for (name, slug) in [
+            ("Straße (Łódź)", "strasse-lodz"),
+            ("Заметки", "zametki"),
+            ("日記", "ri-ji"),
+            ("Ku\u{308}che", "kuche"),
+            ("?!", "server"),
+            ("abcdefghijklmnopqrstuvw xyz", "abcdefghijklmnopqrstuvw"),
+        ] {
+            assert_eq!(of(name), slug);
+            assert_eq!(authority::check_service_slug(slug), Ok(()));
+        }
+    }
 }

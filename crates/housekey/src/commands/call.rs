@@ -7,6 +7,7 @@ use std::io;
 use std::sync::Mutex;
 
 use authority::escape_lines;
+use client_config::without_bom;
 use mcp_catalog::{Content, ErrorKind, Progress, ToolResult};
 use serde_json::{Value, json};
 
@@ -79,7 +80,7 @@ impl Request {
                 .map_err(|cause| Failure::usage(format!("cannot read stdin: {cause}")))?,
             Some(text) => text,
         };
-        let problem = match serde_json::from_str(text.trim_start_matches('\u{feff}')) {
+        let problem = match serde_json::from_str(without_bom(text)) {
             Ok(object @ Value::Object(_)) => return Ok(Some(object)),
             Ok(_) => "the arguments are not a JSON object".to_owned(),
             Err(cause) => format!("the arguments are not JSON: {cause}"),

@@ -6,6 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use client_config::without_bom;
 use house_model::State;
 
 use crate::app::App;
@@ -45,7 +46,7 @@ fn read_state(path: &Path) -> Result<State> {
     let name = path.display();
     let text = fs::read_to_string(path)
         .map_err(|cause| Failure::usage(format!("cannot read `{name}`: {cause}")))?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| {
+    serde_json::from_str(without_bom(&text)).map_err(|cause| {
         Failure::usage(format!("`{name}` is not a state: {cause}"))
             .help("`housekey export --json` prints one")
     })

@@ -5,6 +5,7 @@
 
 use std::io::{self, Read};
 
+use client_config::without_bom;
 use serde_json::{Value, json};
 
 use crate::app::App;
@@ -92,7 +93,7 @@ pub(super) async fn read_value(name: &str) -> Result<String> {
         }
     }
     // `echo` and editors add these, and no credential means them.
-    let value = text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
+    let value = without_bom(&text).trim_end_matches(['\r', '\n']);
     if value.is_empty() {
         return Err(Failure::usage("the value on stdin is empty"));
     }
