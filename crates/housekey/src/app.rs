@@ -10,9 +10,8 @@ use std::time::Duration;
 
 use anstream::ColorChoice;
 use hub::{Admin, Caller, Hub, Remote};
+use hub_api::request::Request;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 use tracing::level_filters::LevelFilter;
 
 use crate::failure::{Failure, Result};
@@ -69,13 +68,13 @@ impl App {
         Self { options, limits, hub: OnceCell::new(), remote_admin: Default::default() }
     }
 
-    /// Calls an admin tool. Every admin command reads and changes state through here alone.
-    pub(crate) async fn admin<T: DeserializeOwned>(&self, tool: &str, args: Value) -> Result<T> {
+    /// Sends an admin request. Every admin command reads and changes state through here alone.
+    pub(crate) async fn admin<R: Request>(&self, request: R) -> Result<R::Reply> {
         if self.options.hub.is_none() {
-            return Ok(self.hub()?.admin().call(tool, args).await?);
+            return Ok(self.hub()?.admin().send(request).await?);
         }
         let connect = async || Ok::<_, Failure>(self.remote()?.admin().await?);
-        Ok(self.remote_admin.get_or_try_init(connect).await?.call(tool, args).await?)
+        Ok(self.remote_admin.get_or_try_init(connect).await?.send(request).await?)
     }
 
     /// The hub that `--hub` names. The token is no flag, since others can read a command line.

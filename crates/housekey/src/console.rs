@@ -19,9 +19,8 @@ use std::time::Duration;
 use axum::routing::{get, post};
 use axum::{Router, middleware};
 use hub::{Hub, Listener};
+use hub_api::request::Request;
 use mcp_transport_http::OriginGuard;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use self::page::{Problem, Result};
 use self::session::Sessions;
@@ -89,7 +88,7 @@ pub(crate) fn routes(hub: &Hub, listener: &Listener, has_tls: bool, limits: Limi
 }
 
 impl Console {
-    async fn admin<T: DeserializeOwned>(&self, tool: &str, arguments: Value) -> Result<T> {
-        Ok(self.hub.admin().call(tool, arguments).await?)
+    async fn admin<R: Request>(&self, request: R) -> Result<R::Reply> {
+        Ok(self.hub.admin().send(request).await?)
     }
 }

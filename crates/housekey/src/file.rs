@@ -9,8 +9,8 @@ use std::{env, fs};
 
 use house_model::State;
 use hub::{Applied, StoredState};
+use hub_api::request::{Apply, GetState, Step};
 use planner::{Config, Diagnostic, Plan};
-use serde_json::json;
 
 use crate::app::App;
 use crate::failure::{Exit, Failure, Result};
@@ -107,12 +107,17 @@ impl Seed {
 }
 
 pub(crate) async fn stored(app: &App) -> Result<StoredState> {
-    app.admin("state", json!({})).await
+    app.admin(GetState {}).await
 }
 
 /// Hands a plan's steps to the hub as they are. It refuses them if the store has left `basis`.
 pub(crate) async fn apply(app: &App, plan: &Plan, basis: &StoredState) -> Result<Applied> {
-    app.admin("apply", json!({"steps": plan.steps, "revision": basis.revision})).await
+    app.admin(Apply { steps: steps_of(plan), revision: basis.revision }).await
+}
+
+/// A plan's steps, as the hub takes them.
+pub(crate) fn steps_of(plan: &Plan) -> Vec<Step> {
+    plan.steps.iter().map(|step| Step::from(&step.change)).collect()
 }
 
 /// The folder that the file's paths start from. A pipe has none, so there it is the current one.

@@ -9,12 +9,13 @@ mod steps;
 
 use house_model::State;
 use hub::AccessChange;
+use hub_api::request::PreviewAccess;
 use planner::Plan;
 use serde::Serialize;
-use serde_json::json;
 
 use crate::app::App;
 use crate::failure::Result;
+use crate::file;
 use crate::output::{count, style};
 
 /// With serde, `{steps, warnings, errors, access}`.
@@ -33,7 +34,7 @@ impl<'a> Preview<'a> {
         let access = if plan.steps.is_empty() {
             Vec::new()
         } else {
-            app.admin("access_preview", json!({"steps": plan.steps})).await?
+            app.admin(PreviewAccess { steps: file::steps_of(plan) }).await?
         };
         Ok(Self { state, plan, access })
     }

@@ -4,7 +4,7 @@
 //! `housekey accept`
 
 use hub::RoleChange;
-use serde_json::json;
+use hub_api::request::{AcceptRoleChanges, ListRoleChanges};
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
@@ -24,8 +24,7 @@ pub(crate) struct Args {
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         let Self { service, yes } = self;
-        let mut changes: Vec<RoleChange> =
-            app.admin("role_change_list", json!({"service": service})).await?;
+        let changes = app.admin(ListRoleChanges { service: service.clone() }).await?;
         if changes.is_empty() {
             let nothing = format!("No changed roles of {} are waiting.", style::accent(&service));
             return app.show(&changes, |_| nothing);
@@ -37,8 +36,8 @@ impl Args {
                 return Err(Failure::new("nothing was accepted"));
             }
         }
-        let seen = json!({"service": service, "changes": changes});
-        changes = app.admin("role_change_accept", seen).await?;
+        let seen = AcceptRoleChanges { service: service.clone(), changes: Some(changes) };
+        let changes = app.admin(seen).await?;
         app.show(&changes, |changes| {
             let what = count(changes.len(), "changed role");
             let done = format!("Accepted {what} of {}.", style::accent(&service));

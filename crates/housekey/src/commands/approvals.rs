@@ -7,7 +7,7 @@ mod watch;
 
 use authority::escape_json;
 use hub::{Approval, ApprovalStatus};
-use serde_json::json;
+use hub_api::request::ListApprovals;
 
 use crate::app::App;
 use crate::failure::Result;
@@ -29,7 +29,7 @@ impl Args {
         if self.watch {
             return watch::run(app).await;
         }
-        let approvals: Vec<Approval> = app.admin("approval_list", json!({"all": self.all})).await?;
+        let approvals = app.admin(ListApprovals { all: self.all }).await?;
         app.show(&approvals, |approvals| {
             let mut blocks: Vec<_> = approvals.iter().map(render).collect();
             if approvals.iter().any(|approval| approval.status == ApprovalStatus::Pending) {

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use hub::Decided;
-use serde_json::json;
+use hub_api::request::Approve;
 
 use super::{approvals, rules};
 use crate::app::App;
@@ -35,9 +35,9 @@ pub(crate) struct Args {
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         let Self { id, always, wide, lifetime } = self;
-        let seconds = lifetime.map(|lifetime| lifetime.as_secs().max(1));
-        let args = json!({"id": id, "always": always, "wide": wide, "for_seconds": seconds});
-        app.show(&app.admin("approve", args).await?, |Decided { approval, rules, .. }| {
+        let for_seconds = lifetime.map(|lifetime| lifetime.as_secs().max(1));
+        let decided = app.admin(Approve { id, always, wide, for_seconds }).await?;
+        app.show(&decided, |Decided { approval, rules, .. }| {
             let approval = approvals::render(approval);
             if rules.is_empty() {
                 return approval;

@@ -4,13 +4,15 @@
 //! `housekey audit`
 
 use std::io::{self, IsTerminal};
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use authority::escape_json;
 use hub::{AuditQuery, Outcome, Record, Time};
+use hub_api::request::Retention;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::app::App;
 use crate::failure::Result;
@@ -80,8 +82,8 @@ enum Command {
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         if let Some(Command::Retention { days }) = self.command {
-            let kept: Value = app.admin("audit_retention", json!({"days": days})).await?;
-            let days = kept.get("days").and_then(Value::as_u64).unwrap_or_default();
+            let kept = app.admin(Retention { days: days.and_then(NonZeroU32::new) }).await?;
+            let days = kept.days.map_or(0, NonZeroU32::get);
             return app
                 .show(&kept, |_| format!("Records are kept for {}.", count(days as usize, "day")));
         }
@@ -132,7 +134,7 @@ impl Args {
         (query.outcome, query.since, query.until) = (self.outcome, self.since, self.until);
         query.limit = Some(PAGE);
         place(&mut query);
-        app.admin("audit_list", json!(query)).await
+        app.admin(query).await
     }
 
     fn render(&self, records: &[Record]) -> String {

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use authority::escape_lines;
 use client_config::without_bom;
 use mcp_catalog::{Content, ErrorKind, Progress, ToolResult};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::app::App;
 use crate::failure::{Exit, Failure, Result};
@@ -43,7 +43,7 @@ pub(super) struct Request {
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
-        let arguments = self.request.arguments()?.unwrap_or_else(|| json!({}));
+        let arguments = Value::Object(self.request.arguments()?.unwrap_or_default());
         let Request { account, tool, .. } = &self.request;
         self.seed.settle(app).await?;
         let caller = app.caller(account)?;
@@ -73,7 +73,7 @@ impl Args {
 
 impl Request {
     /// No error quotes the arguments, which may hold a secret.
-    pub(super) fn arguments(&self) -> Result<Option<Value>> {
+    pub(super) fn arguments(&self) -> Result<Option<Map<String, Value>>> {
         let text = match self.arguments.as_deref() {
             None => return Ok(None),
             Some("-") => &io::read_to_string(io::stdin())
@@ -81,7 +81,7 @@ impl Request {
             Some(text) => text,
         };
         let problem = match serde_json::from_str(without_bom(text)) {
-            Ok(object @ Value::Object(_)) => return Ok(Some(object)),
+            Ok(Value::Object(object)) => return Ok(Some(object)),
             Ok(_) => "the arguments are not a JSON object".to_owned(),
             Err(cause) => format!("the arguments are not JSON: {cause}"),
         };

@@ -9,9 +9,8 @@ use std::path::{self, Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use client_config::{Client, ClientFile, Entry, Launch, TextFile};
-use hub::IssuedToken;
+use hub_api::request::{IssueToken, RevokeToken};
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
@@ -102,13 +101,13 @@ impl Args {
             let message = "with `--hub` the entry holds a token, and a project's file is shared";
             return Err(Failure::usage(message).help("leave out `--project`"));
         }
-        let issued: IssuedToken =
-            app.admin("token_issue", json!({"account": self.account})).await?;
+        let account = Some(self.account.clone());
+        let issued = app.admin(IssueToken { account, ..IssueToken::default() }).await?;
         let args = ["bridge", "--hub", url].map(str::to_owned).into();
         match edit(target, old, &Launch { program, args, token: Some(issued.token) }) {
             Ok(report) => Ok(Report { token_id: Some(issued.id), ..report }),
             Err(failure) => {
-                let _ = app.admin::<Value>("token_revoke", json!({"id": issued.id})).await;
+                let _ = app.admin(RevokeToken { id: issued.id }).await;
                 Err(failure)
             }
         }

@@ -3,7 +3,7 @@
 
 //! `housekey dismiss`
 
-use serde_json::{Value, json};
+use hub_api::request::DismissProposal;
 
 use crate::app::App;
 use crate::failure::Result;
@@ -21,8 +21,7 @@ pub(crate) struct Args {
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         let Self { service, name } = self;
-        let done: Value =
-            app.admin("proposal_dismiss", json!({"service": service, "name": name})).await?;
+        let done = app.admin(DismissProposal { service, name: name.clone() }).await?;
         app.show(&done, |_| format!("Dismissed the proposal {}.", style::accent(name)))
     }
 }

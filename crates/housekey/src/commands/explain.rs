@@ -5,7 +5,7 @@
 
 use authority::Verdict;
 use hub::Explanation;
-use serde_json::json;
+use hub_api::request::Explain;
 
 use super::call::Request;
 use crate::app::App;
@@ -22,8 +22,7 @@ impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         let arguments = self.request.arguments()?;
         let Request { account, tool, .. } = self.request;
-        let args = json!({"account": account, "tool": tool, "arguments": arguments});
-        app.show(&app.admin("explain", args).await?, render)
+        app.show(&app.admin(Explain { account, tool, arguments }).await?, render)
     }
 }
 

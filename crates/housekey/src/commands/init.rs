@@ -10,6 +10,7 @@ use std::{env, fs};
 
 use client_config::{Client, ClientFile, Draft, Entry, Import, TextFile};
 use house_model::{Kind, State};
+use hub_api::request::{Secret, SetSecret};
 use serde_json::{Value, json};
 
 use crate::app::App;
@@ -177,13 +178,18 @@ impl Args {
 /// A value that the store refuses is left for the user to supply.
 async fn store_secrets(app: &App, draft: &mut Draft) -> Result {
     let origin = match &draft.service.kind {
-        Kind::Proxy(proxy) => Some(&proxy.endpoint),
+        Kind::Proxy(proxy) => Some(proxy.endpoint.clone()),
         _ => None,
     };
     for (name, value) in draft.secrets.clone() {
-        let service = &draft.service.slug;
-        let args = json!({"service": service, "name": name, "value": value, "early": true, "origin": origin});
-        match app.hub()?.admin().call::<Value>("secret_set", args).await {
+        let request = SetSecret {
+            service: draft.service.slug.clone(),
+            name: name.clone(),
+            value: Secret(value),
+            early: true,
+            origin: origin.clone(),
+        };
+        match app.hub()?.admin().send(request).await {
             Ok(_) => {}
             Err(hub::Error::Refused(why)) => {
                 draft.secrets.remove(&name);

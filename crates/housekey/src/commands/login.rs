@@ -8,9 +8,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, future};
 
+use hub_api::request::{self, BeginLogin, FinishLogin, Secret};
 use mcp_client::oauth::Loopback;
-use serde::Deserialize;
-use serde_json::{Value, json};
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
@@ -41,11 +40,6 @@ pub(crate) struct Logout {
     service: String,
 }
 
-#[derive(Deserialize)]
-struct Begun {
-    url: String,
-}
-
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         let Self { service, no_browser, port, client_id, timeout } = self;
@@ -53,13 +47,13 @@ impl Args {
             |cause| Failure::new(format!("cannot listen for the redirect: {cause}"));
         let loopback = Loopback::bind(port.unwrap_or(0)).await.map_err(cannot_listen)?;
         let secret = env::var("HOUSEKEY_CLIENT_SECRET").ok().filter(|secret| !secret.is_empty());
-        let args = json!({
-            "service": service,
-            "redirect_uri": loopback.redirect_uri(),
-            "client_id": client_id,
-            "client_secret": secret.filter(|_| client_id.is_some()),
-        });
-        let Begun { url } = app.admin("login_begin", args).await?;
+        let begin = BeginLogin {
+            service: service.clone(),
+            redirect_uri: loopback.redirect_uri().to_owned(),
+            client_secret: secret.filter(|_| client_id.is_some()).map(Secret),
+            client_id,
+        };
+        let url = app.admin(begin).await?.url;
 
         output::note(format!(
             "To log in to {}, open this page:\n\n  {}\n\nIf the browser is on another machine, it \
@@ -79,15 +73,15 @@ impl Args {
             }
         };
 
-        let args = json!({"service": service, "redirected_to": redirected_to});
-        let done: Value = app.admin("login_finish", args).await?;
+        let redirected_to = Secret(redirected_to);
+        let done = app.admin(FinishLogin { service: service.clone(), redirected_to }).await?;
         app.show(&done, |_| format!("Logged in to {}.", style::bold(&service)))
     }
 }
 
 impl Logout {
     pub(super) async fn run(self, app: &App) -> Result {
-        let done: Value = app.admin("logout", json!({"service": self.service})).await?;
+        let done = app.admin(request::Logout { service: self.service.clone() }).await?;
         app.show(&done, |_| format!("Logged out of {}.", style::bold(&self.service)))
     }
 }

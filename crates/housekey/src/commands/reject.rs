@@ -3,8 +3,7 @@
 
 //! `housekey reject`
 
-use hub::Decided;
-use serde_json::json;
+use hub_api::request::Reject;
 
 use super::approvals;
 use crate::app::App;
@@ -18,7 +17,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
-        let decided: Decided = app.admin("reject", json!({"id": self.id})).await?;
+        let decided = app.admin(Reject { id: self.id }).await?;
         app.show(&decided, |decided| approvals::render(&decided.approval))
     }
 }

@@ -4,7 +4,7 @@
 //! `housekey rules`
 
 use hub::LearnedRule;
-use serde_json::{Value, json};
+use hub_api::request::{ListRules, RevokeRule};
 
 use crate::app::App;
 use crate::failure::Result;
@@ -28,10 +28,10 @@ enum Command {
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         if let Some(Command::Revoke { id }) = self.command {
-            let revoked: Value = app.admin("rule_revoke", json!({"id": id})).await?;
+            let revoked = app.admin(RevokeRule { id: id.clone() }).await?;
             return app.show(&revoked, |_| format!("Revoked the rule {}.", style::accent(id)));
         }
-        let rules: Vec<LearnedRule> = app.admin("rule_list", json!({})).await?;
+        let rules = app.admin(ListRules {}).await?;
         app.show(&rules, |rules| render(rules))
     }
 }

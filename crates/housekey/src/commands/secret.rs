@@ -6,7 +6,7 @@
 use std::io::{self, Read};
 
 use client_config::without_bom;
-use serde_json::{Value, json};
+use hub_api::request::{DeleteSecret, ListSecrets, Secret, SetSecret};
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
@@ -55,23 +55,27 @@ impl Command {
                     .help("leave the value out and type or pipe it; check your shell's history"))
             }
             Self::Set { service, name, .. } => {
-                let value = read_value(&name).await?;
-                let args = json!({"service": service, "name": name, "value": value});
-                let stored: Value = app.admin("secret_set", args).await?;
+                let request = SetSecret {
+                    service: service.clone(),
+                    name: name.clone(),
+                    value: Secret(read_value(&name).await?),
+                    early: false,
+                    origin: None,
+                };
+                let stored = app.admin(request).await?;
                 app.show(&stored, |_| {
                     format!("Stored {} for {}.", style::bold(name), style::bold(service))
                 })
             }
             Self::List { service } => {
-                let names: Vec<String> =
-                    app.admin("secret_list", json!({"service": service})).await?;
+                let names = app.admin(ListSecrets { service }).await?;
                 app.show(&names, |names| {
                     output::table(names.iter().map(|name| [style::plain(name)])).join("\n")
                 })
             }
             Self::Delete { service, name } => {
-                let deleted: Value =
-                    app.admin("secret_delete", json!({"service": service, "name": name})).await?;
+                let request = DeleteSecret { service: service.clone(), name: name.clone() };
+                let deleted = app.admin(request).await?;
                 app.show(&deleted, |_| {
                     format!("Deleted {} of {}.", style::bold(name), style::bold(service))
                 })

@@ -4,14 +4,14 @@
 //! `housekey status`
 
 use hub::{Health, ServiceStatus};
-use serde_json::json;
+use hub_api::request::GetStatus;
 
 use crate::app::App;
 use crate::failure::Result;
 use crate::output::{self, count, style};
 
 pub(super) async fn run(app: &App) -> Result {
-    let services: Vec<ServiceStatus> = app.admin("status", json!({})).await?;
+    let services = app.admin(GetStatus {}).await?;
     app.show(&services, |services| render(services))
 }
 

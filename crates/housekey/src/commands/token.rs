@@ -3,8 +3,8 @@
 
 //! `housekey token`
 
-use hub::{IssuedToken, Token};
-use serde_json::{Value, json};
+use hub::Token;
+use hub_api::request::{IssueToken, ListTokens, RevokeToken};
 
 use crate::app::App;
 use crate::failure::Result;
@@ -49,9 +49,7 @@ impl Command {
     pub(super) async fn run(self, app: &App) -> Result {
         match self {
             Self::Issue { holder: Holder { account, service, owner }, days } => {
-                let args =
-                    json!({"account": account, "service": service, "owner": owner, "days": days});
-                let issued: IssuedToken = app.admin("token_issue", args).await?;
+                let issued = app.admin(IssueToken { account, service, owner, days }).await?;
                 app.show(&issued, |issued| issued.token.clone())?;
                 if !app.options.json {
                     let (id, expiry) = (style::accent(&issued.id), time::expiry(issued.expires_at));
@@ -60,11 +58,11 @@ impl Command {
                 Ok(())
             }
             Self::List => {
-                let tokens: Vec<Token> = app.admin("token_list", json!({})).await?;
+                let tokens = app.admin(ListTokens {}).await?;
                 app.show(&tokens, |tokens| render(tokens))
             }
             Self::Revoke { id } => {
-                let revoked: Value = app.admin("token_revoke", json!({"id": id})).await?;
+                let revoked = app.admin(RevokeToken { id: id.clone() }).await?;
                 app.show(&revoked, |_| format!("Revoked the token {}.", style::accent(id)))
             }
         }

@@ -8,8 +8,8 @@ pub(crate) mod proposed;
 
 use authority::Mode;
 use house_tools::{CapabilityError, CapabilityPattern};
-use hub::{Proposal, ToolInfo};
-use serde_json::json;
+use hub::ToolInfo;
+use hub_api::request::{ListProposals, ListTools};
 
 use self::proposed::Proposed;
 use crate::app::App;
@@ -38,13 +38,13 @@ pub(crate) struct Args {
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         self.seed.settle(app).await?;
-        let args = json!({"account": self.account, "capability": self.capability});
+        let Self { account, capability, .. } = self;
         if self.proposed {
-            let proposals: Vec<Proposal> = app.admin("proposal_list", args).await?;
+            let proposals = app.admin(ListProposals { account, capability }).await?;
             let proposals: Vec<_> = proposals.into_iter().map(Proposed::from).collect();
             return app.show(&proposals, |proposals| proposed::render(proposals));
         }
-        let tools: Vec<ToolInfo> = app.admin("tool_list", args).await?;
+        let tools = app.admin(ListTools { account, capability }).await?;
         app.show(&tools, |tools| render(tools))
     }
 }

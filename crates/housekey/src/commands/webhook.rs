@@ -4,7 +4,7 @@
 //! `housekey webhook`
 
 use hub::{WebhookFormat, WebhookInfo};
-use serde_json::{Value, json};
+use hub_api::request::{DeleteWebhook, ListWebhooks, Secret, SetWebhook, TestWebhook};
 
 use super::secret;
 use crate::app::App;
@@ -42,7 +42,7 @@ impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         match self.command {
             None => {
-                let webhooks: Vec<WebhookInfo> = app.admin("webhook_list", json!({})).await?;
+                let webhooks = app.admin(ListWebhooks {}).await?;
                 let none = || "No webhook is set. `housekey webhook set URL` sets one.".to_owned();
                 app.show(&webhooks.first(), |webhook| webhook.map_or_else(none, render))
             }
@@ -51,15 +51,17 @@ impl Args {
                     Some(url) => url,
                     None => secret::read_value("the webhook's URL").await?,
                 };
-                let args = json!({"url": url, "format": format, "console": console});
-                app.show(&app.admin("webhook_set", args).await?, render)
+                app.show(
+                    &app.admin(SetWebhook { url: Secret(url), format, console }).await?,
+                    render,
+                )
             }
             Some(Command::Test) => {
-                let webhook: WebhookInfo = app.admin("webhook_test", json!({})).await?;
+                let webhook = app.admin(TestWebhook {}).await?;
                 app.show(&webhook, |it| format!("{} took the notice.", style::accent(&it.origin)))
             }
             Some(Command::Delete) => {
-                let deleted: Value = app.admin("webhook_delete", json!({})).await?;
+                let deleted = app.admin(DeleteWebhook {}).await?;
                 app.show(&deleted, |_| "Approvals are no longer announced.".to_owned())
             }
         }

@@ -9,8 +9,10 @@ use askama::Template;
 use authority::Mode;
 use axum::http::Uri;
 use axum::response::{IntoResponse, Redirect};
-use hub::{LearnedRule, Proposal, StoredState, ToolInfo};
-use serde_json::{Value, json};
+use hub::{LearnedRule, StoredState, ToolInfo};
+use hub_api::request::{
+    DismissProposal, GetState, ListProposals, ListRules, ListTools, RevokeRule,
+};
 
 use super::page::{Fields, Frame, filters, html};
 use super::session::{Action, Owner};
@@ -54,16 +56,17 @@ struct Proposals {
 
 pub(super) async fn matrix(console: State, owner: Owner, uri: Uri) -> Result {
     let fields = Fields::of(&uri);
-    let StoredState { state, .. } = console.admin("state", json!({})).await?;
+    let StoredState { state, .. } = console.admin(GetState {}).await?;
     let accounts = Vec::from_iter(state.accounts.into_keys());
     let mut columns = Vec::new();
     for account in accounts.iter().filter(|it| fields.get("account").is_none_or(|one| one == *it)) {
-        let held: Vec<ToolInfo> = console.admin("tool_list", json!({"account": account})).await?;
+        let request = ListTools { account: Some(account.clone()), capability: None };
+        let held = console.admin(request).await?;
         let held = held.into_iter().map(|tool| (tool.name.clone(), holding(&tool)));
         columns.push((account, held.collect::<HashMap<_, _>>()));
     }
 
-    let mut tools: Vec<ToolInfo> = console.admin("tool_list", json!({})).await?;
+    let mut tools = console.admin(ListTools::default()).await?;
     let sought = fields.text("find").to_lowercase();
     tools
         .retain(|it| [&it.capability, &it.name].iter().any(|x| x.to_lowercase().contains(&sought)));
@@ -101,23 +104,23 @@ fn holding(tool: &ToolInfo) -> &'static str {
 }
 
 pub(super) async fn rules(console: State, owner: Owner) -> Result {
-    let rules = console.admin("rule_list", json!({})).await?;
+    let rules = console.admin(ListRules {}).await?;
     Ok(html(&Rules { frame: console.frame(&owner, "access").await?, rules }))
 }
 
 pub(super) async fn revoke_rule(console: State, Action { fields, .. }: Action) -> Result {
-    console.admin::<Value>("rule_revoke", json!({"id": fields.text("id")})).await?;
+    console.admin(RevokeRule { id: fields.text("id").to_owned() }).await?;
     Ok(Redirect::to("/rules").into_response())
 }
 
 pub(super) async fn proposals(console: State, owner: Owner) -> Result {
-    let proposals: Vec<Proposal> = console.admin("proposal_list", json!({})).await?;
+    let proposals = console.admin(ListProposals::default()).await?;
     let proposals = proposals.into_iter().map(Proposed::from).collect();
     Ok(html(&Proposals { frame: console.frame(&owner, "access").await?, proposals }))
 }
 
 pub(super) async fn dismiss_proposal(console: State, Action { fields, .. }: Action) -> Result {
-    let which = json!({"service": fields.text("service"), "name": fields.text("name")});
-    console.admin::<Value>("proposal_dismiss", which).await?;
+    let (service, name) = (fields.text("service").to_owned(), fields.text("name").to_owned());
+    console.admin(DismissProposal { service, name }).await?;
     Ok(Redirect::to("/proposals").into_response())
 }

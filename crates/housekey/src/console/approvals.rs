@@ -10,8 +10,8 @@ use axum::Json;
 use axum::extract::Path;
 use axum::http::Uri;
 use axum::response::{IntoResponse, Redirect};
-use hub::{Approval, ApprovalStatus, Decided, ToolInfo};
-use serde_json::json;
+use hub::{Approval, ApprovalStatus};
+use hub_api::request::{Approve, ListApprovals, ListTools, Reject};
 
 use super::page::{Fields, Frame, filters, html, readable};
 use super::session::{Action, Owner};
@@ -71,27 +71,27 @@ pub(super) async fn cards(console: State, owner: Owner, uri: Uri) -> Result {
 
 /// Leads to the approval's own page, where a second tap cannot land on another request.
 pub(super) async fn decide(console: State, Path(id): Path<String>, action: Action) -> Result {
-    let (tool, arguments) = match action.fields.text("decision") {
-        "approve" => ("approve", json!({"id": id})),
-        "reject" => ("reject", json!({"id": id})),
+    let decided = match action.fields.text("decision") {
+        "approve" => console.admin(Approve { id, ..Approve::default() }).await?,
+        "reject" => console.admin(Reject { id }).await?,
         decision @ ("always" | "wide") => {
             let lifetime = action.fields.parsed("for", values::duration)?;
-            let (seconds, wide) = (lifetime.map(|span| span.as_secs().max(1)), decision == "wide");
-            ("approve", json!({"id": id, "always": true, "wide": wide, "for_seconds": seconds}))
+            let for_seconds = lifetime.map(|span| span.as_secs().max(1));
+            let wide = decision == "wide";
+            console.admin(Approve { id, always: true, wide, for_seconds }).await?
         }
         _ => return Err(Problem::bad_request("the decision is approve, always, wide or reject")),
     };
-    let Decided { approval, .. } = console.admin(tool, arguments).await?;
-    Ok(Redirect::to(&format!("/approvals/{}", approval.id)).into_response())
+    Ok(Redirect::to(&format!("/approvals/{}", decided.approval.id)).into_response())
 }
 
 impl Console {
     pub(super) async fn pending(&self) -> Result<Vec<Approval>> {
-        self.admin("approval_list", json!({})).await
+        self.admin(ListApprovals { all: false }).await
     }
 
     async fn cards_of(&self, ids: &[&str]) -> Result<Vec<Card>> {
-        let mut all: Vec<Approval> = self.admin("approval_list", json!({"all": true})).await?;
+        let mut all = self.admin(ListApprovals { all: true }).await?;
         all.retain(|approval| ids.contains(&approval.id.as_str()));
         self.cards(all).await
     }
@@ -100,7 +100,7 @@ impl Console {
     async fn cards(&self, approvals: Vec<Approval>) -> Result<Vec<Card>> {
         let mut descriptions = HashMap::new();
         if approvals.iter().any(|approval| approval.summary.is_none()) {
-            let tools: Vec<ToolInfo> = self.admin("tool_list", json!({})).await?;
+            let tools = self.admin(ListTools::default()).await?;
             descriptions
                 .extend(tools.into_iter().filter_map(|it| Some((it.name, it.description?))));
         }

@@ -6,7 +6,7 @@
 use askama::Template;
 use axum::http::Uri;
 use hub::{AuditQuery, Outcome, Record, StoredState};
-use serde_json::json;
+use hub_api::request::GetState;
 
 use super::page::{Fields, Frame, filters, html, readable};
 use super::session::Owner;
@@ -38,21 +38,21 @@ pub(super) async fn records(console: State, owner: Owner, uri: Uri) -> Result {
     query.until = fields.parsed("until", moment)?;
     query.before = fields.parsed("before", str::parse)?;
     query.limit = Some(console.limits.rows);
-    let mut records: Vec<Record> = console.admin("audit_list", json!(query)).await?;
+    let mut records = console.admin(query.clone()).await?;
     records.reverse();
 
     let mut older = None;
     if let Some(last) = records.last() {
         (query.before, query.limit) = (Some(last.id), Some(1));
-        let earlier: Vec<Record> = console.admin("audit_list", json!(query)).await?;
+        let earlier = console.admin(query).await?;
         older = (!earlier.is_empty()).then(|| fields.link_with("before", last.id));
     }
-    let StoredState { state, .. } = console.admin("state", json!({})).await?;
+    let StoredState { state, .. } = console.admin(GetState {}).await?;
     Ok(html(&Audit {
         frame: console.frame(&owner, "audit").await?,
         accounts: state.accounts.into_keys().collect(),
         // The owner's own changes are recorded under the hub's name.
-        services: state.services.into_keys().chain(["housekey".to_owned()]).collect(),
+        services: state.services.into_keys().chain([hub_api::OWNER_SERVICE.to_owned()]).collect(),
         fields,
         records,
         older,

@@ -5,7 +5,7 @@
 
 use askama::Template;
 use hub::{ServiceStatus, WebhookInfo};
-use serde_json::json;
+use hub_api::request::{GetStatus, ListWebhooks};
 
 use super::page::{Frame, filters, html};
 use super::session::Owner;
@@ -24,7 +24,7 @@ struct Status {
 pub(super) async fn services(console: State, owner: Owner) -> Result {
     Ok(html(&Status {
         frame: console.frame(&owner, "status").await?,
-        services: console.admin("status", json!({})).await?,
-        webhooks: console.hub.admin().call("webhook_list", json!({})).await,
+        services: console.admin(GetStatus {}).await?,
+        webhooks: console.hub.admin().send(ListWebhooks {}).await,
     }))
 }

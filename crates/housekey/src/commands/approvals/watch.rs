@@ -9,7 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use hub::{Approval, Decided};
-use serde_json::{Value, json};
+use hub_api::request::{Approve, ListApprovals, Reject, Request};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
@@ -83,7 +83,7 @@ pub(super) async fn run(app: &App) -> Result {
 }
 
 async fn pending(app: &App) -> Result<Vec<Approval>> {
-    app.admin("approval_list", json!({})).await
+    app.admin(ListApprovals { all: false }).await
 }
 
 fn print(app: &App, approval: &Approval) -> Result {
@@ -129,21 +129,21 @@ async fn ask(app: &App, approval: &Approval, keyboard: &mut Keyboard) -> Result<
         }
     };
 
-    let id = &approval.id;
+    let id = approval.id.clone();
     match choice {
         Choice::Skip | Choice::Quit => {}
-        Choice::Reject => decide(app, "reject", json!({"id": id})).await?,
+        Choice::Reject => decide(app, Reject { id }).await?,
         Choice::Approve | Choice::Always | Choice::Wide => {
             let (always, wide) = (choice != Choice::Approve, choice == Choice::Wide);
-            decide(app, "approve", json!({"id": id, "always": always, "wide": wide})).await?;
+            decide(app, Approve { id, always, wide, for_seconds: None }).await?;
         }
     }
     Ok(choice)
 }
 
 /// A decision that comes too late is reported, and the watch goes on.
-async fn decide(app: &App, tool: &str, arguments: Value) -> Result {
-    match app.admin(tool, arguments).await {
+async fn decide(app: &App, decision: impl Request<Reply = Decided>) -> Result {
+    match app.admin(decision).await {
         Ok(Decided { approval, rules, .. }) => {
             let learned = rules.iter().map(|rule| format!("; learned `{}`", rule.rule));
             let learned = style::plain(String::from_iter(learned));
