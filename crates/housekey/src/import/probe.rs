@@ -12,7 +12,7 @@ use client_config::{Draft, ENTRY_NAME, Import};
 use futures_util::{StreamExt, stream};
 use house_model::{Auth, Kind};
 use mcp_catalog::ToolSpec;
-use mcp_client::{Client, Endpoint, ErrorKind, Options, Program, Transport};
+use mcp_client::{Client, ErrorKind, Options, Transport};
 
 use crate::output::{self, style};
 
@@ -97,36 +97,12 @@ async fn probe(draft: &Draft, timeout: Duration) -> Outcome {
 }
 
 fn transport(draft: &Draft) -> Result<Transport, String> {
-    let lookup = |name: &str| draft.secrets.get(name).cloned().or_else(|| env::var(name).ok());
-    let expand = |text: &String| house_tools::env::expand(text, lookup).map_err(|e| e.to_string());
-    if let Some(name) = draft.missing.iter().find(|name| lookup(name).is_none()) {
-        return Err(format!("it needs the secret `{name}`"));
-    }
-    match &draft.service.kind {
-        Kind::Stdio(stdio) => {
-            let words = stdio.command.iter().map(expand).collect::<Result<Vec<_>, _>>()?;
-            let (path, args) = words.split_first().ok_or("it has no program")?;
-            let mut program = Program::new(path).with_args(args).with_clean_env();
-            for (name, value) in &stdio.env {
-                program = program.with_env(name, expand(value)?);
-            }
-            for (name, value) in &draft.secrets {
-                program = program.with_env(name, value);
-            }
-            Ok(stdio.cwd.iter().fold(program, Program::with_current_dir).into())
+    for name in &draft.missing {
+        if !draft.secrets.contains_key(name) && env::var(name).is_err() {
+            return Err(format!("it needs the secret `{name}`"));
         }
-        Kind::Proxy(proxy) => {
-            let in_url: Vec<_> = house_tools::env::names(&proxy.endpoint).collect();
-            let mut headers =
-                draft.secrets.iter().filter(|(name, _)| !in_url.contains(&name.as_str()));
-            let endpoint = Endpoint::new(&expand(&proxy.endpoint)?).and_then(|endpoint| {
-                headers
-                    .try_fold(endpoint, |endpoint, (name, value)| endpoint.with_header(name, value))
-            });
-            endpoint.map(Transport::from).map_err(|error| error.to_string())
-        }
-        _ => Err("it is not an MCP server".to_owned()),
     }
+    hub::transport_to(&draft.service.kind, &draft.secrets)
 }
 
 fn failure(draft: &Draft, error: &mcp_client::Error) -> Outcome {
