@@ -13,10 +13,11 @@ use hub::{Admin, Caller, Hub, Remote};
 use hub_api::request::Request;
 use serde::Serialize;
 use tracing::level_filters::LevelFilter;
+use wording::parse;
 
 use crate::failure::{Failure, Result};
 use crate::limits::{Limits, Setting};
-use crate::{output, values};
+use crate::output;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
@@ -39,7 +40,7 @@ pub(crate) struct Options {
 
     /// How long a gated call waits for your decision [default: 45]
     #[arg(long, global = true, value_name = "SECONDS", env = "HOUSEKEY_APPROVAL_WAIT")]
-    #[arg(value_parser = values::duration)]
+    #[arg(value_parser = parse::duration)]
     approval_wait: Option<Duration>,
 
     /// Change a limit; an unknown name lists them all

@@ -4,10 +4,10 @@
 //! The commands, a module each. A variant's comment is its line in `--help`.
 
 mod accept;
-pub(crate) mod apply;
+mod apply;
 mod approvals;
 mod approve;
-pub(crate) mod audit;
+mod audit;
 mod bridge;
 mod call;
 mod connect;
@@ -26,7 +26,7 @@ mod secret;
 mod serve;
 mod status;
 mod token;
-pub(crate) mod tools;
+mod tools;
 mod tunnel;
 mod webhook;
 

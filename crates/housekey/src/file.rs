@@ -11,10 +11,11 @@ use house_model::State;
 use hub::{Applied, StoredState};
 use hub_api::request::{Apply, GetState, Step};
 use planner::{Config, Diagnostic, Plan};
+use wording::count;
 
 use crate::app::App;
 use crate::failure::{Exit, Failure, Result};
-use crate::output::{self, count, style};
+use crate::output::{self, style};
 
 /// The file that `diff` and `apply` read unless told another.
 pub(crate) const DEFAULT: &str = "housekey.yaml";

@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use mcp_transport_http::Transport as HttpTransport;
 use mcp_transport_stdio::Transport;
+use wording::parse::{count, duration, size};
 
 use crate::console;
-use crate::values::{count, duration, size};
 
 /// Every bound, in the types that the libraries take them in.
 pub(crate) struct Limits {

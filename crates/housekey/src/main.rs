@@ -14,7 +14,6 @@ mod output;
 mod plan;
 mod prompt;
 mod signal;
-mod values;
 
 use std::process::ExitCode;
 

@@ -5,7 +5,6 @@
 
 pub(crate) mod style;
 mod table;
-pub(crate) mod time;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -53,20 +52,6 @@ pub(crate) fn note(text: impl Display) {
 /// A labelled line under a heading. `text` is styled, or otherwise safe to print.
 pub(crate) fn detail(label: &str, text: impl Display) -> String {
     format!("  {:<10} {text}", style::dim(label))
-}
-
-/// "1 tool", "2 tools".
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// The first line of `text`, cut to `most` characters.
-pub(crate) fn brief(text: &str, most: usize) -> String {
-    let line = text.trim().lines().next().unwrap_or_default();
-    if line.chars().nth(most).is_none() {
-        return line.to_owned();
-    }
-    line.chars().take(most.saturating_sub(1)).chain(['…']).collect()
 }
 
 fn write_lines(mut stream: impl Write, text: &str) -> Result {

@@ -12,11 +12,12 @@ use hub::AccessChange;
 use hub_api::request::PreviewAccess;
 use planner::Plan;
 use serde::Serialize;
+use wording::count;
 
 use crate::app::App;
 use crate::failure::Result;
 use crate::file;
-use crate::output::{count, style};
+use crate::output::style;
 
 /// With serde, `{steps, warnings, errors, access}`.
 #[derive(Serialize)]

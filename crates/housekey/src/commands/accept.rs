@@ -5,10 +5,11 @@
 
 use hub::RoleChange;
 use hub_api::request::{AcceptRoleChanges, ListRoleChanges};
+use wording::count;
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
-use crate::output::{self, count, style};
+use crate::output::{self, style};
 use crate::prompt;
 
 #[derive(clap::Args)]

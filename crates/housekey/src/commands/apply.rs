@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 use planner::Plan;
 use serde::Serialize;
+use wording::count;
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
 use crate::file::{self, File};
-use crate::output::{self, count, style};
+use crate::output::{self, style};
 use crate::plan::Preview;
 use crate::prompt;
 

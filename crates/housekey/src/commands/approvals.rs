@@ -8,10 +8,11 @@ mod watch;
 use authority::escape_json;
 use hub::{Approval, ApprovalStatus};
 use hub_api::request::ListApprovals;
+use wording::{in_backticks, time, wider_rules};
 
 use crate::app::App;
 use crate::failure::Result;
-use crate::output::{detail, style, time};
+use crate::output::{detail, style};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -67,14 +68,13 @@ pub(super) fn render(approval: &Approval) -> String {
     add("risk", format!("{} ({})", style::risk(approval.risk), style::plain(&approval.capability)));
     if is_pending {
         add("because", style::plain(approval.reasons.join("; ")).to_string());
-        let wider = Some(&approval.collapsed).filter(|wider| **wider != approval.suggest);
-        for (flag, rules) in [("--always", Some(&approval.suggest)), ("--wide", wider)] {
-            if let Some(rules) = rules.filter(|rules| !rules.is_empty()) {
-                add(
-                    flag,
-                    style::plain(format!("would allow `{}`", rules.join("`, `"))).to_string(),
-                );
-            }
+        let would_allow =
+            |rules| style::plain(format!("would allow {}", in_backticks(rules))).to_string();
+        if !approval.suggest.is_empty() {
+            add("--always", would_allow(approval.suggest.as_slice()));
+        }
+        if let Some(rules) = wider_rules(approval) {
+            add("--wide", would_allow(rules));
         }
         let (asked, expires) =
             (time::relative(approval.created_at), time::relative(approval.expires_at));

@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use hub::Decided;
 use hub_api::request::Approve;
+use wording::{parse, rule_seconds};
 
 use super::{approvals, rules};
 use crate::app::App;
 use crate::failure::Result;
-use crate::values;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -28,14 +28,14 @@ pub(crate) struct Args {
 
     /// Forget the rules after this long, such as 7d
     #[arg(long = "for", value_name = "DURATION", requires = "always")]
-    #[arg(value_parser = values::duration)]
+    #[arg(value_parser = parse::duration)]
     lifetime: Option<Duration>,
 }
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         let Self { id, always, wide, lifetime } = self;
-        let for_seconds = lifetime.map(|lifetime| lifetime.as_secs().max(1));
+        let for_seconds = lifetime.map(rule_seconds);
         let decided = app.admin(Approve { id, always, wide, for_seconds }).await?;
         app.show(&decided, |Decided { approval, rules, .. }| {
             let approval = approvals::render(approval);

@@ -10,14 +10,12 @@ use std::time::Duration;
 use authority::escape_json;
 use hub::{AuditQuery, Outcome, Record, Time};
 use hub_api::request::Retention;
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
 use serde_json::Value;
+use wording::{brief, count, parse, time};
 
 use crate::app::App;
 use crate::failure::Result;
-use crate::output::{self, brief, count, style, time};
-use crate::values;
+use crate::output::{self, style};
 
 /// The most that the hub returns at once.
 const PAGE: u32 = 1000;
@@ -46,11 +44,11 @@ pub(crate) struct Args {
     outcome: Option<Outcome>,
 
     /// Only those from this time on: 2h, 7d, 2026-01-31 or 2026-01-31T08:00
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = parse::moment)]
     since: Option<Time>,
 
     /// Only those before this time
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = parse::moment)]
     until: Option<Time>,
 
     /// Only the last so many [default: 50 on a terminal, else all]
@@ -74,7 +72,7 @@ enum Command {
     /// Show or set how long records are kept
     Retention {
         /// The new number of days
-        #[arg(value_parser = values::count::<u32>)]
+        #[arg(value_parser = parse::count::<u32>)]
         days: Option<u32>,
     },
 }
@@ -180,17 +178,4 @@ fn details(record: &Record) -> impl Iterator<Item = String> {
         ("result", body(&record.result)),
     ];
     details.into_iter().filter_map(|(label, text)| Some(output::detail(label, style::plain(text?))))
-}
-
-/// A span before now, a time with its offset, or a date or time in the machine's zone.
-pub(crate) fn moment(text: &str) -> Result<Time, String> {
-    let ago = || values::duration(text).ok().map(|span| Time::now().minus(span));
-    let local = || {
-        let zoned = text.parse::<DateTime>().ok()?.to_zoned(TimeZone::system()).ok()?;
-        zoned.timestamp().to_string().parse().ok()
-    };
-    let parsed = text.parse().ok().or_else(local).or_else(ago);
-    parsed.ok_or_else(|| {
-        "expected a span such as 2h or 7d, or a time such as 2026-01-31T08:00".into()
-    })
 }

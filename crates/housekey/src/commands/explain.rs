@@ -6,6 +6,7 @@
 use authority::Verdict;
 use hub::Explanation;
 use hub_api::request::Explain;
+use wording::{Access, in_backticks};
 
 use super::call::Request;
 use crate::app::App;
@@ -29,8 +30,8 @@ impl Args {
 fn render(explanation: &Explanation) -> String {
     let Explanation { account, tool, decision, summary, capability, risk, .. } = explanation;
     let decision = match decision {
-        Verdict::Allow => style::good("allowed"),
-        Verdict::Ask => style::caution("asks"),
+        Verdict::Allow => style::good(Access::Allowed.label()),
+        Verdict::Ask => style::caution(Access::Asks.label()),
         Verdict::Deny => style::bad("refused"),
     };
     let mut lines =
@@ -44,7 +45,7 @@ fn render(explanation: &Explanation) -> String {
         lines.push(detail(if index == 0 { "because" } else { "and" }, style::plain(reason)));
     }
     if !explanation.suggest.is_empty() {
-        let rules = format!("`{}`", explanation.suggest.join("`, `"));
+        let rules = in_backticks(&explanation.suggest);
         lines.push(detail("suggest", style::plain(rules)));
     }
     lines.join("\n")

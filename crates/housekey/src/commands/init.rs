@@ -12,11 +12,12 @@ use client_config::{Client, ClientFile, Draft, Entry, Import, TextFile};
 use house_model::{Kind, State};
 use hub_api::request::{Secret, SetSecret};
 use serde_json::{Value, json};
+use wording::{count, parse};
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
-use crate::output::{count, style};
-use crate::{file, import, signal, values};
+use crate::output::style;
+use crate::{file, import, signal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -33,7 +34,7 @@ pub(crate) struct Args {
     #[arg(long)]
     no_start: bool,
     /// How long a server may take to start, and again to list its tools
-    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = values::duration)]
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = parse::duration)]
     timeout: Duration,
 }
 

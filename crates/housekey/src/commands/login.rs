@@ -10,11 +10,12 @@ use std::{env, future};
 
 use hub_api::request::{self, BeginLogin, FinishLogin, Secret};
 use mcp_client::oauth::Loopback;
+use wording::parse;
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
 use crate::output::{self, style};
-use crate::{prompt, values};
+use crate::prompt;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -30,7 +31,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "ID")]
     client_id: Option<String>,
     /// How long to wait for you
-    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = values::duration)]
+    #[arg(long, value_name = "SECONDS", default_value = "600", value_parser = parse::duration)]
     timeout: Duration,
 }
 

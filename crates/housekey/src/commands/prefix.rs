@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use command_prefix::{Programs, Refusal, Rule, Script, Shell};
 use serde::Serialize;
+use wording::in_backticks;
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
@@ -94,7 +95,7 @@ fn texts<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> Vec<String> {
 }
 
 fn list(rules: &[String]) -> String {
-    if rules.is_empty() { "nothing".to_owned() } else { format!("`{}`", rules.join("`, `")) }
+    if rules.is_empty() { "nothing".to_owned() } else { in_backticks(rules) }
 }
 
 fn render(answer: &Answer) -> String {

@@ -5,10 +5,11 @@
 
 use hub::LearnedRule;
 use hub_api::request::{ListRules, RevokeRule};
+use wording::time;
 
 use crate::app::App;
 use crate::failure::Result;
-use crate::output::{headed_table, style, time};
+use crate::output::{headed_table, style};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -5,10 +5,11 @@
 
 use hub::{Health, ServiceStatus};
 use hub_api::request::GetStatus;
+use wording::tool_count;
 
 use crate::app::App;
 use crate::failure::Result;
-use crate::output::{self, count, style};
+use crate::output::{self, style};
 
 pub(super) async fn run(app: &App) -> Result {
     let services = app.admin(GetStatus {}).await?;
@@ -25,7 +26,7 @@ fn render(services: &[ServiceStatus]) -> String {
             Health::Down => style::bad(service.status),
             _ => style::dim(service.status),
         };
-        let tools = service.tools.map_or("tools unknown".to_owned(), |tools| count(tools, "tool"));
+        let tools = tool_count(service.tools);
         [style::bold(&service.service), style::dim(&service.kind), health, style::plain(tools)]
     });
     let mut lines = Vec::new();

@@ -5,10 +5,11 @@
 
 use hub::Token;
 use hub_api::request::{IssueToken, ListTokens, RevokeToken};
+use wording::time;
 
 use crate::app::App;
 use crate::failure::Result;
-use crate::output::{self, headed_table, style, time};
+use crate::output::{self, headed_table, style};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {

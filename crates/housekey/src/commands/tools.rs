@@ -4,18 +4,18 @@
 //! `housekey tools`
 
 mod house;
-pub(crate) mod proposed;
+mod proposed;
 
 use authority::Mode;
 use house_tools::{CapabilityError, CapabilityPattern};
 use hub::ToolInfo;
 use hub_api::request::{ListProposals, ListTools};
+use wording::{Access, Proposed, brief, capability_group, count};
 
-use self::proposed::Proposed;
 use crate::app::App;
 use crate::failure::Result;
 use crate::file::Seed;
-use crate::output::{self, brief, count, style};
+use crate::output::{self, style};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -68,13 +68,13 @@ fn render(tools: &[ToolInfo]) -> String {
     let mut rows = output::table(tools.iter().filter(|tool| !is_house(tool)).map(row)).into_iter();
 
     let mut lines = Vec::new();
-    for tools in tools.chunk_by(|a, b| group(a) == group(b)) {
+    for tools in tools.chunk_by(|a, b| capability_group(a) == capability_group(b)) {
         let Some(first) = tools.first() else { continue };
         if is_house(first) {
-            lines.extend(house::render(group(first), tools));
+            lines.extend(house::render(capability_group(first), tools));
             continue;
         }
-        lines.push(style::bold(group(first)).to_string());
+        lines.push(style::bold(capability_group(first)).to_string());
         for (tool, row) in tools.iter().zip(&mut rows) {
             lines.push(format!("  {row}"));
             lines.extend(
@@ -87,19 +87,14 @@ fn render(tools: &[ToolInfo]) -> String {
     lines.join("\n")
 }
 
-fn group(tool: &ToolInfo) -> &str {
-    tool.capability.rsplit_once('.').map_or("", |(group, _)| group)
-}
-
 fn is_house(tool: &ToolInfo) -> bool {
     tool.capability.starts_with("house.")
 }
 
 fn mode(tool: &ToolInfo) -> style::Styled {
-    match tool.mode {
-        Some(Mode::Allow) if tool.asks_when.is_some() => style::caution("may ask"),
-        Some(Mode::Allow) => style::good("allowed"),
-        Some(Mode::Approval) => style::caution("asks"),
+    match Access::to(tool) {
+        Some(access @ Access::Allowed) => style::good(access.label()),
+        Some(access) => style::caution(access.label()),
         None => style::plain(""),
     }
 }

@@ -6,19 +6,17 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use authority::Mode;
 use axum::http::Uri;
 use axum::response::{IntoResponse, Redirect};
 use hub::{LearnedRule, StoredState, ToolInfo};
 use hub_api::request::{
     DismissProposal, GetState, ListProposals, ListRules, ListTools, RevokeRule,
 };
+use wording::{Access, Proposed, brief, capability_group, time};
 
 use super::page::{Fields, Frame, filters, html};
 use super::session::{Action, Owner};
 use super::{Result, State};
-use crate::commands::tools::proposed::Proposed;
-use crate::output::{brief, time};
 
 const DESCRIPTION_CHARS: usize = 100;
 
@@ -62,7 +60,8 @@ pub(super) async fn matrix(console: State, owner: Owner, uri: Uri) -> Result {
     for account in accounts.iter().filter(|it| fields.get("account").is_none_or(|one| one == *it)) {
         let request = ListTools { account: Some(account.clone()), capability: None };
         let held = console.admin(request).await?;
-        let held = held.into_iter().map(|tool| (tool.name.clone(), holding(&tool)));
+        let held =
+            held.into_iter().filter_map(|tool| Some((tool.name.clone(), Access::to(&tool)?)));
         columns.push((account, held.collect::<HashMap<_, _>>()));
     }
 
@@ -77,10 +76,10 @@ pub(super) async fn matrix(console: State, owner: Owner, uri: Uri) -> Result {
 
     let mut last_group = String::new();
     let row = |tool: ToolInfo| {
-        let group = tool.capability.rsplit_once('.').map_or("", |(group, _)| group);
+        let group = capability_group(&tool);
         let is_first = std::mem::replace(&mut last_group, group.to_owned()) != group;
         let cells = columns.iter().map(|(account, held)| {
-            (account.to_string(), held.get(&tool.name).copied().unwrap_or("none"))
+            (account.to_string(), held.get(&tool.name).map_or("none", |access| access.label()))
         });
         Row { heading: is_first.then(|| group.to_owned()), cells: cells.collect(), tool }
     };
@@ -92,15 +91,6 @@ pub(super) async fn matrix(console: State, owner: Owner, uri: Uri) -> Result {
         rows,
         more,
     }))
-}
-
-fn holding(tool: &ToolInfo) -> &'static str {
-    match tool.mode {
-        Some(Mode::Allow) if tool.asks_when.is_some() => "may ask",
-        Some(Mode::Allow) => "allowed",
-        Some(Mode::Approval) => "asks",
-        None => "none",
-    }
 }
 
 pub(super) async fn rules(console: State, owner: Owner) -> Result {

@@ -12,12 +12,11 @@ use axum::http::Uri;
 use axum::response::{IntoResponse, Redirect};
 use hub::{Approval, ApprovalStatus};
 use hub_api::request::{Approve, ListApprovals, ListTools, Reject};
+use wording::{brief, parse, rule_seconds, time, wider_rules};
 
 use super::page::{Fields, Frame, filters, html, readable};
 use super::session::{Action, Owner};
 use super::{Console, Problem, Result, State};
-use crate::output::{brief, time};
-use crate::values;
 
 const HEADLINE_CHARS: usize = 120;
 
@@ -75,8 +74,8 @@ pub(super) async fn decide(console: State, Path(id): Path<String>, action: Actio
         "approve" => console.admin(Approve { id, ..Approve::default() }).await?,
         "reject" => console.admin(Reject { id }).await?,
         decision @ ("always" | "wide") => {
-            let lifetime = action.fields.parsed("for", values::duration)?;
-            let for_seconds = lifetime.map(|span| span.as_secs().max(1));
+            let lifetime = action.fields.parsed("for", parse::duration)?;
+            let for_seconds = lifetime.map(rule_seconds);
             let wide = decision == "wide";
             console.admin(Approve { id, always: true, wide, for_seconds }).await?
         }
@@ -129,12 +128,13 @@ impl Card {
 
     /// The decisions that learn rules: the form's value, the button's label, and the rules.
     fn offers(&self) -> Vec<(&str, &str, &[String])> {
-        let Approval { suggest, collapsed, .. } = &self.approval;
-        let mut offers = vec![("always", "Always allow", suggest.as_slice())];
-        if collapsed != suggest {
-            offers.push(("wide", "Allow wider", collapsed));
+        let mut offers = Vec::new();
+        if !self.approval.suggest.is_empty() {
+            offers.push(("always", "Always allow", self.approval.suggest.as_slice()));
+            if let Some(rules) = wider_rules(&self.approval) {
+                offers.push(("wide", "Allow wider", rules));
+            }
         }
-        offers.retain(|(.., rules)| !suggest.is_empty() && !rules.is_empty());
         offers
     }
 

@@ -7,12 +7,11 @@ use askama::Template;
 use axum::http::Uri;
 use hub::{AuditQuery, Outcome, Record, StoredState};
 use hub_api::request::GetState;
+use wording::{parse, time};
 
 use super::page::{Fields, Frame, filters, html, readable};
 use super::session::Owner;
 use super::{Result, State};
-use crate::commands::audit::moment;
-use crate::output::time;
 
 const SPANS: [(&str, &str); 4] =
     [("1h", "Last hour"), ("1d", "Last day"), ("7d", "Last week"), ("30d", "Last 30 days")];
@@ -34,8 +33,8 @@ pub(super) async fn records(console: State, owner: Owner, uri: Uri) -> Result {
     [query.account, query.service, query.tool] =
         ["account", "service", "tool"].map(|name| fields.get(name).map(String::from));
     query.outcome = fields.parsed("outcome", str::parse)?;
-    query.since = fields.parsed("since", moment)?;
-    query.until = fields.parsed("until", moment)?;
+    query.since = fields.parsed("since", parse::moment)?;
+    query.until = fields.parsed("until", parse::moment)?;
     query.before = fields.parsed("before", str::parse)?;
     query.limit = Some(console.limits.rows);
     let mut records = console.admin(query.clone()).await?;

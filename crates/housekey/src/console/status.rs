@@ -10,7 +10,6 @@ use hub_api::request::{GetStatus, ListWebhooks};
 use super::page::{Frame, filters, html};
 use super::session::Owner;
 use super::{Result, State};
-use crate::output::count;
 
 #[derive(Template)]
 #[template(path = "status.html")]

@@ -13,6 +13,7 @@ use futures_util::{StreamExt, stream};
 use house_model::{Auth, Kind};
 use mcp_catalog::ToolSpec;
 use mcp_client::{Client, ErrorKind, Options, Transport};
+use wording::{brief, count};
 
 use crate::output::{self, style};
 
@@ -118,7 +119,7 @@ fn failure(draft: &Draft, error: &mcp_client::Error) -> Outcome {
         Some(line) => format!("{error}: {line}"),
         None => error.to_string(),
     };
-    Outcome::Failed(output::brief(&secrets.mask_text(&why), 300))
+    Outcome::Failed(brief(&secrets.mask_text(&why), 300))
 }
 
 /// A line for each server as it answers. On a terminal, a last line names those still awaited.
@@ -132,7 +133,7 @@ impl Progress {
     fn start(drafts: &[Draft]) -> Self {
         let waiting: Vec<_> = drafts.iter().map(|draft| draft.service.slug.clone()).collect();
         if !waiting.is_empty() {
-            let servers = output::count(waiting.len(), "server");
+            let servers = count(waiting.len(), "server");
             output::note(format!("Starting {servers} to see which tools only read"));
         }
         Self { total: waiting.len(), waiting, started: Instant::now() }
@@ -141,7 +142,7 @@ impl Progress {
     fn finish(&mut self, slug: &str, outcome: &Outcome) {
         self.waiting.retain(|waiting| waiting != slug);
         let word = match outcome {
-            Outcome::Listed { tools, .. } => style::good(output::count(tools.len(), "tool")),
+            Outcome::Listed { tools, .. } => style::good(count(tools.len(), "tool")),
             Outcome::IsHousekey => style::dim("Housekey itself"),
             Outcome::WantsLogin => style::caution("wants a sign-in"),
             Outcome::Failed(_) => style::bad("no answer"),
@@ -156,7 +157,7 @@ impl Progress {
 
     fn draw(&self) {
         if !self.waiting.is_empty() {
-            let names = output::brief(&self.waiting.join(", "), 50);
+            let names = brief(&self.waiting.join(", "), 50);
             rewrite_line(&format!(
                 "  waiting for {names} ({} s)",
                 self.started.elapsed().as_secs()

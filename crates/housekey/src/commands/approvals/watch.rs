@@ -12,6 +12,7 @@ use hub::{Approval, Decided};
 use hub_api::request::{Approve, ListApprovals, Reject, Request};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
+use wording::wider_rules;
 
 use super::render;
 use crate::app::App;
@@ -98,7 +99,7 @@ fn print(app: &App, approval: &Approval) -> Result {
 async fn ask(app: &App, approval: &Approval, keyboard: &mut Keyboard) -> Result<Choice> {
     let offered = CHOICES.iter().filter(|(choice, ..)| match choice {
         Choice::Always => !approval.suggest.is_empty(),
-        Choice::Wide => !approval.collapsed.is_empty() && approval.collapsed != approval.suggest,
+        Choice::Wide => wider_rules(approval).is_some(),
         _ => true,
     });
     let label = |(_, key, words): &Entry| {

@@ -3,40 +3,9 @@
 
 //! `housekey tools --proposed`
 
-use authority::escape_json;
-use hub::Proposal;
-use serde::Serialize;
-use serde_json::json;
+use wording::{Proposed, time};
 
-use crate::output::{brief, detail, style, time};
-
-const DESCRIPTION_CHARS: usize = 100;
-
-/// A proposal, with the lines of the file that would answer it.
-#[derive(Serialize)]
-pub(crate) struct Proposed {
-    #[serde(flatten)]
-    pub(crate) proposal: Proposal,
-    pub(crate) yaml: String,
-}
-
-impl From<Proposal> for Proposed {
-    /// The reason is the agent's text, so it goes in as one JSON string, which YAML reads too. The
-    /// empty `argv` does not plan, so the owner cannot forget to write the command.
-    fn from(proposal: Proposal) -> Self {
-        let Proposal { service, name, reason, .. } = &proposal;
-        let description = escape_json(&json!(brief(reason, DESCRIPTION_CHARS)));
-        let lines = [
-            "services:".to_owned(),
-            format!("  {service}:"),
-            "    tools:".to_owned(),
-            format!("      {name}:"),
-            format!("        description: {description}"),
-            "        argv: []  # the program and its words".to_owned(),
-        ];
-        Self { yaml: lines.join("\n") + "\n", proposal }
-    }
-}
+use crate::output::{detail, style};
 
 pub(super) fn render(proposals: &[Proposed]) -> String {
     if proposals.is_empty() {

@@ -3,20 +3,20 @@
 
 //! Times for people. JSON has RFC 3339 instead.
 
-use hub::Time;
+use hub_api::Time;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::count;
+use crate::count;
 
 /// The date and time in the machine's zone.
-pub(crate) fn local(time: Time) -> String {
+pub fn local(time: Time) -> String {
     let moment = Timestamp::from_millisecond(time.unix_millis()).unwrap_or_default();
     moment.to_zoned(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
 }
 
 /// "3 minutes ago", "in 90 days".
-pub(crate) fn relative(time: Time) -> String {
+pub fn relative(time: Time) -> String {
     let ahead = (time.unix_millis() - Time::now().unix_millis()) / 1000;
     let seconds = ahead.unsigned_abs() as usize;
     let (unit, noun) = match seconds {
@@ -31,7 +31,7 @@ pub(crate) fn relative(time: Time) -> String {
 }
 
 /// "never", "in 7 days" or "expired 2 hours ago".
-pub(crate) fn expiry(time: Option<Time>) -> String {
+pub fn expiry(time: Option<Time>) -> String {
     match time {
         None => "never".to_owned(),
         Some(time) if time <= Time::now() => format!("expired {}", relative(time)),

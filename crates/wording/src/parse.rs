@@ -1,13 +1,17 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Parsers of option values. clap puts the option and the value in front of each error.
+//! Parsers of what the owner types. An error says what was expected, and the caller adds where.
 
 use std::str::FromStr;
 use std::time::Duration;
 
+use hub_api::Time;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+
 /// `90`, `1.5s`, `15m`, `12h`, `7d` or `2w`. A bare number is seconds.
-pub(crate) fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     let parse = || {
         let (number, unit) = split_unit(text);
         let seconds = match unit {
@@ -26,8 +30,21 @@ pub(crate) fn duration(text: &str) -> Result<Duration, String> {
     parse().ok_or_else(|| "expected a duration such as 90s, 15m, 12h or 7d".to_owned())
 }
 
-/// `4096`, `64KiB` or `2MiB`, and more than nothing.
-pub(crate) fn size(text: &str) -> Result<usize, String> {
+/// A span before now, a time with its offset, or a date or time in the machine's zone.
+pub fn moment(text: &str) -> Result<Time, String> {
+    let ago = || duration(text).ok().map(|span| Time::now().minus(span));
+    let local = || {
+        let zoned = text.parse::<DateTime>().ok()?.to_zoned(TimeZone::system()).ok()?;
+        zoned.timestamp().to_string().parse().ok()
+    };
+    let parsed = text.parse().ok().or_else(local).or_else(ago);
+    parsed.ok_or_else(|| {
+        "expected a span such as 2h or 7d, or a time such as 2026-01-31T08:00".into()
+    })
+}
+
+/// `4096`, `64KiB` or `2MiB`, and above zero.
+pub fn size(text: &str) -> Result<usize, String> {
     let parse = || {
         let (number, unit) = split_unit(text);
         let shift = match unit.to_ascii_lowercase().as_str() {
@@ -43,7 +60,7 @@ pub(crate) fn size(text: &str) -> Result<usize, String> {
 }
 
 /// A whole number above zero.
-pub(crate) fn count<T: FromStr + Default + PartialOrd>(text: &str) -> Result<T, String> {
+pub fn count<T: FromStr + Default + PartialOrd>(text: &str) -> Result<T, String> {
     let number = text.trim().parse().ok().filter(|number| *number > T::default());
     number.ok_or_else(|| "expected a whole number above zero".to_owned())
 }

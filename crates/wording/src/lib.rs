@@ -1,0 +1,16 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+#![doc = include_str!("../README.md")]
+
+mod approval;
+pub mod parse;
+mod proposal;
+mod text;
+pub mod time;
+mod tool;
+
+pub use approval::{rule_seconds, wider_rules};
+pub use proposal::Proposed;
+pub use text::{brief, count, in_backticks};
+pub use tool::{Access, capability_group, tool_count};

@@ -1,0 +1,53 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Labels for tools.
+
+use authority::Mode;
+use hub_api::ToolInfo;
+
+use crate::count;
+
+/// What happens when an account calls a tool that it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// The call runs at once.
+    Allowed,
+    /// The arguments decide whether the call waits for the owner.
+    MayAsk,
+    /// The call waits for the owner.
+    Asks,
+}
+
+impl Access {
+    /// `None` if the tool was not listed for an account.
+    pub fn to(tool: &ToolInfo) -> Option<Self> {
+        match tool.mode? {
+            Mode::Allow if tool.asks_when.is_some() => Some(Self::MayAsk),
+            Mode::Allow => Some(Self::Allowed),
+            Mode::Approval => Some(Self::Asks),
+        }
+    }
+
+    /// What the owner reads.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Allowed => "allowed",
+            Self::MayAsk => "may ask",
+            Self::Asks => "asks",
+        }
+    }
+}
+
+/// The heading that a tool is listed under: the `scope.domain` of its capability.
+pub fn capability_group(tool: &ToolInfo) -> &str {
+    tool.capability.rsplit_once('.').map_or("", |(group, _)| group)
+}
+
+/// "3 tools", or "tools unknown" for a service that has never listed them.
+pub fn tool_count(tools: Option<usize>) -> String {
+    match tools {
+        Some(tools) => count(tools, "tool"),
+        None => "tools unknown".to_owned(),
+    }
+}
