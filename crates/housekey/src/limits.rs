@@ -11,8 +11,6 @@ use mcp_transport_http::Transport as HttpTransport;
 use mcp_transport_stdio::Transport;
 use wording::parse::{count, duration, size};
 
-use crate::console;
-
 /// Every bound, in the types that the libraries take them in.
 pub(crate) struct Limits {
     pub(crate) hub: hub::Config,

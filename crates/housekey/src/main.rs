@@ -5,7 +5,6 @@
 
 mod app;
 mod commands;
-mod console;
 mod failure;
 mod file;
 mod import;

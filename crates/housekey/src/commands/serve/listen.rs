@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::app::App;
 use crate::failure::{Failure, Result};
 use crate::output::{self, style};
-use crate::{console, signal};
+use crate::signal;
 
 #[derive(clap::Args)]
 #[group(id = "http", conflicts_with = "account")]

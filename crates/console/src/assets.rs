@@ -7,13 +7,13 @@ use axum::extract::Path;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 
-use super::{Problem, Result};
+use crate::{Problem, Result};
 
-pub(super) async fn file(Path(name): Path<String>) -> Result<impl IntoResponse> {
+pub(crate) async fn file(Path(name): Path<String>) -> Result<impl IntoResponse> {
     let (kind, text) = match name.as_str() {
-        "console.css" => ("text/css; charset=utf-8", include_str!("../../assets/console.css")),
-        "console.js" => ("text/javascript; charset=utf-8", include_str!("../../assets/console.js")),
-        "icon.svg" => ("image/svg+xml", include_str!("../../assets/icon.svg")),
+        "console.css" => ("text/css; charset=utf-8", include_str!("../assets/console.css")),
+        "console.js" => ("text/javascript; charset=utf-8", include_str!("../assets/console.js")),
+        "icon.svg" => ("image/svg+xml", include_str!("../assets/icon.svg")),
         _ => return Err(Problem::not_found("there is no such file")),
     };
     Ok(([(CONTENT_TYPE, kind)], text))

@@ -10,9 +10,9 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::page::{Fields, html};
-use super::session::Action;
-use super::{Console, Result, State};
+use crate::page::{Fields, html};
+use crate::session::Action;
+use crate::{Console, Result, State};
 
 #[derive(Template)]
 #[template(path = "sign_in.html")]
@@ -21,19 +21,19 @@ struct SignIn<'a> {
     was_refused: bool,
 }
 
-pub(super) async fn form(uri: Uri) -> Response {
+pub(crate) async fn form(uri: Uri) -> Response {
     html(&SignIn { next: own_path(Fields::of(&uri).text("next")), was_refused: false })
 }
 
 /// The answer to a request without a session: the form, which then leads to what was asked for.
-pub(super) fn demand(request: &Parts) -> Response {
+pub(crate) fn demand(request: &Parts) -> Response {
     let asked_for = request.uri.path_and_query().map_or("/", |path| path.as_str());
     let form = html(&SignIn { next: own_path(asked_for), was_refused: false });
     let is_front_door = request.method.is_safe() && request.uri.path() == "/";
     if is_front_door { form } else { (StatusCode::UNAUTHORIZED, form).into_response() }
 }
 
-pub(super) async fn sign_in(console: State, headers: HeaderMap, body: Body) -> Result {
+pub(crate) async fn sign_in(console: State, headers: HeaderMap, body: Body) -> Result {
     let fields = Fields::read(body, console.limits).await?;
     let (token, next) = (fields.text("token"), own_path(fields.text("next")));
     if !console.is_owners(token)? {
@@ -44,7 +44,7 @@ pub(super) async fn sign_in(console: State, headers: HeaderMap, body: Body) -> R
     Ok(([(SET_COOKIE, cookie)], Redirect::to(next)).into_response())
 }
 
-pub(super) async fn sign_out(console: State, headers: HeaderMap, action: Action) -> Response {
+pub(crate) async fn sign_out(console: State, headers: HeaderMap, action: Action) -> Response {
     let cookie = console.sessions.close(&action.owner.0, is_secure(&console, &headers));
     ([(SET_COOKIE, cookie)], Redirect::to("/")).into_response()
 }

@@ -5,13 +5,13 @@
 
 use askama::Template;
 use axum::http::Uri;
-use hub::{AuditQuery, Outcome, Record, StoredState};
 use hub_api::request::GetState;
+use hub_api::{AuditQuery, Outcome, Record, StoredState};
 use wording::{parse, time};
 
-use super::page::{Fields, Frame, filters, html, readable};
-use super::session::Owner;
-use super::{Result, State};
+use crate::page::{Fields, Frame, filters, html, readable};
+use crate::session::Owner;
+use crate::{Result, State};
 
 const SPANS: [(&str, &str); 4] =
     [("1h", "Last hour"), ("1d", "Last day"), ("7d", "Last week"), ("30d", "Last 30 days")];
@@ -27,7 +27,7 @@ struct Audit {
     older: Option<String>,
 }
 
-pub(super) async fn records(console: State, owner: Owner, uri: Uri) -> Result {
+pub(crate) async fn records(console: State, owner: Owner, uri: Uri) -> Result {
     let fields = Fields::of(&uri);
     let mut query = AuditQuery::default();
     [query.account, query.service, query.tool] =

@@ -13,48 +13,48 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
-use hub::Time;
+use hub_api::Time;
 use ring::digest::{SHA256, digest};
 use ring::rand::SystemRandom;
 
-use super::page::Fields;
-use super::{Console, Limits, Problem, Result, sign_in};
+use crate::page::Fields;
+use crate::{Console, Limits, Problem, Result, sign_in};
 
 /// The cookie's name over plain HTTP, and over TLS, where browsers bind the prefix to one host.
 const PLAIN_COOKIE: &str = "housekey";
 const SECURE_COOKIE: &str = "__Host-housekey";
 
 /// The open sessions, oldest first. They are kept in memory alone.
-pub(super) struct Sessions {
+pub(crate) struct Sessions {
     open: Mutex<VecDeque<Arc<Session>>>,
     limits: Limits,
 }
 
-pub(super) struct Session {
+pub(crate) struct Session {
     cookie: String,
     /// What the session's forms must carry.
-    pub(super) csrf: String,
+    pub(crate) csrf: String,
     /// Checked on every request, so that the session ends with it.
     token: String,
     ends_at: Time,
 }
 
 /// A request from a session whose token is still the owner's.
-pub(super) struct Owner(pub(super) Arc<Session>);
+pub(crate) struct Owner(pub(super) Arc<Session>);
 
 /// A form that the owner sent from one of the console's own pages.
-pub(super) struct Action {
-    pub(super) owner: Owner,
-    pub(super) fields: Fields,
+pub(crate) struct Action {
+    pub(crate) owner: Owner,
+    pub(crate) fields: Fields,
 }
 
 impl Sessions {
-    pub(super) fn new(limits: Limits) -> Self {
+    pub(crate) fn new(limits: Limits) -> Self {
         Self { open: Mutex::default(), limits }
     }
 
     /// Opens a session for the owner's `token`, and returns its `Set-Cookie` header.
-    pub(super) fn open(&self, token: &str, is_secure: bool) -> Result<String> {
+    pub(crate) fn open(&self, token: &str, is_secure: bool) -> Result<String> {
         let lifetime = self.limits.session_lifetime;
         let ends_at = Time::now().plus(lifetime);
         let session = Session { cookie: random()?, csrf: random()?, token: token.into(), ends_at };
@@ -68,7 +68,7 @@ impl Sessions {
     }
 
     /// Ends a session, and returns the `Set-Cookie` header that removes its cookie.
-    pub(super) fn close(&self, session: &Arc<Session>, is_secure: bool) -> String {
+    pub(crate) fn close(&self, session: &Arc<Session>, is_secure: bool) -> String {
         self.lock().retain(|other| !Arc::ptr_eq(other, session));
         set_cookie("", 0, is_secure)
     }
@@ -92,7 +92,7 @@ impl Sessions {
 }
 
 impl Console {
-    pub(super) fn is_owners(&self, token: &str) -> Result<bool> {
+    pub(crate) fn is_owners(&self, token: &str) -> Result<bool> {
         Ok(self.hub.authenticate(token)?.is_some_and(|token| token.owner))
     }
 }

@@ -9,7 +9,7 @@ use axum::http::{HeaderMap, HeaderValue};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::{Console, Problem, Result, State};
+use crate::{Console, Problem, Result, State};
 
 const HEADERS: [(&str, &str); 7] = [
     (
@@ -26,7 +26,7 @@ const HEADERS: [(&str, &str); 7] = [
     ("x-frame-options", "DENY"),
 ];
 
-pub(super) async fn protect(console: State, request: Request, next: Next) -> Response {
+pub(crate) async fn protect(console: State, request: Request, next: Next) -> Response {
     let mut response = match check(&console, &request) {
         Ok(()) => next.run(request).await,
         Err(problem) => problem.into_response(),

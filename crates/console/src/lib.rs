@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The owner's web console. Like the command line, it only calls admin tools and renders.
+#![doc = include_str!("../README.md")]
 
 mod access;
 mod approvals;
@@ -26,13 +26,18 @@ use self::page::{Problem, Result};
 use self::session::Sessions;
 
 /// The console's bounds. Each has a row in docs/console.md.
-#[derive(Clone, Copy)]
-pub(crate) struct Limits {
-    pub(crate) session_lifetime: Duration,
-    pub(crate) sessions: usize,
-    pub(crate) rows: u32,
-    pub(crate) form_bytes: usize,
-    pub(crate) form_wait: Duration,
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// How long a browser stays signed in.
+    pub session_lifetime: Duration,
+    /// How many sessions may be open. One more ends the oldest.
+    pub sessions: usize,
+    /// How many tools or records a page lists.
+    pub rows: u32,
+    /// The size of a form.
+    pub form_bytes: usize,
+    /// How long a form may take to arrive.
+    pub form_wait: Duration,
 }
 
 impl Default for Limits {
@@ -59,8 +64,9 @@ struct Console {
 
 type State = axum::extract::State<Arc<Console>>;
 
-/// The console's routes, for `listener` to serve.
-pub(crate) fn routes(hub: &Hub, listener: &Listener, has_tls: bool, limits: Limits) -> Router {
+/// The console's routes, for `listener` to serve. `has_tls` says that browsers reach it over TLS,
+/// perhaps through a proxy.
+pub fn routes(hub: &Hub, listener: &Listener, has_tls: bool, limits: Limits) -> Router {
     let console = Arc::new(Console {
         hub: hub.clone(),
         hosts: listener.origin_guard(),

@@ -15,27 +15,27 @@ use axum::response::{Html, IntoResponse, Response};
 use serde_json::Value;
 use url::form_urlencoded;
 
-use super::session::Owner;
-use super::{Console, Limits};
+use crate::session::Owner;
+use crate::{Console, Limits};
 
-pub(super) type Result<T = Response, E = Problem> = std::result::Result<T, E>;
+pub(crate) type Result<T = Response, E = Problem> = std::result::Result<T, E>;
 
 /// What surrounds a signed-in page.
-pub(super) struct Frame {
-    pub(super) csrf: String,
+pub(crate) struct Frame {
+    pub(crate) csrf: String,
     /// The tab that the page is under.
-    pub(super) tab: &'static str,
+    pub(crate) tab: &'static str,
     /// How many approvals are pending.
-    pub(super) waiting: usize,
+    pub(crate) waiting: usize,
 }
 
 impl Console {
-    pub(super) async fn frame(&self, owner: &Owner, tab: &'static str) -> Result<Frame> {
+    pub(crate) async fn frame(&self, owner: &Owner, tab: &'static str) -> Result<Frame> {
         Ok(Frame { csrf: owner.0.csrf.clone(), tab, waiting: self.pending().await?.len() })
     }
 }
 
-pub(super) fn html(page: &impl Template) -> Response {
+pub(crate) fn html(page: &impl Template) -> Response {
     match page.render() {
         Ok(text) => Html(text).into_response(),
         Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
@@ -45,25 +45,25 @@ pub(super) fn html(page: &impl Template) -> Response {
 /// Why a request was not served.
 #[derive(Template)]
 #[template(path = "problem.html")]
-pub(super) struct Problem {
+pub(crate) struct Problem {
     status: StatusCode,
     message: String,
 }
 
 impl Problem {
-    pub(super) fn new(status: StatusCode, message: impl Display) -> Self {
+    pub(crate) fn new(status: StatusCode, message: impl Display) -> Self {
         Self { status, message: message.to_string() }
     }
 
-    pub(super) fn bad_request(message: impl Display) -> Self {
+    pub(crate) fn bad_request(message: impl Display) -> Self {
         Self::new(StatusCode::BAD_REQUEST, message)
     }
 
-    pub(super) fn forbidden(message: &str) -> Self {
+    pub(crate) fn forbidden(message: &str) -> Self {
         Self::new(StatusCode::FORBIDDEN, message)
     }
 
-    pub(super) fn not_found(message: &str) -> Self {
+    pub(crate) fn not_found(message: &str) -> Self {
         Self::new(StatusCode::NOT_FOUND, message)
     }
 }
@@ -84,14 +84,14 @@ impl IntoResponse for Problem {
 }
 
 /// The fields of a form or a query. One that is left blank counts as absent.
-pub(super) struct Fields(Vec<(String, String)>);
+pub(crate) struct Fields(Vec<(String, String)>);
 
 impl Fields {
-    pub(super) fn of(uri: &Uri) -> Self {
+    pub(crate) fn of(uri: &Uri) -> Self {
         Self::parse(uri.query().unwrap_or_default().as_bytes())
     }
 
-    pub(super) async fn read(body: Body, limits: Limits) -> Result<Self> {
+    pub(crate) async fn read(body: Body, limits: Limits) -> Result<Self> {
         match tokio::time::timeout(limits.form_wait, to_bytes(body, limits.form_bytes)).await {
             Ok(Ok(bytes)) => Ok(Self::parse(&bytes)),
             Ok(Err(_)) => Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "the form is too large")),
@@ -99,21 +99,21 @@ impl Fields {
         }
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<&str> {
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
         let found = self.0.iter().find(|(known, _)| known == name);
         found.map(|(_, value)| value.trim()).filter(|value| !value.is_empty())
     }
 
-    pub(super) fn text(&self, name: &str) -> &str {
+    pub(crate) fn text(&self, name: &str) -> &str {
         self.get(name).unwrap_or_default()
     }
 
-    pub(super) fn has(&self, name: &str, value: impl Display) -> bool {
+    pub(crate) fn has(&self, name: &str, value: impl Display) -> bool {
         self.text(name) == value.to_string()
     }
 
     /// The field as `read` reads it. The error names the field.
-    pub(super) fn parsed<T, E: Display>(
+    pub(crate) fn parsed<T, E: Display>(
         &self,
         name: &str,
         read: impl FnOnce(&str) -> Result<T, E>,
@@ -123,7 +123,7 @@ impl Fields {
     }
 
     /// A link to the same page, with one field changed.
-    pub(super) fn link_with(&self, name: &str, value: impl Display) -> String {
+    pub(crate) fn link_with(&self, name: &str, value: impl Display) -> String {
         let others = self.0.iter().filter(|(known, value)| known != name && !value.is_empty());
         let mut query = form_urlencoded::Serializer::new(String::new());
         format!("?{}", query.extend_pairs(others).append_pair(name, &value.to_string()).finish())
@@ -135,14 +135,14 @@ impl Fields {
 }
 
 /// A JSON value for reading: a string as its text, and anything else indented.
-pub(super) fn readable(value: &Value) -> String {
+pub(crate) fn readable(value: &Value) -> String {
     match value {
         Value::String(text) if !text.trim().is_empty() => text.clone(),
         other => format!("{other:#}"),
     }
 }
 
-pub(super) mod filters {
+pub(crate) mod filters {
     use std::fmt::Display;
 
     use authority::escape;

@@ -8,15 +8,15 @@ use std::collections::HashMap;
 use askama::Template;
 use axum::http::Uri;
 use axum::response::{IntoResponse, Redirect};
-use hub::{LearnedRule, StoredState, ToolInfo};
 use hub_api::request::{
     DismissProposal, GetState, ListProposals, ListRules, ListTools, RevokeRule,
 };
+use hub_api::{LearnedRule, StoredState, ToolInfo};
 use wording::{Access, Proposed, brief, capability_group, time};
 
-use super::page::{Fields, Frame, filters, html};
-use super::session::{Action, Owner};
-use super::{Result, State};
+use crate::page::{Fields, Frame, filters, html};
+use crate::session::{Action, Owner};
+use crate::{Result, State};
 
 const DESCRIPTION_CHARS: usize = 100;
 
@@ -52,7 +52,7 @@ struct Proposals {
     proposals: Vec<Proposed>,
 }
 
-pub(super) async fn matrix(console: State, owner: Owner, uri: Uri) -> Result {
+pub(crate) async fn matrix(console: State, owner: Owner, uri: Uri) -> Result {
     let fields = Fields::of(&uri);
     let StoredState { state, .. } = console.admin(GetState {}).await?;
     let accounts = Vec::from_iter(state.accounts.into_keys());
@@ -93,23 +93,23 @@ pub(super) async fn matrix(console: State, owner: Owner, uri: Uri) -> Result {
     }))
 }
 
-pub(super) async fn rules(console: State, owner: Owner) -> Result {
+pub(crate) async fn rules(console: State, owner: Owner) -> Result {
     let rules = console.admin(ListRules {}).await?;
     Ok(html(&Rules { frame: console.frame(&owner, "access").await?, rules }))
 }
 
-pub(super) async fn revoke_rule(console: State, Action { fields, .. }: Action) -> Result {
+pub(crate) async fn revoke_rule(console: State, Action { fields, .. }: Action) -> Result {
     console.admin(RevokeRule { id: fields.text("id").to_owned() }).await?;
     Ok(Redirect::to("/rules").into_response())
 }
 
-pub(super) async fn proposals(console: State, owner: Owner) -> Result {
+pub(crate) async fn proposals(console: State, owner: Owner) -> Result {
     let proposals = console.admin(ListProposals::default()).await?;
     let proposals = proposals.into_iter().map(Proposed::from).collect();
     Ok(html(&Proposals { frame: console.frame(&owner, "access").await?, proposals }))
 }
 
-pub(super) async fn dismiss_proposal(console: State, Action { fields, .. }: Action) -> Result {
+pub(crate) async fn dismiss_proposal(console: State, Action { fields, .. }: Action) -> Result {
     let (service, name) = (fields.text("service").to_owned(), fields.text("name").to_owned());
     console.admin(DismissProposal { service, name }).await?;
     Ok(Redirect::to("/proposals").into_response())

@@ -10,13 +10,13 @@ use axum::Json;
 use axum::extract::Path;
 use axum::http::Uri;
 use axum::response::{IntoResponse, Redirect};
-use hub::{Approval, ApprovalStatus};
 use hub_api::request::{Approve, ListApprovals, ListTools, Reject};
+use hub_api::{Approval, ApprovalStatus};
 use wording::{brief, parse, rule_seconds, time, wider_rules};
 
-use super::page::{Fields, Frame, filters, html, readable};
-use super::session::{Action, Owner};
-use super::{Console, Problem, Result, State};
+use crate::page::{Fields, Frame, filters, html, readable};
+use crate::session::{Action, Owner};
+use crate::{Console, Problem, Result, State};
 
 const HEADLINE_CHARS: usize = 120;
 
@@ -42,13 +42,13 @@ struct Card {
     headline: String,
 }
 
-pub(super) async fn all(console: State, owner: Owner) -> Result {
+pub(crate) async fn all(console: State, owner: Owner) -> Result {
     let cards = console.cards(console.pending().await?).await?;
     Ok(html(&Approvals { frame: console.frame(&owner, "approvals").await?, cards, is_inbox: true }))
 }
 
 /// Where a notice's link leads.
-pub(super) async fn one(console: State, owner: Owner, Path(id): Path<String>) -> Result {
+pub(crate) async fn one(console: State, owner: Owner, Path(id): Path<String>) -> Result {
     let cards = console.cards_of(&[&id]).await?;
     if cards.is_empty() {
         return Err(Problem::not_found("there is no such approval; it may have expired long ago"));
@@ -57,19 +57,19 @@ pub(super) async fn one(console: State, owner: Owner, Path(id): Path<String>) ->
     Ok(html(&Approvals { frame, cards, is_inbox: false }))
 }
 
-pub(super) async fn pending_ids(console: State, _: Owner) -> Result {
+pub(crate) async fn pending_ids(console: State, _: Owner) -> Result {
     let ids = console.pending().await?.into_iter().map(|approval| approval.id);
     Ok(Json(Vec::from_iter(ids)).into_response())
 }
 
-pub(super) async fn cards(console: State, owner: Owner, uri: Uri) -> Result {
+pub(crate) async fn cards(console: State, owner: Owner, uri: Uri) -> Result {
     let fields = Fields::of(&uri);
     let cards = console.cards_of(&Vec::from_iter(fields.text("ids").split(','))).await?;
     Ok(html(&Cards { frame: console.frame(&owner, "approvals").await?, cards }))
 }
 
 /// Leads to the approval's own page, where a second tap cannot land on another request.
-pub(super) async fn decide(console: State, Path(id): Path<String>, action: Action) -> Result {
+pub(crate) async fn decide(console: State, Path(id): Path<String>, action: Action) -> Result {
     let decided = match action.fields.text("decision") {
         "approve" => console.admin(Approve { id, ..Approve::default() }).await?,
         "reject" => console.admin(Reject { id }).await?,
@@ -85,7 +85,7 @@ pub(super) async fn decide(console: State, Path(id): Path<String>, action: Actio
 }
 
 impl Console {
-    pub(super) async fn pending(&self) -> Result<Vec<Approval>> {
+    pub(crate) async fn pending(&self) -> Result<Vec<Approval>> {
         self.admin(ListApprovals { all: false }).await
     }
 

@@ -4,12 +4,12 @@
 //! Whether each service is up, and where approvals are announced.
 
 use askama::Template;
-use hub::{ServiceStatus, WebhookInfo};
 use hub_api::request::{GetStatus, ListWebhooks};
+use hub_api::{ServiceStatus, WebhookInfo};
 
-use super::page::{Frame, filters, html};
-use super::session::Owner;
-use super::{Result, State};
+use crate::page::{Frame, filters, html};
+use crate::session::Owner;
+use crate::{Result, State};
 
 #[derive(Template)]
 #[template(path = "status.html")]
@@ -20,7 +20,7 @@ struct Status {
     webhooks: hub::Result<Vec<WebhookInfo>>,
 }
 
-pub(super) async fn services(console: State, owner: Owner) -> Result {
+pub(crate) async fn services(console: State, owner: Owner) -> Result {
     Ok(html(&Status {
         frame: console.frame(&owner, "status").await?,
         services: console.admin(GetStatus {}).await?,
