@@ -13,6 +13,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
+use cookie::Cookie;
 use hub_api::Time;
 use ring::digest::{SHA256, digest};
 use ring::rand::SystemRandom;
@@ -76,8 +77,9 @@ impl Sessions {
     fn find(&self, headers: &HeaderMap) -> Option<Arc<Session>> {
         let lines = headers.get_all(COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
         let cookies = Vec::from_iter(lines).join(";");
-        let value_of = |name| {
-            cookies.split(';').find_map(|it| it.trim().strip_prefix(name)?.strip_prefix('='))
+        let value_of = |name: &str| {
+            let mut all = Cookie::split_parse(cookies.as_str()).flatten();
+            all.find(|cookie| cookie.name() == name).map(|cookie| cookie.value().to_owned())
         };
         let sent = [SECURE_COOKIE, PLAIN_COOKIE].map(value_of);
         let mut open = self.lock();

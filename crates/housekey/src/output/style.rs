@@ -7,8 +7,9 @@ use std::fmt::{self, Display};
 
 use anstyle::{AnsiColor, Style};
 use authority::{Risk, escape};
+use unicode_width::UnicodeWidthStr;
 
-/// One line's worth of text in one style. Padding applies to the text alone.
+/// One line's worth of text in one style. A width, as in `{:<10}`, counts the terminal's columns.
 #[derive(Clone)]
 pub(crate) struct Styled {
     style: Style,
@@ -57,15 +58,15 @@ fn styled(style: Style, text: impl Display) -> Styled {
 }
 
 impl Styled {
-    pub(super) fn width(&self) -> usize {
-        self.text.chars().count()
+    /// How many of a terminal's columns it takes.
+    pub(crate) fn width(&self) -> usize {
+        self.text.width()
     }
 }
 
 impl Display for Styled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.style.render())?;
-        f.pad(&self.text)?;
-        write!(f, "{}", self.style.render_reset())
+        let padding = " ".repeat(f.width().unwrap_or(0).saturating_sub(self.width()));
+        write!(f, "{}{}{padding}{}", self.style.render(), self.text, self.style.render_reset())
     }
 }

@@ -39,3 +39,15 @@ pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [Styled; N]>)
     };
     rows.iter().map(line).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_line_up_after_wide_and_combining_characters() {
+        let rows = ["日記", "🔑", "u\u{308}b", "abcde"].map(|text| [text, "|"].map(style::plain));
+        assert_eq!(table(rows), ["日記   |", "🔑     |", "u\u{308}b     |", "abcde  |"]);
+        assert_eq!(format!("{:<6}|", style::plain("日記")), "日記  |");
+    }
+}

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use authority::Mode;
 use hub::ToolInfo;
+use unicode_width::UnicodeWidthStr;
 
 use super::{asks_when, mode};
 use crate::output::style;
@@ -28,7 +29,7 @@ fn render_one(group: &str, tools: &[&ToolInfo]) -> Vec<String> {
     let entities: BTreeSet<_> =
         tools.iter().flat_map(|tool| &tool.targets).map(String::as_str).collect();
     let heading = format!("{}  ", style::bold(group));
-    let mut lines = wrap(heading, group.len() + 2, listed(&entities), style::plain);
+    let mut lines = wrap(heading, group.width() + 2, listed(&entities), style::plain);
 
     let mut alike = BTreeMap::<_, Vec<_>>::new();
     for &tool in tools {
@@ -54,7 +55,7 @@ fn render_one(group: &str, tools: &[&ToolInfo]) -> Vec<String> {
 /// Names that overflow `room` share their start: `home_climate_{set_humidity`, ..., `turn_on}`.
 fn names(tools: &[&ToolInfo], room: usize) -> Vec<String> {
     let mut names: Vec<_> = tools.iter().map(|tool| tool.name.clone()).collect();
-    let overflows = names.join(", ").len() > room;
+    let overflows = names.join(", ").width() > room;
     let Some(first) = tools.first().filter(|_| overflows) else { return names };
     let starts = first.name.rmatch_indices('_').map(|(at, _)| first.name.split_at(at + 1).0);
     let mut shared = starts.filter(|start| names.iter().all(|name| name.starts_with(start)));
@@ -87,15 +88,16 @@ fn wrap(
 ) -> Vec<String> {
     let (mut lines, mut line, mut column) = (Vec::new(), start, indent);
     for item in items {
-        if column > indent && column + item.len() + 3 > WIDTH {
+        let item = paint(item);
+        if column > indent && column + item.width() + 3 > WIDTH {
             lines.push(std::mem::replace(&mut line, " ".repeat(indent)) + ",");
             column = indent;
         } else if column > indent {
             line += ", ";
             column += 2;
         }
-        column += item.len();
-        line += &paint(item).to_string();
+        column += item.width();
+        line += &item.to_string();
     }
     lines.push(line);
     lines
