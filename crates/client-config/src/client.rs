@@ -128,7 +128,8 @@ impl ClientFile {
         }
     }
 
-    /// The file at an absolute `path`. Of unknown ones, JSON is read as Claude Code reads it.
+    /// The file at an absolute `path`. If no client keeps a file there, its name decides: TOML
+    /// counts as Codex's, and other files as Claude Code's.
     pub fn at(path: PathBuf) -> Self {
         let clients = Client::ALL.into_iter();
         let known = clients.flat_map(|client| {

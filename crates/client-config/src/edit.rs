@@ -53,7 +53,9 @@ fn edit_json(client: Client, text: &str, launch: &Launch) -> Result<String, Stri
     let table = if client == Client::VsCode { "servers" } else { "mcpServers" };
     let entry = object_at(&object_at(&root.object_value_or_set(), table), ENTRY_NAME);
     for key in ["url", "headers"] {
-        property(&entry, key).into_iter().for_each(CstObjectProp::remove);
+        if let Some(stale) = property(&entry, key) {
+            stale.remove();
+        }
     }
     if matches!(client, Client::ClaudeCode | Client::VsCode) || property(&entry, "type").is_some() {
         set(&entry, "type", CstInputValue::String("stdio".to_owned()));
@@ -69,7 +71,7 @@ fn edit_json(client: Client, text: &str, launch: &Launch) -> Result<String, Stri
     Ok(root.to_string())
 }
 
-/// Of a key written twice, clients read the last.
+/// If a key is written twice, clients read the last one, and so does this.
 fn property(object: &CstObject, key: &str) -> Option<CstObjectProp> {
     object
         .properties()
@@ -93,9 +95,9 @@ fn edit_toml(text: &str, launch: &Launch) -> Result<String, String> {
     const HTTP_KEYS: [&str; 4] =
         ["url", "bearer_token_env_var", "http_headers", "env_http_headers"];
     let mut document = parse_toml(text)?;
-    let mut headless = Table::new();
-    headless.set_implicit(true);
-    let servers = document.entry("mcp_servers").or_insert(Item::Table(headless));
+    let mut without_header = Table::new();
+    without_header.set_implicit(true);
+    let servers = document.entry("mcp_servers").or_insert(Item::Table(without_header));
     let empty =
         if servers.is_inline_table() { value(InlineTable::new()) } else { toml_edit::table() };
     let entry = servers.as_table_like_mut().map(|all| all.entry(ENTRY_NAME).or_insert(empty));

@@ -97,11 +97,11 @@ impl Import {
                 return;
             }
         };
-        if let Some(twin) = self.drafts.iter().find(|other| other.is_twin_of(&draft)) {
-            self.skip(entry, format!("it is the same as `{}`", twin.service.slug));
+        if let Some(same) = self.drafts.iter().find(|other| other.is_same_server_as(&draft)) {
+            self.skip(entry, format!("it is the same as `{}`", same.service.slug));
             return;
         }
-        let slug = slug::free(&draft.service.slug, |slug| {
+        let slug = slug::first_unused(&draft.service.slug, |slug| {
             self.drafts.iter().any(|other| other.service.slug == slug)
                 || (!draft.secrets.is_empty() && stored.services.contains_key(slug))
         });
@@ -147,7 +147,7 @@ impl Draft {
     }
 
     /// Whether another client, or another scope of one, starts the same server under this name.
-    fn is_twin_of(&self, other: &Self) -> bool {
+    fn is_same_server_as(&self, other: &Self) -> bool {
         let (here, there) = (&self.entry.file, &other.entry.file);
         let starts_alike = match (&self.service.kind, &other.service.kind) {
             (Kind::Stdio(a), Kind::Stdio(b)) => {

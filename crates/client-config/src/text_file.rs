@@ -63,7 +63,7 @@ impl TextFile {
     pub fn replace(&self, path: &Path, text: &str, private: bool) -> io::Result<Option<PathBuf>> {
         let Some(old) = &self.bytes else {
             fs::create_dir_all(folder_of(path))?;
-            staged(path, text.as_bytes(), None)?.persist_noclobber(path)?;
+            write_temporary(path, text.as_bytes(), None)?.persist_noclobber(path)?;
             return Ok(None);
         };
         // The file may be a link into a repository of dotfiles, and must stay one.
@@ -72,7 +72,7 @@ impl TextFile {
         if metadata.permissions().readonly() {
             return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
         }
-        let new = staged(&target, &self.encode(text), Some(&metadata))?;
+        let new = write_temporary(&target, &self.encode(text), Some(&metadata))?;
         if !private {
             new.as_file().set_permissions(metadata.permissions())?;
         }
@@ -110,7 +110,7 @@ fn read_at_most(path: &Path, most_bytes: usize) -> io::Result<Option<Vec<u8>>> {
 
 /// An earlier backup is never replaced: it may be the only copy of the original.
 fn back_up(path: &Path, bytes: &[u8], like: &Metadata) -> io::Result<PathBuf> {
-    let mut copy = staged(path, bytes, Some(like))?;
+    let mut copy = write_temporary(path, bytes, Some(like))?;
     copy.as_file().set_permissions(like.permissions())?;
     let mut backup = path.with_added_extension("bak");
     for number in 2_u32.. {
@@ -125,7 +125,11 @@ fn back_up(path: &Path, bytes: &[u8], like: &Metadata) -> io::Result<PathBuf> {
 }
 
 /// `bytes` on disk beside `path`, private to the owner of `like`, or else to the user.
-fn staged(path: &Path, bytes: &[u8], like: Option<&Metadata>) -> io::Result<NamedTempFile> {
+fn write_temporary(
+    path: &Path,
+    bytes: &[u8],
+    like: Option<&Metadata>,
+) -> io::Result<NamedTempFile> {
     let mut file = NamedTempFile::new_in(folder_of(path))?;
     file.write_all(bytes)?;
     if let Some(like) = like {

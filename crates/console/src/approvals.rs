@@ -47,7 +47,7 @@ pub(crate) async fn all(console: State, owner: Owner) -> Result {
     Ok(html(&Approvals { frame: console.frame(&owner, "approvals").await?, cards, is_inbox: true }))
 }
 
-/// Where a notice's link leads.
+/// The page of one approval, which a webhook's notice links to.
 pub(crate) async fn one(console: State, owner: Owner, Path(id): Path<String>) -> Result {
     let cards = console.cards_of(&[&id]).await?;
     if cards.is_empty() {
@@ -95,7 +95,7 @@ impl Console {
         self.cards(all).await
     }
 
-    /// Where a service has no words for a call, its tool's description stands in.
+    /// A card's headline is the call's summary, or else the start of its tool's description.
     async fn cards(&self, approvals: Vec<Approval>) -> Result<Vec<Card>> {
         let mut descriptions = HashMap::new();
         if approvals.iter().any(|approval| approval.summary.is_none()) {
@@ -148,7 +148,7 @@ impl Card {
     }
 }
 
-/// The rest of a description is advice for the model.
+/// A description's first sentence says what the tool does. The rest is advice for the model.
 fn first_sentence(text: &str) -> String {
     brief(text.split_once(". ").map_or(text, |(first, _)| first), HEADLINE_CHARS)
 }

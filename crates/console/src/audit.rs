@@ -33,8 +33,8 @@ pub(crate) async fn records(console: State, owner: Owner, uri: Uri) -> Result {
     [query.account, query.service, query.tool] =
         ["account", "service", "tool"].map(|name| fields.get(name).map(String::from));
     query.outcome = fields.parsed("outcome", str::parse)?;
-    query.since = fields.parsed("since", parse::moment)?;
-    query.until = fields.parsed("until", parse::moment)?;
+    query.since = fields.parsed("since", parse::point_in_time)?;
+    query.until = fields.parsed("until", parse::point_in_time)?;
     query.before = fields.parsed("before", str::parse)?;
     query.limit = Some(console.limits.rows);
     let mut records = console.admin(query.clone()).await?;

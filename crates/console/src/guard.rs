@@ -38,7 +38,8 @@ pub(crate) async fn protect(console: State, request: Request, next: Next) -> Res
 }
 
 fn check(console: &Console, request: &Request) -> Result<()> {
-    // The MCP routes' rule for origins trusts every local port, and no proxy: ask it about hosts.
+    // Only `Host` goes to the guard of the MCP routes. Its rule for `Origin` does not fit here:
+    // it trusts every local port, and no proxy.
     let hosts = request.headers().get_all(HOST).iter().map(|host| (HOST, host.clone()));
     if console.hosts.check(request.uri(), &hosts.collect()).is_err() {
         return Err(Problem::forbidden(
@@ -51,7 +52,8 @@ fn check(console: &Console, request: &Request) -> Result<()> {
     Err(Problem::forbidden("this request came from another site"))
 }
 
-/// A browser says where a request comes from. What says nothing still needs the form's token.
+/// A browser says where a request comes from. A request that does not say passes here, and still
+/// needs the form's token.
 fn is_same_origin(headers: &HeaderMap) -> bool {
     let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
     if let Some(site) = header("sec-fetch-site") {

@@ -147,13 +147,13 @@ pub(crate) mod filters {
 
     use authority::escape;
 
-    /// One line of text that is not ours.
+    /// Escapes one line of text from an agent or a service.
     #[askama::filter_fn]
     pub(crate) fn shown(text: impl Display, _: &dyn askama::Values) -> askama::Result<String> {
         Ok(escape(&text.to_string()).into_owned())
     }
 
-    /// Several lines of it.
+    /// Escapes such text, and keeps its line breaks.
     #[askama::filter_fn]
     pub(crate) fn shown_lines(
         text: impl Display,

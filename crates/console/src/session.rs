@@ -94,7 +94,7 @@ impl Sessions {
 }
 
 impl Console {
-    pub(crate) fn is_owners(&self, token: &str) -> Result<bool> {
+    pub(crate) fn is_owner_token(&self, token: &str) -> Result<bool> {
         Ok(self.hub.authenticate(token)?.is_some_and(|token| token.owner))
     }
 }
@@ -107,10 +107,10 @@ impl FromRequestParts<Arc<Console>> for Owner {
         console: &Arc<Console>,
     ) -> Result<Self, Response> {
         let session = console.sessions.find(&parts.headers);
-        match session.map(|session| (console.is_owners(&session.token), session)) {
+        match session.map(|session| (console.is_owner_token(&session.token), session)) {
             Some((Ok(true), session)) => Ok(Self(session)),
             Some((Err(problem), _)) => Err(problem.into_response()),
-            Some((Ok(false), _)) | None => Err(sign_in::demand(parts)),
+            Some((Ok(false), _)) | None => Err(sign_in::ask_to_sign_in(parts)),
         }
     }
 }

@@ -26,17 +26,17 @@ pub(crate) async fn form(uri: Uri) -> Response {
 }
 
 /// The answer to a request without a session: the form, which then leads to what was asked for.
-pub(crate) fn demand(request: &Parts) -> Response {
+pub(crate) fn ask_to_sign_in(request: &Parts) -> Response {
     let asked_for = request.uri.path_and_query().map_or("/", |path| path.as_str());
     let form = html(&SignIn { next: own_path(asked_for), was_refused: false });
-    let is_front_door = request.method.is_safe() && request.uri.path() == "/";
-    if is_front_door { form } else { (StatusCode::UNAUTHORIZED, form).into_response() }
+    let is_start_page = request.method.is_safe() && request.uri.path() == "/";
+    if is_start_page { form } else { (StatusCode::UNAUTHORIZED, form).into_response() }
 }
 
 pub(crate) async fn sign_in(console: State, headers: HeaderMap, body: Body) -> Result {
     let fields = Fields::read(body, console.limits).await?;
     let (token, next) = (fields.text("token"), own_path(fields.text("next")));
-    if !console.is_owners(token)? {
+    if !console.is_owner_token(token)? {
         let form = html(&SignIn { next, was_refused: true });
         return Ok((StatusCode::UNAUTHORIZED, form).into_response());
     }
@@ -49,7 +49,8 @@ pub(crate) async fn sign_out(console: State, headers: HeaderMap, action: Action)
     ([(SET_COOKIE, cookie)], Redirect::to("/")).into_response()
 }
 
-/// A proxy on the same machine needs no flag, but the browser tells of its TLS.
+/// Whether the browser uses TLS. A proxy on the same machine needs no `--behind-proxy`, so then
+/// only the browser's `Origin` shows it.
 fn is_secure(console: &Console, headers: &HeaderMap) -> bool {
     console.has_tls || headers.get(ORIGIN).is_some_and(|it| it.as_bytes().starts_with(b"https:"))
 }

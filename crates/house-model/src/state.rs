@@ -11,8 +11,8 @@ use crate::{Account, Change, Service};
 
 /// Every service and account, each under its slug.
 ///
-/// With serde it is `{services, accounts}`, the two lists of the admin tools. A built-in service
-/// is nobody's declaration, so reading skips it.
+/// With serde it is `{services, accounts}`, the two lists of the admin tools. No owner
+/// declares a built-in service, so reading skips it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct State {
     /// The services.

@@ -80,7 +80,8 @@ impl App {
         Ok(self.remote_admin.get_or_try_init(connect).await?.send(request).await?)
     }
 
-    /// The hub that `--hub` names. The token is no flag, since others can read a command line.
+    /// The hub that `--hub` names. Its token comes from the environment, since other users can
+    /// read a command line.
     pub(crate) fn remote(&self) -> Result<Remote> {
         let url = self.options.hub.as_ref();
         let url = url.ok_or_else(|| Failure::usage("this command needs `--hub URL`"))?;
@@ -108,7 +109,8 @@ impl App {
         Ok(self.hub.get_or_init(|| hub))
     }
 
-    /// The identity behind `--as`. A miss is most often the wrong store, so the error names it.
+    /// The identity behind `--as`. An unknown account most often means the wrong store, so the
+    /// error names the store.
     pub(crate) fn caller(&self, account: &str) -> Result<Caller> {
         let folder = self.data_dir()?;
         self.hub()?.caller(account).map_err(|error| {

@@ -56,7 +56,7 @@ impl Failure {
     }
 }
 
-/// A failure of which all has been said.
+/// An error that was already printed; only the exit code remains.
 impl From<Exit> for Failure {
     fn from(exit: Exit) -> Self {
         Self { exit, message: None, help: None }

@@ -20,7 +20,7 @@ use crate::output::{self, style};
 /// The file that `diff` and `apply` read unless told another.
 pub(crate) const DEFAULT: &str = "housekey.yaml";
 
-/// A file that parses.
+/// A `housekey.yaml` that has been read and parsed.
 pub(crate) struct File {
     name: String,
     config: Config,
@@ -28,7 +28,7 @@ pub(crate) struct File {
 
 /// `-f FILE` on the commands that use the store rather than change it.
 #[derive(clap::Args)]
-pub(crate) struct Seed {
+pub(crate) struct FileOption {
     /// Apply this file if the store is empty; stop if the store differs from it
     #[arg(short, long, value_name = "FILE")]
     file: Option<PathBuf>,
@@ -63,7 +63,7 @@ impl File {
     }
 
     /// Prints the plan's warnings and errors, and fails if there is an error.
-    pub(crate) fn review(&self, plan: &Plan) -> Result {
+    pub(crate) fn report_problems(&self, plan: &Plan) -> Result {
         note_diagnostics(&plan.warnings, &self.name);
         note_diagnostics(&plan.errors, &self.name);
         if plan.errors.is_empty() {
@@ -74,16 +74,16 @@ impl File {
     }
 }
 
-impl Seed {
+impl FileOption {
     /// Returns once the store matches the file. Only an empty store is ever changed for that, so
     /// whoever can edit the file cannot grant themselves access by restarting a server.
-    pub(crate) async fn settle(&self, app: &App) -> Result {
+    pub(crate) async fn ensure_applied(&self, app: &App) -> Result {
         let Some(path) = &self.file else { return Ok(()) };
         let file = File::read(app, path)?;
-        let current = stored(app).await?;
+        let current = stored_state(app).await?;
         let mut plan = file.plan(&current.state);
         if current.state.is_empty() || !plan.errors.is_empty() {
-            file.review(&plan)?;
+            file.report_problems(&plan)?;
         }
         if current.state.is_empty() && !plan.steps.is_empty() {
             let Err(failure) = apply(app, &plan, &current).await else {
@@ -91,7 +91,7 @@ impl Seed {
                 return Ok(());
             };
             // Clients often start several servers at once, and one of them comes first.
-            let latest = stored(app).await?;
+            let latest = stored_state(app).await?;
             if latest.revision == current.revision {
                 return Err(failure);
             }
@@ -107,11 +107,11 @@ impl Seed {
     }
 }
 
-pub(crate) async fn stored(app: &App) -> Result<StoredState> {
+pub(crate) async fn stored_state(app: &App) -> Result<StoredState> {
     app.admin(GetState {}).await
 }
 
-/// Hands a plan's steps to the hub as they are. It refuses them if the store has left `basis`.
+/// Sends a plan's steps to the hub, which refuses them if the state is no longer `basis`.
 pub(crate) async fn apply(app: &App, plan: &Plan, basis: &StoredState) -> Result<Applied> {
     app.admin(Apply { steps: steps_of(plan), revision: basis.revision }).await
 }
@@ -121,8 +121,7 @@ pub(crate) fn steps_of(plan: &Plan) -> Vec<Step> {
     plan.steps.iter().map(|step| Step::from(&step.change)).collect()
 }
 
-/// The folder that the file's paths start from. A pipe has none, so there it is the current one.
-/// The roles in a file that holds nothing else.
+/// Reads the file of `tunnel --roles`, which holds roles and nothing else.
 pub(crate) fn read_roles(app: &App, path: &Path) -> Result<authority::DeclaredRoles> {
     let name = path.display().to_string();
     let unreadable = |cause| Failure::usage(format!("cannot read `{name}`: {cause}"));
@@ -133,7 +132,7 @@ pub(crate) fn read_roles(app: &App, path: &Path) -> Result<authority::DeclaredRo
     })
 }
 
-/// One byte more than the limit, so that the parser sees a file that is over it.
+/// Reads one byte more than the limit, so that the parser sees a file that is over it.
 fn read_bounded(app: &App, path: &Path) -> io::Result<Vec<u8>> {
     let most = (app.limits.file.file_bytes as u64).saturating_add(1);
     let mut bytes = Vec::new();
@@ -141,6 +140,7 @@ fn read_bounded(app: &App, path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The folder that the file's paths start from. A pipe has none, so there it is the current one.
 fn folder_of(path: &Path) -> io::Result<PathBuf> {
     let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
     let is_stream = !path.is_file() || path.starts_with("/dev");

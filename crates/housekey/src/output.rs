@@ -44,7 +44,7 @@ pub(crate) fn json_line(value: &impl Serialize) -> Result {
     write_lines(io::stdout().lock(), &escape_lines(&text))
 }
 
-/// Prints styled text on stderr, if anybody is listening.
+/// Prints styled text on stderr. A failure to write is ignored.
 pub(crate) fn note(text: impl Display) {
     let _ = write_lines(anstream::stderr().lock(), &text.to_string());
 }

@@ -19,7 +19,7 @@ pub(crate) async fn ask(question: &str) -> Result<Option<String>> {
     let reading = tokio::task::spawn_blocking(|| io::stdin().lines().next().transpose());
     let line = signal::unless_stopped(reading).await;
     if !matches!(line, Ok(Ok(Ok(Some(_))))) {
-        // Nobody pressed Enter, so the question's line is still open.
+        // Nobody pressed Enter, so the cursor is still on the question's line.
         let _ = writeln!(io::stderr());
     }
     let line = line?.map_err(Failure::new)?;

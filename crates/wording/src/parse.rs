@@ -31,7 +31,7 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 }
 
 /// A span before now, a time with its offset, or a date or time in the machine's zone.
-pub fn moment(text: &str) -> Result<Time, String> {
+pub fn point_in_time(text: &str) -> Result<Time, String> {
     let ago = || duration(text).ok().map(|span| Time::now().minus(span));
     let local = || {
         let zoned = text.parse::<DateTime>().ok()?.to_zoned(TimeZone::system()).ok()?;

@@ -14,7 +14,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
-use super::secrets::{Vault, reference};
+use super::secrets::{FoundSecrets, reference};
 use super::variables::{Answers, Variables};
 use super::{Draft, slug};
 use crate::{Entry, TextFile};
@@ -24,8 +24,9 @@ const MOST_ENV_FILE_BYTES: usize = 1 << 20;
 /// The error is why it cannot be imported.
 pub(super) fn from_entry(entry: &Entry, answers: &Answers) -> Result<Draft, String> {
     let variables = Variables { entry, answers };
-    let mut importer = Importer { entry, variables, vault: Vault::default(), notes: Vec::new() };
-    importer.vault.reserved = referenced(entry);
+    let mut importer =
+        Importer { entry, variables, secrets: FoundSecrets::default(), notes: Vec::new() };
+    importer.secrets.reserved = referenced(entry);
     let url = ["url", "serverUrl", "httpUrl"].into_iter().find_map(|key| entry.field(key));
     let kind = match (entry.field("command"), url, entry.field("type").and_then(Value::as_str)) {
         (_, _, Some("ws")) => return Err("Housekey does not call servers over WebSocket".into()),
@@ -41,10 +42,10 @@ pub(super) fn from_entry(entry: &Entry, answers: &Answers) -> Result<Draft, Stri
     }
     let number = |key| text(key, entry.field(key)?).ok()?.trim().parse::<f64>().ok();
     let timeout = number("tool_timeout_sec").map(|seconds| seconds * 1e3).or(number("timeout"));
-    // A small `timeout` is another client's seconds, and means nothing to those that we read.
+    // A `timeout` under 1000 was written in seconds for some other client. Ours ignore it.
     service.timeout_ms = timeout.filter(|ms| (1e3..=864e5).contains(ms)).map(|ms| ms as u64);
 
-    let Importer { vault: Vault { stored, missing, .. }, notes, .. } = importer;
+    let Importer { secrets: FoundSecrets { stored, missing, .. }, notes, .. } = importer;
     Ok(Draft {
         entry: entry.clone(),
         service,
@@ -59,7 +60,7 @@ pub(super) fn from_entry(entry: &Entry, answers: &Answers) -> Result<Draft, Stri
 struct Importer<'a> {
     entry: &'a Entry,
     variables: Variables<'a>,
-    vault: Vault,
+    secrets: FoundSecrets,
     notes: Vec<String>,
 }
 
@@ -71,15 +72,17 @@ impl Importer<'_> {
             variables.insert(name.clone(), reference(&name));
         }
         variables.extend(self.table("env")?);
-        self.vault.reserved.extend(variables.keys().cloned());
+        self.secrets.reserved.extend(variables.keys().cloned());
         for (name, value) in variables {
-            let value = self.variables.in_value(&value, &mut self.vault)?;
-            stdio.env.extend(self.vault.variable(&name, &value).map(|kept| (name, kept)));
+            let value = self.variables.in_value(&value, &mut self.secrets)?;
+            if let Some(kept) = self.secrets.variable(&name, &value) {
+                stdio.env.insert(name, kept);
+            }
         }
 
-        let mut words = vec![self.variables.in_value(program.trim(), &mut self.vault)?];
+        let mut words = vec![self.variables.in_value(program.trim(), &mut self.secrets)?];
         for argument in self.list("args")? {
-            words.push(self.variables.in_argument(&argument, &mut self.vault)?);
+            words.push(self.variables.in_argument(&argument, &mut self.secrets)?);
         }
         // Cursor takes a whole line for `command`.
         if let [line] = words.as_slice()
@@ -88,7 +91,7 @@ impl Importer<'_> {
         {
             words = line.split_whitespace().map(str::to_owned).collect();
         }
-        stdio.command = self.vault.command(&words);
+        stdio.command = self.secrets.command(&words);
 
         let project = self.entry.file.project.clone().filter(|folder| folder.is_dir());
         stdio.cwd = self.path("cwd")?.or(project).map(|path| path.display().to_string());
@@ -96,7 +99,7 @@ impl Importer<'_> {
     }
 
     fn proxy(&mut self, url: &str) -> Result<ProxySettings, String> {
-        let mut url = self.variables.in_value(url.trim(), &mut self.vault)?;
+        let mut url = self.variables.in_value(url.trim(), &mut self.secrets)?;
         // The origin must be in the file: it decides where the credentials go.
         if Url::parse(&url).is_err() && house_tools::env::names(&url).next().is_some() {
             url = self.resolve(&url).map_err(|name| format!("its URL needs `{name}` to be set"))?;
@@ -128,23 +131,24 @@ impl Importer<'_> {
         }
 
         let mut proxy = ProxySettings::default();
-        proxy.endpoint = self.vault.url(url.split('#').next().unwrap_or_default());
+        proxy.endpoint = self.secrets.url(url.split('#').next().unwrap_or_default());
         Ok(proxy)
     }
 
-    /// The file has no place for headers, so their variables are read now.
+    /// Stores a header as a secret. `housekey.yaml` has no place for headers, so the variables in one
+    /// are read now.
     fn header(&mut self, name: String, value: &str) -> Result<(), String> {
-        let mut inputs = Vault::default();
+        let mut inputs = FoundSecrets::default();
         let template = self.variables.in_value(value, &mut inputs)?;
         let lookup = |name: &str| inputs.stored.get(name).cloned().or_else(|| env::var(name).ok());
         match house_tools::env::expand(&template, lookup) {
             Ok(value) if value.trim().is_empty() => {}
-            Ok(value) => drop(self.vault.stored.insert(name, value.trim().to_owned())),
+            Ok(value) => drop(self.secrets.stored.insert(name, value.trim().to_owned())),
             Err(unset) => {
                 if inputs.missing.is_empty() {
                     self.notes.push(format!("its header {name} is left out, as {unset}"));
                 }
-                self.vault.missing.insert(name);
+                self.secrets.missing.insert(name);
             }
         }
         Ok(())
@@ -162,7 +166,7 @@ impl Importer<'_> {
 
     fn path(&mut self, key: &str) -> Result<Option<PathBuf>, String> {
         let Some(value) = self.entry.field(key) else { return Ok(None) };
-        let path = self.variables.in_value(&text(key, value)?, &mut self.vault)?;
+        let path = self.variables.in_value(&text(key, value)?, &mut self.secrets)?;
         let path = self.resolve(&path).map_err(|name| format!("its `{key}` needs `{name}` set"))?;
         let (base, path) = match path.strip_prefix("~/") {
             Some(rest) => (env::home_dir(), rest),
@@ -173,7 +177,7 @@ impl Importer<'_> {
 
     /// The error is the variable that has no value.
     fn resolve(&self, text: &str) -> Result<String, String> {
-        let lookup = |name: &str| self.vault.stored.get(name).cloned().or(env::var(name).ok());
+        let lookup = |name: &str| self.secrets.stored.get(name).cloned().or(env::var(name).ok());
         house_tools::env::expand(text, lookup).map_err(|unset| unset.name().to_owned())
     }
 
@@ -191,7 +195,8 @@ impl Importer<'_> {
     }
 }
 
-/// A stored secret hides the variable of the same name, so none may be named like these.
+/// The variables that `entry` refers to. A stored secret would hide a variable of the same name, so
+/// no secret may take one of these names.
 fn referenced(entry: &Entry) -> BTreeSet<String> {
     let name = |after: &str| {
         let after = after.strip_prefix("env:").unwrap_or(after);

@@ -24,14 +24,14 @@ const TOKEN_PREFIXES: &[&str] = &[
 
 /// One service's secrets. Each method returns text that is fit for the file.
 #[derive(Default)]
-pub(super) struct Vault {
+pub(super) struct FoundSecrets {
     pub(super) stored: BTreeMap<String, String>,
     pub(super) missing: BTreeSet<String>,
     /// The variables that the entry sets or refers to, whose names no other secret may take.
     pub(super) reserved: BTreeSet<String>,
 }
 
-impl Vault {
+impl FoundSecrets {
     /// `None` if the value went to the store, from where it reaches the server under its name.
     pub(super) fn variable(&mut self, name: &str, value: &str) -> Option<String> {
         if is_harmless(name, value) {
@@ -122,8 +122,13 @@ impl Vault {
     fn hide(&mut self, name: &str, text: &str) -> String {
         let mut hide_piece = |piece: &str| {
             let word = piece.trim_matches(|c: char| !c.is_alphanumeric());
-            let is_glue = piece.len() < text.len() && matches!(word, "" | "Bearer" | "Basic");
-            if is_glue || piece.is_empty() { piece.to_owned() } else { self.store(name, piece) }
+            let is_only_framing =
+                piece.len() < text.len() && matches!(word, "" | "Bearer" | "Basic");
+            if is_only_framing || piece.is_empty() {
+                piece.to_owned()
+            } else {
+                self.store(name, piece)
+            }
         };
         let (mut out, mut rest) = (String::new(), text);
         for reference in env::names(text).map(reference) {
@@ -231,10 +236,10 @@ fn is_option_with_setting(text: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn scrubbed(line: &str) -> (Vec<String>, Vec<String>, Vault) {
+    fn scrubbed(line: &str) -> (Vec<String>, Vec<String>, FoundSecrets) {
         let words: Vec<_> = line.split('|').map(str::to_owned).collect();
-        let mut vault = Vault::default();
-        (vault.command(&words), words, vault)
+        let mut secrets = FoundSecrets::default();
+        (secrets.command(&words), words, secrets)
     }
 
     #[test]
@@ -262,10 +267,10 @@ mod tests {
             "server|hunter2-550e8400-e29b-41d4-a716-446655440000",
             "server|--token|hunter2-${env:SUFFIX}",
         ] {
-            let (kept, words, vault) = scrubbed(line);
+            let (kept, words, secrets) = scrubbed(line);
             assert!(!kept.concat().contains("hunter2"), "{kept:?}");
             let lookup =
-                |name: &str| Some(vault.stored.get(name).cloned().unwrap_or(reference(name)));
+                |name: &str| Some(secrets.stored.get(name).cloned().unwrap_or(reference(name)));
             let restored: Vec<_> = kept.iter().map(|w| env::expand(w, lookup).unwrap()).collect();
             assert_eq!(restored, words);
         }
@@ -305,7 +310,11 @@ mod tests {
             ("DB_HOST", "app:pw@db", false),
             ("SLACK_WEBHOOK", "https://a.example/abc", false),
         ] {
-            assert_eq!(Vault::default().variable(name, value).is_some(), stays, "{name}={value}");
+            assert_eq!(
+                FoundSecrets::default().variable(name, value).is_some(),
+                stays,
+                "{name}={value}"
+            );
         }
     }
 }

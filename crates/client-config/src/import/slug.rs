@@ -15,7 +15,7 @@ pub(super) fn of(name: &str) -> String {
 }
 
 /// `wanted`, or the first of `wanted-2`, `wanted-3`... that may be used.
-pub(super) fn free(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+pub(super) fn first_unused(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let mut slug = wanted.to_owned();
     for number in 2.. {
         if !is_taken(&slug) && !authority::is_reserved(&slug) {

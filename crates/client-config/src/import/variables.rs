@@ -9,7 +9,7 @@ use std::path::{MAIN_SEPARATOR_STR, Path};
 
 use serde_json::Value;
 
-use super::secrets::{Vault, reference};
+use super::secrets::{FoundSecrets, reference};
 use crate::{Client, Entry};
 
 /// What the user typed for VS Code's `${input:id}`, which the editor keeps to itself.
@@ -47,29 +47,39 @@ pub(super) struct Variables<'a> {
 }
 
 impl Variables<'_> {
-    pub(super) fn in_value(&self, text: &str, vault: &mut Vault) -> Result<String, String> {
-        self.translate(text, vault, |_| true)
+    pub(super) fn in_value(
+        &self,
+        text: &str,
+        secrets: &mut FoundSecrets,
+    ) -> Result<String, String> {
+        self.translate(text, secrets, |_| true)
     }
 
-    /// In an argument, `${NAME}` may be the program's own to expand, as with `sh -c`. It is where
-    /// the client expands nothing, and where the entry itself sets the variable.
-    pub(super) fn in_argument(&self, text: &str, vault: &mut Vault) -> Result<String, String> {
+    /// In an argument, `${NAME}` may be for the program to expand, as with `sh -c`. So it is left
+    /// alone if the client expands nothing, or if the entry itself sets that variable.
+    pub(super) fn in_argument(
+        &self,
+        text: &str,
+        secrets: &mut FoundSecrets,
+    ) -> Result<String, String> {
         let expands = !matches!(self.entry.file.client, Client::ClaudeDesktop | Client::Codex);
         let own = self.entry.field("env");
-        self.translate(text, vault, |name| expands && own.is_none_or(|env| env.get(name).is_none()))
+        self.translate(text, secrets, |name| {
+            expands && own.is_none_or(|env| env.get(name).is_none())
+        })
     }
 
     fn translate(
         &self,
         mut rest: &str,
-        vault: &mut Vault,
-        is_clients: impl Fn(&str) -> bool,
+        secrets: &mut FoundSecrets,
+        client_expands: impl Fn(&str) -> bool,
     ) -> Result<String, String> {
         let mut out = String::new();
         while let Some((before, (inner, after))) =
             rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
         {
-            let value = self.value_of(inner, vault, &is_clients)?;
+            let value = self.value_of(inner, secrets, &client_expands)?;
             out.extend([before, &value.unwrap_or_else(|| format!("${{{inner}}}"))]);
             rest = after;
         }
@@ -79,8 +89,8 @@ impl Variables<'_> {
     fn value_of(
         &self,
         inner: &str,
-        vault: &mut Vault,
-        is_clients: impl Fn(&str) -> bool,
+        secrets: &mut FoundSecrets,
+        client_expands: impl Fn(&str) -> bool,
     ) -> Result<Option<String>, String> {
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let workspace = || self.entry.file.project.clone().or_else(|| env::current_dir().ok());
@@ -93,7 +103,7 @@ impl Variables<'_> {
             ("pathSeparator" | "/", _) => Some(MAIN_SEPARATOR_STR.to_owned()),
             (_, Some(("input", id))) => Some(match input_field(self.entry, id, "default") {
                 Some(default) => default.to_owned(),
-                None => vault.input(id, self.answers.0.get(id).filter(|text| !text.is_empty())),
+                None => secrets.input(id, self.answers.0.get(id).filter(|text| !text.is_empty())),
             }),
             (_, Some((kind @ ("command" | "config" | "workspaceFolder"), _))) => {
                 return Err(format!("only the editor knows the value of its `${{{kind}:…}}`"));
@@ -103,7 +113,7 @@ impl Variables<'_> {
                 let (name, default) = inner.split_once(":-").unzip();
                 let name = name.unwrap_or(inner);
                 match default {
-                    _ if !is_name(name) || !is_clients(name) => None,
+                    _ if !is_name(name) || !client_expands(name) => None,
                     Some(default) if env::var_os(name).is_none_or(|set| set.is_empty()) => {
                         Some(default.to_owned())
                     }

@@ -54,7 +54,7 @@ impl Args {
 /// Plans the file, shows the plan, asks, and applies it.
 pub(crate) async fn apply_file(app: &App, path: &Path, consent: Consent) -> Result {
     let file = File::read(app, path)?;
-    let stored = file::stored(app).await?;
+    let stored = file::stored_state(app).await?;
     let plan = file.plan(&stored.state);
     let preview = Preview::of_store(app, &stored.state, &plan).await?;
     if !app.options.json {
@@ -64,7 +64,7 @@ pub(crate) async fn apply_file(app: &App, path: &Path, consent: Consent) -> Resu
     }
 
     let outcome = async {
-        file.review(&plan)?;
+        file.report_problems(&plan)?;
         if !plan.steps.is_empty() {
             consent.obtain(&plan).await?;
             file::apply(app, &plan, &stored).await?;

@@ -44,11 +44,11 @@ pub(crate) struct Args {
     outcome: Option<Outcome>,
 
     /// Only those from this time on: 2h, 7d, 2026-01-31 or 2026-01-31T08:00
-    #[arg(long, value_name = "TIME", value_parser = parse::moment)]
+    #[arg(long, value_name = "TIME", value_parser = parse::point_in_time)]
     since: Option<Time>,
 
     /// Only those before this time
-    #[arg(long, value_name = "TIME", value_parser = parse::moment)]
+    #[arg(long, value_name = "TIME", value_parser = parse::point_in_time)]
     until: Option<Time>,
 
     /// Only the last so many [default: 50 on a terminal, else all]
@@ -101,10 +101,11 @@ impl Args {
                 output::print(&self.render(&page))?;
             }
             after = page.last().map_or(after, |record| record.id);
-            match (page.is_empty(), self.follow) {
-                (false, _) => {}
-                (true, true) => tokio::time::sleep(FOLLOW_INTERVAL).await,
-                (true, false) => return Ok(()),
+            if page.is_empty() {
+                if !self.follow {
+                    return Ok(());
+                }
+                tokio::time::sleep(FOLLOW_INTERVAL).await;
             }
         }
     }
@@ -152,7 +153,9 @@ impl Args {
         let mut lines = Vec::new();
         for (line, record) in output::table(rows).into_iter().zip(records) {
             lines.push(line);
-            lines.extend(self.verbose.then(|| details(record)).into_iter().flatten());
+            if self.verbose {
+                lines.extend(details(record));
+            }
         }
         lines.join("\n")
     }

@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 
 use crate::app::App;
 use crate::failure::{Exit, Failure, Result};
-use crate::file::Seed;
+use crate::file::FileOption;
 use crate::output::{self, style};
 use crate::signal;
 
@@ -23,7 +23,7 @@ pub(crate) struct Args {
     request: Request,
 
     #[command(flatten)]
-    seed: Seed,
+    file: FileOption,
 }
 
 /// A call, as `call` and `explain` take it.
@@ -45,7 +45,7 @@ impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         let arguments = Value::Object(self.request.arguments()?.unwrap_or_default());
         let Request { account, tool, .. } = &self.request;
-        self.seed.settle(app).await?;
+        self.file.ensure_applied(app).await?;
         let caller = app.caller(account)?;
         let call = app.hub()?.call(&caller, tool, arguments, progress_notes());
         let answer = signal::unless_stopped(call).await?;
@@ -59,7 +59,7 @@ impl Args {
         if !result.is_error() {
             return output::verbatim(&render(&result));
         }
-        // The result's own text is written for a model.
+        // The result's own text is written for a model, so a person gets other advice.
         if let Some(id) = result.meta("housekey/approval").and_then(|it| it.get("id")?.as_str()) {
             let approve = app.suggest(&format!("approve {id}"));
             return Err(Failure::new("the call needs your approval, and has not run")

@@ -65,8 +65,8 @@ impl Args {
         app.show(&report, |report| self.render(report))
     }
 
-    /// A client starts its servers in a folder and an environment of its own, so nothing is left
-    /// to either.
+    /// A client starts its servers in a folder and an environment of its own, so the entry
+    /// names the store and the key by their absolute paths.
     async fn in_process(
         &self,
         app: &App,
@@ -75,7 +75,7 @@ impl Args {
         program: String,
     ) -> Result<Report> {
         let account = &self.account;
-        if !file::stored(app).await?.state.accounts.contains_key(account) {
+        if !file::stored_state(app).await?.state.accounts.contains_key(account) {
             let (warning, apply) = (style::caution("warning"), app.suggest("apply"));
             let advice = style::plain(format!("declare it in the file and run {apply}"));
             output::note(format!("{warning}: the store has no account `{account}`: {advice}"));
@@ -136,9 +136,12 @@ impl Args {
         } else {
             format!("{file} has Housekey as {account} already.")
         }];
-        lines.extend(report.backup.iter().map(|b| format!("The old file is {}.", style::plain(b))));
-        let issued = |id| format!("The file now holds the new token {}.", style::plain(id));
-        lines.extend(report.token_id.iter().map(issued));
+        if let Some(backup) = &report.backup {
+            lines.push(format!("The old file is {}.", style::plain(backup)));
+        }
+        if let Some(id) = &report.token_id {
+            lines.push(format!("The file now holds the new token {}.", style::plain(id)));
+        }
         if !report.bypassing.is_empty() {
             let warning = "These entries bypass Housekey, with no grants, approvals or audit:";
             lines.push(format!("\n{}", style::caution(warning)));
@@ -170,12 +173,15 @@ fn edit(target: &ClientFile, old: &TextFile, launch: &Launch) -> Result<Report> 
     let text = client_config::with_housekey(target, &old.text, launch)
         .map_err(|why| Failure::usage(cannot_edit(target, why)).help("the file is as it was"))?;
     let changed = text != old.text;
-    let backup = changed.then(|| old.replace(&target.path, &text, launch.token.is_some()));
-    let backup = backup.transpose().map_err(|cause| Failure::new(cannot_edit(target, cause)))?;
+    let mut backup = None;
+    if changed {
+        let replaced = old.replace(&target.path, &text, launch.token.is_some());
+        backup = replaced.map_err(|cause| Failure::new(cannot_edit(target, cause)))?;
+    }
     Ok(Report {
         file: target.path.display().to_string(),
         changed,
-        backup: backup.flatten().map(|path| path.display().to_string()),
+        backup: backup.map(|path| path.display().to_string()),
         token_id: None,
         bypassing: Vec::new(),
     })
@@ -185,7 +191,8 @@ fn cannot_edit(target: &ClientFile, why: impl Display) -> String {
     format!("cannot edit `{}`: {why}", target.path.display())
 }
 
-/// From `target`, and from the other files that its client reads here.
+/// The servers that the client still reaches directly: those in `target`, and in the other files
+/// that it reads in `folder`.
 fn bypassing(app: &App, target: &ClientFile, folder: &Path) -> Vec<Bypass> {
     let others = target.client.files(folder).filter(|file| file.path != target.path);
     let read = |file: ClientFile| {

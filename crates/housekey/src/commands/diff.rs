@@ -30,7 +30,7 @@ impl Args {
         let file = File::read(app, &self.file)?;
         let state = match &self.state {
             Some(path) => read_state(path)?,
-            None => file::stored(app).await?.state,
+            None => file::stored_state(app).await?.state,
         };
         let plan = file.plan(&state);
         let preview = match self.state {
@@ -38,7 +38,7 @@ impl Args {
             None => Preview::of_store(app, &state, &plan).await?,
         };
         app.show(&preview, Preview::render)?;
-        file.review(&plan)
+        file.report_problems(&plan)
     }
 }
 

@@ -36,7 +36,9 @@ fn render(explanation: &Explanation) -> String {
     };
     let mut lines =
         vec![format!("{} calls {}: {decision}", style::bold(account), style::bold(tool))];
-    lines.extend(summary.iter().map(|summary| detail("to", style::bold(summary))));
+    if let Some(summary) = summary {
+        lines.push(detail("to", style::bold(summary)));
+    }
     if let (Some(risk), Some(capability)) = (risk, capability) {
         lines
             .push(detail("risk", format!("{} ({})", style::risk(*risk), style::plain(capability))));

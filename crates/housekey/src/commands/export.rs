@@ -9,6 +9,6 @@ use crate::file;
 use crate::output;
 
 pub(super) async fn run(app: &App) -> Result {
-    let state = file::stored(app).await?.state;
+    let state = file::stored_state(app).await?.state;
     if app.options.json { output::json(&state) } else { output::verbatim(&planner::export(&state)) }
 }

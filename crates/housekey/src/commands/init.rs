@@ -51,7 +51,7 @@ impl Args {
         let mut import = Import::default();
         let entries = self.entries(app, &mut import)?;
         let client = entries.first().map_or(Client::ClaudeCode, |entry| entry.file.client);
-        let stored = file::stored(app).await?.state;
+        let stored = file::stored_state(app).await?.state;
         for entry in entries {
             import::ask_for_inputs(&mut import, &entry).await?;
             import.add(&entry, &stored);
@@ -81,7 +81,7 @@ impl Args {
         })
     }
 
-    /// Before any server is started or any secret stored.
+    /// Checks that the file can be written, before any server is started or any secret stored.
     fn check_target(&self) -> Result {
         if self.file.symlink_metadata().is_ok() {
             let message = format!("`{}` exists already", self.file.display());
@@ -96,7 +96,7 @@ impl Args {
         Failure::new(format!("cannot write `{}`: {cause}", self.file.display()))
     }
 
-    /// A file that was asked for must be readable. One that was only found is reported and passed.
+    /// A file that was asked for must be readable. One that was only found is reported and skipped.
     fn entries(&self, app: &App, import: &mut Import) -> Result<Vec<Entry>> {
         let read = |file: &ClientFile| {
             let text = TextFile::read(&file.path, app.limits.client_file_bytes);
@@ -109,7 +109,9 @@ impl Args {
             let file = ClientFile::at(path::absolute(path).map_err(|e| refuse(e.to_string()))?);
             match read(&file).map_err(refuse)? {
                 None => return Err(refuse("there is no such file".to_owned())),
-                Some(none) if none.is_empty() => import.skip_file(file.path, "it lists no server"),
+                Some(listed) if listed.is_empty() => {
+                    import.skip_file(file.path, "it lists no server")
+                }
                 Some(listed) => entries.extend(listed),
             }
         }
@@ -133,11 +135,13 @@ impl Args {
         }];
         for draft in &import.drafts {
             let mut facts = vec![format!("from {}", draft.entry.file.origin())];
-            facts.extend(
-                draft
-                    .tools
-                    .map(|t| format!("{} of {} read-only", t.read_only, count(t.all, "tool"))),
-            );
+            if let Some(tools) = draft.tools {
+                facts.push(format!(
+                    "{} of {} read-only",
+                    tools.read_only,
+                    count(tools.all, "tool")
+                ));
+            }
             if !draft.secrets.is_empty() {
                 facts.push(format!("{} stored", count(draft.secrets.len(), "secret")));
             }
@@ -146,10 +150,13 @@ impl Args {
                 style::bold(&draft.service.slug),
                 style::plain(facts.join(", "))
             ));
-            let failure = draft.failure.iter().map(|why| format!("every tool will ask: {why}"));
-            lines.extend(
-                failure.chain(draft.advice()).map(|n| format!("    {}", style::caution(n))),
-            );
+            if let Some(why) = &draft.failure {
+                lines
+                    .push(format!("    {}", style::caution(format!("every tool will ask: {why}"))));
+            }
+            for note in draft.advice() {
+                lines.push(format!("    {}", style::caution(note)));
+            }
         }
         for skipped in &import.skipped {
             let what =
@@ -176,7 +183,7 @@ impl Args {
     }
 }
 
-/// A value that the store refuses is left for the user to supply.
+/// A value that the hub refuses is left for the user to supply. Any other error stops `init`.
 async fn store_secrets(app: &App, draft: &mut Draft) -> Result {
     let origin = match &draft.service.kind {
         Kind::Proxy(proxy) => Some(proxy.endpoint.clone()),

@@ -87,7 +87,8 @@ impl Logout {
     }
 }
 
-/// The end of input is no answer: the browser may still come.
+/// The address that the user pastes. At the end of input it waits on, since the redirect may still
+/// arrive from the browser.
 async fn pasted() -> Result<String> {
     while let Some(line) = prompt::ask("Paste that page's address here:").await? {
         if !line.trim().is_empty() {
@@ -101,14 +102,15 @@ fn browser() -> Option<OsString> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
     let is_remote = variable("SSH_CONNECTION").is_some();
     let has_display = variable("DISPLAY").or_else(|| variable("WAYLAND_DISPLAY")).is_some();
-    let opener = match cfg!(target_os = "macos") {
-        true => (!is_remote).then_some("open"),
-        false => has_display.then_some("xdg-open"),
+    let opener = if cfg!(target_os = "macos") {
+        (!is_remote).then_some("open")
+    } else {
+        has_display.then_some("xdg-open")
     };
     variable("BROWSER").or_else(|| opener.filter(|_| prompt::has_terminal()).map(OsString::from))
 }
 
-/// A failure is no error, since the address has been printed.
+/// Starts the browser. A failure is ignored, since the address has been printed.
 fn open(program: OsString, url: &str) {
     let mut command = Command::new(program);
     command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());

@@ -96,7 +96,7 @@ pub(super) async fn read_value(name: &str) -> Result<String> {
             return Err(Failure::usage("the value on stdin is too large for a secret"));
         }
     }
-    // `echo` and editors add these, and no credential means them.
+    // `echo` and editors add a byte-order mark or a line break, which no credential has.
     let value = without_bom(&text).trim_end_matches(['\r', '\n']);
     if value.is_empty() {
         return Err(Failure::usage("the value on stdin is empty"));

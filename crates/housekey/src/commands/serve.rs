@@ -10,7 +10,7 @@ use mcp_core::{Caller, Server};
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
-use crate::file::Seed;
+use crate::file::FileOption;
 use crate::output::{self, style};
 use crate::{prompt, signal};
 
@@ -29,13 +29,13 @@ pub(crate) struct Args {
     http: listen::Options,
 
     #[command(flatten)]
-    seed: Seed,
+    file: FileOption,
 }
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         let hub = app.hub()?;
-        self.seed.settle(app).await?;
+        self.file.ensure_applied(app).await?;
         if let Some(address) = &self.address {
             return self.http.serve(app, address).await;
         }

@@ -32,9 +32,12 @@ fn render(services: &[ServiceStatus]) -> String {
     let mut lines = Vec::new();
     for (row, service) in output::table(rows).into_iter().zip(services) {
         lines.push(row);
-        let reason = service.reason.iter().flat_map(|reason| reason.lines()).map(style::plain);
-        let notes = service.notes.iter().map(style::caution);
-        lines.extend(reason.chain(notes).map(|line| format!("  {line}")));
+        for line in service.reason.as_deref().unwrap_or_default().lines() {
+            lines.push(format!("  {}", style::plain(line)));
+        }
+        for note in &service.notes {
+            lines.push(format!("  {}", style::caution(note)));
+        }
     }
     lines.join("\n")
 }

@@ -14,7 +14,7 @@ use wording::{Access, Proposed, brief, capability_group, count};
 
 use crate::app::App;
 use crate::failure::Result;
-use crate::file::Seed;
+use crate::file::FileOption;
 use crate::output::{self, style};
 
 #[derive(clap::Args)]
@@ -32,12 +32,12 @@ pub(crate) struct Args {
     proposed: bool,
 
     #[command(flatten)]
-    seed: Seed,
+    file: FileOption,
 }
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
-        self.seed.settle(app).await?;
+        self.file.ensure_applied(app).await?;
         let Self { account, capability, .. } = self;
         if self.proposed {
             let proposals = app.admin(ListProposals { account, capability }).await?;
@@ -77,10 +77,9 @@ fn render(tools: &[ToolInfo]) -> String {
         lines.push(style::bold(capability_group(first)).to_string());
         for (tool, row) in tools.iter().zip(&mut rows) {
             lines.push(format!("  {row}"));
-            lines.extend(
-                asks_when(tool)
-                    .map(|when| format!("    {}", style::dim(format!("asks when {when}")))),
-            );
+            if let Some(when) = asks_when(tool) {
+                lines.push(format!("    {}", style::dim(format!("asks when {when}"))));
+            }
         }
     }
     lines.push(format!("\n{}", style::dim(count(tools.len(), "tool"))));

@@ -39,7 +39,7 @@ impl Args {
             config.roles = file::read_roles(app, path)?;
         }
 
-        // A hub that is away for a night is worth one line.
+        // An event that repeats is printed once, so a long outage does not fill the log.
         let last = RefCell::new(None);
         let report = |event: TunnelEvent| {
             if last.replace(Some(event.clone())).as_ref() == Some(&event) {

@@ -27,13 +27,13 @@ pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [Styled; N]>)
     }
     let line = |row: &[Styled; N]| {
         let mut line = String::new();
-        // Padding is owed until a later cell has text, so no line ends in spaces.
-        let mut owed = 0;
+        // Padding is written only once a later cell has text, so no line ends in spaces.
+        let mut padding = 0;
         for (cell, width) in row.iter().zip(widths).filter(|(_, width)| *width > 0) {
             if cell.width() > 0 {
-                let _ = write!(line, "{}{cell}", " ".repeat(std::mem::take(&mut owed)));
+                let _ = write!(line, "{}{cell}", " ".repeat(std::mem::take(&mut padding)));
             }
-            owed += width - cell.width() + 2;
+            padding += width - cell.width() + 2;
         }
         line
     };

@@ -13,7 +13,8 @@ pub(super) fn render(changes: &[AccessChange]) -> Vec<String> {
     if changes.is_empty() {
         return vec![format!("{} no account gains or loses a tool.", style::bold("Access:"))];
     }
-    let lines = changes.iter().map(|change| {
+    let mut lines = vec![style::bold("Access:").to_string()];
+    for change in changes {
         let mark = match change.change {
             Shift::Gains => Sign::Add.mark(),
             Shift::Loses => Sign::Remove.mark(),
@@ -24,7 +25,7 @@ pub(super) fn render(changes: &[AccessChange]) -> Vec<String> {
         if change.change == Shift::Gains && change.risk == Some(Risk::Critical) {
             line += &format!("  {}", style::risk(Risk::Critical));
         }
-        line
-    });
-    [style::bold("Access:").to_string()].into_iter().chain(lines).collect()
+        lines.push(line);
+    }
+    lines
 }

@@ -48,17 +48,21 @@ fn leaves(fields: &Map<String, Value>) -> Leaves<'_> {
 fn collect<'a>(parent: &[&'a str], fields: &'a Map<String, Value>, leaves: &mut Leaves<'a>) {
     for (key, value) in fields {
         let path = [parent, &[key.as_str()]].concat();
-        match (path.as_slice(), value) {
-            // A bare list and `{tools: …}` are one role, and an empty family is none.
-            (["roles", _, _], Value::Array(patterns)) if patterns.is_empty() => {}
-            (["roles", _, "tools"], _) => drop(leaves.insert(parent.to_vec(), value)),
-            // A parameter's schema reads best whole, and an empty `shell` still adds a tool.
-            (["tools", _, "params", _], _) => drop(leaves.insert(path, value)),
+        let leaf = match (path.as_slice(), value) {
+            // An empty list of a role's prompts or resources means the same as no list.
+            (["roles", _, _], Value::Array(patterns)) if patterns.is_empty() => continue,
+            // A bare list and `{tools: …}` are two spellings of one role.
+            (["roles", _, "tools"], _) => parent.to_vec(),
+            // A parameter's schema reads best whole.
+            (["tools", _, "params", _], _) => path,
+            // An empty `shell` gets a line of its own, since it still adds a tool.
             (_, Value::Object(inner)) if !inner.is_empty() || key != "shell" => {
                 collect(&path, inner, leaves);
+                continue;
             }
-            _ => drop(leaves.insert(path, value)),
-        }
+            _ => path,
+        };
+        leaves.insert(leaf, value);
     }
 }
 

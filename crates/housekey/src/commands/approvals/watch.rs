@@ -22,7 +22,8 @@ use crate::prompt;
 
 const POLL: Duration = Duration::from_millis(250);
 
-/// After a question is withdrawn, how long an answer to it may still be under way.
+/// How long typing is ignored after an approval was decided elsewhere, so that a late answer to it
+/// is not taken for the next one.
 const LATE_ANSWER: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,7 +52,7 @@ const CHOICES: &[Entry] = &[
 pub(super) async fn run(app: &App) -> Result {
     let mut keyboard = (prompt::has_terminal() && !app.options.json).then(Keyboard::open);
     let mut shown = HashSet::new();
-    let mut has_said_so = false;
+    let mut has_said_watching = false;
     loop {
         let pending = pending(app).await?;
         shown.retain(|id| pending.iter().any(|approval| approval.id == *id));
@@ -60,7 +61,7 @@ pub(super) async fn run(app: &App) -> Result {
             // One at a time: the others may be gone by the time that this one is answered.
             if let Some(approval) = arrived.next() {
                 shown.insert(approval.id.clone());
-                has_said_so = false;
+                has_said_watching = false;
                 if ask(app, approval, keyboard).await? == Choice::Quit {
                     return Ok(());
                 }
@@ -70,7 +71,8 @@ pub(super) async fn run(app: &App) -> Result {
             arrived.try_for_each(|approval| print(app, approval))?;
             shown.extend(pending.into_iter().map(|approval| approval.id));
         }
-        if !std::mem::replace(&mut has_said_so, true) {
+        if !has_said_watching {
+            has_said_watching = true;
             output::note(style::dim("Watching for calls that need you. Ctrl-C stops."));
         }
         match &mut keyboard {
@@ -113,7 +115,7 @@ async fn ask(app: &App, approval: &Approval, keyboard: &mut Keyboard) -> Result<
         let _ = write!(anstream::stderr(), "{question}: ");
         let line = tokio::select! {
             line = keyboard.line() => line,
-            gone = withdrawn(app, &approval.id) => {
+            gone = until_not_pending(app, &approval.id) => {
                 gone?;
                 output::note(format!("\n{}", style::caution("Decided elsewhere, or expired.")));
                 sleep(LATE_ANSWER).await;
@@ -158,7 +160,7 @@ async fn decide(app: &App, decision: impl Request<Reply = Decided>) -> Result {
 }
 
 /// Ends when the approval is no longer pending.
-async fn withdrawn(app: &App, id: &str) -> Result {
+async fn until_not_pending(app: &App, id: &str) -> Result {
     loop {
         sleep(POLL).await;
         if pending(app).await?.iter().all(|approval| approval.id != id) {
