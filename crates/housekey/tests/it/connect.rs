@@ -195,3 +195,12 @@ fn a_renamed_binary_knows_its_own_entry() {
         assert_eq!((&report["changed"], &report["bypassing"]), (&json!(is_changed), &json!([])));
     }
 }
+
+#[test]
+fn a_client_may_be_named_by_an_alias_and_in_any_case() {
+    let home = Home::empty();
+    for (name, file) in [("Claude", ".claude.json"), ("VS-Code", "mcp.json"), ("CODEX", ".toml")] {
+        assert!(connect(&home, name)["file"].as_str().unwrap().ends_with(file), "{name}");
+    }
+    home.run(&["connect", "emacs", "--as", "a"]).exits(2).says("claude-desktop, claude-code");
+}

@@ -271,3 +271,20 @@ fn the_audit_is_filtered_and_paged_newest_first() {
     assert!(!second.contains("Older records"));
     assert_eq!(browser.get("/audit?since=never").status, 400);
 }
+
+#[test]
+fn a_store_that_fails_is_told_apart_from_a_refusal() {
+    let home = Home::with(LAB);
+    let (server, token) = (home.listen(&["--limit=store-wait=100ms"]), home.token("--owner"));
+    let browser = Browser::sign_in(&server, &token);
+    let page = hold(&home, "lab_make", json!({"name": "made"}));
+    let store = home.open_store();
+    store.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let response = browser.post(&page, "decision=reject");
+    assert_eq!(response.status, 503, "{}", response.body);
+    assert!(response.body.contains("the store failed"));
+
+    store.execute_batch("ROLLBACK").unwrap();
+    assert_eq!(browser.post(&page, "decision=reject").status, 303);
+    assert_eq!(browser.post(&page, "decision=approve").status, 409);
+}

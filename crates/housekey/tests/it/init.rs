@@ -239,6 +239,28 @@ fn nothing_is_overwritten() {
 }
 
 #[test]
+fn a_locked_store_stops_it_before_a_file_is_written_or_a_secret_is_dropped() {
+    let home = with_servers(json!({"notes": {"command": "x", "env": {"API_KEY": CANARY}}}));
+    home.run(&["status"]).succeeds();
+    let store = home.open_store();
+    store.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let output = home.run(&["init", "--no-start", "--limit", "store-wait=100ms"]);
+    output.exits(1).says("the store failed").says("locked");
+    assert!(!home.path("housekey.yaml").exists());
+
+    store.execute_batch("ROLLBACK").unwrap();
+    home.run(&["init", "--no-start"]).succeeds();
+    home.run(&["apply", "--yes"]).succeeds();
+    assert_eq!(home.json(&["secret", "list", "notes"]), json!(["API_KEY"]));
+}
+
+#[test]
+fn a_secret_that_the_hub_refuses_is_left_out_with_a_note() {
+    let home = with_servers(json!({"notes": {"command": "x", "env": {"API_KEY": "a\0b"}}}));
+    home.run(&["init", "--no-start"]).succeeds().prints("`API_KEY` is left out");
+}
+
+#[test]
 fn from_reads_one_file_which_must_parse() {
     let home = with_servers(json!({"found": {"command": "x"}}));
     home.run(&["init", "--from", "absent.json"]).exits(2).says("no such file");

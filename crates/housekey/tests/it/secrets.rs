@@ -116,3 +116,43 @@ services:
     home.write("housekey.yaml", literals);
     check(home.run(&["diff"]).succeeds().prints("p.example/mcp").prints("${env:OTHER}"));
 }
+
+const CREDENTIALS_IN_SETTINGS: &str = r#"
+services:
+  web: {kind: proxy, endpoint: "http://u:canary@p.example/mcp"}
+  local:
+    kind: stdio
+    command: [server, --token, canary, "--db=postgres://u:canary@db.example/app", "${env:MORE}"]
+    env: {KEY: canary}
+  box:
+    kind: process
+    tools:
+      fetch: {argv: [sh, -c, "API_KEY=canary fetch-it; echo done"]}
+"#;
+
+#[test]
+fn a_plan_hides_credentials_in_settings_and_still_shows_their_change() {
+    let home = Home::empty();
+    home.write("housekey.yaml", CREDENTIALS_IN_SETTINGS);
+    let created = home.run(&["apply", "--yes"]).succeeds();
+    home.write("housekey.yaml", CREDENTIALS_IN_SETTINGS.replace(CANARY, "canary2"));
+    let changed = home.run(&["diff"]).succeeds();
+    for output in [&created, &changed] {
+        assert!(!format!("{output:?}").contains(CANARY), "{output:?}");
+    }
+    created
+        .prints(
+            r#""--token", "(hidden)", "--db=postgres://(hidden)@db.example/app", "${env:MORE}""#,
+        )
+        .prints("API_KEY=(hidden) fetch-it; echo done");
+    changed
+        .prints(
+            r#"~ endpoint = "http://(hidden)@p.example/mcp" -> "http://(hidden)@p.example/mcp""#,
+        )
+        .prints("~ command = ")
+        .prints("~ env.KEY = (hidden) -> (hidden)")
+        .prints("~ tools.fetch.argv = ");
+
+    assert_eq!(home.run(&["export"]).succeeds().stdout.matches(CANARY).count(), 5);
+    assert_eq!(home.json(&["diff"])["steps"].to_string().matches("canary2").count(), 5);
+}
