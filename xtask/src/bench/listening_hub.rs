@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! A hub that listens on loopback, and load on it, for the benchmark and the soak.
+//! A hub that listens on loopback, and load on it.
 
 use std::fs;
 use std::net::SocketAddr;
@@ -37,8 +37,13 @@ impl ListeningHub {
     /// Applies `config` to a new store in `folder`, and serves it.
     pub(crate) fn start(housekey: &Path, folder: &Path, config: &Value) -> Result<Self> {
         repo::write(folder.join("housekey.yaml"), format!("{config:#}"))?;
+        Self::serve(housekey, folder, &["-f", "housekey.yaml"])
+    }
+
+    /// Serves the store in `folder`, with more `options` for `serve`.
+    pub(crate) fn serve(housekey: &Path, folder: &Path, options: &[&str]) -> Result<Self> {
         let mut serve = in_folder(housekey, folder);
-        serve.args(["serve", "-f", "housekey.yaml", "--listen", "127.0.0.1:0"]);
+        serve.args(["serve", "--listen", "127.0.0.1:0"]).args(options);
         let mut service = Service::start(&mut serve, &folder.join("hub.log"))?;
         let address = service.wait_for("listening", |log| {
             log.split_once("Listening on http://")?.1.split_once('\n')?.0.parse().ok()
@@ -86,7 +91,8 @@ pub(crate) fn resident_mib(process: u32) -> Result<f64> {
     Ok(words.nth(1).context("the process has exited")?.parse::<f64>()? / 1024.0)
 }
 
-fn in_folder(housekey: &Path, folder: &Path) -> Command {
+/// `housekey`, in `folder` and on the store there.
+pub(crate) fn in_folder(housekey: &Path, folder: &Path) -> Command {
     let mut housekey = command(housekey);
     housekey.current_dir(folder).args(["--data-dir", "data"]);
     housekey

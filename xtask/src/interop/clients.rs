@@ -11,10 +11,10 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::bench::listening_hub::{ListeningHub, in_folder};
 use crate::cargo::{self, HARNESS, cargo_in};
 use crate::process::{CommandExt, command};
 use crate::repo;
-use crate::service::{self, Service};
 use crate::suite::Suite;
 use crate::tools::{self, NODE};
 
@@ -77,8 +77,10 @@ fn typescript() -> Result<()> {
     for (sdk, stateless) in [(1, false), (2, false), (2, true)] {
         for over in ["stdio", "HTTP"] {
             let house = House::new(&housekey, "typescript")?;
-            let server = (over == "HTTP").then(|| house.listen()).transpose()?;
-            let (url, token) = server.as_ref().map(|http| (&http.url, &http.token)).unzip();
+            let listen = || ListeningHub::serve(&housekey, &house.folder, &["--approval-wait=0"]);
+            let hub = (over == "HTTP").then(listen).transpose()?;
+            let url = hub.as_ref().map(|hub| format!("http://{}/mcp", hub.address));
+            let token = hub.as_ref().map(|hub| hub.token("agent")).transpose()?;
             let script = json!({"sdk": sdk, "stateless": stateless, "url": url, "token": token});
             let node = typescript_client(copy.path())?;
             house.visit(&format!("version {sdk} over {over}"), node, script)?;
@@ -104,13 +106,6 @@ struct House<'a> {
     folder: PathBuf,
 }
 
-/// A running `serve --listen`, and the agent's way in.
-struct Listening {
-    url: String,
-    token: String,
-    _hub: Service,
-}
-
 /// What a client prints.
 #[derive(Debug, Deserialize)]
 struct Seen {
@@ -128,24 +123,9 @@ impl<'a> House<'a> {
     }
 
     fn command(&self, args: &[&str]) -> Command {
-        let mut command = command(self.housekey);
-        command.args(["--data-dir", "data"]).args(args).current_dir(&self.folder);
+        let mut command = in_folder(self.housekey, &self.folder);
+        command.args(args);
         command
-    }
-
-    fn listen(&self) -> Result<Listening> {
-        #[derive(Deserialize)]
-        struct Issued {
-            token: String,
-        }
-
-        let issued = self.command(&["token", "issue", "agent", "--json"]).read()?;
-        let Issued { token } = serde_json::from_str(&issued)?;
-        let address = service::free_address()?;
-        let mut serve = self.command(&["serve", "--approval-wait", "0", "--listen"]);
-        let mut hub = Service::start(serve.arg(address.to_string()), &self.folder.join("log"))?;
-        hub.wait_for_port(address)?;
-        Ok(Listening { url: format!("http://{address}/mcp"), token, _hub: hub })
     }
 
     /// Completes `script` with the server and the calls, runs `client` on it, and judges both sides.
