@@ -7,11 +7,11 @@
 //! `cargo test --workspace` and compiles nothing twice.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use anyhow::{Context, Result, bail, ensure};
+use cargo_metadata::{Message, Metadata, MetadataCommand};
 
 use crate::process::{command, show};
 use crate::repo;
@@ -44,6 +44,12 @@ pub fn cargo_in(folder: &str) -> Command {
     cargo
 }
 
+/// What `cargo metadata OPTIONS` says of the workspace in `folder`.
+pub fn metadata(folder: &Path, options: &[&str]) -> Result<Metadata> {
+    let options: Vec<_> = options.iter().map(|option| option.to_string()).collect();
+    Ok(MetadataCommand::new().current_dir(folder).other_options(options).exec()?)
+}
+
 /// Builds a binary for testing and returns its path.
 pub fn binary(name: &str) -> Result<PathBuf> {
     // Asking for examples brings in the dev-dependencies' features, as `cargo test` does.
@@ -67,18 +73,16 @@ pub fn release_example(package: &str, name: &str) -> Result<PathBuf> {
 
 /// Runs a `cargo build` and returns the path of the program called `name`.
 pub fn build(cargo: &mut Command, name: &str) -> Result<PathBuf> {
-    #[derive(Deserialize)]
-    struct Artifact {
-        executable: PathBuf,
-    }
-
     cargo.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit());
     let output = cargo.output().context("cannot start Cargo")?;
     ensure!(output.status.success(), "`{}` failed", show(cargo));
-    String::from_utf8_lossy(&output.stdout)
-        .lines()
-        .filter_map(|line| serde_json::from_str::<Artifact>(line).ok())
-        .map(|artifact| artifact.executable)
-        .find(|path| path.file_stem().is_some_and(|stem| stem == name))
-        .with_context(|| format!("`{}` built no program named `{name}`", show(cargo)))
+    for message in Message::parse_stream(output.stdout.as_slice()) {
+        if let Message::CompilerArtifact(artifact) = message?
+            && let Some(path) = artifact.executable
+            && path.file_stem() == Some(name)
+        {
+            return Ok(path.into());
+        }
+    }
+    bail!("`{}` built no program named `{name}`", show(cargo))
 }

@@ -4,13 +4,12 @@
 //! Which crate may reach which.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
+use cargo_metadata::{DependencyKind, Metadata, Package};
 
 use super::layout::{RULE_FILE, Row, Side, row_of};
-use crate::cargo::cargo;
+use crate::cargo::{self, cargo};
 use crate::process::CommandExt;
 use crate::repo;
 use crate::suite::{Suite, no_tools};
@@ -39,11 +38,11 @@ const RUNTIMES: &[&str] = &[
 ];
 
 fn run() -> Result<()> {
-    let graph = Graph::load()?;
+    let graph = Graph(cargo::metadata(&repo::root(), &["--all-features"])?);
     let mut offences = Vec::new();
-    for package in graph.packages.iter().filter(|package| package.source.is_none()) {
+    for package in graph.0.packages.iter().filter(|package| package.source.is_none()) {
         let manifest = package.manifest_path.strip_prefix(repo::root());
-        let manifest = manifest.unwrap_or(&package.manifest_path).display();
+        let manifest = manifest.unwrap_or(&package.manifest_path);
         let found = match row_of(&package.name) {
             Some(row) => graph.offences(package, row)?,
             None => vec![format!(
@@ -58,49 +57,9 @@ fn run() -> Result<()> {
 }
 
 /// What `cargo metadata` says of every feature and target.
-#[derive(Deserialize)]
-struct Graph {
-    packages: Vec<Package>,
-    resolve: Resolve,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    id: String,
-    name: String,
-    /// Absent for a crate taken by path.
-    source: Option<String>,
-    manifest_path: PathBuf,
-}
-
-#[derive(Deserialize)]
-struct Resolve {
-    nodes: Vec<Node>,
-}
-
-#[derive(Deserialize)]
-struct Node {
-    id: String,
-    deps: Vec<Edge>,
-}
-
-#[derive(Deserialize)]
-struct Edge {
-    pkg: String,
-    dep_kinds: Vec<EdgeKind>,
-}
-
-#[derive(Deserialize)]
-struct EdgeKind {
-    kind: Option<String>,
-}
+struct Graph(Metadata);
 
 impl Graph {
-    fn load() -> Result<Self> {
-        let json = cargo().args(["metadata", "--format-version=1", "--all-features"]).read()?;
-        serde_json::from_str(&json).context("cannot read the output of `cargo metadata`")
-    }
-
     fn offences(&self, package: &Package, row: &Row) -> Result<Vec<String>> {
         let name = row.name;
         let mut offences = Vec::new();
@@ -138,15 +97,16 @@ impl Graph {
     /// The crates with a row that `start` reaches, each with a shortest path to it. The first step
     /// is a dev-dependency or any other kind, as `dev` says; later steps never are.
     fn reach(&self, start: &Package, dev: bool) -> Vec<(&'static Row, String)> {
-        let names: HashMap<_, _> = self.packages.iter().map(|p| (&p.id, &p.name)).collect();
-        let edges: HashMap<_, _> = self.resolve.nodes.iter().map(|n| (&n.id, &n.deps)).collect();
+        let names: HashMap<_, _> = self.0.packages.iter().map(|p| (&p.id, &p.name)).collect();
+        let nodes = self.0.resolve.iter().flat_map(|resolve| &resolve.nodes);
+        let edges: HashMap<_, _> = nodes.map(|n| (&n.id, &n.deps)).collect();
         let mut seen = HashSet::from([&start.id]);
-        let mut queue = VecDeque::from([(&start.id, start.name.clone(), dev)]);
+        let mut queue = VecDeque::from([(&start.id, start.name.to_string(), dev)]);
         let mut reached = Vec::new();
         while let Some((id, path, dev)) = queue.pop_front() {
             for edge in edges.get(id).into_iter().copied().flatten() {
-                let mut kinds = edge.dep_kinds.iter().map(|kind| kind.kind.as_deref());
-                if kinds.any(|kind| (kind == Some("dev")) == dev)
+                let mut kinds = edge.dep_kinds.iter().map(|kind| kind.kind);
+                if kinds.any(|kind| (kind == DependencyKind::Development) == dev)
                     && seen.insert(&edge.pkg)
                     && let Some(name) = names.get(&edge.pkg)
                 {
@@ -163,7 +123,7 @@ impl Graph {
 /// Resolves the package alone, because the workspace's merged features are not its doing.
 fn path_to_runtime(package: &Package) -> Result<Option<String>> {
     let tree = cargo()
-        .args(["tree", "--package", &package.id, "--all-features", "--target=all"])
+        .args(["tree", "--package", &package.id.repr, "--all-features", "--target=all"])
         .args(["--edges=normal,build", "--prefix=depth", "--color=never"])
         .read()?;
     let mut path = Vec::new();

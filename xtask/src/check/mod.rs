@@ -5,7 +5,6 @@
 
 mod deny;
 mod files;
-mod glob;
 mod graph;
 mod layout;
 mod reuse;

@@ -8,9 +8,10 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use globset::{GlobBuilder, GlobSet};
 use toml_edit::{DocumentMut, Item, Table};
 
-use super::{files, glob};
+use super::files;
 use crate::repo;
 use crate::suite::{Suite, no_tools};
 
@@ -40,7 +41,7 @@ fn run() -> Result<()> {
         let bytes = fs::read(root.join(file)).with_context(|| format!("cannot read {file}"))?;
         let header = Terms::of_header(&String::from_utf8_lossy(&bytes));
         // Of several entries that match, the last counts.
-        let entry = annotations.iter().rfind(|entry| entry.covers(file));
+        let entry = annotations.iter().rfind(|entry| entry.paths.is_match(file));
         let terms = [Some(&header), entry.map(|entry| &entry.terms)].into_iter().flatten();
         let licences: Vec<_> = terms.clone().flat_map(|terms| &terms.licences).collect();
         let lacks = match (terms.clone().any(|terms| terms.has_holder), !licences.is_empty()) {
@@ -81,9 +82,9 @@ fn needs_terms(file: &str) -> bool {
 
 /// `cargo package` takes only what is in a crate's folder, and follows links.
 fn packages_without_licence(root: &Path, files: &[String]) -> Vec<String> {
-    let manifests = files.iter().filter(|file| glob::matches("crates/*/Cargo.toml", file));
+    let folders = files.iter().filter_map(|file| file.strip_suffix("/Cargo.toml"));
     let mut offences = Vec::new();
-    for folder in manifests.filter_map(|manifest| manifest.strip_suffix("/Cargo.toml")) {
+    for folder in folders.filter(|folder| Path::new(folder).parent() == Some("crates".as_ref())) {
         for (name, original) in [("LICENSE", PROJECT_LICENCE), ("NOTICE", "NOTICE")] {
             let copy = fs::read(root.join(folder).join(name)).ok();
             if copy.is_none() || copy != fs::read(root.join(original)).ok() {
@@ -130,25 +131,26 @@ impl Terms {
 
 /// An `[[annotations]]` entry of REUSE.toml.
 struct Annotation {
-    paths: Vec<String>,
+    paths: GlobSet,
     terms: Terms,
-}
-
-impl Annotation {
-    fn covers(&self, file: &str) -> bool {
-        self.paths.iter().any(|pattern| glob::matches(pattern, file))
-    }
 }
 
 fn annotations(root: &Path) -> Result<Vec<Annotation>> {
     let text = repo::read(root.join("REUSE.toml"))?;
     let document: DocumentMut = text.parse().context("cannot read REUSE.toml")?;
     let entries = document.get("annotations").and_then(Item::as_array_of_tables);
-    let annotation = |entry| Annotation {
-        paths: strings(entry, "path").map(str::to_owned).collect(),
-        terms: Terms::new(strings(entry, COPYRIGHT), strings(entry, LICENCE)),
-    };
-    Ok(entries.into_iter().flatten().map(annotation).collect())
+    let mut annotations = Vec::new();
+    for entry in entries.into_iter().flatten() {
+        let mut paths = GlobSet::builder();
+        for pattern in strings(entry, "path") {
+            // In REUSE.toml only `*` and `**` are wildcards, and one `*` stops at a `/`.
+            let pattern = pattern.split('*').map(globset::escape).collect::<Vec<_>>().join("*");
+            paths.add(GlobBuilder::new(&pattern).literal_separator(true).build()?);
+        }
+        let terms = Terms::new(strings(entry, COPYRIGHT), strings(entry, LICENCE));
+        annotations.push(Annotation { paths: paths.build()?, terms });
+    }
+    Ok(annotations)
 }
 
 /// The value of `key`, which is a string or a list of them.

@@ -5,38 +5,20 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
 
-use crate::cargo::cargo;
+use crate::cargo::{self, cargo};
 use crate::process::CommandExt;
 use crate::repo;
-
-#[derive(Deserialize)]
-struct Metadata {
-    packages: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    name: String,
-    version: String,
-    license: Option<String>,
-    repository: Option<String>,
-    manifest_path: PathBuf,
-    /// Absent for our own crates.
-    source: Option<String>,
-}
 
 /// A list of the crates, then each distinct text once, under the names of those that carry it.
 pub(super) fn licences() -> Result<String> {
     let tree = ["tree", "--package=housekey", "--edges=normal,no-proc-macro", "--prefix=none"];
     let tree = cargo().args(tree).arg("--color=never").read()?;
     let linked: HashSet<_> = tree.lines().filter_map(|line| line.split(" (").next()).collect();
-    let metadata = cargo().args(["metadata", "--format-version=1"]).read()?;
-    let metadata: Metadata = serde_json::from_str(&metadata)?;
+    let metadata = cargo::metadata(&repo::root(), &[])?;
 
     let mut list = String::from("The housekey binary contains these crates.\n\n");
     let mut texts = BTreeMap::<String, BTreeSet<String>>::new();
@@ -47,7 +29,7 @@ pub(super) fn licences() -> Result<String> {
             let facts = [&package.license, &package.repository].into_iter().flatten();
             list += &format!("{name}: {}\n", facts.cloned().collect::<Vec<_>>().join(", "));
             let folder = package.manifest_path.parent().context("a manifest has no folder")?;
-            for text in texts_in(folder, false)? {
+            for text in texts_in(folder.as_std_path(), false)? {
                 texts.entry(text).or_default().insert(name.clone());
             }
         }

@@ -52,6 +52,20 @@ fn missing_header_before_and_after_git_knows_the_file() {
 }
 
 #[test]
+fn one_star_stays_in_its_folder_and_two_do_not() {
+    let repo = compliant();
+    repo.write("REUSE.toml", &REUSE_TOML.replace("path = [", "path = ['docs/*.md', '[a].md', "));
+    for file in ["docs/é.md", "[a].md", "lib.rs", "deep/er/lib.rs"] {
+        repo.write(file, "");
+    }
+    repo.passes("reuse");
+    for file in ["docs/deep/page.md", "a.md", "notlib.rs", "lib.rs.txt"] {
+        repo.write(file, "");
+        repo.fails("reuse", &format!("{file}: no SPDX header"));
+    }
+}
+
+#[test]
 fn half_a_header() {
     let repo = compliant();
     repo.write("script.sh", HOLDER);
