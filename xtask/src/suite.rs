@@ -14,7 +14,7 @@ pub struct Suite {
     pub name: &'static str,
     /// One line for `--help`.
     pub about: &'static str,
-    /// Installs the tools that `run` needs, and builds nothing. CI calls it while Cargo is busy.
+    /// Installs the tools that `run` needs, and none of our own. CI calls it while those build.
     pub install: fn() -> Result<()>,
     /// Does the work. It must not rely on `install` having been called.
     pub run: fn() -> Result<()>,

@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Other people's programs at pinned versions, from conda-forge, npm and PyPI.
+//! Other people's programs at pinned versions, from conda-forge, crates.io, npm and PyPI.
 //!
 //! Each is installed once, in a folder of its own under `$HOUSEKEY_TOOLS_DIR` (by default
 //! `target/tools`), and again when its pins change.
@@ -13,6 +13,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+use crate::cargo::cargo;
 use crate::process::{CommandExt, command, which};
 use crate::repo;
 
@@ -102,6 +103,26 @@ pub fn conda(name: &str, packages: &[&str]) -> Result<PathBuf> {
             .read()
             .map(drop)
     })
+}
+
+/// Builds a program from crates.io and returns its path. It is not optimised, because it would
+/// never win back the time that optimising takes.
+pub fn cargo_install(name: &str, version: &str) -> Result<PathBuf> {
+    let package = format!("{name}@{version}");
+    let folder = install(name, &package, |folder| {
+        let build = TempDir::with_prefix_in("build-", folder)?;
+        cargo()
+            .args(["install", "--locked", "--debug", &package])
+            .args(["--config", "profile.dev.package.'*'.opt-level=0"])
+            .args(["--config", "profile.dev.debug=false"])
+            .arg("--root")
+            .arg(folder)
+            .env("CARGO_TARGET_DIR", build.path())
+            .env("CARGO_INCREMENTAL", "0")
+            .read()
+            .map(drop)
+    })?;
+    Ok(folder.join("bin").join(name))
 }
 
 /// Installs npm packages (`name@version`) and returns the folder that holds `node_modules`.

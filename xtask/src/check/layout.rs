@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The rule that the graph and vocabulary gates enforce. docs/architecture.md explains it.
+//! The rules on where code may be and what it may use. docs/architecture.md explains them.
 
 /// Where this file is, for the messages that point to it.
 pub(super) const RULE_FILE: &str = "xtask/src/check/layout.rs";
@@ -83,6 +83,16 @@ pub(super) const ROWS: &[Row] = &[
     ]),
     row("xtask", Domain, &[]),
 ];
+
+/// The crates that exist only to divide the work. The gate `api` holds what others re-export of
+/// them, and nothing else.
+const INTERNAL: &[&str] =
+    &["process-tree", "client-config", "hub-api", "hub-store", "wording", "tunnel", "console"];
+
+/// Whether a Cargo package makes no promise of its own.
+pub(super) fn is_internal(package: &str) -> bool {
+    row_of(package).is_some_and(|row| INTERNAL.contains(&row.name))
+}
 
 /// The row of a Cargo package.
 pub(super) fn row_of(package: &str) -> Option<&'static Row> {

@@ -3,6 +3,7 @@
 
 //! `cargo xtask check`: what every change must pass, cheapest gate first.
 
+mod api;
 mod deny;
 mod files;
 mod graph;
@@ -28,6 +29,7 @@ const GATES: &[Suite] = &[
     scripts::JAVASCRIPT,
     deny::GATE,
     rust::CLIPPY,
+    api::GATE,
     rust::DOC,
     rust::HOST_APP,
     rust::TEST,

@@ -65,10 +65,12 @@ fn run() -> Result<()> {
     Ok(())
 }
 
-fn run_gate(gate: &str, repository: &Path) -> Result<String> {
+/// Runs a gate in another repository, with the tools of this one.
+pub(super) fn run_gate(gate: &str, repository: &Path) -> Result<String> {
     command(env::current_exe()?)
         .args(["check", gate])
         .current_dir(repository)
         .env("HOUSEKEY_TOOLS_DIR", tools::folder())
+        .env_remove("CARGO_TARGET_DIR")
         .read()
 }

@@ -3,6 +3,7 @@
 
 //! `cargo xtask interop`: tests that need more than Rust, one module each.
 
+mod api;
 mod archive;
 mod clients;
 mod console;
@@ -25,6 +26,7 @@ const SUITES: &[Suite] = &[
     console::SUITE,
     home_assistant::SUITE,
     linters::SUITE,
+    api::SUITE,
     remote::SUITE,
     soak::SUITE,
     shells::SUITE,

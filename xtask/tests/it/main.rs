@@ -6,6 +6,7 @@
 #![cfg(unix)]
 #![expect(clippy::unwrap_used, reason = "a failed step fails the test")]
 
+mod api;
 mod fixture;
 mod graph;
 mod reuse;

@@ -20,6 +20,13 @@ fn each_subject_is_found_in_any_spelling() {
 }
 
 #[test]
+fn a_protocol_crate_need_not_be_named_for_mcp() {
+    let repo = Repo::new();
+    repo.write("crates/process-tree/src/lib.rs", "struct Grant;");
+    repo.fails("vocabulary", "crates/process-tree/src/lib.rs:1:8: `Grant` speaks of grants");
+}
+
+#[test]
 fn prose_lookalikes_and_the_domain_side_pass() {
     let repo = Repo::new();
     let code = "/// A risk.\nconst ASTERISK: &str = \"grant\"; // approval\nstruct FilteredAction;";
