@@ -89,6 +89,17 @@ pub(super) const ROWS: &[Row] = &[
 const INTERNAL: &[&str] =
     &["process-tree", "client-config", "hub-api", "hub-store", "wording", "tunnel", "console"];
 
+/// The folders and files in `crates/hub/src`. Each may use only those before it.
+pub(super) const HUB_LAYERS: &[&str] =
+    &["base", "backend", "backends", "state", "call", "admin", "hub", "serve", "remote"];
+
+/// The layer that holds the kinds of service.
+pub(super) const HUB_KINDS_LAYER: &str = "backends";
+
+/// Each kind's folder in that layer, with the other kinds that it may use.
+pub(super) const HUB_KINDS: &[(&str, &[&str])] =
+    &[("process", &[]), ("home_assistant", &[]), ("mcp", &[]), ("tunnel", &["mcp"])];
+
 /// Whether a Cargo package makes no promise of its own.
 pub(super) fn is_internal(package: &str) -> bool {
     row_of(package).is_some_and(|row| INTERNAL.contains(&row.name))

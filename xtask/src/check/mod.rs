@@ -7,11 +7,13 @@ mod api;
 mod deny;
 mod files;
 mod graph;
+mod layers;
 mod layout;
 mod reuse;
 mod rust;
 mod scripts;
 mod signoff;
+mod tokens;
 mod vocabulary;
 
 use anyhow::{Result, ensure};
@@ -21,6 +23,7 @@ use crate::suite::{self, Suite};
 const GATES: &[Suite] = &[
     graph::GATE,
     vocabulary::GATE,
+    layers::GATE,
     reuse::GATE,
     signoff::GATE,
     rust::FMT,

@@ -4,11 +4,10 @@
 //! No identifier on the protocol side speaks of what belongs below the seam.
 
 use anyhow::Result;
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::TokenTree;
 
-use super::files;
 use super::layout::{ROWS, Side};
-use crate::repo;
+use super::{files, tokens};
 use crate::suite::{Suite, no_tools};
 
 pub(super) const GATE: Suite = Suite {
@@ -49,38 +48,20 @@ fn run() -> Result<()> {
     for row in ROWS.iter().filter(|row| row.side == Side::Protocol) {
         let folder = format!("crates/{}/", row.name);
         for file in files.iter().filter(|file| file.starts_with(&folder) && file.ends_with(".rs")) {
-            let tokens = match repo::read(repo::root().join(file))?.parse::<TokenStream>() {
-                Ok(tokens) => tokens,
-                Err(error) => {
-                    let line = error.span().start().line;
-                    offences.push(format!("{file}:{line}: not Rust that can be read: {error}"));
-                    continue;
-                }
-            };
-            for identifier in identifiers(tokens) {
+            for token in tokens::flatten(tokens::read(file)?) {
+                let TokenTree::Ident(identifier) = token else { continue };
                 if let Some(subject) = subject_of(&identifier.to_string(), row.name == OAUTH_CRATE)
                 {
-                    let at = identifier.span().start();
+                    let place = tokens::place(file, identifier.span());
                     offences.push(format!(
-                        "{file}:{}:{}: `{identifier}` speaks of {subject}\n  help: move the idea \
-                         below the seam, or name it for what it means to the protocol",
-                        at.line,
-                        at.column + 1
+                        "{place}: `{identifier}` speaks of {subject}\n  help: move the idea \
+                         below the seam, or name it for what it means to the protocol"
                     ));
                 }
             }
         }
     }
     super::report(&offences)
-}
-
-fn identifiers(tokens: TokenStream) -> Vec<Ident> {
-    let of_token = |token| match token {
-        TokenTree::Ident(identifier) => vec![identifier],
-        TokenTree::Group(group) => identifiers(group.stream()),
-        TokenTree::Punct(_) | TokenTree::Literal(_) => Vec::new(),
-    };
-    tokens.into_iter().flat_map(of_token).collect()
 }
 
 fn subject_of(identifier: &str, speaks_oauth: bool) -> Option<&'static str> {

@@ -9,6 +9,7 @@
 mod api;
 mod fixture;
 mod graph;
+mod layers;
 mod reuse;
 mod rust;
 mod signoff;
