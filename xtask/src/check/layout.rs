@@ -100,6 +100,12 @@ pub(super) const HUB_KINDS_LAYER: &str = "backends";
 pub(super) const HUB_KINDS: &[(&str, &[&str])] =
     &[("process", &[]), ("home_assistant", &[]), ("mcp", &[]), ("tunnel", &["mcp"])];
 
+/// The only crate with SQL in it.
+pub(super) const SQL_CRATE: &str = "hub-store";
+
+/// The crate that defines `hub::Error`, whose `From<rusqlite::Error>` is released.
+pub(super) const SQL_ERROR_CRATE: &str = "hub-api";
+
 /// Whether a Cargo package makes no promise of its own.
 pub(super) fn is_internal(package: &str) -> bool {
     row_of(package).is_some_and(|row| INTERNAL.contains(&row.name))

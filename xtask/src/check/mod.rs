@@ -13,6 +13,7 @@ mod reuse;
 mod rust;
 mod scripts;
 mod signoff;
+mod sql;
 mod tokens;
 mod vocabulary;
 
@@ -24,6 +25,7 @@ const GATES: &[Suite] = &[
     graph::GATE,
     vocabulary::GATE,
     layers::GATE,
+    sql::GATE,
     reuse::GATE,
     signoff::GATE,
     rust::FMT,

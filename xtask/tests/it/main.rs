@@ -13,4 +13,5 @@ mod layers;
 mod reuse;
 mod rust;
 mod signoff;
+mod sql;
 mod vocabulary;
