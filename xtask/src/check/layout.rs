@@ -106,6 +106,9 @@ pub(super) const SQL_CRATE: &str = "hub-store";
 /// The crate that defines `hub::Error`, whose `From<rusqlite::Error>` is released.
 pub(super) const SQL_ERROR_CRATE: &str = "hub-api";
 
+/// `crates/housekey/src` has fewer lines of Rust than this.
+pub(super) const BINARY_LINE_LIMIT: usize = 5500;
+
 /// Whether a Cargo package makes no promise of its own.
 pub(super) fn is_internal(package: &str) -> bool {
     row_of(package).is_some_and(|row| INTERNAL.contains(&row.name))

@@ -13,6 +13,7 @@ mod reuse;
 mod rust;
 mod scripts;
 mod signoff;
+mod size;
 mod sql;
 mod tokens;
 mod vocabulary;
@@ -26,6 +27,7 @@ const GATES: &[Suite] = &[
     vocabulary::GATE,
     layers::GATE,
     sql::GATE,
+    size::GATE,
     reuse::GATE,
     signoff::GATE,
     rust::FMT,

@@ -13,5 +13,6 @@ mod layers;
 mod reuse;
 mod rust;
 mod signoff;
+mod size;
 mod sql;
 mod vocabulary;
