@@ -5,8 +5,9 @@
 
 mod rustdoc;
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 
@@ -41,16 +42,22 @@ fn run() -> Result<()> {
     let current = repo::scratch("api")?;
     rustdoc::describe(&repo::root(), &mut cargo::cargo(), &current)?;
 
-    let mut offences = Vec::new();
-    for entry in fs::read_dir(released.join("json"))? {
-        let before = entry?.path();
-        let now = current.join(before.file_name().unwrap_or_default());
-        if let Err(error) = compare(&tool, &before, &now) {
-            let name = before.file_stem().unwrap_or_default().display();
-            offences.push(format!("`{name}` breaks the interface of {commit:.12}: {error}"));
+    let libraries = fs::read_dir(released.join("json"))?.collect::<Result<Vec<_>, _>>()?;
+    let (sender, offences) = mpsc::channel();
+    // Side by side, because the tool spends most of its time on one core.
+    thread::scope(|scope| {
+        for library in &libraries {
+            let (tool, sender) = (&tool, sender.clone());
+            let (before, now) = (library.path(), current.join(library.file_name()));
+            scope.spawn(move || {
+                let name = before.file_stem().unwrap_or_default().display();
+                if let Err(error) = compare(tool, &before, &now) {
+                    let _ = sender.send(format!("`{name}` breaks its released interface: {error}"));
+                }
+            });
         }
-    }
-    super::report(&offences)
+    });
+    super::report(&Vec::from_iter(offences.try_iter()))
 }
 
 /// Describes the released libraries, once for each commit, compiler and way of describing.
