@@ -6,8 +6,7 @@
 use std::sync::Arc;
 
 use authority::{MASKED, Mask};
-use house_model::Change;
-use house_tools::env;
+use house_model::{Change, hide_secrets};
 use hub_api::request::{
     Accounts, Apply, GetState, ListAccounts, ListServices, PreviewAccess, Services, Step,
 };
@@ -89,29 +88,10 @@ async fn run(admin: Arc<AdminState>, steps: Vec<Step>, revision: Option<i64>) ->
     let mut changes = Vec::new();
     for (index, step) in steps.into_iter().enumerate() {
         let change = parse_step(step).map_err(|problem| Error::in_step(index, count, problem))?;
-        let shown = masking.arguments(&without_literals(change.args()), &Mask::default());
+        let shown = masking.arguments(&hide_secrets(&change.args(), MASKED), &Mask::default());
         changes.push(RecordedChange { change, shown: masking.bounded(&shown) });
     }
     admin.core.shared.store.apply(changes, revision).await
-}
-
-/// Hides the places where people write credentials though they should not. The audit trail
-/// outlives the settings, and is shown more widely.
-fn without_literals(mut args: Object) -> Object {
-    let variables = args.get_mut("env").and_then(Value::as_object_mut);
-    for value in variables.into_iter().flat_map(Object::values_mut) {
-        if !value.as_str().is_some_and(env::is_reference) {
-            *value = MASKED.into();
-        }
-    }
-    for key in ["endpoint", "url"] {
-        if let Some(Value::String(url)) = args.get_mut(key)
-            && let Some((place, _)) = url.split_once('?')
-        {
-            *url = format!("{place}?{MASKED}");
-        }
-    }
-    args
 }
 
 fn parse_step(step: Step) -> Result<Change, String> {
