@@ -6,21 +6,20 @@
 //! The process that opens an approval sends its one notice, so no daemon is needed. A notice may
 //! pass through other people's servers: it holds nothing that the agent wrote, and grants nothing.
 
-use std::error::Error as _;
-use std::iter::successors;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use authority::Risk;
 use hub_api::{Approval, Error, Result, Time, WebhookFormat, WebhookInfo, WebhookInfoFields};
 use hub_store::lock;
+use mcp_client::internal::{client_builder, root_cause};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, RequestBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
-use url::{Host, Url};
+use url::Url;
 
 use crate::base::Shared;
 
@@ -141,11 +140,7 @@ impl Webhook {
         let problem = match timeout(wait, self.deliver(notice)).await {
             Ok(Ok(status)) if status.is_success() => return Ok(()),
             Ok(Ok(status)) => format!("answered {status}"),
-            Ok(Err(error)) => {
-                let error = error.without_url();
-                let cause = successors(error.source(), |&cause| cause.source()).last();
-                format!("cannot be reached: {}", cause.unwrap_or(&error))
-            }
+            Ok(Err(error)) => format!("cannot be reached: {}", root_cause(error)),
             Err(_) => format!("did not answer within {wait:?}"),
         };
         Err(Error::Network(format!("the webhook at {} {problem}", self.info().origin)))
@@ -153,7 +148,8 @@ impl Webhook {
 
     /// Only a request that cannot have arrived is repeated.
     async fn deliver(&self, notice: &Notice) -> reqwest::Result<reqwest::StatusCode> {
-        let client = self.client()?;
+        let user_agent = concat!("housekey/", env!("CARGO_PKG_VERSION"));
+        let client = client_builder(&self.url).user_agent(user_agent).build()?;
         let mut pauses = RETRY_AFTER.into_iter();
         loop {
             match (self.request(&client, notice).send().await, pauses.next()) {
@@ -183,24 +179,6 @@ impl Webhook {
             Some(url) => request.header("Click", url.as_str()),
             None => request,
         }
-    }
-
-    fn client(&self) -> reqwest::Result<Client> {
-        // This fails only if a provider is installed already.
-        #[expect(deprecated, reason = "ring needs only a C compiler")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = Client::builder()
-            .user_agent(concat!("housekey/", env!("CARGO_PKG_VERSION")))
-            .redirect(reqwest::redirect::Policy::none());
-        if self.url.scheme() == "http" {
-            builder = builder.tls_certs_only([]);
-        }
-        let is_local = match self.url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        };
-        if is_local { builder.no_proxy() } else { builder }.build()
     }
 }
 

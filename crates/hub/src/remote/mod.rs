@@ -9,10 +9,11 @@ use std::fmt;
 
 use hub_api::{Error, OWNER_SERVICE, Result};
 use mcp_catalog::Changes;
+use mcp_client::internal::is_loopback;
 use mcp_client::{Client, Endpoint, Limits, Options, Revision};
 use mcp_core::Server;
 use tunnel::{TunnelConfig, TunnelEvent};
-use url::{Host, Url};
+use url::Url;
 
 use crate::admin::{Admin, remote_failure};
 
@@ -124,12 +125,4 @@ impl fmt::Debug for Remote {
 
 fn options() -> Options {
     Options::new("housekey", env!("CARGO_PKG_VERSION")).with_revision(Revision::V2026_07_28)
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        name => name == Some(Host::Domain("localhost")),
-    }
 }

@@ -13,6 +13,7 @@ mod upstream;
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use house_model::Kind;
 use mcp_catalog::{BoxFuture, Cancellation, Error, ToolResult};
 use tokio::sync::Notify;
@@ -23,8 +24,12 @@ pub use self::dial::transport_to;
 pub(crate) use self::upstream::Upstream;
 use crate::backend::{Assessment, Backend, Call, Features, Finished, Run, Setup, Tool};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// The pauses before a server that has failed is tried again.
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(250))
+    .with_max_delay(LONGEST_PAUSE)
+    .without_max_times();
 /// How soon a request may make the hub try a URL again, which costs less than a process.
 const SHORTEST_WANTED_PAUSE: Duration = Duration::from_secs(1);
 
@@ -63,7 +68,7 @@ impl Supervisor {
     }
 
     async fn keep_connected(&self) {
-        let mut pause = FIRST_PAUSE;
+        let mut pauses = BACKOFF.build();
         loop {
             let reason = match dial::connect(&self.upstream).await {
                 Ok(client) => {
@@ -71,7 +76,7 @@ impl Supervisor {
                     let reason = self.upstream.serve(client).await;
                     // One that dies soon after each start is as broken as one that never starts.
                     if since.elapsed() > LONGEST_PAUSE {
-                        pause = FIRST_PAUSE;
+                        pauses = BACKOFF.build();
                     }
                     reason
                 }
@@ -86,8 +91,8 @@ impl Supervisor {
                 sleep(SHORTEST_WANTED_PAUSE).await;
                 self.wanted.notified().await;
             };
+            let pause = pauses.next().unwrap_or(LONGEST_PAUSE);
             let _ = tokio::time::timeout(pause.mul_f64(0.75 + fastrand::f64() / 2.0), wanted).await;
-            pause = (pause * 2).min(LONGEST_PAUSE);
         }
     }
 }
