@@ -13,11 +13,12 @@ use mcp_catalog::{
     PromptCatalog, PromptResult, Resource, ResourceCatalog, ResourceResult, ResourceTemplate,
     Schema, ToolCall, ToolCatalog, ToolList, ToolResult, ToolSpec,
 };
-use mcp_client::{Client, Request, Round, Subscription};
+use mcp_client::{Client, Request, Subscription};
 use mcp_core::Server;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::admin::remote_failure;
+use crate::backends::mcp::{Relay, RelayError};
 use crate::base::internal;
 
 /// The hub keeps each call's deadline. This is only beyond the longest that it can be given.
@@ -59,31 +60,18 @@ impl Bridge {
     where
         T: TryFrom<Object, Error = Error>,
     {
-        let mut request = request
+        let request = request
             .with_params(context.unknown_params().clone())
             .with_param("_meta", context.meta().clone())
             .with_capabilities(context.client_capabilities().clone())
             .with_timeout(LONGEST_WAIT);
-        if context.wants_progress() {
-            let client = context.clone();
-            request = request.with_progress(move |progress| client.progress(progress));
-        }
-        if let Some(level) = context.log_level() {
-            let client = context.clone();
-            request = request.with_logs(level, move |message| client.log(message));
-        }
-        let state = context.memo().and_then(|memo| memo.get("state")).and_then(Value::as_str);
-        let mut round =
-            self.hub.round(request.with_answers(context.answers().clone(), state)).await;
-        loop {
-            match round.map_err(relayed)? {
-                Round::Done(result) => return T::try_from(result),
-                Round::Asked(asked) => {
-                    let memo = json!({"state": asked.state()});
-                    let answers = context.relay(asked.questions().clone(), memo).await?;
-                    round = asked.answer(answers).await;
-                }
-                _ => return Err(Error::internal("the hub's result cannot be relayed")),
+        let relay = Relay { context, round: None, parking: None };
+        match relay.send(&self.hub, request).await {
+            Ok(result) => T::try_from(result),
+            Err(RelayError::Client(error)) => Err(error),
+            Err(RelayError::Server(error)) => Err(relayed(error)),
+            Err(RelayError::Unusable(problem)) => {
+                Err(internal(format!("the hub's answer cannot be used: {problem}")))
             }
         }
     }

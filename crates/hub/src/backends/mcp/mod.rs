@@ -4,6 +4,7 @@
 //! `kind: stdio` and `kind: proxy`: MCP servers that the hub starts or dials.
 
 mod dial;
+mod forward;
 mod inventory;
 pub(crate) mod oauth;
 mod parked;
@@ -21,6 +22,7 @@ use tokio::time::sleep;
 
 pub(crate) use self::dial::endpoint;
 pub use self::dial::transport_to;
+pub(crate) use self::relay::{Relay, RelayError};
 pub(crate) use self::upstream::Upstream;
 use crate::backend::{Assessment, Backend, Call, Features, Finished, Run, Setup, Tool};
 

@@ -17,7 +17,7 @@ use crate::base::Config;
 /// As long as the `requestState` that leads back to one.
 const LIFETIME: Duration = Duration::from_mins(15);
 
-pub(super) struct ParkedCalls {
+pub(crate) struct ParkedCalls {
     by_ticket: Mutex<HashMap<String, Call>>,
     limit_per_account: usize,
 }
