@@ -95,8 +95,7 @@ impl Upstream {
         request = request.with_capabilities(answerable).with_party(account.clone());
 
         if let Some(milliseconds) = service.timeout_ms.filter(|&milliseconds| milliseconds > 0) {
-            let stated = Duration::from_millis(milliseconds);
-            request = request.with_timeout(mcp_registry::effective_timeout(Some(stated)));
+            request = request.with_timeout(Duration::from_millis(milliseconds));
         }
 
         let roles = || {
