@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use authority::DeclaredRoles;
+use house_model::Service;
 use hub_api::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -41,14 +42,19 @@ impl Store {
         self.read(|db| db.observation(slug, TOOLS))
     }
 
-    /// Stores a service's tools. With `tell_others`, the epoch advances too.
+    /// Stores a service's tools, if they still apply to the service as it is now. With
+    /// `tell_others`, the epoch advances too.
     pub async fn remember_tools(
         self: &Arc<Self>,
         slug: String,
         tools: impl Serialize + Send + 'static,
+        still_apply: impl FnOnce(&Service) -> bool + Send + 'static,
         tell_others: bool,
     ) -> Result<()> {
-        let put = move |db: &Db<'_>| db.put_observation(&slug, TOOLS, &tools);
+        let put = move |db: &Db<'_>| match db.service(&slug)? {
+            Some(service) if still_apply(&service) => db.put_observation(&slug, TOOLS, &tools),
+            _ => Ok(()),
+        };
         if tell_others { self.change(put).await } else { self.write(put).await }
     }
 

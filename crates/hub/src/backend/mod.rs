@@ -9,6 +9,7 @@
 mod features;
 mod masking;
 mod recorder;
+mod remembered;
 mod tool;
 
 use std::any::Any;

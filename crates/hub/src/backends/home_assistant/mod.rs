@@ -3,8 +3,6 @@
 
 //! `kind: house`: Home Assistant.
 
-mod memory;
-
 use std::sync::{Arc, Mutex, OnceLock};
 
 use authority::{Patterns, Risk};
@@ -80,7 +78,7 @@ impl House {
                     // A first outage is news too, since it brings out the remembered tools.
                     if announced.replace(tools.clone()) != announced {
                         setup.shared.changes.notify(&Change::Tools);
-                        memory::remember(&setup, tools).await;
+                        remember(&setup, tools).await;
                     }
                 }
             });
@@ -100,7 +98,7 @@ impl House {
     fn last_known_tools(&self) -> Option<Arc<[HouseTool]>> {
         let view = self.view();
         let is_down = view.outage.is_some() || self.connection.get().is_some_and(Result::is_err);
-        let recall = || self.remembered.get_or_init(|| memory::recall(&self.setup)).clone();
+        let recall = || self.remembered.get_or_init(|| self.setup.remembered_tools()).clone();
         view.tools.or_else(|| is_down.then(recall).flatten())
     }
 
@@ -188,7 +186,14 @@ impl Backend for House {
 
     /// A short command may end before the task that follows the house has had its turn.
     fn stop(&self) -> BoxFuture<'_, ()> {
-        Box::pin(memory::remember(&self.setup, self.view().tools))
+        Box::pin(remember(&self.setup, self.view().tools))
+    }
+}
+
+/// Stores the house's tools, if they are known.
+async fn remember(setup: &Setup, tools: Option<Arc<[HouseTool]>>) {
+    if let Some(tools) = tools {
+        setup.remember_tools(serde_json::json!(tools)).await;
     }
 }
 

@@ -1,28 +1,20 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! What an MCP server offers, as it last said, and the copy of its tools that the store keeps.
+//! What an MCP server offers, as it last said.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use house_model::{Kind, Service};
+use house_model::Service;
 use house_tools::Row;
 use mcp_catalog::{Cancellation, Change, Hint, ToolSpec};
 use mcp_client::{Client, Error, Listing};
 use mcp_core::code::METHOD_NOT_FOUND;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use crate::backend::{Inventory, Outline, Setup, Tool};
-
-#[derive(Serialize, Deserialize)]
-struct Remembered {
-    /// The command or URL that they came from. Another one may be another server.
-    source: Value,
-    tools: Value,
-}
 
 /// Whether the owner lets through `capability`, one of the words of the `capabilities` key.
 pub(super) fn offers(service: &Service, capability: &str) -> bool {
@@ -32,11 +24,10 @@ pub(super) fn offers(service: &Service, capability: &str) -> bool {
 impl Inventory {
     /// The tools that some process last saw, if the store has them.
     pub(super) fn recall(setup: &Setup) -> Self {
-        let service = &setup.service;
-        let stored = setup.shared.store.remembered_tools(&service.slug);
-        let stored = stored.ok().flatten().filter(|it: &Remembered| it.source == source(service));
-        let specs = stored.and_then(|stored| serde_json::from_value(stored.tools).ok());
-        Self { tools: specs.map(|specs| tools(service, specs)), ..Self::default() }
+        Self {
+            tools: setup.remembered_tools().map(|specs| tools(&setup.service, specs)),
+            ..Self::default()
+        }
     }
 
     /// Asks for every list. Only the failure to list tools is one of the service, and the
@@ -103,22 +94,7 @@ impl Inventory {
         changes
     }
 
-    /// Stores the tools, for `diff` and for the next process's first list.
-    pub(super) async fn remember(&self, setup: &Setup) {
-        let slug = setup.service.slug.clone();
-        let stored = Remembered { source: source(&setup.service), tools: self.tools_json() };
-        // Other processes cannot ask a tunnel themselves, so they are told.
-        let put = setup
-            .shared
-            .store
-            .remember_tools(slug, stored, setup.service.kind == Kind::Tunnel)
-            .await;
-        if let Err(error) = put {
-            tracing::warn!(service = setup.service.slug, %error, "cannot store the service's tools");
-        }
-    }
-
-    fn tools_json(&self) -> Value {
+    pub(super) fn tools_json(&self) -> Value {
         json!(self.tools.as_ref().map(|all| all.iter().map(|tool| &tool.spec).collect::<Vec<_>>()))
     }
 }
@@ -174,13 +150,4 @@ fn tools(service: &Service, mut specs: Vec<ToolSpec>) -> Arc<[Tool]> {
         Tool { outline, spec: Arc::new(spec.with_normalizer(|_| {})) }
     };
     specs.into_iter().map(tool).collect()
-}
-
-fn source(service: &Service) -> Value {
-    let place = match &service.kind {
-        Kind::Stdio(stdio) => json!([stdio.command, stdio.cwd]),
-        Kind::Proxy(proxy) => json!(proxy.endpoint),
-        _ => Value::Null,
-    };
-    json!([place, offers(service, "tools")])
 }

@@ -203,7 +203,7 @@ impl Upstream {
         *lock(&self.inventory) = next.clone();
         changes.iter().for_each(|change| self.setup.shared.changes.notify(change));
         if changes.contains(&Change::Tools) {
-            next.remember(&self.setup).await;
+            self.setup.remember_tools(next.tools_json()).await;
         }
         Ok(())
     }

@@ -1,0 +1,61 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The copy of a service's tools that the store keeps, for `diff` and for a process that starts
+//! while the service is down.
+
+use house_model::{Kind, Service};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Setup;
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Remembered {
+    /// What [`source`] gave when they were seen.
+    source: Value,
+    tools: Value,
+}
+
+impl Setup {
+    /// The tools that some process last saw under these settings, in the kind's own form.
+    pub(crate) fn remembered_tools<T: DeserializeOwned>(&self) -> Option<T> {
+        let stored = self.stored_tools().filter(|stored| stored.source == source(&self.service))?;
+        serde_json::from_value(stored.tools).ok()
+    }
+
+    /// Stores the tools, unless they are stored already or the settings have changed meanwhile.
+    pub(crate) async fn remember_tools(&self, tools: Value) {
+        let slug = &self.service.slug;
+        let seen = Remembered { source: source(&self.service), tools };
+        if self.stored_tools().as_ref() == Some(&seen) {
+            return;
+        }
+        let seen_under = seen.source.clone();
+        let still_applies = move |service: &Service| source(service) == seen_under;
+        // Other processes cannot ask a tunnel themselves, so they are told.
+        let tell_others = self.service.kind == Kind::Tunnel;
+        let stored =
+            self.shared.store.remember_tools(slug.clone(), seen, still_applies, tell_others);
+        if let Err(error) = stored.await {
+            tracing::warn!(service = slug, %error, "cannot store the service's tools");
+        }
+    }
+
+    fn stored_tools(&self) -> Option<Remembered> {
+        self.shared.store.remembered_tools(&self.service.slug).ok()?
+    }
+}
+
+/// The settings that a service's tools depend on. Under others it may be another server, or a house
+/// whose tools name entities that are no longer listed.
+fn source(service: &Service) -> Value {
+    let lists_tools = service.kind.capabilities().is_none_or(|listed| listed.contains("tools"));
+    match &service.kind {
+        Kind::House(house) => json!([house.url, house.entities]),
+        Kind::Stdio(stdio) => json!([[stdio.command, stdio.cwd], lists_tools]),
+        Kind::Proxy(proxy) => json!([proxy.endpoint, lists_tools]),
+        _ => json!([null, lists_tools]),
+    }
+}
