@@ -12,9 +12,9 @@ use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use hub_api::{Error, Result};
+use hub_api::{Error, Result, Time};
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
 
@@ -196,7 +196,7 @@ impl Shared {
 
     fn write_until_closed(&self, mut connection: Connection) {
         let mut pause = Duration::ZERO;
-        let mut prune_at = Instant::now();
+        let mut pruned_at: Option<Time> = None;
         loop {
             let is_closed = self.wait(pause);
             let _turn = lock(&self.for_callers);
@@ -204,8 +204,9 @@ impl Shared {
             let write = |db: &Db<'_>| {
                 batch.apply(db)?;
                 // After the inserts, so that the table is never empty and ids never restart.
-                if prune_at <= Instant::now() && !db.prune_records()? {
-                    prune_at = Instant::now() + PRUNE_EVERY;
+                let is_recent = |at: Time| db.now.minus(PRUNE_EVERY) < at && at <= db.now;
+                if !pruned_at.is_some_and(is_recent) && !db.prune_records()? {
+                    pruned_at = Some(db.now);
                 }
                 Ok(())
             };
@@ -311,7 +312,7 @@ mod tests {
 
     use futures_util::FutureExt;
     use futures_util::future::join_all;
-    use hub_api::{Outcome, Time};
+    use hub_api::Outcome;
 
     use super::*;
 

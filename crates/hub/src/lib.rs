@@ -32,7 +32,7 @@ pub use tunnel::{TunnelConfig, TunnelEvent, TunnelLimits};
 pub use self::admin::{Admin, access_change};
 #[doc(hidden)]
 pub use self::backends::mcp::transport_to;
-pub use self::base::{Caller, Config};
+pub use self::base::{Caller, Clock, Config};
 pub use self::hub::Hub;
 pub use self::remote::Remote;
 pub use self::serve::{HttpConfig, Listener};

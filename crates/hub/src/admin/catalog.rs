@@ -6,7 +6,7 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use hub_api::request::Request;
-use hub_api::{Error, Outcome, Result, Time, wire};
+use hub_api::{Error, Outcome, Result, wire};
 use hub_store::Entry;
 use mcp_catalog::{
     BoxFuture, Context, Dispatch, Hint, Refusal, ToolCall, ToolCatalog, ToolList, ToolResult,
@@ -113,7 +113,7 @@ impl AdminCatalog {
     /// Without its arguments or the reason, either of which may hold a secret.
     fn record_refusal(&self, tool: &AdminTool) {
         if !tool.is_read_only {
-            let entry = Entry::by_owner(tool.name, Outcome::Invalid, Time::now());
+            let entry = Entry::by_owner(tool.name, Outcome::Invalid, self.0.core.shared.now());
             self.0.core.shared.log.record(entry, None);
         }
     }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use authority::{Coverage, Grant, Patterns, Risk};
 use house_model::Service;
-use hub_api::{LearnedRule, Outcome, Time};
+use hub_api::{LearnedRule, Outcome};
 use hub_store::Credentials;
 use mcp_catalog::{BoxFuture, Context, Error, Object, ToolResult};
 
@@ -25,7 +25,7 @@ pub(crate) use self::features::{Features, Inventory, Sender, failed_during_call}
 pub(crate) use self::masking::Masking;
 pub(crate) use self::recorder::Recorder;
 pub(crate) use self::tool::{Asks, Outline, Tool};
-use crate::base::{Caller, Shared};
+use crate::base::{Caller, Clock, Shared};
 
 /// One service in one process.
 ///
@@ -96,7 +96,9 @@ pub(crate) struct Call<'a> {
     pub(crate) tool: &'a Tool,
     pub(crate) arguments: &'a Object,
 
-    learned: &'a [LearnedRule],
+    /// The account's learned rules on this service. Some may have expired.
+    pub(crate) learned: &'a [LearnedRule],
+    pub(crate) clock: &'a Clock,
 }
 
 /// What one call amounts to. The default says no more than the tool's outline does.
@@ -148,13 +150,9 @@ pub(crate) struct Finished {
 }
 
 impl<'a> Call<'a> {
-    pub(crate) fn new(tool: &'a Tool, arguments: &'a Object, learned: &'a [LearnedRule]) -> Self {
-        Self { tool, arguments, learned }
-    }
-
     /// The account's learned rules on this service that have not expired.
     pub(crate) fn rules(&self) -> impl Iterator<Item = &'a str> {
-        let now = Time::now();
+        let now = self.clock.now();
         let is_live = move |rule: &&LearnedRule| rule.expires_at.is_none_or(|end| now < end);
         self.learned.iter().filter(is_live).map(|rule| rule.rule.as_str())
     }

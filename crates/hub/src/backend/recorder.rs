@@ -6,8 +6,10 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use hub_api::{Outcome, Result, Time};
+use hub_api::{Outcome, Result};
 use hub_store::{AuditLog, Entry, StartedId};
+
+use crate::base::Shared;
 
 /// Writes its record when dropped, so that a cancelled or panicking call leaves one too.
 #[derive(Debug)]
@@ -21,11 +23,12 @@ pub(crate) struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     /// Begins a record, unless so many are unwritten that the call must be refused.
-    pub(crate) async fn open(log: &'a AuditLog, account: &Arc<str>, tool: &str) -> Result<Self> {
+    pub(crate) async fn open(shared: &'a Shared, account: &Arc<str>, tool: &str) -> Result<Self> {
+        let log = &shared.log;
         log.make_room().await?;
         let entry = Entry {
             account: Some(account.clone()),
-            ..Entry::new(tool, Outcome::Cancelled, Time::now())
+            ..Entry::new(tool, Outcome::Cancelled, shared.now())
         };
         Ok(Self { log, entry, arrived: Instant::now(), started: None })
     }

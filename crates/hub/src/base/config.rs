@@ -6,6 +6,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::base::Clock;
+
 /// How to open a [`Hub`](crate::Hub). Start from [`Config::new`] and set the fields.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -49,6 +51,8 @@ pub struct Config {
     pub discovery_wait: Duration,
     /// How long a call, or `status`, waits for a service that is starting: 30 s.
     pub start_wait: Duration,
+    /// Where the hub reads the time. By default it shows the system's.
+    pub clock: Clock,
 }
 
 impl Config {
@@ -74,6 +78,7 @@ impl Config {
             store_wait: Duration::from_secs(10),
             discovery_wait: Duration::from_secs(3),
             start_wait: Duration::from_secs(30),
+            clock: Clock::default(),
         }
     }
 }

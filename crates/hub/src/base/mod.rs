@@ -4,11 +4,13 @@
 //! What every other layer may use.
 
 mod caller;
+mod clock;
 mod config;
 pub(crate) mod names;
 mod shared;
 
 pub use self::caller::Caller;
+pub use self::clock::Clock;
 pub use self::config::Config;
 pub(crate) use self::shared::Shared;
 

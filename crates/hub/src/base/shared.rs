@@ -25,8 +25,14 @@ impl Shared {
     /// Opens the store, creating or upgrading it if need be.
     pub(crate) fn open(config: Config) -> Result<Self> {
         let key_file = config.key_file.as_deref();
-        let store = Store::open(&config.data_dir, key_file, config.store_wait, Time::now)?;
+        let clock = config.clock.clone();
+        let store =
+            Store::open(&config.data_dir, key_file, config.store_wait, move || clock.now())?;
         let log = AuditLog::start(&store, config.max_audit_backlog_bytes)?;
         Ok(Self { config, store, log, changes: Changes::new() })
+    }
+
+    pub(crate) fn now(&self) -> Time {
+        self.config.clock.now()
     }
 }

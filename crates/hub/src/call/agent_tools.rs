@@ -49,8 +49,9 @@ impl Dispatch<Caller> for AgentTools {
     async fn call(&self, call: ToolCall, context: Context<Caller>) -> Result<ToolResult, Error> {
         // A search reaches no service, and so would leave no record. `call_tool` leaves its tool's.
         if call.name() == "find_tools" && call.spec().attachment::<OfService>().is_none() {
-            let (log, account) = (&self.core().shared.log, &context.caller().account);
-            let mut record = Recorder::open(log, account, call.name()).await.map_err(unaudited)?;
+            let (shared, account) = (&self.core().shared, &context.caller().account);
+            let mut record =
+                Recorder::open(shared, account, call.name()).await.map_err(unaudited)?;
             record.entry.outcome = Outcome::Ok;
         }
         self.0.call(call, context).await

@@ -27,7 +27,7 @@ impl Dispatch<Caller> for Core {
     async fn call(&self, call: ToolCall, context: Context<Caller>) -> Answer {
         let caller = context.caller();
         let permit = self.in_flight.enter(caller);
-        let record = Recorder::open(&self.shared.log, &caller.account, clip(call.name())).await;
+        let record = Recorder::open(&self.shared, &caller.account, clip(call.name())).await;
         let mut flow = Flow { core: self, context: &context, record: record.map_err(unaudited)? };
         if permit.is_none() {
             let reason = "this account has too many calls in flight; try again when one has ended";

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use authority::Verdict;
-use hub_api::{Approval, ApprovalFields, ApprovalStatus, Outcome, Result, Time};
+use hub_api::{Approval, ApprovalFields, ApprovalStatus, Outcome, Result};
 use hub_store::{Claim, Entry, random_id};
 use mcp_catalog::{Context, Object, Progress, ToolResult};
 use mcp_registry::ErrorCode;
@@ -177,7 +177,7 @@ impl<'a> Gate<'a> {
             if is_plain { rules.clone() } else { Vec::new() }
         };
         let reasons = judgement.decision.reasons.iter();
-        let now = Time::now();
+        let now = self.core.shared.now();
         Ok(Approval::from(ApprovalFields {
             id: random_id()?,
             account: caller.account().to_owned(),
@@ -203,20 +203,23 @@ impl<'a> Gate<'a> {
         context: &Context<Caller>,
     ) -> Result<Passage> {
         let shared = &self.core.shared;
+        let clock = &shared.config.clock;
         let earlier = self.waited.take();
         // An identical call got the approval that this one waited for, so the owner has spoken.
         let is_outrun = earlier.as_ref().is_some_and(|waited| {
             matches!(waited.found, Some(ApprovalStatus::Approved | ApprovalStatus::Used))
         });
-        let since = earlier.map_or_else(Instant::now, |waited| waited.since);
+        let since = earlier.map_or_else(|| clock.instant(), |waited| waited.since);
         let Approval { id, account, tool, .. } = approval;
         tracing::info!(id, account, tool, "a call needs approval");
         let mut report_at = Instant::now();
-        while !is_outrun && since.elapsed() < shared.config.approval_wait && !self.core.is_closing()
+        while !is_outrun
+            && clock.since(since) < shared.config.approval_wait
+            && !self.core.is_closing()
         {
             if report_at <= Instant::now() {
                 // In small steps, since the tool's own progress has to rise above it.
-                let progress = Progress::new(since.elapsed().as_secs_f64() / 1e6);
+                let progress = Progress::new(clock.since(since).as_secs_f64() / 1e6);
                 let message = format!("waiting for the owner to approve `{id}`");
                 context.progress(progress.with_message(message));
                 report_at += PROGRESS_EVERY;
@@ -224,7 +227,7 @@ impl<'a> Gate<'a> {
             tokio::time::sleep(POLL).await;
             let status = shared.store.approval_status(id)?;
             let is_open =
-                status == Some(ApprovalStatus::Pending) && Time::now() < approval.expires_at;
+                status == Some(ApprovalStatus::Pending) && shared.now() < approval.expires_at;
             if !is_open || !shared.store.is_at(epoch)? {
                 self.waited = Some(Waited { approval: id.clone(), since, found: status });
                 return Ok(Passage::CheckAgain);

@@ -16,7 +16,7 @@ pub(super) const NOT_HELD: &str = "no grant covers the tool";
 
 pub(super) async fn record(core: &Core, refusal: Refusal<'_>, caller: &Caller) {
     let _permit = core.in_flight.enter(caller);
-    let mut record = match Recorder::open(&core.shared.log, &caller.account, "").await {
+    let mut record = match Recorder::open(&core.shared, &caller.account, "").await {
         Ok(record) => record,
         Err(error) => return drop(unaudited(error)),
     };

@@ -89,7 +89,8 @@ impl Target {
         arguments: &Object,
     ) -> Result<Judgement, ToolResult> {
         let learned = self.snapshot.rules(&caller.account, self.service.slug());
-        let call = Call::new(&self.offered.tool, arguments, learned);
+        let call =
+            Call { tool: &self.offered.tool, arguments, learned, clock: &self.snapshot.clock };
         let assessment = self.service.backend().assess(call).await?;
         let mut facts = Facts::tool(self.service.roles(), self.offered.name());
         if let Some(unattended) = &assessment.critical {

@@ -6,7 +6,6 @@
 use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::Router;
 use axum::body::Body;
@@ -20,7 +19,6 @@ use hub_api::OWNER_SERVICE;
 use hyper::body::Incoming;
 use mcp_core::Server;
 use mcp_transport_http::{Endpoint, Transport};
-use tokio::sync::Notify;
 use tower_service::Service;
 
 use super::identity;
@@ -28,9 +26,6 @@ use super::identity::Owner;
 use crate::base::Caller;
 use crate::call::Core;
 use crate::hub::Hub;
-
-/// A token that expires changes nothing in the store, so it has to be looked for.
-pub(crate) const EXPIRY_CHECK: Duration = Duration::from_secs(5);
 
 pub(super) struct Routes {
     core: Arc<Core>,
@@ -93,9 +88,7 @@ impl Routes {
 
     /// Starts new services, and ends the sessions and streams of tokens that have stopped working.
     pub(super) async fn follow_changes(&self) -> Infallible {
-        let changed = Arc::new(Notify::new());
-        let wake = changed.clone();
-        let _listening = self.core.shared.changes.listen(move |_| wake.notify_one());
+        let mut changes = self.core.state.watch();
         loop {
             if let Ok(snapshot) = self.core.snapshot() {
                 for service in snapshot.services.values() {
@@ -104,7 +97,7 @@ impl Routes {
                 let is_dead = |hash: &Arc<str>| snapshot.token(hash).is_none();
                 self.agents.disconnect(|caller| caller.token.as_ref().is_some_and(is_dead));
             }
-            let _ = tokio::time::timeout(EXPIRY_CHECK, changed.notified()).await;
+            changes.next().await;
         }
     }
 

@@ -6,17 +6,16 @@
 use std::sync::Arc;
 
 use authority::{DeclaredRoles, Severity, check_roles};
-use hub_api::{Outcome, Time};
+use hub_api::Outcome;
 use hub_store::Entry;
 use mcp_client::{Revision, Transport};
 use mcp_core::code::{INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::{Notify, OwnedSemaphorePermit, mpsc};
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::time::timeout;
 use tunnel::{End, REGISTER, Socket, TunnelLimits};
 
-use super::routes::EXPIRY_CHECK;
 use crate::backends::tunnel::{Tunnel, roles};
 use crate::call::Core;
 
@@ -104,10 +103,10 @@ impl Session {
     async fn refuse(&self, socket: &mut Socket, id: Option<Value>, (code, why): Refusal) -> End {
         let outcome = if code == INTERNAL_ERROR { Outcome::Unavailable } else { Outcome::Invalid };
         let (service, detail) = (Some(self.tunnel.slug().into()), Some(why.clone()));
-        self.core
-            .shared
-            .log
-            .record(Entry { service, detail, ..Entry::new(REGISTER, outcome, Time::now()) }, None);
+        self.core.shared.log.record(
+            Entry { service, detail, ..Entry::new(REGISTER, outcome, self.core.shared.now()) },
+            None,
+        );
         let reply = json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": why}});
         let _ = timeout(self.limits.register_wait, socket.send(reply.to_string())).await;
         End::new(End::NOT_REGISTERED, why)
@@ -142,15 +141,12 @@ impl Session {
 
     /// Ends when the tunnel may no longer be connected.
     async fn until_not_allowed(&self) -> End {
-        let changed = Arc::new(Notify::new());
-        let wake = changed.clone();
-        let _listening = self.core.shared.changes.listen(move |_| wake.notify_one());
+        let mut changes = self.core.state.watch();
         loop {
             if let Err(end) = self.check() {
                 return end;
             }
-            // A token that expires changes nothing in the store.
-            let _ = timeout(EXPIRY_CHECK, changed.notified()).await;
+            changes.next().await;
         }
     }
 

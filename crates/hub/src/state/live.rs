@@ -4,14 +4,19 @@
 //! Keeps this process's snapshot as new as the store.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use hub_api::Result;
 use hub_store::lock;
 use mcp_catalog::Change;
+use tokio::sync::watch;
 
 use super::Snapshot;
 use crate::backends::Builder;
-use crate::base::Shared;
+use crate::base::{Clock, Shared};
+
+/// A token that expires changes nothing in the store, so it has to be looked for.
+const EXPIRY_CHECK: Duration = Duration::from_secs(5);
 
 /// The newest snapshot, and how to get a newer one.
 #[derive(Debug)]
@@ -19,13 +24,25 @@ pub(crate) struct LiveState {
     shared: Arc<Shared>,
     builder: Arc<Builder>,
     snapshot: Mutex<Arc<Snapshot>>,
+    reloaded: watch::Sender<()>,
+}
+
+/// For whoever must act when a token stops working or a service is changed.
+pub(crate) struct StateWatch {
+    reloaded: watch::Receiver<()>,
+    clock: Clock,
 }
 
 impl LiveState {
     pub(crate) fn load(shared: Arc<Shared>) -> Result<Self> {
         let builder = Arc::default();
         let snapshot = Snapshot::load(&shared, &builder, &Snapshot::default())?;
-        Ok(Self { shared, builder, snapshot: Mutex::new(Arc::new(snapshot)) })
+        Ok(Self {
+            shared,
+            builder,
+            snapshot: Mutex::new(Arc::new(snapshot)),
+            reloaded: watch::Sender::new(()),
+        })
     }
 
     /// The state as it is now: a change that any process has committed is in it.
@@ -39,6 +56,11 @@ impl LiveState {
         lock(&self.snapshot).clone()
     }
 
+    /// Begins to watch for changes from now on.
+    pub(crate) fn watch(&self) -> StateWatch {
+        StateWatch { reloaded: self.reloaded.subscribe(), clock: self.shared.config.clock.clone() }
+    }
+
     /// Like [`Self::snapshot`], but asks the database itself rather than the epoch file.
     pub(crate) fn reload(&self) -> Result<Arc<Snapshot>> {
         let mut current = lock(&self.snapshot);
@@ -50,9 +72,20 @@ impl LiveState {
         let _previous = std::mem::replace(&mut *current, next.clone());
         drop(current);
 
+        self.reloaded.send_replace(());
         for change in [Change::Tools, Change::Prompts, Change::Resources] {
             self.shared.changes.notify(&change);
         }
         Ok(next)
+    }
+}
+
+impl StateWatch {
+    /// Ends when the state should be looked at again.
+    pub(crate) async fn next(&mut self) {
+        tokio::select! {
+            Ok(()) = self.reloaded.changed() => {}
+            () = self.clock.sleep(EXPIRY_CHECK) => {}
+        }
     }
 }

@@ -8,13 +8,13 @@ use std::sync::{Arc, Mutex};
 
 use authority::{Grant, Secrets};
 use house_model::Account;
-use hub_api::{Error, LearnedRule, Result, Time, Token};
+use hub_api::{Error, LearnedRule, Result, Token};
 use mcp_catalog::ToolList;
 
 use super::Offer;
 use crate::backends::Builder;
 use crate::backends::mcp::oauth;
-use crate::base::{Caller, Shared, names};
+use crate::base::{Caller, Clock, Shared, names};
 use crate::state::Service;
 
 /// Variables that settings refer to for other reasons than secrecy.
@@ -34,6 +34,8 @@ pub(crate) struct Snapshot {
     rules: HashMap<String, HashMap<String, Vec<LearnedRule>>>,
     /// Every credential that this process knows, to mask.
     pub(crate) credentials: Arc<Secrets>,
+    /// What tokens and rules expire by.
+    pub(crate) clock: Clock,
     pub(crate) lists: Mutex<HashMap<ListKey, CachedList>>,
 }
 
@@ -58,6 +60,7 @@ impl Snapshot {
             epoch: contents.epoch,
             accounts: contents.accounts,
             tokens: contents.tokens,
+            clock: shared.config.clock.clone(),
             ..Self::default()
         };
         for rule in contents.rules {
@@ -100,7 +103,9 @@ impl Snapshot {
 
     /// The token with this hash, unless it was revoked or has expired.
     pub(crate) fn token(&self, hash: &str) -> Option<&Token> {
-        self.tokens.get(hash).filter(|token| token.expires_at.is_none_or(|end| Time::now() < end))
+        self.tokens
+            .get(hash)
+            .filter(|token| token.expires_at.is_none_or(|end| self.clock.now() < end))
     }
 
     /// The service that `caller` would reach under the tool or prompt name `name`.

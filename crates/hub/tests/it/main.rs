@@ -11,6 +11,7 @@ mod admin;
 mod approvals;
 mod audit;
 mod dispatch;
+mod expiry;
 mod fixture;
 mod house;
 mod released;

@@ -12,7 +12,7 @@ use mcp_catalog::Error;
 use mcp_client::Asked;
 use tokio::time::Instant;
 
-use crate::base::Config;
+use crate::base::{Clock, Config};
 
 /// As long as the `requestState` that leads back to one.
 const LIFETIME: Duration = Duration::from_mins(15);
@@ -20,6 +20,7 @@ const LIFETIME: Duration = Duration::from_mins(15);
 pub(crate) struct ParkedCalls {
     by_ticket: Mutex<HashMap<String, Call>>,
     limit_per_account: usize,
+    clock: Clock,
 }
 
 struct Call {
@@ -30,7 +31,11 @@ struct Call {
 
 impl ParkedCalls {
     pub(super) fn new(config: &Config) -> Self {
-        Self { by_ticket: Mutex::default(), limit_per_account: config.max_calls_per_account }
+        Self {
+            by_ticket: Mutex::default(),
+            limit_per_account: config.max_calls_per_account,
+            clock: config.clock.clone(),
+        }
     }
 
     /// At the account's limit, its oldest call is given up.
@@ -43,7 +48,10 @@ impl ParkedCalls {
         {
             calls.remove(&oldest);
         }
-        calls.insert(ticket, Call { asked, account: account.to_owned(), since: Instant::now() });
+        calls.insert(
+            ticket,
+            Call { asked, account: account.to_owned(), since: self.clock.instant() },
+        );
     }
 
     /// A ticket works once.
@@ -55,7 +63,7 @@ impl ParkedCalls {
     }
 
     pub(super) fn expire(&self) {
-        lock(&self.by_ticket).retain(|_, call| call.since.elapsed() < LIFETIME);
+        lock(&self.by_ticket).retain(|_, call| self.clock.since(call.since) < LIFETIME);
     }
 
     pub(super) fn clear(&self) {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use house_model::ProcessSettings;
 use house_tools::{CapabilityId, Row};
-use hub_api::{Outcome, Time};
+use hub_api::Outcome;
 use hub_store::{StoredProposal, proposed_name};
 use mcp_catalog::{BoxFuture, Error, Hint, ToolResult, ToolSpec};
 use serde_json::{Value, json};
@@ -40,7 +40,7 @@ impl Proposing {
             service: self.setup.service.slug.clone(),
             name: proposed_name(&run.masking.text(text("name"))),
             reason: run.masking.text(text("reason")),
-            created_at: Time::now(),
+            created_at: self.setup.shared.now(),
         };
         let (name, capability) =
             (request.name.clone(), proposed_capability(&request.name, &self.settings));

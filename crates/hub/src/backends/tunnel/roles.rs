@@ -31,7 +31,7 @@ pub(crate) async fn register(
         return Ok(true);
     }
 
-    let (service, now) = (slug.to_owned(), Time::now());
+    let (service, now) = (slug.to_owned(), shared.now());
     let update = move |old: &TunnelRoles| {
         let new = after_announcement(old, &announced);
         let applied = compare(old.in_force.as_ref(), new.in_force.as_ref(), &old.holders);
