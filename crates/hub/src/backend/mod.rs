@@ -75,7 +75,8 @@ pub(crate) trait Backend: Any + Send + Sync {
         None
     }
 
-    /// Ends whatever it started, before the process exits. No call is in flight.
+    /// Ends whatever it started, because the service was changed or the hub is closing. None of its
+    /// calls is in flight.
     fn stop(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {})
     }

@@ -17,7 +17,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once, Weak};
 use std::time::Duration;
 
-use futures_util::future::join_all;
 use hub_api::Result;
 
 pub(crate) use self::agent_tools::AgentTools;
@@ -83,8 +82,7 @@ impl Core {
     pub(crate) async fn close(&self) -> Result<()> {
         self.begin_closing();
         self.in_flight.drained().await;
-        let snapshot = self.state.last_loaded();
-        join_all(snapshot.services.values().map(|service| service.stop())).await;
+        self.state.stop_backends().await;
         let flushed = self.shared.log.flush().await;
         self.notices.sent().await;
         flushed

@@ -13,10 +13,9 @@ use mcp_catalog::{Object, ToolResult};
 use crate::backend::{Assessment, Call};
 use crate::base::Caller;
 use crate::call::Core;
-use crate::state::{OfferedTool, Service, Snapshot};
+use crate::state::{InUse, OfferedTool, Service, Snapshot};
 
 /// What a name stands for, for one caller, at this moment.
-#[derive(Debug)]
 pub(crate) enum Resolved {
     Held(Target),
     /// It exists, but must be answered as if it did not.
@@ -26,11 +25,11 @@ pub(crate) enum Resolved {
     Unknown(Arc<Snapshot>),
 }
 
-#[derive(Debug)]
 pub(crate) struct Target {
     pub(crate) snapshot: Arc<Snapshot>,
     pub(crate) service: Arc<Service>,
     pub(crate) offered: Arc<OfferedTool>,
+    _in_use: InUse,
 }
 
 /// A verdict on one call, with what it was made on.
@@ -64,7 +63,10 @@ pub(crate) async fn resolve(core: &Core, caller: &Caller, name: &str) -> Result<
         return Ok(Resolved::Unknown(snapshot));
     };
     let is_held = service.holds(grants, offered.name());
-    let target = Target { snapshot, service, offered };
+    let Some(_in_use) = service.begin_use() else {
+        return Box::pin(resolve(core, caller, name)).await;
+    };
+    let target = Target { snapshot, service, offered, _in_use };
     Ok(if is_held { Resolved::Held(target) } else { Resolved::NotHeld(target) })
 }
 

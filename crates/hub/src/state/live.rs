@@ -1,14 +1,15 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Keeps this process's snapshot as new as the store.
+//! Keeps this process's snapshot as new as the store, and stops the backends that it has dropped.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use hub_api::Result;
 use hub_store::lock;
-use mcp_catalog::Change;
+use mcp_catalog::{Cancellation, Change};
 use tokio::sync::watch;
 
 use super::Snapshot;
@@ -25,6 +26,8 @@ pub(crate) struct LiveState {
     builder: Arc<Builder>,
     snapshot: Mutex<Arc<Snapshot>>,
     reloaded: watch::Sender<()>,
+    /// One signal for each retired backend, raised when it has stopped.
+    stopping: Mutex<Vec<Cancellation>>,
 }
 
 /// For whoever must act when a token stops working or a service is changed.
@@ -42,6 +45,7 @@ impl LiveState {
             builder,
             snapshot: Mutex::new(Arc::new(snapshot)),
             reloaded: watch::Sender::new(()),
+            stopping: Mutex::default(),
         })
     }
 
@@ -68,15 +72,34 @@ impl LiveState {
             return Ok(current.clone());
         }
         let next = Arc::new(Snapshot::load(&self.shared, &self.builder, &current)?);
-        // Dropped outside the lock, with the backends that only it holds.
-        let _previous = std::mem::replace(&mut *current, next.clone());
+        let previous = std::mem::replace(&mut *current, next.clone());
         drop(current);
 
+        // First, so that a tunnel's socket is closed with the true reason.
         self.reloaded.send_replace(());
+        self.retire_backends(&previous, &next);
         for change in [Change::Tools, Change::Prompts, Change::Resources] {
             self.shared.changes.notify(&change);
         }
         Ok(next)
+    }
+
+    /// Stops every backend, and waits for those that are stopping already. No call is in flight.
+    pub(crate) async fn stop_backends(&self) {
+        let snapshot = self.last_loaded();
+        join_all(snapshot.services.values().map(|service| service.stop())).await;
+        let stopping = std::mem::take(&mut *lock(&self.stopping));
+        for stopped in stopping {
+            stopped.cancelled().await;
+        }
+    }
+
+    fn retire_backends(&self, previous: &Snapshot, next: &Snapshot) {
+        let mut stopping = lock(&self.stopping);
+        for (slug, service) in &previous.services {
+            stopping.extend(service.retire(next.services.get(slug)));
+        }
+        stopping.retain(|stopped| !stopped.is_cancelled());
     }
 }
 

@@ -6,11 +6,13 @@
 mod live;
 mod offer;
 mod preview;
+mod running;
 mod service;
 mod snapshot;
 
 pub(crate) use self::live::LiveState;
 pub(crate) use self::offer::{OfService, Offer, OfferedTool};
 pub(crate) use self::preview::preview_tools;
+pub(crate) use self::running::InUse;
 pub(crate) use self::service::Service;
 pub(crate) use self::snapshot::{CachedList, Snapshot};

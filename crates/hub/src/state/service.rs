@@ -10,8 +10,10 @@ use authority::{Facts, Grant, Roles, Verdict};
 use futures_util::FutureExt;
 use hub_api::Result;
 use hub_store::{Credentials, ServiceSecrets, StoredService, lock};
+use mcp_catalog::Cancellation;
 use tokio::time::{Instant, timeout, timeout_at};
 
+use super::running::{InUse, Running};
 use crate::backend::{Backend, Setup};
 use crate::backends::{Broken, Builder};
 use crate::base::Shared;
@@ -28,13 +30,6 @@ pub(crate) struct Service {
     roles: OnceLock<Roles>,
     running: Arc<Running>,
     offer: Mutex<Option<Arc<Offer>>>,
-}
-
-/// What outlives a change that the backend need not hear of, such as one to roles or redaction.
-#[derive(Default)]
-struct Running {
-    backend: OnceLock<Arc<dyn Backend>>,
-    started: OnceLock<Instant>,
 }
 
 impl Service {
@@ -101,12 +96,25 @@ impl Service {
         })
     }
 
-    /// Starts the service, unless it is archived, and returns when that first happened.
+    /// Keeps its backend from being stopped. `None` if a newer snapshot has replaced the backend.
+    pub(crate) fn begin_use(&self) -> Option<InUse> {
+        self.running.begin_use()
+    }
+
+    /// Starts the service, unless it is archived or replaced, and returns when that first happened.
     pub(crate) fn start(&self) -> Option<Instant> {
-        (!self.declared.archived).then(|| {
-            self.backend().start();
-            *self.running.started.get_or_init(Instant::now)
-        })
+        if self.declared.archived {
+            return None;
+        }
+        let _in_use = self.begin_use()?;
+        self.backend().start();
+        Some(self.running.mark_started())
+    }
+
+    /// Retires its backend, unless `successor` has taken that over. See [`Running::retire`].
+    pub(super) fn retire(&self, successor: Option<&Arc<Self>>) -> Option<Cancellation> {
+        let lives_on = successor.is_some_and(|next| Arc::ptr_eq(&next.running, &self.running));
+        (!lives_on).then(|| self.running.retire())
     }
 
     /// Starts the service and waits until it is up or down. Returns whether there was a wait.
@@ -135,7 +143,7 @@ impl Service {
         }
     }
 
-    pub(crate) async fn stop(&self) {
+    pub(super) async fn stop(&self) {
         if let Some(backend) = self.running.backend.get() {
             backend.stop().await;
         }

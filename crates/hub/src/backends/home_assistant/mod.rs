@@ -25,8 +25,8 @@ pub(super) struct House {
     settings: HouseSettings,
     setup: Setup,
     unattended: Patterns,
-    /// The error is why there is no token.
-    connection: OnceLock<Result<HouseService, String>>,
+    /// `None` until it is first needed. The error is why there is none, such as a missing token.
+    connection: Mutex<Option<Result<Arc<HouseService>, String>>>,
     remembered: OnceLock<Option<Arc<[HouseTool]>>>,
     compiled: Mutex<Option<Compiled>>,
 }
@@ -61,13 +61,14 @@ pub(crate) async fn preview(
 impl House {
     pub(super) fn new(settings: HouseSettings, setup: Setup) -> Self {
         let unattended = unattended(&settings);
-        let (connection, remembered) = (OnceLock::new(), OnceLock::new());
+        let (connection, remembered) = (Mutex::default(), OnceLock::new());
         Self { settings, setup, unattended, connection, remembered, compiled: Mutex::default() }
     }
 
-    fn connection(&self) -> Result<&HouseService, &String> {
+    fn connection(&self) -> Result<Arc<HouseService>, String> {
         let Setup { service, credentials, .. } = &self.setup;
-        let connection = self.connection.get_or_init(|| {
+        let mut current = lock(&self.connection);
+        let connection = current.get_or_insert_with(|| {
             let connection = connect(&self.settings, credentials, service.timeout_ms)?;
             let (mut view, setup) = (connection.view(), self.setup.clone());
             // It ends when the connection is dropped.
@@ -82,14 +83,14 @@ impl House {
                     }
                 }
             });
-            Ok(connection)
+            Ok(Arc::new(connection))
         });
-        connection.as_ref()
+        connection.clone()
     }
 
     /// Never connects, since an archived house is asked for its tools too.
     fn view(&self) -> HouseView {
-        let connection = self.connection.get().and_then(|connection| connection.as_ref().ok());
+        let connection = lock(&self.connection).clone().and_then(Result::ok);
         connection.map(|connection| connection.view().borrow().clone()).unwrap_or_default()
     }
 
@@ -97,7 +98,8 @@ impl House {
     /// for one that is up.
     fn last_known_tools(&self) -> Option<Arc<[HouseTool]>> {
         let view = self.view();
-        let is_down = view.outage.is_some() || self.connection.get().is_some_and(Result::is_err);
+        let is_down =
+            view.outage.is_some() || lock(&self.connection).as_ref().is_some_and(Result::is_err);
         let recall = || self.remembered.get_or_init(|| self.setup.remembered_tools()).clone();
         view.tools.or_else(|| is_down.then(recall).flatten())
     }
@@ -117,8 +119,8 @@ impl Backend for House {
 
     fn finished_starting(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {
-            if let Ok(connection) = self.connection() {
-                let _ = connection.view().wait_for(HouseView::is_settled).await;
+            if let Ok(mut view) = self.connection().map(|connection| connection.view()) {
+                let _ = view.wait_for(HouseView::is_settled).await;
             }
         })
     }
@@ -136,7 +138,7 @@ impl Backend for House {
 
     fn outage(&self) -> Option<String> {
         if let Err(reason) = self.connection() {
-            return Some(reason.clone());
+            return Some(reason);
         }
         let view = self.view();
         let starting =
@@ -186,7 +188,9 @@ impl Backend for House {
 
     /// A short command may end before the task that follows the house has had its turn.
     fn stop(&self) -> BoxFuture<'_, ()> {
-        Box::pin(remember(&self.setup, self.view().tools))
+        let tools = self.view().tools;
+        *lock(&self.connection) = Some(Err("it was stopped".to_owned()));
+        Box::pin(remember(&self.setup, tools))
     }
 }
 

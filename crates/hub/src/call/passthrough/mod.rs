@@ -95,6 +95,7 @@ impl Core {
             entry.outcome = Outcome::Unavailable;
             return Err(Error::internal("this account has too many requests in flight"));
         }
+        let _in_use = granted.service.begin_use();
         let sender = Sender { context, grants: granted.grants, round: None };
         let answer = granted.server.forward(request, sender).await.and_then(|result| {
             T::try_from(result).map_err(|error| {
