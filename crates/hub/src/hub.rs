@@ -17,7 +17,7 @@ use serde_json::Value;
 
 use crate::admin::{Admin, AdminCatalog};
 use crate::base::{Caller, Config};
-use crate::call::{AgentTools, Core};
+use crate::call::{AgentTools, Core, ListChanges};
 
 /// A hub on one store: the catalog and the dispatch of every account. Cloning is cheap.
 ///
@@ -75,10 +75,12 @@ impl Hub {
 
     /// The MCP server for agents, to hand to a transport.
     pub fn server(&self) -> Server<Caller> {
+        let list_changes = ListChanges::new(self.core().clone());
         Server::builder("housekey", env!("CARGO_PKG_VERSION"), self.clone(), self.clone())
             .prompts(self.core().clone())
             .resources(self.core().clone())
             .completer(self.core().clone())
+            .changes_by_caller(move |caller| list_changes.of(caller))
             .logging()
             .state_key(self.core().shared.store.keys().derive("requestState"))
             .build()

@@ -6,12 +6,12 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use mcp_catalog::{Change, Listening};
+use mcp_catalog::{Change, Changes, Listening};
 use serde::{Deserialize, Serialize};
 
 use crate::id::Id;
 use crate::reply::outgoing;
-use crate::server::ChangeSources;
+use crate::server::{ChangeSources, ServerSetup};
 use crate::{Outbox, lock};
 
 /// What a client wants to hear of, in the shape of `subscriptions/listen`.
@@ -32,6 +32,7 @@ pub(crate) struct Filter {
 pub(crate) struct Feed {
     sink: Arc<Sink>,
     _listening: Vec<Listening>,
+    _callers_changes: Option<Arc<Changes>>,
 }
 
 type IsOwn = fn(&Change) -> bool;
@@ -81,12 +82,15 @@ impl Filter {
 
 impl Feed {
     /// With a `subscription`, the first message is its acknowledgement.
-    pub(crate) fn open(
-        sources: &ChangeSources,
+    pub(crate) fn open<C>(
+        setup: &ServerSetup<C>,
+        caller: &C,
         filter: Filter,
         outbox: Arc<dyn Outbox>,
         subscription: Option<Id>,
     ) -> Self {
+        let sources = &setup.changes;
+        let callers_changes = setup.changes_by_caller.as_ref().map(|changes_of| changes_of(caller));
         let sink = Arc::new(Sink { filter: Mutex::new(filter), outbox, subscription });
         // Held throughout, so that a change is neither sent before the acknowledgement nor lost.
         let filter = lock(&sink.filter);
@@ -100,7 +104,8 @@ impl Feed {
         ];
         let listening = kinds.into_iter().filter_map(|(source, is_own)| {
             let sink = sink.clone();
-            Some(source.as_ref()?.listen(move |change| {
+            let source = callers_changes.as_deref().unwrap_or(source.as_ref()?);
+            Some(source.listen(move |change| {
                 if is_own(change) {
                     sink.announce(change);
                 }
@@ -111,7 +116,7 @@ impl Feed {
             sink.send("notifications/subscriptions/acknowledged", Some(&filter), None);
         }
         drop(filter);
-        Self { sink, _listening: listening }
+        Self { sink, _listening: listening, _callers_changes: callers_changes }
     }
 
     pub(crate) fn edit_watched<T>(&self, edit: impl FnOnce(&mut BTreeSet<String>) -> T) -> T {

@@ -184,7 +184,8 @@ impl<C: Caller> Request<C> {
                 filter.resource_subscriptions.insert(uri);
             }
         }
-        let _feed = Feed::open(&setup.changes, filter, self.outbox.clone(), Some(self.id.clone()));
+        let _feed =
+            Feed::open(setup, self.caller(), filter, self.outbox.clone(), Some(self.id.clone()));
         self.session.closed.cancelled().await;
         let meta = json!(SubscriptionMeta { id: &self.id });
         Ok(Object::from_iter([("_meta".to_owned(), meta)]).into())

@@ -44,6 +44,7 @@ pub(crate) struct ServerSetup<C> {
     pub(crate) completions: Option<Box<dyn Completions<C>>>,
     pub(crate) has_logging: bool,
     pub(crate) changes: ChangeSources,
+    pub(crate) changes_by_caller: Option<ChangesByCaller<C>>,
     pub(crate) cache_hint: CacheHint,
     pub(crate) page_size: usize,
     pub(crate) max_batch: usize,
@@ -51,6 +52,8 @@ pub(crate) struct ServerSetup<C> {
     pub(crate) signer: StateSigner,
     pub(crate) tool_pages: ToolPages,
 }
+
+type ChangesByCaller<C> = Box<dyn Fn(&C) -> Arc<Changes> + Send + Sync>;
 
 /// Where each catalog announces its changes.
 pub(crate) struct ChangeSources {
@@ -74,6 +77,7 @@ impl<C: Caller> Server<C> {
             info: ServerInfo::new(info),
             instructions: None,
             changes: ChangeSources { tools: catalog.changes(), prompts: None, resources: None },
+            changes_by_caller: None,
             tools: Box::new((catalog, dispatch)),
             prompts: None,
             resources: None,
@@ -107,6 +111,21 @@ impl<C: Caller> ServerBuilder<C> {
     /// Offers completion of arguments.
     pub fn completer(mut self, completer: impl Completer<C>) -> Self {
         self.0.completions = Some(Box::new(completer));
+        self
+    }
+
+    /// Has each client hear only the changes that concern its caller, for a host whose lists differ
+    /// by caller. By default every client hears whatever the catalogs announce.
+    ///
+    /// `changes_of` is called whenever a client begins to listen, and must not block. Its result
+    /// takes the place of the catalogs' own `changes`, for those catalogs that have any. The server
+    /// keeps it for as long as that client listens, so the host can keep just a
+    /// [`Weak`](std::sync::Weak).
+    pub fn changes_by_caller(
+        mut self,
+        changes_of: impl Fn(&C) -> Arc<Changes> + Send + Sync + 'static,
+    ) -> Self {
+        self.0.changes_by_caller = Some(Box::new(changes_of));
         self
     }
 

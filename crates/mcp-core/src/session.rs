@@ -138,8 +138,13 @@ impl<C: Caller> Session<C> {
         if let Err(error) = opened {
             return Reply::error(Some(&incoming.id), &error, shared.revision());
         }
-        let feed =
-            Feed::open(&shared.setup.changes, Filter::all_lists(), shared.outbox.clone(), None);
+        let feed = Feed::open(
+            &shared.setup,
+            &shared.caller,
+            Filter::all_lists(),
+            shared.outbox.clone(),
+            None,
+        );
         *lock(&shared.feed) = Some(feed);
         let result = handshake::introduce(&shared.setup, shared.revision());
         Reply::result(&incoming.id, result.into(), None)

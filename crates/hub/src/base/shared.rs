@@ -17,7 +17,7 @@ pub(crate) struct Shared {
     pub(crate) config: Config,
     pub(crate) store: Arc<Store>,
     pub(crate) log: AuditLog,
-    /// Reaches connected clients. Told of all three lists after any change to the store.
+    /// Told when anybody's list may have changed. `call::ListChanges` works out whose has.
     pub(crate) changes: Changes,
 }
 

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{Resolved, resolve};
 use crate::base::{Caller, internal};
 use crate::call::Core;
-use crate::state::CachedList;
+use crate::state::{CachedList, Snapshot};
 
 impl ToolCatalog<Caller> for Core {
     async fn tools(&self, caller: &Caller) -> Result<ToolList, Error> {
@@ -21,30 +21,7 @@ impl ToolCatalog<Caller> for Core {
         join_all(before.held_services(caller).map(|(service, _)| service.discover())).await;
 
         let snapshot = self.snapshot().map_err(internal)?;
-        let held = snapshot.held_services(caller);
-        let held: Vec<_> = held
-            .filter_map(|(service, grants)| Some((service, grants, service.offer()?)))
-            .collect();
-        let offers: Vec<_> = held.iter().map(|(.., offer)| offer.clone()).collect();
-        let key = (caller.account.clone(), caller.service.clone());
-        if let Some(cached) = lock(&snapshot.lists).get(&key)
-            && cached.offers.iter().map(Arc::as_ptr).eq(offers.iter().map(Arc::as_ptr))
-        {
-            return Ok(cached.list.clone());
-        }
-
-        let mut specs = Vec::new();
-        for (service, grants, offer) in &held {
-            let granted = offer.tools().iter().filter(|tool| service.holds(grants, tool.name()));
-            // A name that leads to another service must not be shown as this one's.
-            let leads_here = |spec: &&Arc<ToolSpec>| {
-                snapshot.service_of(caller, spec.name()).is_some_and(|to| Arc::ptr_eq(to, service))
-            };
-            specs.extend(granted.map(|tool| tool.spec_for(caller)).filter(leads_here).cloned());
-        }
-        let list = ToolList::new(specs).map_err(internal)?;
-        lock(&snapshot.lists).insert(key, CachedList { offers, list: list.clone() });
-        Ok(list)
+        granted_tools(&snapshot, caller)
     }
 
     async fn tool(&self, caller: &Caller, name: &str) -> Result<Option<Arc<ToolSpec>>, Error> {
@@ -61,4 +38,31 @@ impl ToolCatalog<Caller> for Core {
     fn changes(&self) -> Option<Changes> {
         Some(self.shared.changes.clone())
     }
+}
+
+/// The known tools that `caller` holds, those on demand included. It waits for no service.
+pub(super) fn granted_tools(snapshot: &Snapshot, caller: &Caller) -> Result<ToolList, Error> {
+    let held = snapshot.held_services(caller);
+    let held: Vec<_> =
+        held.filter_map(|(service, grants)| Some((service, grants, service.offer()?))).collect();
+    let offers: Vec<_> = held.iter().map(|(.., offer)| offer.clone()).collect();
+    let key = (caller.account.clone(), caller.service.clone());
+    if let Some(cached) = lock(&snapshot.lists).get(&key)
+        && cached.offers.iter().map(Arc::as_ptr).eq(offers.iter().map(Arc::as_ptr))
+    {
+        return Ok(cached.list.clone());
+    }
+
+    let mut specs = Vec::new();
+    for (service, grants, offer) in &held {
+        let granted = offer.tools().iter().filter(|tool| service.holds(grants, tool.name()));
+        // A name that leads to another service must not be shown as this one's.
+        let leads_here = |spec: &&Arc<ToolSpec>| {
+            snapshot.service_of(caller, spec.name()).is_some_and(|to| Arc::ptr_eq(to, service))
+        };
+        specs.extend(granted.map(|tool| tool.spec_for(caller)).filter(leads_here).cloned());
+    }
+    let list = ToolList::new(specs).map_err(internal)?;
+    lock(&snapshot.lists).insert(key, CachedList { offers, list: list.clone() });
+    Ok(list)
 }

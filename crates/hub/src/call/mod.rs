@@ -8,6 +8,7 @@ mod catalog;
 mod dispatch;
 mod gate;
 mod in_flight;
+mod list_changes;
 mod passthrough;
 mod refusal;
 mod resolve;
@@ -21,6 +22,7 @@ use hub_api::Result;
 
 pub(crate) use self::agent_tools::AgentTools;
 use self::in_flight::InFlight;
+pub(crate) use self::list_changes::ListChanges;
 pub(crate) use self::resolve::{Resolved, Target, resolve};
 use self::webhook::Notices;
 pub(crate) use self::webhook::Webhook;

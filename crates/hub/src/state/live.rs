@@ -78,8 +78,10 @@ impl LiveState {
         // First, so that a tunnel's socket is closed with the true reason.
         self.reloaded.send_replace(());
         self.retire_backends(&previous, &next);
-        for change in [Change::Tools, Change::Prompts, Change::Resources] {
-            self.shared.changes.notify(&change);
+        if next.may_change_lists(&previous) {
+            for change in [Change::Tools, Change::Prompts, Change::Resources] {
+                self.shared.changes.notify(&change);
+            }
         }
         Ok(next)
     }

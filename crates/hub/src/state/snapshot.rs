@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use authority::{Grant, Secrets};
-use house_model::Account;
+use house_model::{Account, Kind};
 use hub_api::{Error, LearnedRule, Result, Token};
 use mcp_catalog::ToolList;
 
@@ -87,6 +87,18 @@ impl Snapshot {
         }
         next.credentials = Arc::new(Secrets::new(known_values));
         Ok(next)
+    }
+
+    /// Whether anybody may be shown other tools, prompts or resources than under `previous`.
+    pub(super) fn may_change_lists(&self, previous: &Self) -> bool {
+        // The process that a tunnel is connected to stores its tools, and only advances the epoch.
+        let may_differ = |(slug, service): (&String, &Arc<Service>)| {
+            service.declared.kind == Kind::Tunnel
+                || previous.services.get(slug).is_none_or(|old| !Arc::ptr_eq(old, service))
+        };
+        self.accounts != previous.accounts
+            || self.services.len() != previous.services.len()
+            || self.services.iter().any(may_differ)
     }
 
     /// The error names the nearest account, so it is for the owner's eyes.

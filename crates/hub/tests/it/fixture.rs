@@ -55,6 +55,17 @@ impl Fixture {
         self.add_service(service, roles).await;
     }
 
+    /// Adds `tests/data/waiting-server.sh` as the service `slug`, with more `settings`, and grants
+    /// `claude` all of it. Its files are in [`Self::root`].
+    pub async fn add_waiting_server(&self, slug: &str, mut settings: Value) {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/waiting-server.sh");
+        settings["slug"] = slug.into();
+        settings["kind"] = "stdio".into();
+        settings["command"] = json!(["sh", script, slug]);
+        settings["cwd"] = json!(self.root());
+        self.add_service(settings, &["all"]).await;
+    }
+
     pub async fn add_service(&self, service: Value, roles: &[&str]) {
         let grant = json!({"account": "claude", "service": service["slug"], "roles": roles});
         self.apply(json!([step("service_create", service), step("grant_set", grant)])).await;

@@ -14,6 +14,7 @@ mod dispatch;
 mod expiry;
 mod fixture;
 mod house;
+mod list_changes;
 mod released;
 mod secrets;
 mod store;

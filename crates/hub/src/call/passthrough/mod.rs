@@ -16,6 +16,8 @@ use hub_api::Outcome;
 use mcp_catalog::{Context, Error, ErrorKind, Object};
 use mcp_client::Request;
 
+pub(super) use self::prompts::granted_prompts;
+pub(super) use self::resources::{granted_resources, granted_templates};
 use super::dispatch::unaudited;
 use crate::backend::{Features, Inventory, Recorder, Sender, failed_during_call};
 use crate::base::{Caller, internal};

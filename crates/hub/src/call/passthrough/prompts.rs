@@ -20,13 +20,7 @@ const PROMPTS: &str = "prompts";
 impl PromptCatalog<Caller> for Core {
     async fn prompts(&self, caller: &Caller) -> Result<Vec<Prompt>, Error> {
         let snapshot = self.snapshot_for(caller, PROMPTS).await?;
-        let mut prompts = Vec::new();
-        for granted in granted_servers(&snapshot, caller, PROMPTS) {
-            prompts.extend(
-                shown(&granted, caller).map(|(name, prompt)| prompt.clone().with_name(name)),
-            );
-        }
-        Ok(prompts)
+        Ok(granted_prompts(&snapshot, caller))
     }
 
     async fn get_prompt(
@@ -46,6 +40,16 @@ impl PromptCatalog<Caller> for Core {
     fn changes(&self) -> Option<Changes> {
         Some(self.shared.changes.clone())
     }
+}
+
+/// The prompts that `caller` is shown. It waits for no service.
+pub(crate) fn granted_prompts(snapshot: &Snapshot, caller: &Caller) -> Vec<Prompt> {
+    let mut prompts = Vec::new();
+    for granted in granted_servers(snapshot, caller, PROMPTS) {
+        prompts
+            .extend(shown(&granted, caller).map(|(name, prompt)| prompt.clone().with_name(name)));
+    }
+    prompts
 }
 
 /// The service of the prompt that `caller` knows as `name`, and the service's own name for it.

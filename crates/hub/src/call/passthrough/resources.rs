@@ -33,12 +33,12 @@ enum UriMatch {
 impl ResourceCatalog<Caller> for Core {
     async fn resources(&self, caller: &Caller) -> Result<Vec<Resource>, Error> {
         let snapshot = self.snapshot_for(caller, RESOURCES).await?;
-        Ok(shown(&snapshot, caller, |all| &all.resources, Resource::uri))
+        Ok(granted_resources(&snapshot, caller))
     }
 
     async fn resource_templates(&self, caller: &Caller) -> Result<Vec<ResourceTemplate>, Error> {
         let snapshot = self.snapshot_for(caller, RESOURCES).await?;
-        Ok(shown(&snapshot, caller, |all| &all.templates, ResourceTemplate::uri_template))
+        Ok(granted_templates(&snapshot, caller))
     }
 
     async fn read_resource(
@@ -65,6 +65,16 @@ impl ResourceCatalog<Caller> for Core {
     fn changes(&self) -> Option<Changes> {
         Some(self.shared.changes.clone())
     }
+}
+
+/// The resources that `caller` is shown. It waits for no service.
+pub(crate) fn granted_resources(snapshot: &Snapshot, caller: &Caller) -> Vec<Resource> {
+    shown(snapshot, caller, |all| &all.resources, Resource::uri)
+}
+
+/// The resource templates that `caller` is shown. It waits for no service.
+pub(crate) fn granted_templates(snapshot: &Snapshot, caller: &Caller) -> Vec<ResourceTemplate> {
+    shown(snapshot, caller, |all| &all.templates, ResourceTemplate::uri_template)
 }
 
 /// The service that a URI or a template goes to: of those on which it is granted, the one with the
