@@ -27,26 +27,13 @@ pub struct Always {
     pub lifetime: Option<Duration>,
 }
 
-/// What a gated call finds.
-#[derive(Debug)]
-pub enum Claim {
-    /// This call, and no other, may run under the approval.
-    Granted(Approval),
-    /// The owner said no.
-    Rejected(Approval),
-    /// The owner has yet to decide.
-    Pending(Approval),
-    /// The account has as many pending as it may.
-    TooMany,
-}
-
 impl Store {
     /// Those that wait for the owner, or else all; oldest first.
     pub async fn approvals(self: &Arc<Self>, only_pending: bool) -> Result<Vec<Approval>> {
         self.scan(move |db| db.approvals(only_pending)).await
     }
 
-    /// The approval that the next call with this fingerprint would meet.
+    /// The approval that is tied to this fingerprint, even if it has expired.
     pub fn approval_for(&self, fingerprint: &str) -> Result<Option<Approval>> {
         self.read(|db| db.approval_for(fingerprint))
     }
@@ -56,18 +43,68 @@ impl Store {
         self.read(|db| db.approval_status(id))
     }
 
-    /// Takes the verdict on the call with this fingerprint, or stores `question` if there is none.
-    /// `None` if the store has left `epoch`.
-    pub async fn claim_approval(
+    /// One approval.
+    pub fn approval(&self, id: &str) -> Result<Option<Approval>> {
+        self.read(|db| db.approval(id))
+    }
+
+    /// The approval that is pending, approved or rejected for the call with this fingerprint, and
+    /// how many approvals `account` has pending.
+    pub fn open_approval(
+        &self,
+        fingerprint: &str,
+        account: &str,
+    ) -> Result<(Option<Approval>, u32)> {
+        self.read(|db| Ok((db.open_approval(fingerprint)?, db.count_pending(account)?)))
+    }
+
+    /// Stores `question` for the call with this fingerprint, and returns it.
+    ///
+    /// `None` if what the call was judged on no longer holds: the store has left `epoch`, the call
+    /// has an open approval by now, or the account has `max_pending` of them.
+    pub async fn request_approval(
         self: &Arc<Self>,
-        fingerprint: String,
         question: Approval,
+        fingerprint: String,
         max_pending: u32,
         epoch: i64,
-    ) -> Result<Option<Claim>> {
+    ) -> Result<Option<Approval>> {
         self.write(move |db| {
-            let is_current = db.epoch()? == epoch;
-            is_current.then(|| claim(db, &fingerprint, question, max_pending)).transpose()
+            if db.epoch()? != epoch
+                || db.open_approval(&fingerprint)?.is_some()
+                || db.count_pending(&question.account)? >= max_pending
+            {
+                return Ok(None);
+            }
+            if let Some(lapsed) = db.approval_for(&fingerprint)? {
+                db.close_approval(&lapsed.id, lapsed.status)?;
+            }
+            db.delete_approvals_expired_before(db.now.minus(KEPT))?;
+            db.insert_approval(&question, &fingerprint)?;
+            Ok(Some(question))
+        })
+        .await
+    }
+
+    /// Uses up the approval `id` for the call with this fingerprint. Of any number of calls in any
+    /// number of processes, one gets true.
+    ///
+    /// It is false too if the store has left `epoch`, so no grant can go between the decision and
+    /// the approval's use.
+    pub async fn claim_approval(
+        self: &Arc<Self>,
+        id: String,
+        fingerprint: String,
+        epoch: i64,
+    ) -> Result<bool> {
+        self.write(move |db| {
+            let is_this = |open: Approval| open.id == id && open.status == ApprovalStatus::Approved;
+            let is_claimed =
+                db.epoch()? == epoch && db.open_approval(&fingerprint)?.is_some_and(is_this);
+            if is_claimed {
+                db.close_approval(&id, ApprovalStatus::Used)?;
+            }
+            Ok(is_claimed)
         })
         .await
     }
@@ -106,30 +143,6 @@ impl Store {
         self.write(move |db| decide(db, pending(db, &id)?, ApprovalStatus::Rejected, Vec::new()))
             .await
     }
-}
-
-fn claim(db: &Db<'_>, fingerprint: &str, question: Approval, max_pending: u32) -> Result<Claim> {
-    let now = db.now;
-    if let Some(found) = db.approval_for(fingerprint)? {
-        match found.status {
-            ApprovalStatus::Pending => return Ok(Claim::Pending(found)),
-            ApprovalStatus::Approved => {
-                db.close_approval(&found.id, ApprovalStatus::Used)?;
-                return Ok(Claim::Granted(found));
-            }
-            ApprovalStatus::Rejected if now < found.expires_at => {
-                db.close_approval(&found.id, found.status)?;
-                return Ok(Claim::Rejected(found));
-            }
-            status => db.close_approval(&found.id, status)?,
-        }
-    }
-    if db.count_pending(&question.account)? >= max_pending {
-        return Ok(Claim::TooMany);
-    }
-    db.delete_approvals_expired_before(now.minus(KEPT))?;
-    db.insert_approval(&question, fingerprint)?;
-    Ok(Claim::Pending(question))
 }
 
 fn pending(db: &Db<'_>, id: &str) -> Result<Approval> {
@@ -219,7 +232,14 @@ impl Db<'_> {
         self.first("SELECT status FROM approvals WHERE id = $1", [id], |row| variant(row, 0))
     }
 
-    /// The approval whose verdict the next call with this fingerprint gets.
+    fn open_approval(&self, fingerprint: &str) -> Result<Option<Approval>> {
+        use ApprovalStatus::{Approved, Pending, Rejected};
+        let is_open = |found: &Approval| {
+            matches!(found.status, Pending | Approved | Rejected) && self.now < found.expires_at
+        };
+        Ok(self.approval_for(fingerprint)?.filter(is_open))
+    }
+
     fn approval_for(&self, fingerprint: &str) -> Result<Option<Approval>> {
         let sql = "SELECT question, status FROM approvals WHERE fingerprint = $1";
         self.first(sql, [fingerprint], |row| read(row, self.now))

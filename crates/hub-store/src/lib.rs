@@ -25,7 +25,7 @@ mod webhook;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use approvals::{Always, Claim};
+pub use approvals::Always;
 pub use audit::Entry;
 pub use audit_log::{AuditLog, StartedId};
 pub use contents::Contents;

@@ -26,7 +26,7 @@ use crate::call::{AgentTools, Core, ListChanges};
 pub struct Hub(Arc<Parts>);
 
 struct Parts {
-    agents: AgentTools,
+    agents: Arc<AgentTools>,
     owner: AdminCatalog,
 }
 
@@ -37,11 +37,8 @@ impl Hub {
     ///
     /// If the folder, the key or the store cannot be used, or a later release wrote the store.
     pub fn open(config: Config) -> Result<Self> {
-        let core = Core::open(config)?;
-        Ok(Self(Arc::new(Parts {
-            agents: AgentTools::new(core.clone()),
-            owner: AdminCatalog::new(core),
-        })))
+        let agents = Arc::new(AgentTools::new(Core::open(config)?));
+        Ok(Self(Arc::new(Parts { owner: AdminCatalog::new(agents.clone()), agents })))
     }
 
     /// Calls as `account`, on the word of whoever started this process.

@@ -5,12 +5,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use authority::{Facts, Grant, Mode, Roles, Verdict};
+use authority::{Grant, Mode, Roles};
 use futures_util::future::join_all;
 use house_model::{Change, Service, State};
 use hub_api::{AccessChange, AccessChangeFields, Shift};
 
 use crate::backend::{Asks, Outline};
+use crate::call::Item;
 use crate::state::{Snapshot, preview_tools};
 
 /// The change in access that `steps` would make to `state`, by account and service. It opens no
@@ -65,15 +66,6 @@ pub(crate) async fn compare(
     changes
 }
 
-/// How `grants` hold a tool, if they do.
-pub(crate) fn mode_of(grants: &[Grant], roles: &Roles, tool: &Outline) -> Option<Mode> {
-    match authority::decide(grants, &Facts::tool(roles, &tool.name)).verdict {
-        Verdict::Deny => None,
-        Verdict::Allow if tool.asks != Asks::Always => Some(Mode::Allow),
-        Verdict::Allow | Verdict::Ask => Some(Mode::Approval),
-    }
-}
-
 fn grants<'a>(state: &'a State, account: &str, service: &str) -> &'a [Grant] {
     state.accounts.get(account).map_or(&[], |account| account.grants_on(service))
 }
@@ -109,7 +101,7 @@ impl Side {
             return Some(Held::new());
         }
         let held = self.tools.as_ref()?.iter().filter_map(|tool| {
-            let mode = mode_of(grants, &self.roles, tool)?;
+            let mode = Item::tool(grants, &self.roles, tool).mode()?;
             Some(((tool.capability.to_string(), tool.name.as_str()), (tool, mode)))
         });
         Some(held.collect())

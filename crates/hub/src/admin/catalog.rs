@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 
 use super::login::SignIns;
 use crate::base::internal;
-use crate::call::Core;
+use crate::call::{AgentTools, Core};
 
 /// The key that a list is returned under, since structured content must be an object.
 pub(super) const ITEMS: &str = "items";
@@ -35,6 +35,7 @@ pub(crate) struct AdminCatalog(Arc<AdminState>);
 #[derive(Debug)]
 pub(super) struct AdminState {
     pub(super) core: Arc<Core>,
+    pub(super) agents: Arc<AgentTools>,
     pub(super) sign_ins: SignIns,
 }
 
@@ -106,8 +107,12 @@ impl AdminTool {
 }
 
 impl AdminCatalog {
-    pub(crate) fn new(core: Arc<Core>) -> Self {
-        Self(Arc::new(AdminState { core, sign_ins: SignIns::default() }))
+    pub(crate) fn new(agents: Arc<AgentTools>) -> Self {
+        Self(Arc::new(AdminState {
+            core: agents.core().clone(),
+            agents,
+            sign_ins: SignIns::default(),
+        }))
     }
 
     /// Without its arguments or the reason, either of which may hold a secret.

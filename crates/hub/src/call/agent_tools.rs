@@ -9,13 +9,17 @@ use hub_api::Outcome;
 use mcp_catalog::{
     Context, Dispatch, Error, Refusal, ToolCall, ToolCatalog, ToolList, ToolResult, ToolSpec,
 };
-use mcp_registry::Grouped;
+use mcp_registry::{ErrorCode, Grouped};
 
 use super::Core;
 use super::dispatch::unaudited;
+use super::judge::{Case, Subject, Verdict, judge};
 use crate::backend::Recorder;
 use crate::base::Caller;
 use crate::state::OfService;
+
+pub(super) const FIND_TOOLS: &str = "find_tools";
+pub(super) const CALL_TOOL: &str = "call_tool";
 
 /// Every account's catalog and dispatch.
 #[derive(Debug)]
@@ -47,11 +51,23 @@ impl ToolCatalog<Caller> for AgentTools {
 
 impl Dispatch<Caller> for AgentTools {
     async fn call(&self, call: ToolCall, context: Context<Caller>) -> Result<ToolResult, Error> {
-        // A search reaches no service, and so would leave no record. `call_tool` leaves its tool's.
-        if call.name() == "find_tools" && call.spec().attachment::<OfService>().is_none() {
-            let (shared, account) = (&self.core().shared, &context.caller().account);
-            let mut record =
-                Recorder::open(shared, account, call.name()).await.map_err(unaudited)?;
+        // A search reaches no service, so it is judged and recorded here. `call_tool` comes to the
+        // dispatch as a call of the tool that it names.
+        if call.name() == FIND_TOOLS && call.spec().attachment::<OfService>().is_none() {
+            let (core, caller) = (self.core(), context.caller());
+            let permit = core.in_flight.enter(caller);
+            let record = Recorder::open(&core.shared, &caller.account, FIND_TOOLS).await;
+            let mut record = record.map_err(unaudited)?;
+            let case = Case {
+                has_too_many_calls: permit.is_none(),
+                ..Case::any_call_of(Subject::FindTools)
+            };
+            let verdict = judge(&case).verdict;
+            if let Verdict::Refuse(cause) = verdict {
+                record.entry.outcome = Outcome::Unavailable;
+                record.entry.detail = Some(cause.to_string());
+                return Ok(ErrorCode::Busy.result(cause.to_string()));
+            }
             record.entry.outcome = Outcome::Ok;
         }
         self.0.call(call, context).await

@@ -10,10 +10,14 @@ use hub_store::lock;
 use mcp_catalog::{Changes, Error, ToolCatalog, ToolList, ToolSpec};
 use serde_json::json;
 
-use super::{Resolved, resolve};
+use super::resolve::{Found, is_held, resolve_once_started};
 use crate::base::{Caller, internal};
 use crate::call::Core;
-use crate::state::{CachedList, Snapshot};
+use crate::state::{CachedList, OfService, Snapshot};
+
+/// Marks a tool whose lookup has waited for its service to start, so that the call which follows
+/// does not wait a second time.
+pub(super) struct WaitedForStart;
 
 impl ToolCatalog<Caller> for Core {
     async fn tools(&self, caller: &Caller) -> Result<ToolList, Error> {
@@ -25,14 +29,22 @@ impl ToolCatalog<Caller> for Core {
     }
 
     async fn tool(&self, caller: &Caller, name: &str) -> Result<Option<Arc<ToolSpec>>, Error> {
-        Ok(match resolve(self, caller, name).await.map_err(internal)? {
-            Resolved::Held(target) => Some(target.offered.spec_for(caller).clone()),
-            // A stand-in, so that the dispatch can say that the service is down.
-            Resolved::Undiscovered(..) => {
-                ToolSpec::new(name, json!({"type": "object"})).ok().map(Arc::new)
-            }
-            Resolved::NotHeld(_) | Resolved::Unknown(_) => None,
-        })
+        let (resolved, has_waited) =
+            resolve_once_started(self, caller, name).await.map_err(internal)?;
+        let spec = if let Some(target) = resolved.held_tool(caller) {
+            target.offered.spec_for(caller).clone()
+        } else if let Found::Undiscovered(_) = resolved.found
+            && let Ok(stand_in) = ToolSpec::new(name, json!({"type": "object"}))
+        {
+            // So that the dispatch can say that the service is down.
+            Arc::new(stand_in.with_attachment(OfService))
+        } else {
+            return Ok(None);
+        };
+        if has_waited {
+            return Ok(Some(Arc::new(ToolSpec::clone(&spec).with_attachment(WaitedForStart))));
+        }
+        Ok(Some(spec))
     }
 
     fn changes(&self) -> Option<Changes> {
@@ -55,7 +67,7 @@ pub(super) fn granted_tools(snapshot: &Snapshot, caller: &Caller) -> Result<Tool
 
     let mut specs = Vec::new();
     for (service, grants, offer) in &held {
-        let granted = offer.tools().iter().filter(|tool| service.holds(grants, tool.name()));
+        let granted = offer.tools().iter().filter(|tool| is_held(grants, service, tool));
         // A name that leads to another service must not be shown as this one's.
         let leads_here = |spec: &&Arc<ToolSpec>| {
             snapshot.service_of(caller, spec.name()).is_some_and(|to| Arc::ptr_eq(to, service))

@@ -1,24 +1,26 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The one path of every call: grant, arguments, availability, approval, audit, run, audit.
+//! The one path of every call: it is judged, the verdict is carried out, and all of it is recorded.
 
 use std::sync::Arc;
 
-use authority::{Risk, Verdict};
-use hub_api::Outcome;
+use authority::Risk;
+use hub_api::{ApprovalStatus, Outcome};
 use mcp_catalog::{
     Context, Dispatch, Error, ErrorKind, Object, Refusal, ToolCall, ToolResult, ToolSpec,
 };
 use mcp_registry::ErrorCode;
+use serde_json::Value;
 
-use super::gate::{Gate, Passage};
-use super::refusal;
-use super::resolve::{Resolved, Target, resolve};
-use crate::backend::{Finished, Masking, Recorder, Run};
+use super::attempt::{Attempt, Given, Judged};
+use super::catalog::WaitedForStart;
+use super::gate::Gate;
+use super::judge::{Cause, Verdict};
+use super::resolve::{Resolved, Target, resolve, resolve_once_started};
+use super::{Core, gate, refusal};
+use crate::backend::{Finished, Masking, ROUND, Recorder, Run};
 use crate::base::Caller;
-use crate::call::Core;
-use crate::state::Service;
 
 /// What the client gets.
 type Answer = Result<ToolResult, Error>;
@@ -28,17 +30,17 @@ impl Dispatch<Caller> for Core {
         let caller = context.caller();
         let permit = self.in_flight.enter(caller);
         let record = Recorder::open(&self.shared, &caller.account, clip(call.name())).await;
-        let mut flow = Flow { core: self, context: &context, record: record.map_err(unaudited)? };
-        if permit.is_none() {
-            let reason = "this account has too many calls in flight; try again when one has ended";
-            flow.note(Outcome::Unavailable, reason);
-            return Ok(ErrorCode::Busy.result(reason));
-        }
+        let mut flow = Flow {
+            core: self,
+            context: &context,
+            record: record.map_err(unaudited)?,
+            gate: Gate::new(self),
+        };
         let spec = call.spec().clone();
-        flow.govern(spec, call.into_arguments()).await.unwrap_or_else(|error| {
-            flow.note(Outcome::Unavailable, &error.to_string());
-            Ok(ToolResult::error(format!("the call was not run, because {error}")))
-        })
+        match flow.answer(spec, call.into_arguments(), permit.is_none()).await {
+            Ok(answer) => answer,
+            Err(error) => Ok(flow.not_run(&error.to_string())),
+        }
     }
 
     async fn refused(&self, refusal: Refusal<'_>, caller: &Caller) {
@@ -51,105 +53,219 @@ struct Flow<'a> {
     core: &'a Core,
     context: &'a Context<Caller>,
     record: Recorder<'a>,
+    gate: Gate<'a>,
+}
+
+/// What a call does once a verdict has been carried out.
+enum Next {
+    Run,
+    JudgeAgain,
+    Answer(Answer),
 }
 
 impl Flow<'_> {
     /// The error is the store's, and means that nothing ran.
-    async fn govern(
+    async fn answer(
         &mut self,
         mut spec: Arc<ToolSpec>,
         mut arguments: Object,
+        has_too_many_calls: bool,
     ) -> hub_api::Result<Answer> {
-        let caller = self.context.caller();
-        let mut gate = Gate::new(self.core);
-        // After each wait for the owner, everything is checked again from the top.
+        let (core, context) = (self.core, self.context);
+        let caller = context.caller();
+        // After each wait for the owner, everything is looked up and judged again.
         loop {
-            let target = match resolve(self.core, caller, spec.name()).await? {
-                Resolved::Held(target) => target,
-                Resolved::Undiscovered(snapshot, service) => {
-                    let masking = self.core.masking(&snapshot);
-                    let outage = service.outage().unwrap_or_else(|| "is starting".to_owned());
-                    return Ok(self.unavailable(&service, &outage, &masking));
-                }
-                Resolved::NotHeld(_) | Resolved::Unknown(_) => return Ok(self.deny(&spec)),
+            let resolved = if has_too_many_calls || spec.attachment::<WaitedForStart>().is_some() {
+                resolve(core, caller, spec.name())?
+            } else {
+                resolve_once_started(core, caller, spec.name()).await?.0
             };
-            let current = target.offered.spec_for(caller);
-            if !Arc::ptr_eq(current, &spec) {
-                spec = current.clone();
-                arguments = match ToolCall::new(spec.clone(), arguments.into()) {
-                    Ok(call) => call.into_arguments(),
-                    Err(error) => {
-                        self.note(Outcome::Invalid, "the tool changed while the call waited");
-                        return Ok(Err(error));
-                    }
-                };
-            }
-            let mut masking = self.describe(&target, &arguments);
-            if let Some(outage) = target.service.outage() {
-                return Ok(self.unavailable(&target.service, &outage, &masking));
-            }
-            let judgement = match target.judge(caller, &arguments).await {
-                Ok(judgement) => judgement,
-                Err(result) => {
-                    let refused = Finished { result, outcome: Outcome::Invalid };
-                    return Ok(self.finish(&target, &masking, Ok(refused)));
+            let target = resolved.held_tool(caller);
+            let mut masking = core.masking(&resolved.snapshot);
+            if let Some(target) = target {
+                let current = target.offered.spec_for(caller);
+                if !Arc::ptr_eq(current, &spec) {
+                    spec = current.clone();
+                    arguments = match ToolCall::new(spec.clone(), arguments.into()) {
+                        Ok(call) => call.into_arguments(),
+                        Err(error) => {
+                            self.note(Outcome::Invalid, "the tool changed while the call waited");
+                            return Ok(Err(error));
+                        }
+                    };
                 }
-            };
-            self.record.entry.capability = Some(judgement.capability(&target.offered));
-            if judgement.verdict() == Verdict::Deny {
-                return Ok(self.deny(&spec));
+                self.describe(target, &arguments, &mut masking);
             }
-            if gate.is_concerned(&judgement) {
-                let entry = &mut self.record.entry;
-                match Box::pin(gate.pass(&target, &judgement, &arguments, self.context, entry))
-                    .await?
-                {
-                    Passage::Open => {}
-                    Passage::CheckAgain => continue,
-                    Passage::Closed(Finished { result, outcome }) => {
-                        self.record.entry.outcome = outcome;
-                        return Ok(Ok(result));
-                    }
+
+            let waited_for = self.gate.waited_for().map(str::to_owned);
+            let attempt = Attempt {
+                arguments: Given::Valid(&arguments),
+                has_too_many_calls,
+                round: context.memo().and_then(|memo| memo.get(ROUND)).and_then(Value::as_str),
+                waited_for: waited_for.as_deref(),
+                ..Attempt::new(core, caller, spec.name(), &resolved, target)
+            };
+            let judged = attempt.judge().await;
+            if let Some(target) = target {
+                self.record.entry.capability = Some(judged.capability(&target.offered));
+            }
+
+            // A call that was never a matter for the owner has nothing to do in the store.
+            let may_have_approval = judged.assessment.coverage.is_some() || waited_for.is_some();
+            let next = match judged.judgement.verdict {
+                Verdict::Run if !may_have_approval => Next::Run,
+                _ => Box::pin(self.carry_out(&attempt, &arguments, &judged, &masking)).await?,
+            };
+            match (next, target) {
+                (Next::Run, Some(target)) => {
+                    return self.run(&resolved, target, arguments, &judged, masking).await;
                 }
+                (Next::Run, None) => return Ok(self.deny(spec.name())),
+                (Next::JudgeAgain, _) => {}
+                (Next::Answer(answer), _) => return Ok(answer),
             }
-            let is_approved = self.record.entry.approval.is_some();
-            let is_read = judgement.risk(&target.offered) == Risk::Read
-                && !judgement.assessment.is_risk_claimed;
-            if is_approved || !is_read {
-                self.record.start().await?;
-            }
-            let run = Run {
-                tool: &target.offered.tool,
-                arguments,
-                assessment: &judgement.assessment,
-                grants: target.grants(caller),
-                round: gate.round(),
-                masking: &masking,
-                context: self.context.clone(),
-            };
-            let ran = target.service.backend().run(run).await;
-            if ran.as_ref().is_err_and(|error| error.kind() == ErrorKind::InputRequired) {
-                Box::pin(gate.allow_next_round()).await;
-            }
-            if hub_store::oauth_settings(&target.service.declared).is_some()
-                && let Ok(snapshot) = self.core.snapshot()
-            {
-                masking.learn(snapshot.credentials.clone());
-            }
-            return Ok(self.finish(&target, &masking, ran));
         }
     }
 
+    async fn carry_out(
+        &mut self,
+        attempt: &Attempt<'_>,
+        arguments: &Object,
+        judged: &Judged,
+        masking: &Masking,
+    ) -> hub_api::Result<Next> {
+        let approval = match (&judged.judgement.verdict, attempt.target) {
+            (Verdict::Refuse(cause), _) => {
+                return Ok(Next::Answer(self.refuse(attempt, cause, masking).await?));
+            }
+            (_, None) => return Ok(Next::Answer(self.deny(attempt.name))),
+            (Verdict::Run, _) => {
+                self.record.entry.approval = self.gate.close_unneeded(attempt).await?;
+                return Ok(Next::Run);
+            }
+            (Verdict::RunOnce(id), _) => {
+                if !self.gate.claim(attempt, id).await? {
+                    return Ok(Next::JudgeAgain);
+                }
+                self.record.entry.approval = Some(id.clone());
+                return Ok(Next::Run);
+            }
+            (Verdict::Ask(Some(pending)), _) => pending,
+            (Verdict::Ask(None), Some(target)) => {
+                let question = gate::question(attempt, target, arguments, judged)?;
+                let Some(asked) = self.gate.ask(attempt, question).await? else {
+                    return Ok(Next::JudgeAgain);
+                };
+                &Box::new(asked)
+            }
+        };
+
+        self.record.entry.approval = Some(approval.id.clone());
+        if self.gate.wait(approval, attempt.resolved.snapshot.epoch, self.context).await? {
+            return Ok(Next::JudgeAgain);
+        }
+        self.record.entry.outcome = Outcome::Pending;
+        Ok(Next::Answer(Ok(gate::still_pending(approval))))
+    }
+
+    /// Records a refusal, and words it for the agent.
+    async fn refuse(
+        &mut self,
+        attempt: &Attempt<'_>,
+        cause: &Cause,
+        masking: &Masking,
+    ) -> hub_api::Result<Answer> {
+        let result = match (cause, attempt.target) {
+            (Cause::NoSuchTool | Cause::NotGranted, _) | (Cause::InvalidArguments(_), None) => {
+                return Ok(self.deny(attempt.name));
+            }
+            (Cause::InvalidArguments(result), Some(target)) => {
+                let refused = Finished { result: result.clone(), outcome: Outcome::Invalid };
+                return Ok(self.finish(target, masking, Ok(refused)));
+            }
+            (Cause::TooManyCalls, _) => {
+                self.note(Outcome::Unavailable, &cause.to_string());
+                ErrorCode::Busy.result(cause.to_string())
+            }
+            (Cause::Outage(outage), _) => {
+                let slug = attempt.resolved.service().map(|service| service.slug().clone());
+                // Only the first line is for agents. The server's own output may follow it.
+                let outage = masking.text(outage);
+                let first_line = outage.lines().next().unwrap_or_default();
+                let reason =
+                    format!("the service `{}` {first_line}", slug.as_deref().unwrap_or_default());
+                self.record.entry.service = slug;
+                self.not_run(&reason)
+            }
+            (Cause::TooLargeToAsk { .. }, _) => {
+                self.record.entry.outcome = Outcome::Invalid;
+                ToolResult::error(cause.to_string())
+            }
+            (Cause::TooManyPending { .. }, _) => {
+                self.note(Outcome::Unavailable, "too many approvals are pending");
+                ErrorCode::Busy.result(cause.to_string())
+            }
+            (Cause::Rejected { approval }, _) => {
+                // The agent has now heard it, so the same call may ask afresh.
+                let store = &self.core.shared.store;
+                store.close_approval(approval.clone(), ApprovalStatus::Rejected).await?;
+                self.record.entry.approval = Some(approval.clone());
+                self.record.entry.outcome = Outcome::Rejected;
+                ToolResult::error(format!(
+                    "The owner rejected this call (approval `{approval}`). It has not run; do not \
+                     repeat it."
+                ))
+            }
+            (Cause::StoreFailed(_), _) => self.not_run(&cause.to_string()),
+        };
+        Ok(Ok(result))
+    }
+
+    async fn run(
+        &mut self,
+        resolved: &Resolved,
+        target: &Target,
+        arguments: Object,
+        judged: &Judged,
+        mut masking: Masking,
+    ) -> hub_api::Result<Answer> {
+        let is_approved = self.record.entry.approval.is_some();
+        let is_read =
+            judged.risk(&target.offered) == Risk::Read && !judged.assessment.is_risk_claimed;
+        if is_approved || !is_read {
+            self.record.start().await?;
+        }
+
+        let run = Run {
+            tool: &target.offered.tool,
+            arguments,
+            assessment: &judged.assessment,
+            grants: resolved.snapshot.grants(self.context.caller(), target.service.slug()),
+            round: self.gate.round(),
+            masking: &masking,
+            context: self.context.clone(),
+        };
+        let ran = target.service.backend().run(run).await;
+        if ran.as_ref().is_err_and(|error| error.kind() == ErrorKind::InputRequired) {
+            Box::pin(self.gate.allow_next_round()).await;
+        }
+        // The call may have refreshed a token, which its result must not show either.
+        if hub_store::oauth_settings(&target.service.declared).is_some()
+            && let Ok(snapshot) = self.core.snapshot()
+        {
+            masking.learn(snapshot.credentials.clone());
+        }
+        Ok(self.finish(target, &masking, ran))
+    }
+
     /// Puts the tool and its masked arguments in the record.
-    fn describe(&mut self, target: &Target, arguments: &Object) -> Masking {
-        let mut masking = self.core.masking(&target.snapshot);
+    fn describe(&mut self, target: &Target, arguments: &Object, masking: &mut Masking) {
         let entry = &mut self.record.entry;
         target.name_in(entry);
         if target.service.declared.log_bodies {
             let masked = masking.arguments(arguments, &target.offered.argument_mask);
             entry.arguments = Some(masking.bounded(&masked));
         }
-        masking
     }
 
     fn finish(
@@ -180,18 +296,15 @@ impl Flow<'_> {
         }
     }
 
-    fn deny(&mut self, spec: &ToolSpec) -> Answer {
-        self.note(Outcome::Denied, refusal::NOT_HELD);
-        Err(Error::unknown_tool(spec.name()))
+    /// Answers as if there were no such tool.
+    fn deny(&mut self, name: &str) -> Answer {
+        self.note(Outcome::Denied, &Cause::NotGranted.to_string());
+        Err(Error::unknown_tool(name))
     }
 
-    fn unavailable(&mut self, service: &Service, outage: &str, masking: &Masking) -> Answer {
-        let outage = masking.text(outage);
-        let reason = outage.lines().next().unwrap_or_default();
-        let reason = format!("the service `{}` {reason}", service.slug());
-        self.record.entry.service = Some(service.slug().clone());
-        self.note(Outcome::Unavailable, &reason);
-        Ok(ToolResult::error(format!("the call was not run, because {reason}")))
+    fn not_run(&mut self, reason: &str) -> ToolResult {
+        self.note(Outcome::Unavailable, reason);
+        ToolResult::error(format!("the call was not run, because {reason}"))
     }
 
     fn note(&mut self, outcome: Outcome, detail: &str) {

@@ -37,6 +37,11 @@ impl InFlight {
         Some(Permit(self, &caller.account))
     }
 
+    /// Whether one more call of `account`, with a token, would be over the limit.
+    pub(crate) fn is_full(&self, account: &str) -> bool {
+        lock(&self.by_account).get(account).is_some_and(|count| *count >= self.limit)
+    }
+
     pub(crate) async fn drained(&self) {
         loop {
             let emptied = self.emptied.notified();

@@ -4,10 +4,13 @@
 //! What happens to an agent's request: finding its tool, judging it, asking the owner, running it.
 
 mod agent_tools;
+mod attempt;
 mod catalog;
 mod dispatch;
+mod explain;
 mod gate;
 mod in_flight;
+mod judge;
 mod list_changes;
 mod passthrough;
 mod refusal;
@@ -22,8 +25,8 @@ use hub_api::Result;
 
 pub(crate) use self::agent_tools::AgentTools;
 use self::in_flight::InFlight;
+pub(crate) use self::judge::Item;
 pub(crate) use self::list_changes::ListChanges;
-pub(crate) use self::resolve::{Resolved, Target, resolve};
 use self::webhook::Notices;
 pub(crate) use self::webhook::Webhook;
 use crate::backend::Masking;

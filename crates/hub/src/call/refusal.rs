@@ -7,12 +7,11 @@ use hub_api::Outcome;
 use mcp_catalog::{ErrorKind, Refusal};
 
 use super::dispatch::{clip, unaudited};
-use super::{Resolved, resolve};
+use super::judge::Cause;
+use super::resolve::{Found, resolve};
 use crate::backend::Recorder;
 use crate::base::Caller;
 use crate::call::Core;
-
-pub(super) const NOT_HELD: &str = "no grant covers the tool";
 
 pub(super) async fn record(core: &Core, refusal: Refusal<'_>, caller: &Caller) {
     let _permit = core.in_flight.enter(caller);
@@ -26,25 +25,25 @@ pub(super) async fn record(core: &Core, refusal: Refusal<'_>, caller: &Caller) {
         ErrorKind::Internal => Outcome::Unavailable,
         _ => Outcome::Invalid,
     };
-    let (target, is_held) = match resolve(core, caller, refusal.name).await {
-        Ok(Resolved::Held(target)) => (target, true),
-        Ok(Resolved::NotHeld(target)) => (target, false),
-        // With no tool there is no telling what to mask, so the arguments are left out.
-        Ok(Resolved::Unknown(snapshot) | Resolved::Undiscovered(snapshot, _)) => {
-            entry.tool = clip(&core.masking(&snapshot).text(refusal.name)).into();
-            entry.service = snapshot.service_of(caller, refusal.name).map(|s| s.slug().clone());
-            let is_denied = entry.outcome == Outcome::Denied;
-            entry.detail = is_denied.then(|| "there is no such tool".to_owned());
-            return;
-        }
+    let resolved = match resolve(core, caller, refusal.name) {
+        Ok(resolved) => resolved,
         Err(error) => {
             entry.tool = clip(refusal.name).into();
             entry.detail = Some(error.to_string());
             return;
         }
     };
+    let mut masking = core.masking(&resolved.snapshot);
+    let Found::Tool(target) = &resolved.found else {
+        // With no tool there is no telling what to mask, so the arguments are left out.
+        entry.tool = clip(&masking.text(refusal.name)).into();
+        let service = resolved.snapshot.service_of(caller, refusal.name);
+        entry.service = service.map(|service| service.slug().clone());
+        entry.detail = (entry.outcome == Outcome::Denied).then(|| Cause::NoSuchTool.to_string());
+        return;
+    };
+
     target.name_in(entry);
-    let mut masking = core.masking(&target.snapshot);
     let mask = &target.offered.argument_mask;
     let logs_bodies = target.service.declared.log_bodies;
     if logs_bodies {
@@ -57,10 +56,10 @@ pub(super) async fn record(core: &Core, refusal: Refusal<'_>, caller: &Caller) {
         };
         entry.arguments = Some(masking.bounded(&masked));
     }
-    entry.detail = if is_held {
+    entry.detail = if resolved.held_tool(caller).is_some() {
         // The message may quote an argument.
         (logs_bodies && mask.is_empty()).then(|| masking.text(refusal.error.message()))
     } else {
-        Some(NOT_HELD.to_owned())
+        Some(Cause::NotGranted.to_string())
     };
 }

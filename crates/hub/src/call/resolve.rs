@@ -1,121 +1,127 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! From an account and a name to a tool that the account holds, and the verdict on one call of it.
+//! From an account and a name to the tool that it stands for.
 
 use std::sync::Arc;
 
-use authority::{Decision, Facts, Grant, Risk, Verdict};
+use authority::{Family, Grant};
 use hub_api::Result;
 use hub_store::Entry;
-use mcp_catalog::{Object, ToolResult};
 
-use crate::backend::{Assessment, Call};
+use super::Core;
+use super::judge::Item;
 use crate::base::Caller;
-use crate::call::Core;
 use crate::state::{InUse, OfferedTool, Service, Snapshot};
 
-/// What a name stands for, for one caller, at this moment.
-pub(crate) enum Resolved {
-    Held(Target),
-    /// It exists, but must be answered as if it did not.
-    NotHeld(Target),
-    /// The caller would hold such a tool, but its service has never told which it has.
-    Undiscovered(Arc<Snapshot>, Arc<Service>),
-    Unknown(Arc<Snapshot>),
+/// What a name stands for, for one caller, at one moment.
+pub(super) struct Resolved {
+    pub(super) snapshot: Arc<Snapshot>,
+    pub(super) found: Found,
 }
 
-pub(crate) struct Target {
-    pub(crate) snapshot: Arc<Snapshot>,
-    pub(crate) service: Arc<Service>,
-    pub(crate) offered: Arc<OfferedTool>,
+pub(super) enum Found {
+    /// A tool, which the caller may or may not hold.
+    Tool(Target),
+    /// A service that has never told its tools, and on which the caller would hold this one.
+    Undiscovered(Arc<Service>),
+    Nothing,
+}
+
+/// A tool of a service. The service's backend is not stopped for as long as this is kept.
+pub(super) struct Target {
+    pub(super) service: Arc<Service>,
+    pub(super) offered: Arc<OfferedTool>,
     _in_use: InUse,
 }
 
-/// A verdict on one call, with what it was made on.
-#[derive(Debug)]
-pub(crate) struct Judgement {
-    pub(crate) assessment: Assessment,
-    pub(crate) decision: Decision,
-}
-
-pub(crate) async fn resolve(core: &Core, caller: &Caller, name: &str) -> Result<Resolved> {
-    let mut snapshot = core.snapshot()?;
+/// Starts the service that `name` leads to, if the caller holds anything on it, and waits until it
+/// is up or down. Also returns whether there was a wait.
+pub(super) async fn resolve_once_started(
+    core: &Core,
+    caller: &Caller,
+    name: &str,
+) -> Result<(Resolved, bool)> {
+    let snapshot = core.snapshot()?;
     if let Some(service) = snapshot.service_of(caller, name)
         && !snapshot.grants(caller, service.slug()).is_empty()
         && service.wait_until_started().await
     {
         // That took a while, and a grant may have gone meanwhile.
-        snapshot = core.snapshot()?;
+        return Ok((resolve(core, caller, name)?, true));
     }
+    Ok((resolve_in(snapshot, core, caller, name), false))
+}
+
+/// Goes by what is known now, and waits for no service.
+pub(super) fn resolve(core: &Core, caller: &Caller, name: &str) -> Result<Resolved> {
+    Ok(resolve_in(core.snapshot()?, core, caller, name))
+}
+
+fn resolve_in(snapshot: Arc<Snapshot>, core: &Core, caller: &Caller, name: &str) -> Resolved {
     let Some(service) = snapshot.service_of(caller, name).cloned() else {
-        return Ok(Resolved::Unknown(snapshot));
+        return Resolved { snapshot, found: Found::Nothing };
     };
-    let grants = snapshot.grants(caller, service.slug());
-    let Some(offer) = service.offer() else {
-        let unprefixed = name.split_once('_').filter(|_| caller.service.is_none());
-        if service.holds(grants, unprefixed.map_or(name, |(_, tool)| tool)) {
-            return Ok(Resolved::Undiscovered(snapshot, service));
-        }
-        return Ok(Resolved::Unknown(snapshot));
-    };
-    let Some(offered) = offer.find(caller, name).cloned() else {
-        return Ok(Resolved::Unknown(snapshot));
-    };
-    let is_held = service.holds(grants, offered.name());
     let Some(_in_use) = service.begin_use() else {
-        return Box::pin(resolve(core, caller, name)).await;
+        // Another thread has just loaded a snapshot in which the service differs.
+        return resolve_in(core.state.last_loaded(), core, caller, name);
     };
-    let target = Target { snapshot, service, offered, _in_use };
-    Ok(if is_held { Resolved::Held(target) } else { Resolved::NotHeld(target) })
+    let found = match service.offer() {
+        Some(offer) => match offer.find(caller, name).cloned() {
+            Some(offered) => Found::Tool(Target { service, offered, _in_use }),
+            None => Found::Nothing,
+        },
+        None if undiscovered(&snapshot, &service, caller, name).mode().is_some() => {
+            Found::Undiscovered(service)
+        }
+        None => Found::Nothing,
+    };
+    Resolved { snapshot, found }
+}
+
+/// The tool that `caller` means by `name`, if it turns out that `service` has one.
+pub(super) fn undiscovered<'a>(
+    snapshot: &'a Snapshot,
+    service: &'a Service,
+    caller: &Caller,
+    name: &'a str,
+) -> Item<'a> {
+    let own_name = match name.split_once('_') {
+        Some((_, own_name)) if caller.service.is_none() => own_name,
+        _ => name,
+    };
+    Item::named(snapshot.grants(caller, service.slug()), service.roles(), Family::Tools, own_name)
+}
+
+impl Resolved {
+    /// The tool, if the caller holds it. One that it does not hold must look like none at all.
+    pub(super) fn held_tool(&self, caller: &Caller) -> Option<&Target> {
+        let Found::Tool(target) = &self.found else { return None };
+        let grants = self.snapshot.grants(caller, target.service.slug());
+        is_held(grants, &target.service, &target.offered).then_some(target)
+    }
+
+    pub(super) fn service(&self) -> Option<&Service> {
+        match &self.found {
+            Found::Tool(target) => Some(&target.service),
+            Found::Undiscovered(service) => Some(service),
+            Found::Nothing => None,
+        }
+    }
+}
+
+/// Whether `grants` cover a tool, in either mode.
+pub(super) fn is_held(grants: &[Grant], service: &Service, tool: &OfferedTool) -> bool {
+    Item::named(grants, service.roles(), Family::Tools, tool.name()).mode().is_some()
 }
 
 impl Target {
-    pub(crate) fn grants(&self, caller: &Caller) -> &[Grant] {
-        self.snapshot.grants(caller, self.service.slug())
-    }
-
     /// Says in a record which tool this is.
-    pub(crate) fn name_in(&self, entry: &mut Entry) {
+    pub(super) fn name_in(&self, entry: &mut Entry) {
         entry.service = Some(self.service.slug().clone());
         entry.capability = Some(self.offered.capability.clone());
         if *entry.tool != *self.offered.exposed.name() {
             entry.tool = self.offered.exposed.name().into();
         }
-    }
-
-    /// Decides a call with valid arguments. The error is the service's own refusal of them.
-    pub(crate) async fn judge(
-        &self,
-        caller: &Caller,
-        arguments: &Object,
-    ) -> Result<Judgement, ToolResult> {
-        let learned = self.snapshot.rules(&caller.account, self.service.slug());
-        let call =
-            Call { tool: &self.offered.tool, arguments, learned, clock: &self.snapshot.clock };
-        let assessment = self.service.backend().assess(call).await?;
-        let mut facts = Facts::tool(self.service.roles(), self.offered.name());
-        if let Some(unattended) = &assessment.critical {
-            facts = facts.critical(unattended);
-        }
-        if let Some(coverage) = &assessment.coverage {
-            facts = facts.shell_line(coverage);
-        }
-        let decision = authority::decide(self.grants(caller), &facts);
-        Ok(Judgement { assessment, decision })
-    }
-}
-
-impl Judgement {
-    pub(crate) fn verdict(&self) -> Verdict {
-        self.decision.verdict
-    }
-
-    pub(crate) fn capability(&self, tool: &OfferedTool) -> Arc<str> {
-        self.assessment.capability.as_deref().map_or_else(|| tool.capability.clone(), Arc::from)
-    }
-
-    pub(crate) fn risk(&self, tool: &OfferedTool) -> Risk {
-        self.assessment.risk.unwrap_or(tool.tool.outline.risk)
     }
 }

@@ -6,7 +6,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use authority::{Facts, Grant, Roles, Verdict};
+use authority::Roles;
 use futures_util::FutureExt;
 use hub_api::Result;
 use hub_store::{Credentials, ServiceSecrets, StoredService, lock};
@@ -70,11 +70,6 @@ impl Service {
     /// Roles that do not parse grant nothing.
     pub(crate) fn roles(&self) -> &Roles {
         self.roles.get_or_init(|| Roles::new(&self.declared.roles).unwrap_or_default())
-    }
-
-    /// Whether `grants` cover the tool that the service calls `name`, in either mode.
-    pub(crate) fn holds(&self, grants: &[Grant], name: &str) -> bool {
-        authority::decide(grants, &Facts::tool(self.roles(), name)).verdict != Verdict::Deny
     }
 
     /// The error is for the owner.

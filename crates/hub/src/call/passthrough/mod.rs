@@ -10,7 +10,7 @@ mod resources;
 
 use std::sync::Arc;
 
-use authority::{Facts, Family, Grant, Verdict};
+use authority::{Family, Grant, Mode};
 use futures_util::future::join_all;
 use hub_api::Outcome;
 use mcp_catalog::{Context, Error, ErrorKind, Object};
@@ -19,6 +19,7 @@ use mcp_client::Request;
 pub(super) use self::prompts::granted_prompts;
 pub(super) use self::resources::{granted_resources, granted_templates};
 use super::dispatch::unaudited;
+use super::judge::Item;
 use crate::backend::{Features, Inventory, Recorder, Sender, failed_during_call};
 use crate::base::{Caller, internal};
 use crate::call::Core;
@@ -43,8 +44,7 @@ struct Forwarded<'a> {
 
 impl GrantedServer<'_> {
     fn allows(&self, family: Family, name: &str) -> bool {
-        let facts = Facts::new(self.service.roles(), family, name);
-        authority::decide(self.grants, &facts).verdict == Verdict::Allow
+        Item::named(self.grants, self.service.roles(), family, name).mode() == Some(Mode::Allow)
     }
 }
 

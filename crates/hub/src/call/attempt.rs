@@ -1,0 +1,187 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Gathers what the judge must know of one call. A real call and `explain` both come through here.
+
+use std::sync::{Arc, OnceLock};
+
+use authority::Risk;
+use hub_api::{ApprovalStatus, Result};
+use mcp_catalog::{Object, ToolResult};
+use serde_json::json;
+
+use super::Core;
+use super::judge::{Approvals, Arguments, Case, Item, Judgement, Subject, judge};
+use super::resolve::{Found, Resolved, Target, undiscovered};
+use crate::backend::{Assessment, Call};
+use crate::base::Caller;
+use crate::state::OfferedTool;
+
+/// One call, real or only asked about, as of one snapshot.
+pub(super) struct Attempt<'a> {
+    pub(super) core: &'a Core,
+    pub(super) caller: &'a Caller,
+    /// The name that the caller used.
+    pub(super) name: &'a str,
+    pub(super) resolved: &'a Resolved,
+    /// The tool, if the caller holds it.
+    pub(super) target: Option<&'a Target>,
+    pub(super) arguments: Given<'a>,
+    pub(super) has_too_many_calls: bool,
+    /// Set if the call continues an approved one, after a question to the client.
+    pub(super) round: Option<&'a str>,
+    /// The approval that this call has been waiting for.
+    pub(super) waited_for: Option<&'a str>,
+    /// Worked out when first needed, which for most calls is never.
+    pub(super) fingerprint: OnceLock<Fingerprint>,
+}
+
+/// A call's arguments, after the check against the tool's schema.
+#[derive(Clone, Copy)]
+pub(super) enum Given<'a> {
+    /// The owner asks about the tool in general.
+    None,
+    Invalid(&'a ToolResult),
+    Valid(&'a Object),
+}
+
+/// What ties an approval to one call: its account, service, tool and arguments.
+pub(super) struct Fingerprint {
+    pub(super) of_call: String,
+    /// The same, unless this is a later round of the call.
+    pub(super) of_round: String,
+    argument_bytes: usize,
+}
+
+/// A judgement, with what the service said that the call amounts to.
+pub(super) struct Judged {
+    pub(super) judgement: Judgement,
+    pub(super) assessment: Assessment,
+}
+
+impl<'a> Attempt<'a> {
+    /// The first try at a call, from an account that is within its limit.
+    pub(super) fn new(
+        core: &'a Core,
+        caller: &'a Caller,
+        name: &'a str,
+        resolved: &'a Resolved,
+        target: Option<&'a Target>,
+    ) -> Self {
+        Self {
+            core,
+            caller,
+            name,
+            resolved,
+            target,
+            arguments: Given::None,
+            has_too_many_calls: false,
+            round: None,
+            waited_for: None,
+            fingerprint: OnceLock::new(),
+        }
+    }
+
+    /// Asks the service what the call amounts to, and then the judge. Nothing is changed.
+    pub(super) async fn judge(&self) -> Judged {
+        let outage = self.outage();
+        let assessed = match (self.target, self.arguments) {
+            // A call that cannot run now is not worth assessing.
+            (Some(target), Given::Valid(arguments))
+                if outage.is_none() && !self.has_too_many_calls =>
+            {
+                let snapshot = &self.resolved.snapshot;
+                let learned = snapshot.rules(&self.caller.account, target.service.slug());
+                let call =
+                    Call { tool: &target.offered.tool, arguments, learned, clock: &snapshot.clock };
+                Some(target.service.backend().assess(call).await)
+            }
+            _ => None,
+        };
+
+        let approvals = || self.approvals();
+        let arguments = match (&assessed, self.arguments) {
+            (Some(Ok(assessment)), _) => Arguments::Valid { assessment, approvals: &approvals },
+            (Some(Err(answer)), _) | (None, Given::Invalid(answer)) => Arguments::Invalid(answer),
+            (None, _) => Arguments::Unknown,
+        };
+        let judgement = judge(&Case {
+            subject: self.subject(),
+            arguments,
+            outage: outage.as_deref(),
+            has_too_many_calls: self.has_too_many_calls,
+        });
+        Judged { judgement, assessment: assessed.and_then(Result::ok).unwrap_or_default() }
+    }
+
+    pub(super) fn fingerprint(&self) -> &Fingerprint {
+        self.fingerprint.get_or_init(|| {
+            // Objects are sorted by key, so the order in which the client wrote them does not matter.
+            let arguments = match self.arguments {
+                Given::Valid(arguments) => json!(arguments).to_string(),
+                Given::None | Given::Invalid(_) => String::new(),
+            };
+            let service = self.target.map_or("", |target| &target.service.stored.definition);
+            let tool = json!(self.target.map(|target| &target.offered.tool.spec)).to_string();
+            let keys = self.core.shared.store.keys();
+            let of_call = keys.hash(&[self.caller.account(), service, &tool, &arguments]);
+            let of_round = match self.round {
+                Some(round) => keys.hash(&[&of_call, round]),
+                None => of_call.clone(),
+            };
+            Fingerprint { of_call, of_round, argument_bytes: arguments.len() }
+        })
+    }
+
+    fn subject(&self) -> Subject<'a> {
+        let snapshot = &self.resolved.snapshot;
+        match &self.resolved.found {
+            Found::Tool(Target { service, offered, .. }) => {
+                let grants = snapshot.grants(self.caller, service.slug());
+                Subject::OfService(Item::tool(grants, service.roles(), &offered.tool.outline))
+            }
+            Found::Undiscovered(service) => {
+                Subject::OfService(undiscovered(snapshot, service, self.caller, self.name))
+            }
+            Found::Nothing => Subject::Unknown,
+        }
+    }
+
+    fn outage(&self) -> Option<String> {
+        match &self.resolved.found {
+            Found::Undiscovered(service) => {
+                Some(service.outage().unwrap_or_else(|| "is starting".to_owned()))
+            }
+            _ => self.target?.service.outage(),
+        }
+    }
+
+    fn approvals(&self) -> Result<Approvals<'a>> {
+        let (shared, fingerprint) = (&self.core.shared, self.fingerprint());
+        let (mut open, pending) =
+            shared.store.open_approval(&fingerprint.of_round, self.caller.account())?;
+        // A rejection is closed by the first call that hears it, but is meant for all that waited.
+        if let Some(id) = self.waited_for
+            && let Some(awaited) = shared.store.approval(id)?
+            && awaited.status == ApprovalStatus::Rejected
+        {
+            open = Some(awaited);
+        }
+        Ok(Approvals {
+            open,
+            pending,
+            argument_bytes: fingerprint.argument_bytes,
+            limits: &shared.config,
+        })
+    }
+}
+
+impl Judged {
+    pub(super) fn capability(&self, tool: &OfferedTool) -> Arc<str> {
+        self.assessment.capability.as_deref().map_or_else(|| tool.capability.clone(), Arc::from)
+    }
+
+    pub(super) fn risk(&self, tool: &OfferedTool) -> Risk {
+        self.assessment.risk.unwrap_or(tool.tool.outline.risk)
+    }
+}

@@ -1,0 +1,304 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The one function that says what happens to a call, and why.
+//!
+//! The dispatch, `explain`, the lists of tools and the access in `diff` all ask [`judge`]. They
+//! differ only in how much they know: a list knows no arguments, and a plan no running service.
+
+use std::fmt;
+
+use authority::{Facts, Family, Grant, Mode, Roles};
+use hub_api::{Approval, ApprovalStatus};
+use mcp_catalog::ToolResult;
+
+use crate::backend::{Asks, Assessment, Outline};
+use crate::base::Config;
+
+/// Judges a call. It changes nothing: acting on the verdict is up to the caller.
+pub(crate) fn judge(case: &Case<'_>) -> Judgement {
+    let mut reasons = Reasons::default();
+    let verdict = verdict(case, &mut reasons).unwrap_or_else(Verdict::Refuse);
+    Judgement { verdict, reasons }
+}
+
+/// What is known of a call.
+pub(crate) struct Case<'a> {
+    pub(crate) subject: Subject<'a>,
+    pub(crate) arguments: Arguments<'a>,
+    /// Completes "the service ...", if it cannot be called now.
+    pub(crate) outage: Option<&'a str>,
+    /// Whether the account has as many calls in flight as it may.
+    pub(crate) has_too_many_calls: bool,
+}
+
+/// What is called.
+#[derive(Clone, Copy)]
+pub(crate) enum Subject<'a> {
+    /// A name that leads nowhere.
+    Unknown,
+    /// The hub's own `find_tools`, for an account that holds tools on demand.
+    FindTools,
+    /// The hub's own `call_tool`, likewise. The call that it names is a case of its own.
+    CallTool,
+    /// A tool, prompt or resource of a service.
+    OfService(Item<'a>),
+}
+
+/// One of a service's tools, prompts or resources, with what the account holds on that service.
+#[derive(Clone, Copy)]
+pub(crate) struct Item<'a> {
+    grants: &'a [Grant],
+    roles: &'a Roles,
+    family: Family,
+    /// The service's own name for it.
+    name: &'a str,
+    asks: &'a Asks,
+}
+
+/// What is known of a call's arguments.
+#[derive(Clone, Copy)]
+pub(crate) enum Arguments<'a> {
+    /// Nothing, so the verdict is on calls of the tool in general.
+    Unknown,
+    /// The schema or the service refuses them, with this answer.
+    Invalid(&'a ToolResult),
+    /// They are valid, and amount to this. `approvals` reads the store, so it is called only for a
+    /// call that needs the owner.
+    Valid { assessment: &'a Assessment, approvals: &'a dyn Fn() -> hub_api::Result<Approvals<'a>> },
+}
+
+/// What bears on a call that needs the owner.
+pub(crate) struct Approvals<'a> {
+    /// The approval of this very call, if one is pending or has been decided for it.
+    pub(crate) open: Option<Approval>,
+    /// How many approvals the account has pending.
+    pub(crate) pending: u32,
+    /// The size of the arguments, which the owner is shown whole.
+    pub(crate) argument_bytes: usize,
+    pub(crate) limits: &'a Config,
+}
+
+/// A verdict with its reasons.
+pub(crate) struct Judgement {
+    pub(crate) verdict: Verdict,
+    reasons: Reasons,
+}
+
+/// What happens to a call.
+pub(crate) enum Verdict {
+    /// It runs, because a grant or a rule allows it.
+    Run,
+    /// It runs, and uses up the approval with this id.
+    RunOnce(String),
+    /// It waits for the owner, who may have been asked already.
+    Ask(Option<Box<Approval>>),
+    /// It does not run.
+    Refuse(Cause),
+}
+
+/// Why a call is refused.
+pub(crate) enum Cause {
+    NoSuchTool,
+    /// The agent is answered as if there were no such tool.
+    NotGranted,
+    InvalidArguments(ToolResult),
+    TooManyCalls,
+    /// Completes "the service ...". It may hold a credential.
+    Outage(String),
+    TooLargeToAsk {
+        limit: usize,
+    },
+    TooManyPending {
+        limit: u32,
+    },
+    Rejected {
+        approval: String,
+    },
+    StoreFailed(hub_api::Error),
+}
+
+#[derive(Default)]
+struct Reasons {
+    /// The grants, patterns and rules that count.
+    of_grants: Vec<authority::Reason>,
+    /// What else is true of the tool.
+    of_tool: Option<String>,
+}
+
+/// The checks, in the order in which a call meets them.
+fn verdict(case: &Case<'_>, reasons: &mut Reasons) -> Result<Verdict, Cause> {
+    let needs_owner = match case.subject {
+        Subject::Unknown => return Err(Cause::NoSuchTool),
+        Subject::FindTools => {
+            reasons.of_tool = Some("it only searches the tools that the account holds".to_owned());
+            false
+        }
+        Subject::CallTool => {
+            reasons.of_tool = Some("it is judged as a call of the tool that it names".to_owned());
+            false
+        }
+        Subject::OfService(item) => check_grants(item, case.arguments, reasons)?,
+    };
+    if let Arguments::Invalid(answer) = case.arguments {
+        return Err(Cause::InvalidArguments(answer.clone()));
+    }
+    if case.has_too_many_calls {
+        return Err(Cause::TooManyCalls);
+    }
+    if let Some(outage) = case.outage {
+        return Err(Cause::Outage(outage.to_owned()));
+    }
+    if !needs_owner {
+        return Ok(Verdict::Run);
+    }
+    match case.arguments {
+        Arguments::Valid { approvals, .. } => {
+            check_approvals(approvals().map_err(Cause::StoreFailed)?)
+        }
+        _ => Ok(Verdict::Ask(None)),
+    }
+}
+
+/// Returns whether the call needs the owner.
+fn check_grants(
+    item: Item<'_>,
+    arguments: Arguments<'_>,
+    reasons: &mut Reasons,
+) -> Result<bool, Cause> {
+    let mut facts = Facts::new(item.roles, item.family, item.name);
+    if let Arguments::Valid { assessment, .. } = arguments {
+        if let Some(unattended) = &assessment.critical {
+            facts = facts.critical(unattended);
+        }
+        if let Some(coverage) = &assessment.coverage {
+            facts = facts.shell_line(coverage);
+        }
+    }
+    let decision = authority::decide(item.grants, &facts);
+    reasons.of_grants = decision.reasons;
+    if decision.verdict == authority::Verdict::Deny {
+        return Err(Cause::NotGranted);
+    }
+
+    // Without arguments there is no assessment, and the tool's outline stands in for one.
+    if matches!(arguments, Arguments::Unknown) {
+        match item.asks {
+            Asks::Never => {}
+            Asks::When(when) => reasons.of_tool = Some(format!("it asks when {when}")),
+            Asks::Always => {
+                reasons.of_tool = Some("every call of it is critical, and asks".to_owned());
+                return Ok(true);
+            }
+        }
+    }
+    Ok(decision.verdict == authority::Verdict::Ask)
+}
+
+fn check_approvals(approvals: Approvals<'_>) -> Result<Verdict, Cause> {
+    let Approvals { open, pending, argument_bytes, limits } = approvals;
+    if argument_bytes > limits.max_approval_bytes {
+        return Err(Cause::TooLargeToAsk { limit: limits.max_approval_bytes });
+    }
+    match open {
+        Some(open) if open.status == ApprovalStatus::Approved => Ok(Verdict::RunOnce(open.id)),
+        Some(open) if open.status == ApprovalStatus::Pending => {
+            Ok(Verdict::Ask(Some(Box::new(open))))
+        }
+        Some(open) => Err(Cause::Rejected { approval: open.id }),
+        None if pending >= limits.max_pending_approvals => {
+            Err(Cause::TooManyPending { limit: limits.max_pending_approvals })
+        }
+        None => Ok(Verdict::Ask(None)),
+    }
+}
+
+impl<'a> Case<'a> {
+    /// Any call of `subject`, with nothing in its way.
+    pub(crate) fn any_call_of(subject: Subject<'a>) -> Self {
+        Self { subject, arguments: Arguments::Unknown, outage: None, has_too_many_calls: false }
+    }
+}
+
+impl<'a> Item<'a> {
+    /// A tool that is known by its outline.
+    pub(crate) fn tool(grants: &'a [Grant], roles: &'a Roles, tool: &'a Outline) -> Self {
+        Self { grants, roles, family: Family::Tools, name: &tool.name, asks: &tool.asks }
+    }
+
+    /// Something of which only the name is known.
+    pub(crate) fn named(
+        grants: &'a [Grant],
+        roles: &'a Roles,
+        family: Family,
+        name: &'a str,
+    ) -> Self {
+        Self { grants, roles, family, name, asks: &Asks::Never }
+    }
+
+    /// How the account holds it, if at all: the verdict on any call, as a list shows it.
+    pub(crate) fn mode(self) -> Option<Mode> {
+        match judge(&Case::any_call_of(Subject::OfService(self))).verdict {
+            Verdict::Run | Verdict::RunOnce(_) => Some(Mode::Allow),
+            Verdict::Ask(_) => Some(Mode::Approval),
+            Verdict::Refuse(_) => None,
+        }
+    }
+}
+
+impl Judgement {
+    /// The verdict as `explain` reports it.
+    pub(crate) fn decision(&self) -> authority::Verdict {
+        match self.verdict {
+            Verdict::Run | Verdict::RunOnce(_) => authority::Verdict::Allow,
+            Verdict::Ask(_) => authority::Verdict::Ask,
+            Verdict::Refuse(_) => authority::Verdict::Deny,
+        }
+    }
+
+    /// The reasons in words, in order. Mask them before they are shown.
+    pub(crate) fn reasons(&self) -> Vec<String> {
+        let mut reasons: Vec<_> = self.reasons.of_grants.iter().map(ToString::to_string).collect();
+        reasons.extend(self.reasons.of_tool.clone());
+        match &self.verdict {
+            // The reasons of the grants say it all.
+            Verdict::Run | Verdict::Ask(None) | Verdict::Refuse(Cause::NotGranted) => {}
+            Verdict::RunOnce(id) => {
+                reasons.push(format!(
+                    "the owner has approved this call (approval `{id}`), so it runs once"
+                ));
+            }
+            Verdict::Ask(Some(approval)) => {
+                reasons.push(format!("approval `{}` is waiting for the owner", approval.id));
+            }
+            Verdict::Refuse(cause) => reasons.push(cause.to_string()),
+        }
+        reasons
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoSuchTool => write!(f, "there is no such tool"),
+            Self::NotGranted => write!(f, "no grant covers the tool"),
+            Self::InvalidArguments(answer) => write!(f, "{}", answer.to_text()),
+            Self::TooManyCalls => {
+                write!(f, "this account has too many calls in flight; try again when one has ended")
+            }
+            Self::Outage(outage) => write!(f, "the service {outage}"),
+            Self::TooLargeToAsk { limit } => {
+                write!(f, "the call needs approval, but its arguments are over {limit} bytes")
+            }
+            Self::TooManyPending { limit } => write!(
+                f,
+                "the call needs approval, but this account has {limit} pending already; \
+                 try again when the owner has decided some"
+            ),
+            Self::Rejected { approval } => {
+                write!(f, "the owner has rejected this call (approval `{approval}`)")
+            }
+            Self::StoreFailed(error) => write!(f, "{error}"),
+        }
+    }
+}
