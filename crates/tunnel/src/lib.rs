@@ -11,7 +11,7 @@ mod limits;
 mod socket;
 
 pub use dial::{TunnelConfig, TunnelEvent, offer};
-pub use disconnect::{Disconnect, Disconnect as End};
+pub use disconnect::Disconnect;
 pub use limits::TunnelLimits;
 pub use socket::Socket;
 

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tokio::time::timeout;
-use tunnel::{End, REGISTER, Socket, TunnelLimits};
+use tunnel::{Disconnect, REGISTER, Socket, TunnelLimits};
 
 use crate::backends::tunnel::{Tunnel, roles};
 use crate::call::Core;
@@ -56,9 +56,11 @@ impl Session {
     }
 
     /// Returns the id to answer, and the revision to offer if the era needs no finding out.
-    async fn register(&self, socket: &mut Socket) -> Result<(Value, Option<Revision>), End> {
+    async fn register(&self, socket: &mut Socket) -> Result<(Value, Option<Revision>), Disconnect> {
         let wait = self.limits.register_wait;
-        let late = |_| End::new(End::NOT_REGISTERED, format!("no `{REGISTER}` within {wait:?}"));
+        let late = |_| {
+            Disconnect::new(Disconnect::NOT_REGISTERED, format!("no `{REGISTER}` within {wait:?}"))
+        };
         let text = timeout(wait, socket.receive()).await.map_err(late)??;
         let fits = text.len() <= self.limits.max_register_bytes;
         let message: Value =
@@ -80,7 +82,7 @@ impl Session {
         };
         match self.store_roles(roles).await {
             Ok(true) => self.check()?,
-            Ok(false) => return Err(End::revoked()),
+            Ok(false) => return Err(Disconnect::revoked()),
             Err(error) => {
                 tracing::error!(%error, "cannot store a tunnel's roles");
                 let refusal = (INTERNAL_ERROR, "the hub cannot store the roles".to_owned());
@@ -100,7 +102,12 @@ impl Session {
             .await
     }
 
-    async fn refuse(&self, socket: &mut Socket, id: Option<Value>, (code, why): Refusal) -> End {
+    async fn refuse(
+        &self,
+        socket: &mut Socket,
+        id: Option<Value>,
+        (code, why): Refusal,
+    ) -> Disconnect {
         let outcome = if code == INTERNAL_ERROR { Outcome::Unavailable } else { Outcome::Invalid };
         let (service, detail) = (Some(self.tunnel.slug().into()), Some(why.clone()));
         self.core.shared.log.record(
@@ -109,10 +116,15 @@ impl Session {
         );
         let reply = json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": why}});
         let _ = timeout(self.limits.register_wait, socket.send(reply.to_string())).await;
-        End::new(End::NOT_REGISTERED, why)
+        Disconnect::new(Disconnect::NOT_REGISTERED, why)
     }
 
-    async fn serve(&self, socket: &mut Socket, id: Value, revision: Option<Revision>) -> End {
+    async fn serve(
+        &self,
+        socket: &mut Socket,
+        id: Value,
+        revision: Option<Revision>,
+    ) -> Disconnect {
         let (core, hash) = (Arc::downgrade(&self.core), self.token_hash.clone());
         let current = self.tunnel.take_over(move || {
             let snapshot = core.upgrade().and_then(|core| core.snapshot().ok());
@@ -134,13 +146,13 @@ impl Session {
         };
         let transport = Transport::channels(from_tunnel, to_tunnel);
         let (end, failure) = tokio::join!(carrying, current.serve(transport, revision, &self.url));
-        let end = end.unwrap_or_else(|| End::new(End::FAILED, failure));
+        let end = end.unwrap_or_else(|| Disconnect::new(Disconnect::FAILED, failure));
         current.mark_offline(&end.reason);
         end
     }
 
     /// Ends when the tunnel may no longer be connected.
-    async fn until_not_allowed(&self) -> End {
+    async fn until_not_allowed(&self) -> Disconnect {
         let mut changes = self.core.state.watch();
         loop {
             if let Err(end) = self.check() {
@@ -150,17 +162,17 @@ impl Session {
         }
     }
 
-    fn check(&self) -> Result<(), End> {
-        let unreadable = |_| End::new(End::FAILED, "the hub cannot read its store");
+    fn check(&self) -> Result<(), Disconnect> {
+        let unreadable = |_| Disconnect::new(Disconnect::FAILED, "the hub cannot read its store");
         let snapshot = self.core.snapshot().map_err(unreadable)?;
-        snapshot.token(&self.token_hash).ok_or_else(End::revoked)?;
-        let service = snapshot.services.get(self.tunnel.slug()).ok_or_else(End::revoked)?;
+        snapshot.token(&self.token_hash).ok_or_else(Disconnect::revoked)?;
+        let service = snapshot.services.get(self.tunnel.slug()).ok_or_else(Disconnect::revoked)?;
         if service.declared.archived {
-            return Err(End::new(End::ARCHIVED, "the service was archived"));
+            return Err(Disconnect::new(Disconnect::ARCHIVED, "the service was archived"));
         }
         if !Tunnel::of(service.backend()).is_some_and(|current| Arc::ptr_eq(&current, &self.tunnel))
         {
-            return Err(End::new(End::RESTART, "the service's settings changed"));
+            return Err(Disconnect::new(Disconnect::RESTART, "the service's settings changed"));
         }
         Ok(())
     }

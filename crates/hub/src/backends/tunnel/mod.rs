@@ -14,7 +14,7 @@ use hub_store::lock;
 use mcp_catalog::{BoxFuture, Cancellation, Error, ToolResult};
 use mcp_client::{Client, Revision, Transport};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tunnel::End;
+use tunnel::Disconnect;
 
 use self::lock_file::LockFile;
 use super::mcp::Upstream;
@@ -37,7 +37,7 @@ pub(crate) struct Tunnel {
 /// One socket that has registered.
 struct Connection {
     is_authorised: Box<dyn Fn() -> bool + Send + Sync>,
-    close_reason: OnceLock<End>,
+    close_reason: OnceLock<Disconnect>,
     asked_to_close: Cancellation,
     /// It is serving, or never will.
     handshake_ended: Cancellation,
@@ -93,8 +93,10 @@ impl Tunnel {
         });
         let previous = std::mem::replace(&mut *lock(&self.connection), Ok(connection.clone()));
         if let Ok(previous) = previous {
-            previous
-                .ask_to_close(End::new(End::REPLACED, "another connection has replaced this one"));
+            previous.ask_to_close(Disconnect::new(
+                Disconnect::REPLACED,
+                "another connection has replaced this one",
+            ));
         }
         ConnectionGuard { tunnel: self, connection }
     }
@@ -116,7 +118,7 @@ impl Tunnel {
 }
 
 impl Connection {
-    fn ask_to_close(&self, end: End) {
+    fn ask_to_close(&self, end: Disconnect) {
         self.close_reason.get_or_init(|| end);
         self.asked_to_close.cancel();
     }
@@ -124,9 +126,9 @@ impl Connection {
 
 impl ConnectionGuard<'_> {
     /// Ends when the connection is replaced, or the hub stops.
-    pub(crate) async fn asked_to_close(&self) -> End {
+    pub(crate) async fn asked_to_close(&self) -> Disconnect {
         self.connection.asked_to_close.cancelled().await;
-        self.connection.close_reason.get().cloned().unwrap_or_else(End::revoked)
+        self.connection.close_reason.get().cloned().unwrap_or_else(Disconnect::revoked)
     }
 
     /// Is the MCP client of `transport` until that ends or fails, and says why. `url` is this hub's.
@@ -245,7 +247,8 @@ impl Backend for Tunnel {
     fn stop(&self) -> BoxFuture<'_, ()> {
         Box::pin(async {
             if let Ok(connection) = self.connection() {
-                connection.ask_to_close(End::new(End::GOING_AWAY, "the hub is stopping"));
+                connection
+                    .ask_to_close(Disconnect::new(Disconnect::GOING_AWAY, "the hub is stopping"));
                 connection.gone.cancelled().await;
             }
         })
