@@ -140,3 +140,28 @@ impl Db<'_> {
         self.execute(sql, [name, &to_json(value)?, service]).map(drop)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use house_model::{Change, Kind};
+    use hub_api::Time;
+
+    use super::*;
+    use crate::RecordedChange;
+
+    #[tokio::test]
+    async fn tools_that_no_longer_apply_do_not_replace_those_that_do() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path(), None, Duration::from_secs(60), Time::now).unwrap();
+        let change = Change::ServiceCreate(Box::new(Service::new("notes", Kind::Tunnel)));
+        store.apply(vec![RecordedChange { change, shown: "{}".into() }], None).await.unwrap();
+
+        for (tools, kind) in [("new", "tunnel"), ("old", "stdio")] {
+            let still_apply = move |service: &Service| service.kind.name() == kind;
+            store.remember_tools("notes".into(), tools, still_apply, false).await.unwrap();
+        }
+        assert_eq!(store.remembered_tools("notes").unwrap(), Some("new".to_owned()));
+    }
+}

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use hub::{Admin, Error, HttpConfig, Listener, Remote};
+use hub::{Admin, Error, Remote};
 use hub_api::request::{Apply, IssueToken, ListRules, RevokeRule, Secret, SetSecret};
 
 use crate::fixture::Fixture;
@@ -12,10 +12,7 @@ use crate::fixture::Fixture;
 async fn over_http(f: &Fixture) -> Admin {
     let owner = IssueToken { owner: true, ..IssueToken::default() };
     let token = f.hub.admin().send(owner).await.unwrap().token;
-    let listener = Listener::bind(&f.hub, "127.0.0.1:0", HttpConfig::default()).await.unwrap();
-    let remote = Remote::new(&listener.url(), &token).unwrap();
-    tokio::spawn(listener.serve(std::future::pending()));
-    remote.admin().await.unwrap()
+    Remote::new(&f.listen().await, &token).unwrap().admin().await.unwrap()
 }
 
 #[tokio::test]

@@ -4,10 +4,11 @@
 //! `explain` and `tools` say what a call then does.
 
 use authority::{Mode, Verdict};
-use hub::{Explanation, Outcome, ToolInfo};
+use hub::{Explanation, IssuedToken, Outcome, ToolInfo};
+use mcp_client::{Client, Endpoint, Options};
 use serde_json::{Value, json};
 
-use crate::fixture::{Fixture, approval_id};
+use crate::fixture::{Fixture, approval_id, eventually};
 
 const GATED: &[&str] = &["all:approval"];
 
@@ -73,6 +74,34 @@ async fn it_knows_the_limits() {
     f.mark("a").await;
     assert_says(&mark("b").await, Verdict::Deny, "1 pending already");
     assert_eq!(mark("a").await.decision, Verdict::Ask);
+}
+
+#[tokio::test]
+async fn it_knows_that_an_account_has_too_many_calls_in_flight() {
+    let f = Fixture::with(&["all"], |config| config.max_calls_per_account = 1).await;
+    f.add_waiting_server("slow", json!({"on_demand": true})).await;
+    let token: IssuedToken = f.admin("token_issue", json!({"account": "claude"})).await;
+    let endpoint = Endpoint::new(&format!("{}/mcp", f.listen().await)).unwrap();
+    let endpoint = endpoint.with_header("authorization", &format!("Bearer {}", token.token));
+    let client = Client::connect(endpoint.unwrap(), Options::new("test", "1")).await.unwrap();
+    let calls = [("box_say", json!({"text": "x"})), ("find_tools", json!({}))];
+
+    let (result, ()) = tokio::join!(client.call_tool("slow_wait", json!({})), async {
+        eventually(async || f.root().join("slow.called").exists().then_some(())).await;
+        for (tool, arguments) in calls.clone() {
+            assert_says(
+                &explain(&f, tool, arguments.clone()).await,
+                Verdict::Deny,
+                "too many calls",
+            );
+            assert!(client.call_tool(tool, arguments).await.unwrap().to_text().starts_with("BUSY"));
+        }
+        std::fs::write(f.root().join("slow.go"), "").unwrap();
+    });
+    result.unwrap();
+    for (tool, arguments) in calls {
+        assert_eq!(explain(&f, tool, arguments).await.decision, Verdict::Allow);
+    }
 }
 
 #[tokio::test]

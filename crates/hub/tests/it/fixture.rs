@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use hub::{Approval, Config, Hub, Outcome, Record, StoredState};
+use hub::{Approval, Config, HttpConfig, Hub, Listener, Outcome, Record, StoredState};
 use mcp_catalog::{ToolCatalog, ToolResult};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -74,6 +74,15 @@ impl Fixture {
     /// What a second process on the same store has.
     pub fn other_hub(&self) -> Hub {
         Hub::open(self.config.clone()).unwrap()
+    }
+
+    /// Serves the hub on loopback until the test ends, and returns its URL.
+    pub async fn listen(&self) -> String {
+        let listener =
+            Listener::bind(&self.hub, "127.0.0.1:0", HttpConfig::default()).await.unwrap();
+        let url = listener.url();
+        tokio::spawn(listener.serve(std::future::pending()));
+        url
     }
 
     pub fn root(&self) -> PathBuf {

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::task::Poll;
 
-use mcp_catalog::Change;
+use mcp_catalog::{Change, Changes};
 use mcp_core::meta;
 use serde_json::{Value, json};
 
@@ -157,6 +157,31 @@ fn a_subscription_is_acknowledged_filtered_and_ended() {
     assert_eq!(finish(&mut listening).unwrap()["result"]["_meta"][meta::SUBSCRIPTION_ID], 1);
     host.changes.notify(&Change::Prompts);
     assert!(client.received().is_empty());
+}
+
+#[test]
+fn a_host_can_tell_each_caller_only_of_its_own_changes() {
+    let host = Arc::<Host>::default();
+    let by_caller = [Arc::new(Changes::new()), Arc::new(Changes::new())];
+    let weak = by_caller.each_ref().map(Arc::downgrade);
+    let changes_of = move |caller: &usize| weak[*caller].upgrade().unwrap();
+    let server = host.builder().changes_by_caller(changes_of).build();
+    let with_session = Client::new(&server, 0, LEGACY, json!({})).greet();
+    let stateless = Client::new(&server, 1, MODERN, json!({}));
+    let wanted = json!({"notifications": {"toolsListChanged": true}});
+    let listening = stateless.start("subscriptions/listen", wanted);
+    stateless.received();
+
+    host.changes.notify(&Change::Tools);
+    for (changes, heard) in by_caller.iter().zip([[1, 0], [0, 1]]) {
+        changes.notify(&Change::Tools);
+        assert_eq!([with_session.received().len(), stateless.received().len()], heard);
+    }
+
+    assert_eq!(by_caller.each_ref().map(Arc::strong_count), [2, 2]);
+    with_session.session.close();
+    drop(listening);
+    assert_eq!(by_caller.each_ref().map(Arc::strong_count), [1, 1]);
 }
 
 #[test]
