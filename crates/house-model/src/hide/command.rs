@@ -158,14 +158,19 @@ fn value_of(
     secret_at(word, start, length)
 }
 
-/// The value at `start`, unless it is plainly no secret. Without a `length`, it ends where a shell
-/// would end it.
+/// The value at `start`. Without a `length`, it ends where a shell would end it. If it is plainly
+/// no secret, the range is empty and stands where the search goes on.
 fn secret_at(word: &str, start: usize, length: Option<usize>) -> Option<Range<usize>> {
     let rest = word.get(start..)?;
-    let value = rest.get(..length.unwrap_or_else(|| value_length(rest)))?;
+    // In `key=./a.pem,token=x`, the path ends at the comma.
+    let first = rest.split(|c| c == ',' || c == '{' || (is_separator(c) && c != '\\')).next()?;
+    let is_alone = length.is_none_or(|length| length == first.len());
     // A URL has its own rules, which keep its host.
-    let is_plain = is_switch(value) || looks_like_path(value) || value.contains("://");
-    (!value.is_empty() && !is_plain).then_some(start..start + value.len())
+    if (is_switch(first) && is_alone) || looks_like_path(first) || first.contains("://") {
+        return Some(start + first.len()..start + first.len());
+    }
+    let length = length.unwrap_or_else(|| value_length(rest));
+    (length > 0).then_some(start..start + length)
 }
 
 fn scheme_length(value: &str) -> usize {

@@ -32,6 +32,7 @@ const COMMANDS: &[&str] = &[
     "server¦--dsn¦redis://§@[::1]:6379/0",
     "server¦jdbc:postgresql://db/app?password=§",
     "server¦https://a.example/?to=§&key=${env:KEY}&b=§",
+    "server¦--options¦key=./a.pem,token=§",
     "server¦Server=db;Password=§;User=app",
     r#"server¦--config¦{"apiKey":"§","url":"https://§@a.example/?k=§","port":1}"#,
     r#"server¦--config¦{ "password": "§" }"#,
@@ -77,6 +78,7 @@ fn a_password_may_hold_what_a_shell_or_a_url_would_trip_over() {
         ("server¦--password¦correct horse", "server¦--password¦§"),
         ("sh¦-c¦PASSWORD='correct horse' server", "sh¦-c¦PASSWORD='§' server"),
         ("sh¦-c¦server --pw pa$sword", "sh¦-c¦server --pw §"),
+        ("server¦--token=hunter2,https://a", "server¦--token=§"),
         ("server¦--key¦/Zk3J9xQ1mP7vB2/aB3", "server¦--key¦§"),
         ("server¦mysql://app:p&s(s@db/app", "server¦mysql://§@db/app"),
         ("server¦mysql://app:hun/ter#2@db/app", "server¦mysql://app:§@db/app"),
@@ -189,4 +191,13 @@ fn each_key_is_hidden_in_its_own_way() {
     assert_eq!(shown(json!({"url": "u:hunter2@a.example"})), json!({"url": "§@a.example"}));
     let unset = json!({"env": null, "token": null, "command": null});
     assert_eq!(shown(unset.clone()), unset);
+}
+
+/// Work that grew with the square of a word's length would not end.
+#[test]
+fn a_long_word_of_repeated_parts_is_read_through() {
+    for part in ["key=/a,", "key=/-=", "key={", "a://", "a://b?c=", "a://b:c/", "--key '"] {
+        let line = format!("sh¦-c¦{} TOKEN=hunter2", part.repeat(50_000));
+        assert!(!command(&line).contains("hunter2"), "{part}");
+    }
 }
