@@ -156,3 +156,22 @@ fn a_plan_hides_credentials_in_settings_and_still_shows_their_change() {
     assert_eq!(home.run(&["export"]).succeeds().stdout.matches(CANARY).count(), 5);
     assert_eq!(home.json(&["diff"])["steps"].to_string().matches("canary2").count(), 5);
 }
+
+#[test]
+fn the_audit_trail_hides_credentials_in_settings() {
+    let home = Home::with(CREDENTIALS_IN_SETTINGS);
+    home.apply(&CREDENTIALS_IN_SETTINGS.replace(CANARY, "canary2"));
+    for tool in ["service_create", "service_update"] {
+        let records = json!(home.audit(&["--tool", tool])).to_string();
+        assert!(!records.contains(CANARY), "{records}");
+        for shown in [
+            "http://[redacted]@p.example/mcp",
+            r#""--token","[redacted]","--db=postgres://[redacted]@db.example/app","${env:MORE}""#,
+            "API_KEY=[redacted] fetch-it; echo done",
+        ] {
+            assert!(records.contains(shown), "{shown} is not in {records}");
+        }
+    }
+    let listing = home.run(&["audit", "--verbose"]).succeeds();
+    assert!(!listing.stdout.contains(CANARY), "{}", listing.stdout);
+}
