@@ -26,7 +26,28 @@ pub(crate) trait Tools<C>: Send + Sync {
         arguments: Value,
         context: Context<C>,
     ) -> Outcome<'a, ToolResult>;
+    /// Like `call`, with what `find` has returned for `name`.
+    fn call_found<'a>(
+        &'a self,
+        found: Found,
+        name: &'a str,
+        arguments: Value,
+        context: Context<C>,
+    ) -> Outcome<'a, ToolResult>;
     fn refused<'a>(&'a self, refusal: Refusal<'a>, caller: &'a C) -> BoxFuture<'a, ()>;
+}
+
+/// The result of one lookup, as a catalog. A host's lookup may be slow, so a call makes only one.
+pub(crate) struct Found(pub(crate) Option<Arc<ToolSpec>>);
+
+impl<C: Sync> ToolCatalog<C> for Found {
+    async fn tools(&self, _caller: &C) -> Result<ToolList, Error> {
+        ToolList::new(self.0.clone()).map_err(|error| Error::internal(error.to_string()))
+    }
+
+    async fn tool(&self, _caller: &C, _name: &str) -> Result<Option<Arc<ToolSpec>>, Error> {
+        Ok(self.0.clone())
+    }
 }
 
 pub(crate) trait Prompts<C>: Send + Sync {
@@ -66,6 +87,18 @@ impl<C: Caller, T: ToolCatalog<C>, D: Dispatch<C>> Tools<C> for (T, D) {
         context: Context<C>,
     ) -> Outcome<'a, ToolResult> {
         Box::pin(mcp_catalog::call_tool(&self.0, &self.1, name, arguments, context))
+    }
+
+    fn call_found<'a>(
+        &'a self,
+        found: Found,
+        name: &'a str,
+        arguments: Value,
+        context: Context<C>,
+    ) -> Outcome<'a, ToolResult> {
+        Box::pin(
+            async move { mcp_catalog::call_tool(&found, &self.1, name, arguments, context).await },
+        )
     }
 
     fn refused<'a>(&'a self, refusal: Refusal<'a>, caller: &'a C) -> BoxFuture<'a, ()> {

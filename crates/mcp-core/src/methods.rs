@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::feed::{Feed, Filter, SubscriptionMeta};
+use crate::host::Found;
 use crate::host::{Prompts, Resources};
 use crate::lists::Paging;
 use crate::method::Method;
@@ -71,13 +72,16 @@ impl<C: Caller> Request<C> {
         let name = self.target.as_str().unwrap_or_default();
         let checked = match admitted {
             Ok(()) => self.check_call(&arguments).await,
-            refused => refused,
+            Err(error) => Err(error),
         };
-        if let Err(error) = checked {
-            tools.refused(Refusal::new(name, &arguments, &error), self.caller()).await;
-            return Err(error);
-        }
-        let result = tools.call(name, arguments, self.context()).await;
+        let result = match checked {
+            Ok(None) => tools.call(name, arguments, self.context()).await,
+            Ok(Some(found)) => tools.call_found(found, name, arguments, self.context()).await,
+            Err(error) => {
+                tools.refused(Refusal::new(name, &arguments, &error), self.caller()).await;
+                return Err(error);
+            }
+        };
         let result = result.or_else(|error| {
             let error = self.with_known_kind(error);
             let is_for_the_model = match error.kind() {
@@ -90,17 +94,18 @@ impl<C: Caller> Request<C> {
         Ok(adapt::tool_result(result, self.revision))
     }
 
-    async fn check_call(&self, arguments: &Value) -> Result<(), Error> {
+    /// Returns the tool if it had to be looked up, to check the headers against its schema.
+    async fn check_call(&self, arguments: &Value) -> Result<Option<Found>, Error> {
         let name = self.target("name")?;
         if !matches!(arguments, Value::Object(_) | Value::Null) {
             return Err(Error::invalid_params("`params.arguments` must be an object"));
         }
-        if let Some(headers) = &self.headers
-            && let Some(spec) = self.session.setup.tools.find(self.caller(), name).await?
-        {
+        let Some(headers) = &self.headers else { return Ok(None) };
+        let spec = self.session.setup.tools.find(self.caller(), name).await?;
+        if let Some(spec) = &spec {
             headers.check_arguments(spec.input_schema().json(), arguments)?;
         }
-        Ok(())
+        Ok(Some(Found(spec)))
     }
 
     async fn serve_other(self: &Arc<Self>, arguments: Value) -> Result<Body, Error> {

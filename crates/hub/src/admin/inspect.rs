@@ -53,7 +53,12 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
             .map(|at| (at, None))
             .collect(),
     };
-    join_all(services.iter().map(|(service, _)| service.wait_until_started())).await;
+    join_all(
+        services
+            .iter()
+            .map(|(service, _)| service.wait_until_started(admin.core.shared.config.start_wait)),
+    )
+    .await;
 
     let mut rows = Vec::new();
     for (service, grants) in services {
@@ -90,7 +95,13 @@ async fn explain(admin: Arc<AdminState>, request: Explain) -> Result<Explanation
 
 async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatus>> {
     let snapshot = admin.core.snapshot()?;
-    join_all(snapshot.services.values().map(|service| service.wait_until_started())).await;
+    join_all(
+        snapshot
+            .services
+            .values()
+            .map(|service| service.wait_until_started(admin.core.shared.config.start_wait)),
+    )
+    .await;
     let masking = admin.core.masking(&snapshot);
     let statuses = snapshot.services.values().map(|service| {
         let (backend, is_archived) = (service.backend(), service.declared.archived);

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use authority::{Family, Grant};
 use hub_api::Result;
 use hub_store::Entry;
+use tokio::time::Instant;
 
 use super::Core;
 use super::judge::Item;
@@ -42,15 +43,23 @@ pub(super) async fn resolve_once_started(
     caller: &Caller,
     name: &str,
 ) -> Result<(Resolved, bool)> {
-    let snapshot = core.snapshot()?;
-    if let Some(service) = snapshot.service_of(caller, name)
+    let mut snapshot = core.snapshot()?;
+    let mut waiting_since: Option<Instant> = None;
+    while let Some(service) = snapshot.service_of(caller, name)
         && !snapshot.grants(caller, service.slug()).is_empty()
-        && service.wait_until_started().await
+        && service.start_and_is_starting()
     {
-        // That took a while, and a grant may have gone meanwhile.
-        return Ok((resolve(core, caller, name)?, true));
+        let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
+        let left = core.shared.config.start_wait.saturating_sub(waited);
+        if left.is_zero() {
+            break;
+        }
+        service.wait_until_started(left).await;
+        // That took a while. A grant may have gone meanwhile, or the service may have been changed
+        // and be starting again.
+        snapshot = core.snapshot()?;
     }
-    Ok((resolve_in(snapshot, core, caller, name), false))
+    Ok((resolve_in(snapshot, core, caller, name), waiting_since.is_some()))
 }
 
 /// Goes by what is known now, and waits for no service.

@@ -5,6 +5,7 @@
 
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use authority::Roles;
 use futures_util::FutureExt;
@@ -13,11 +14,11 @@ use hub_store::{Credentials, ServiceSecrets, StoredService, lock};
 use mcp_catalog::Cancellation;
 use tokio::time::{Instant, timeout, timeout_at};
 
+use super::Offer;
 use super::running::{InUse, Running};
 use crate::backend::{Backend, Setup};
 use crate::backends::{Broken, Builder};
 use crate::base::Shared;
-use crate::state::Offer;
 
 /// Everything costly in it is built on first use, so a process pays only for what it serves.
 pub(crate) struct Service {
@@ -112,15 +113,16 @@ impl Service {
         (!lives_on).then(|| self.running.retire())
     }
 
-    /// Starts the service and waits until it is up or down. Returns whether there was a wait.
-    pub(crate) async fn wait_until_started(&self) -> bool {
-        let must_wait =
-            self.start().is_some() && self.backend().finished_starting().now_or_never().is_none();
-        if must_wait {
-            let _ =
-                timeout(self.shared.config.start_wait, self.backend().finished_starting()).await;
+    /// Starts the service, and returns whether it is neither up nor down yet.
+    pub(crate) fn start_and_is_starting(&self) -> bool {
+        self.start().is_some() && self.backend().finished_starting().now_or_never().is_none()
+    }
+
+    /// Starts the service, and waits until it is up or down, for at most `limit`.
+    pub(crate) async fn wait_until_started(&self, limit: Duration) {
+        if self.start().is_some() {
+            let _ = timeout(limit, self.backend().finished_starting()).await;
         }
-        must_wait
     }
 
     /// Starts the service, and gives it a moment if its tools have never been known.

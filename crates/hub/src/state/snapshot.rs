@@ -11,11 +11,10 @@ use house_model::{Account, Kind};
 use hub_api::{Error, LearnedRule, Result, Token};
 use mcp_catalog::ToolList;
 
-use super::Offer;
+use super::{Offer, Service};
 use crate::backends::Builder;
 use crate::backends::mcp::oauth;
 use crate::base::{Caller, Clock, Shared, names};
-use crate::state::Service;
 
 /// Variables that settings refer to for other reasons than secrecy.
 const PLAIN_VARIABLES: [&str; 7] = ["HOME", "LANG", "PATH", "PWD", "TMPDIR", "TZ", "USER"];

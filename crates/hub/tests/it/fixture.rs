@@ -12,6 +12,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+pub const WAITING_SERVER: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/waiting-server.sh");
+
 pub struct Fixture {
     pub hub: Hub,
     pub config: Config,
@@ -55,13 +58,12 @@ impl Fixture {
         self.add_service(service, roles).await;
     }
 
-    /// Adds `tests/data/waiting-server.sh` as the service `slug`, with more `settings`, and grants
+    /// Adds [`WAITING_SERVER`] as the service `slug`, with more `settings`, and grants
     /// `claude` all of it. Its files are in [`Self::root`].
     pub async fn add_waiting_server(&self, slug: &str, mut settings: Value) {
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/waiting-server.sh");
         settings["slug"] = slug.into();
         settings["kind"] = "stdio".into();
-        settings["command"] = json!(["sh", script, slug]);
+        settings["command"] = json!(["sh", WAITING_SERVER, slug]);
         settings["cwd"] = json!(self.root());
         self.add_service(settings, &["all"]).await;
     }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::{self, Instant};
 
-use crate::fixture::{Fixture, eventually};
+use crate::fixture::{Fixture, WAITING_SERVER, eventually};
 
 async fn wait_for_file(f: &Fixture, name: &str) {
     eventually(async || f.root().join(name).exists().then_some(())).await;
@@ -58,8 +58,8 @@ async fn a_timeout_of_over_five_minutes_is_kept() {
 async fn a_call_waits_only_once_for_a_server_that_never_answers() {
     for remembers_tools in [false, true] {
         let f = Fixture::with(&[], |config| config.start_wait = Duration::from_secs(3)).await;
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/waiting-server.sh");
-        let command = json!(["sh", "-c", r#"[ -e mute ] && exec sleep 600; . "$0""#, script, "w"]);
+        let command =
+            json!(["sh", "-c", r#"[ -e mute ] && exec sleep 600; . "$0""#, WAITING_SERVER, "w"]);
         let service = json!({"slug": "w", "kind": "stdio", "command": command, "cwd": f.root()});
         f.add_service(service, &["all"]).await;
         if remembers_tools {
@@ -84,6 +84,22 @@ async fn a_call_waits_only_once_for_a_server_that_never_answers() {
         time::resume();
         f.hub.close().await.unwrap();
     }
+}
+
+#[tokio::test]
+async fn a_call_that_waits_for_a_server_goes_on_with_the_one_that_replaces_it() {
+    let f = Fixture::new(&[]).await;
+    let hangs = json!(["sh", "-c", "touch began; exec sleep 600"]);
+    let service = json!({"slug": "w", "kind": "stdio", "command": hangs, "cwd": f.root()});
+    f.add_service(service, &["all"]).await;
+    create(&f, "w.go");
+    let (result, ()) = tokio::join!(f.call("w_wait", json!({})), async {
+        wait_for_file(&f, "began").await;
+        let mended = json!({"slug": "w", "command": ["sh", WAITING_SERVER, "w"]});
+        f.admin::<Value>("service_update", mended).await;
+        reload(&f);
+    });
+    assert_eq!(result.unwrap().to_text(), "done");
 }
 
 #[tokio::test]

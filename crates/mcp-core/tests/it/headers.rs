@@ -3,6 +3,8 @@
 
 //! Headers that mirror the body.
 
+use std::sync::atomic::Ordering;
+
 use mcp_core::Message;
 use mcp_core::headers::{MirroredArgument, encode};
 use serde_json::{Value, json};
@@ -38,6 +40,25 @@ fn each_header_must_be_there_and_match() {
         assert_eq!(code(&headers), -32020, "{name} absent");
     }
     assert_eq!(host.events().len(), 12, "the host hears of each refusal");
+}
+
+#[test]
+fn checking_the_headers_costs_the_host_no_second_lookup() {
+    let (host, server) = Host::serve();
+    let client = Client::open(&server, MODERN);
+    for name in ["echo", "unknown"] {
+        let body = client.message("tools/call", json!({"name": name})).to_string();
+        let headers = [
+            ("MCP-Protocol-Version", "2026-07-28"),
+            ("Mcp-Method", "tools/call"),
+            ("Mcp-Name", name),
+        ];
+        let headers = headers.iter().map(|(name, value)| (*name, value.as_bytes())).collect();
+        let message = Message::parse(body.as_bytes()).with_headers(headers);
+        let reply = finish(&mut client.handle(message).unwrap()).unwrap();
+        assert_eq!(reply.get("result").is_some(), name == "echo", "{reply}");
+        assert_eq!(host.lookups.swap(0, Ordering::Relaxed), 1);
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! A host with one of everything.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ use serde_json::{Value, json};
 #[derive(Default)]
 pub struct Host {
     pub changes: Changes,
+    pub lookups: AtomicUsize,
     pub release: Cancellation,
     events: Mutex<Vec<String>>,
 }
@@ -61,6 +63,7 @@ pub fn form() -> Question {
 
 impl<C: Caller> ToolCatalog<C> for Host {
     async fn tools(&self, _caller: &C) -> Result<ToolList, Error> {
+        self.lookups.fetch_add(1, Ordering::Relaxed);
         let plain = |name| ToolSpec::new(name, json!({"type": "object"})).unwrap();
         let names = ["echo", "panic", "wait", "outlive", "report", "ask", "url", "relay", "media"];
         let properties =
