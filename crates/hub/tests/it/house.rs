@@ -88,6 +88,24 @@ async fn a_process_that_starts_while_the_house_is_down_lists_its_last_known_tool
 }
 
 #[tokio::test]
+async fn clients_hear_when_a_house_without_a_token_brings_out_its_last_known_tools() {
+    let (f, house) = (Fixture::new(&[]).await, Fake::start().await);
+    f.add_service(house.service("127.0.0.1"), &["all"]).await;
+    let first = f.other_hub();
+    eventually(async || (!listed(&first).await.is_empty()).then_some(())).await;
+    first.close().await.unwrap();
+    f.admin::<Value>("service_update", json!({"slug": "home", "token": null})).await;
+
+    let (hub, heard) = (f.other_hub(), Arc::new(AtomicUsize::new(0)));
+    let count = heard.clone();
+    let _listening = hub.changes().unwrap().listen(move |_| {
+        count.fetch_add(1, Ordering::Relaxed);
+    });
+    assert_eq!(listed(&hub).await.len(), 2);
+    eventually(async || (heard.load(Ordering::Relaxed) > 0).then_some(())).await;
+}
+
+#[tokio::test]
 async fn a_plan_sends_no_token_beyond_the_home_network() {
     let (f, house) = (Fixture::new(&[]).await, Fake::start().await);
     let preview = async |host| {

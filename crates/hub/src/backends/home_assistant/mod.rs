@@ -69,7 +69,12 @@ impl House {
         let Setup { service, credentials, .. } = &self.setup;
         let mut current = lock(&self.connection);
         let connection = current.get_or_insert_with(|| {
-            let connection = connect(&self.settings, credentials, service.timeout_ms)?;
+            let connection =
+                connect(&self.settings, credentials, service.timeout_ms).inspect_err(|_| {
+                    // This brings out the remembered tools. Listeners ask for them, so not under the lock.
+                    let changes = self.setup.shared.changes.clone();
+                    tokio::spawn(async move { changes.notify(&Change::Tools) });
+                })?;
             let (mut view, setup) = (connection.view(), self.setup.clone());
             // It ends when the connection is dropped.
             tokio::spawn(async move {
