@@ -62,13 +62,13 @@ impl Dispatch<Caller> for AgentTools {
                 has_too_many_calls: permit.is_none(),
                 ..Case::any_call_of(Subject::FindTools)
             };
-            let verdict = judge(&case).verdict;
-            if let Verdict::Refuse(cause) = verdict {
+            if let Verdict::Refuse(cause) = judge(&case).verdict {
                 record.entry.outcome = Outcome::Unavailable;
                 record.entry.detail = Some(cause.to_string());
                 return Ok(ErrorCode::Busy.result(cause.to_string()));
             }
             record.entry.outcome = Outcome::Ok;
+            return Box::pin(self.0.call(call, context.clone())).await;
         }
         self.0.call(call, context).await
     }

@@ -94,7 +94,12 @@ impl Flow<'_> {
                         }
                     };
                 }
-                self.describe(target, &arguments, &mut masking);
+                target.name_in(&mut self.record.entry);
+                // A flood of calls over the limit must not fill the trail with their bodies.
+                if target.service.declared.log_bodies && !has_too_many_calls {
+                    let masked = masking.arguments(&arguments, &target.offered.argument_mask);
+                    self.record.entry.arguments = Some(masking.bounded(&masked));
+                }
             }
 
             let waited_for = self.gate.waited_for().map(str::to_owned);
@@ -256,16 +261,6 @@ impl Flow<'_> {
             masking.learn(snapshot.credentials.clone());
         }
         Ok(self.finish(target, &masking, ran))
-    }
-
-    /// Puts the tool and its masked arguments in the record.
-    fn describe(&mut self, target: &Target, arguments: &Object, masking: &mut Masking) {
-        let entry = &mut self.record.entry;
-        target.name_in(entry);
-        if target.service.declared.log_bodies {
-            let masked = masking.arguments(arguments, &target.offered.argument_mask);
-            entry.arguments = Some(masking.bounded(&masked));
-        }
     }
 
     fn finish(

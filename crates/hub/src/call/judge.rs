@@ -65,7 +65,10 @@ pub(crate) enum Arguments<'a> {
     Invalid(&'a ToolResult),
     /// They are valid, and amount to this. `approvals` reads the store, so it is called only for a
     /// call that needs the owner.
-    Valid { assessment: &'a Assessment, approvals: &'a dyn Fn() -> hub_api::Result<Approvals<'a>> },
+    Valid {
+        assessment: &'a Assessment,
+        approvals: &'a (dyn Fn() -> hub_api::Result<Approvals<'a>> + Sync),
+    },
 }
 
 /// What bears on a call that needs the owner.

@@ -47,7 +47,7 @@ impl Proposing {
         let limit = self.setup.shared.config.max_proposals;
         if !self.setup.shared.store.propose(request, &self.settings, limit).await? {
             let text = format!(
-                "this account has {limit} open proposals already; the owner must settle one first"
+                "this account has {limit} open proposals already; the owner must add or dismiss one first"
             );
             return Ok(Finished { result: ToolResult::error(text), outcome: Outcome::Unavailable });
         }

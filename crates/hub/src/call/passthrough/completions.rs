@@ -3,10 +3,11 @@
 
 //! Completions, which follow the grant on their prompt or resource template.
 
+use authority::Family;
 use mcp_catalog::{Completer, Completion, CompletionRequest, CompletionTarget, Context, Error};
 use mcp_client::Request;
 
-use super::{Forwarded, prompts, resources};
+use super::{Forwarded, Route, prompts, resources};
 use crate::base::Caller;
 use crate::call::Core;
 
@@ -20,24 +21,34 @@ impl Completer<Caller> for Core {
     ) -> Result<Completion, Error> {
         let caller = context.caller();
         let snapshot = self.snapshot_for(caller, "completions").await?;
+        let route = |granted, family, name: &str, params| Route {
+            granted,
+            family,
+            name: name.to_owned(),
+            request: Request::new(METHOD).with_params(params),
+        };
         let (target, route) = match request.target() {
             Some(CompletionTarget::Prompt(name)) => {
-                let found = prompts::find(&snapshot, caller, name);
-                let renamed =
-                    |own: &str| request.clone().with_target(CompletionTarget::Prompt(own));
-                (name, found.map(|(granted, own_name)| (granted, renamed(&own_name))))
+                let found = prompts::find(&snapshot, caller, name).map(|(granted, own_name)| {
+                    let renamed = request.clone().with_target(CompletionTarget::Prompt(&own_name));
+                    route(granted, Family::Prompts, &own_name, renamed.into_fields())
+                });
+                (name, found)
             }
-            Some(CompletionTarget::Resource(uri)) => (
-                uri,
-                resources::find(&snapshot, caller, uri).map(|granted| (granted, request.clone())),
-            ),
+            Some(CompletionTarget::Resource(uri)) => {
+                let found = resources::find(&snapshot, caller, uri);
+                (
+                    uri,
+                    found.map(|granted| {
+                        route(granted, Family::Resources, uri, request.fields().clone())
+                    }),
+                )
+            }
             _ => return Err(Error::invalid_params("there is no such prompt or resource template")),
         };
-        if route.as_ref().is_ok_and(|(granted, _)| !granted.server.has("completions")) {
+        if route.as_ref().is_ok_and(|route| !route.granted.server.has("completions")) {
             return Ok(Completion::new(None::<String>));
         }
-        let route = route
-            .map(|(granted, own)| (granted, Request::new(METHOD).with_params(own.into_fields())));
         self.pass(Forwarded { snapshot: &snapshot, method: METHOD, target, route }, &context).await
     }
 }

@@ -19,11 +19,11 @@ use mcp_client::Request;
 pub(super) use self::prompts::granted_prompts;
 pub(super) use self::resources::{granted_resources, granted_templates};
 use super::dispatch::unaudited;
-use super::judge::Item;
+use super::judge::{Case, Item, Subject, Verdict, judge};
 use crate::backend::{Features, Inventory, Recorder, Sender, failed_during_call};
 use crate::base::{Caller, internal};
 use crate::call::Core;
-use crate::state::{Service, Snapshot};
+use crate::state::{InUse, Service, Snapshot};
 
 /// A service that is an MCP server, as one caller holds it.
 struct GrantedServer<'a> {
@@ -31,6 +31,8 @@ struct GrantedServer<'a> {
     server: &'a dyn Features,
     grants: &'a [Grant],
     inventory: Arc<Inventory>,
+    /// Keeps the server from being stopped under the request.
+    _in_use: Option<InUse>,
 }
 
 /// One request, and the service that it goes to, if the caller holds one that has its target.
@@ -39,7 +41,15 @@ struct Forwarded<'a> {
     method: &'static str,
     /// The prompt or URI, as the client named it.
     target: &'a str,
-    route: Result<(GrantedServer<'a>, Request), Error>,
+    route: Result<Route<'a>, Error>,
+}
+
+struct Route<'a> {
+    granted: GrantedServer<'a>,
+    family: Family,
+    /// The service's own name for the prompt, or the URI.
+    name: String,
+    request: Request,
 }
 
 impl GrantedServer<'_> {
@@ -56,7 +66,13 @@ fn granted_servers<'a>(
 ) -> impl Iterator<Item = GrantedServer<'a>> {
     snapshot.held_services(caller).filter_map(move |(service, grants)| {
         let server = service.backend().features().filter(|server| server.has(capability))?;
-        Some(GrantedServer { service, server, grants, inventory: server.inventory() })
+        Some(GrantedServer {
+            service,
+            server,
+            grants,
+            inventory: server.inventory(),
+            _in_use: service.begin_use(),
+        })
     })
 }
 
@@ -90,14 +106,18 @@ impl Core {
         let target = self.masking(forwarded.snapshot).text(forwarded.target);
         entry.detail = Some(format!("{target:.256}"));
 
-        let (granted, request) =
+        let Route { granted, family, name, request } =
             forwarded.route.inspect_err(|_| entry.outcome = Outcome::Denied)?;
         entry.service = Some(granted.service.slug().clone());
-        if permit.is_none() {
+        let item = Item::named(granted.grants, granted.service.roles(), family, &name);
+        let case = Case {
+            has_too_many_calls: permit.is_none(),
+            ..Case::any_call_of(Subject::OfService(item))
+        };
+        if let Verdict::Refuse(cause) = judge(&case).verdict {
             entry.outcome = Outcome::Unavailable;
-            return Err(Error::internal("this account has too many requests in flight"));
+            return Err(internal(cause));
         }
-        let _in_use = granted.service.begin_use();
         let sender = Sender { context, grants: granted.grants, round: None };
         let answer = granted.server.forward(request, sender).await.and_then(|result| {
             T::try_from(result).map_err(|error| {

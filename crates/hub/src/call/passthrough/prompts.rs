@@ -10,7 +10,7 @@ use mcp_catalog::{Changes, Context, Error, Prompt, PromptCatalog, PromptResult};
 use mcp_client::Request;
 use serde_json::json;
 
-use super::{Forwarded, GrantedServer, granted_servers};
+use super::{Forwarded, GrantedServer, Route, granted_servers};
 use crate::base::{Caller, names};
 use crate::call::Core;
 use crate::state::Snapshot;
@@ -30,8 +30,10 @@ impl PromptCatalog<Caller> for Core {
         context: Context<Caller>,
     ) -> Result<PromptResult, Error> {
         let snapshot = self.snapshot_for(context.caller(), PROMPTS).await?;
-        let route = find(&snapshot, context.caller(), name)
-            .map(|(granted, own_name)| (granted, Request::get_prompt(&own_name, json!(arguments))));
+        let route = find(&snapshot, context.caller(), name).map(|(granted, name)| {
+            let request = Request::get_prompt(&name, json!(arguments));
+            Route { granted, family: Family::Prompts, name, request }
+        });
         let forwarded =
             Forwarded { snapshot: &snapshot, method: "prompts/get", target: name, route };
         self.pass(forwarded, &context).await

@@ -12,7 +12,7 @@ use mcp_catalog::{
 };
 use mcp_client::Request;
 
-use super::{Forwarded, GrantedServer, granted_servers};
+use super::{Forwarded, GrantedServer, Route, granted_servers};
 use crate::backend::Inventory;
 use crate::base::Caller;
 use crate::call::Core;
@@ -48,7 +48,12 @@ impl ResourceCatalog<Caller> for Core {
     ) -> Result<ResourceResult, Error> {
         let snapshot = self.snapshot_for(context.caller(), RESOURCES).await?;
         let route = find(&snapshot, context.caller(), uri);
-        let route = route.map(|granted| (granted, Request::read_resource(uri)));
+        let route = route.map(|granted| Route {
+            granted,
+            family: Family::Resources,
+            name: uri.to_owned(),
+            request: Request::read_resource(uri),
+        });
         let forwarded =
             Forwarded { snapshot: &snapshot, method: "resources/read", target: uri, route };
         let result: ResourceResult = self.pass(forwarded, &context).await?;
