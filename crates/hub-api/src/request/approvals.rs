@@ -12,6 +12,7 @@ use crate::{Approval, Decided, LearnedRule, Proposal};
 /// Lists the calls that wait for the owner.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "List")]
 pub struct ListApprovals {
     /// Also those that are decided, used or expired.
     #[serde(default)]
@@ -39,6 +40,7 @@ request!(Approve, "approve", Decided);
 /// Refuses one waiting call.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "ById")]
 pub struct Reject {
     /// The approval.
     pub id: String,
@@ -48,12 +50,14 @@ request!(Reject, "reject", Decided);
 /// Lists the prefix rules that were learned.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Nothing")]
 pub struct ListRules {}
 request!(ListRules, "rule_list", Vec<LearnedRule>);
 
 /// Removes a learned rule.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "ById")]
 pub struct RevokeRule {
     /// The rule.
     pub id: String,
@@ -63,6 +67,7 @@ request!(RevokeRule, "rule_revoke", Done);
 /// Lists the tools that agents have asked for.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "ListTools")]
 pub struct ListProposals {
     /// Only this account's.
     pub account: Option<String>,
@@ -74,6 +79,7 @@ request!(ListProposals, "proposal_list", Vec<Proposal>);
 /// Drops a proposal, whoever made it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Dismiss")]
 pub struct DismissProposal {
     /// The service.
     pub service: String,

@@ -12,6 +12,7 @@ use crate::{IssuedToken, Token};
 /// Makes a bearer token for one of an account, a tunnel and the owner.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Issue")]
 pub struct IssueToken {
     /// The account that it calls as.
     pub account: Option<String>,
@@ -28,12 +29,14 @@ request!(IssueToken, "token_issue", IssuedToken);
 /// Lists the tokens, without their values.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Nothing")]
 pub struct ListTokens {}
 request!(ListTokens, "token_list", Vec<Token>);
 
 /// Ends a token, in every process.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "ById")]
 pub struct RevokeToken {
     /// The token's id, or the token itself.
     pub id: String,
@@ -61,6 +64,7 @@ request!(SetSecret, "secret_set", Done);
 /// Lists the names of a service's credentials.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "OfService")]
 pub struct ListSecrets {
     /// The service.
     pub service: String,
@@ -70,6 +74,7 @@ request!(ListSecrets, "secret_list", Vec<String>);
 /// Removes a stored credential.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "NamedSecret")]
 pub struct DeleteSecret {
     /// The service.
     pub service: String,

@@ -36,5 +36,6 @@ request!(Explain, "explain", Explanation);
 /// Says whether each service is up, and why not.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Nothing")]
 pub struct GetStatus {}
 request!(GetStatus, "status", Vec<ServiceStatus>);

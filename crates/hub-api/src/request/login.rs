@@ -11,6 +11,7 @@ use super::{Done, Secret};
 /// Starts a sign-in.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Begin")]
 pub struct BeginLogin {
     /// The service.
     pub service: String,
@@ -35,6 +36,7 @@ pub struct LoginBegun {
 /// Completes a sign-in, and stores its tokens.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Finish")]
 pub struct FinishLogin {
     /// The service.
     pub service: String,

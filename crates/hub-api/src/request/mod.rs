@@ -4,7 +4,8 @@
 //! The admin requests: one type for each of the owner's tools, with the type of its reply.
 //!
 //! A request's JSON is its tool's arguments, and the comments on its fields are the descriptions
-//! in the tool's schema.
+//! in the tool's schema. A schema's title is the one that was released, since a generated client may
+//! have named its types after it.
 
 mod approvals;
 mod audit;

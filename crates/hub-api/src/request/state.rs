@@ -16,12 +16,14 @@ use crate::{AccessChange, Applied, StoredState};
 /// Reads the services, the accounts and their revision.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Nothing")]
 pub struct GetState {}
 request!(GetState, "state", StoredState);
 
 /// Lists the services.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Nothing")]
 pub struct ListServices {}
 request!(ListServices, "service_list", Services);
 
@@ -35,6 +37,7 @@ pub struct Services {
 /// Lists the accounts, with their grants.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Nothing")]
 pub struct ListAccounts {}
 request!(ListAccounts, "account_list", Accounts);
 
@@ -59,6 +62,7 @@ request!(Apply, "apply", Applied);
 /// Says what the steps would let each account do.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Preview")]
 pub struct PreviewAccess {
     /// The steps, in order.
     pub steps: Vec<Step>,

@@ -12,6 +12,7 @@ use crate::RoleChange;
 /// Lists a tunnel's changed roles that wait for the owner.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "List")]
 pub struct ListRoleChanges {
     /// The service.
     pub service: String,
@@ -21,6 +22,7 @@ request!(ListRoleChanges, "role_change_list", Vec<RoleChange>);
 /// Puts a tunnel's changed roles in force.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Accept")]
 pub struct AcceptRoleChanges {
     /// The service.
     pub service: String,

@@ -12,6 +12,7 @@ use crate::{WebhookFormat, WebhookInfo};
 /// Sets where new approvals are announced.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Set")]
 pub struct SetWebhook {
     /// Where notices are posted. It cannot be read back.
     pub url: Secret,
@@ -25,17 +26,20 @@ request!(SetWebhook, "webhook_set", WebhookInfo);
 /// Lists the webhook, if there is one.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Nothing")]
 pub struct ListWebhooks {}
 request!(ListWebhooks, "webhook_list", Vec<WebhookInfo>);
 
 /// Sends the webhook a test notice.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Nothing")]
 pub struct TestWebhook {}
 request!(TestWebhook, "webhook_test", WebhookInfo);
 
 /// Stops announcing approvals.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Nothing")]
 pub struct DeleteWebhook {}
 request!(DeleteWebhook, "webhook_delete", Done);
