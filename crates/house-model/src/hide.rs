@@ -17,7 +17,7 @@ use self::text::{Reader, replace};
 /// `placeholder` takes the place of:
 ///
 /// - each literal value under `env`;
-/// - the user part and the query of each URL;
+/// - the user part of each URL, and whatever in its query may be a credential;
 /// - in a command, the value of an option, variable or header that is named like a credential.
 ///
 /// The copy has the same keys, and lists of the same length. References such as `${env:NAME}`,
@@ -85,17 +85,23 @@ fn hide_literal(value: &mut Value, placeholder: &str) {
 
 fn hide_in_command(words: &mut [Value], placeholder: &str) {
     let mut previous = String::new();
-    let mut has_shell = false;
+    let (mut has_shell, mut has_curl) = (false, false);
     for (index, word) in words.iter_mut().enumerate() {
         let Value::String(word) = word else { continue };
         let original = word.clone();
         // The first word is the program, whatever it looks like.
         if index > 0 {
-            let is_script = has_shell || command::looks_like_script(word);
+            let is_script = has_shell
+                || (command::looks_like_script(word) && !command::takes_plain_value(&previous));
             let reader = if is_script { Reader::Shell } else { Reader::Program };
-            *word = replace(word, command::secrets_in(word, &previous, reader), placeholder);
+            let mut secrets = command::secrets_in(word, &previous, reader);
+            if !is_script {
+                secrets.extend(command::password_in(word, &previous, has_curl));
+            }
+            *word = replace(word, secrets, placeholder);
         }
         has_shell |= command::starts_shell(&original);
+        has_curl |= command::program_name(&original) == "curl";
         previous = original;
     }
 }

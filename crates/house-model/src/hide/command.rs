@@ -9,22 +9,27 @@
 
 use std::ops::Range;
 
-use super::text::{Reader, is_separator, value_length};
+use super::text::{Reader, is_plain_choice, is_separator, value_length};
 use super::url;
 use crate::credentials::{
-    HEADER_OPTIONS, VARIABLE_OPTIONS, is_switch, looks_like_path, names_secret, names_setting,
-    words,
+    HEADER_OPTIONS, VARIABLE_OPTIONS, looks_like_path, names_secret, names_setting, words,
 };
 
 /// A name with one of these words takes no value, as `--no-auth`, or takes something to run, as
 /// `--password-command`.
 #[rustfmt::skip]
 const NO_CREDENTIAL: &[&str] = &[
-    "allow", "ask", "disable", "enable", "ignore", "no", "require", "skip", "stdin", "use", "with",
-    "without",
+    "allow", "ask", "disable", "enable", "ignore", "no", "require", "skip", "stdin", "without",
     "askpass", "bin", "cmd", "command", "eval", "exec", "handler", "helper", "hook", "image",
     "module", "package", "plugin", "process", "program", "provider", "script",
 ];
+
+/// Options that take no value unless it follows `=`, so the next word is something else.
+const SWITCH_WORDS: [&str; 2] = ["use", "with"];
+const SWITCHES: [&str; 2] = ["--oauth", "--session"];
+
+/// The options of curl that are followed by `user:password`.
+const LOGIN_OPTIONS: [&str; 4] = ["-u", "--user", "-U", "--proxy-user"];
 
 /// Words that only resemble a secret's name, or that more often mean something else.
 #[rustfmt::skip]
@@ -41,15 +46,35 @@ const SHELLS: &[&str] = &[
 ];
 
 /// What may stand before the credential in a header, and is no secret itself.
-const SCHEMES: [&str; 3] = ["bearer ", "basic ", "token "];
+const SCHEMES: [&str; 6] = ["apikey ", "basic ", "bearer ", "bot ", "oauth ", "token "];
 
 const QUOTES: [char; 2] = ['"', '\''];
 const BLANKS: [char; 2] = [' ', '\t'];
 
 /// Whether a shell may read the words after this one.
 pub(super) fn starts_shell(word: &str) -> bool {
+    SHELLS.contains(&program_name(word).as_str())
+}
+
+/// `curl`, of `/usr/bin/curl` or `Curl.exe`.
+pub(super) fn program_name(word: &str) -> String {
     let program = word.rsplit(['/', '\\']).next().unwrap_or(word).to_lowercase();
-    SHELLS.contains(&program.trim_end_matches(".exe"))
+    program.trim_end_matches(".exe").to_owned()
+}
+
+/// Whether the word after `previous` is a header or a credential, and so no code, spaces or not.
+pub(super) fn takes_plain_value(previous: &str) -> bool {
+    HEADER_OPTIONS.contains(&previous) || is_credential_option(previous)
+}
+
+/// The password in curl's `user:password`, or in Go's `user:password@tcp(host)`.
+pub(super) fn password_in(word: &str, previous: &str, is_for_curl: bool) -> Option<Range<usize>> {
+    let end = if is_for_curl && LOGIN_OPTIONS.contains(&previous) {
+        word.len()
+    } else {
+        word.rfind("@tcp(").or_else(|| word.rfind("@unix("))?
+    };
+    Some(word.get(..end)?.find(':')? + 1..end)
 }
 
 /// Whether `word` may be code, whichever program it is given to.
@@ -61,8 +86,7 @@ pub(super) fn looks_like_script(word: &str) -> bool {
 pub(super) fn secrets_in(word: &str, previous: &str, reader: Reader) -> Vec<Range<usize>> {
     let mut secrets = url::secrets_in_text(word, reader);
     let mut at = 0;
-    let is_option = previous.starts_with('-') && previous.chars().all(is_in_name);
-    if is_option && names_credential(previous) && !word.starts_with('-') {
+    if is_credential_option(previous) && !word.starts_with('-') {
         let start = scheme_length(word);
         let rest = word.split_at(start).1;
         let is_whole = reader == Reader::Program || is_phrase(rest);
@@ -87,6 +111,15 @@ pub(super) fn secrets_in(word: &str, previous: &str, reader: Reader) -> Vec<Rang
         }
     }
     secrets
+}
+
+/// Whether `word` is an option that is followed by a credential, as `--token` is.
+fn is_credential_option(word: &str) -> bool {
+    word.starts_with('-')
+        && word.chars().all(is_in_name)
+        && names_credential(word)
+        && !SWITCHES.contains(&word)
+        && !words(word).any(|word| SWITCH_WORDS.contains(&word.as_str()))
 }
 
 fn is_in_name(c: char) -> bool {
@@ -116,7 +149,7 @@ fn value_of(
     reader: Reader,
 ) -> Option<Range<usize>> {
     let (before, after) = (word.get(..name.start)?, word.get(name.end..)?);
-    let is_option = word.get(name)?.starts_with('-');
+    let is_option = word.get(name.clone())?.starts_with('-');
     let follows = |options: [&str; 2]| {
         let before = before.trim_end_matches([' ', '=', '"', '\'']);
         let before = if before.is_empty() { previous } else { before };
@@ -136,7 +169,7 @@ fn value_of(
             return None;
         }
         value.trim_start_matches(BLANKS)
-    } else if is_option && after.starts_with(BLANKS) {
+    } else if is_credential_option(word.get(name)?) && after.starts_with(BLANKS) {
         Some(after.trim_start_matches(BLANKS)).filter(|value| !value.starts_with('-'))?
     } else {
         return None;
@@ -166,7 +199,7 @@ fn secret_at(word: &str, start: usize, length: Option<usize>) -> Option<Range<us
     let first = rest.split(|c| c == ',' || c == '{' || (is_separator(c) && c != '\\')).next()?;
     let is_alone = length.is_none_or(|length| length == first.len());
     // A URL has its own rules, which keep its host.
-    if (is_switch(first) && is_alone) || looks_like_path(first) || first.contains("://") {
+    if (is_plain_choice(first) && is_alone) || looks_like_path(first) || first.contains("://") {
         return Some(start + first.len()..start + first.len());
     }
     let length = length.unwrap_or_else(|| value_length(rest));

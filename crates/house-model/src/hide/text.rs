@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use house_tools::env;
 
+use crate::credentials::is_switch;
+
 /// Who reads a word of a command.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reader {
@@ -14,6 +16,15 @@ pub(super) enum Reader {
     Program,
     /// Perhaps a shell, so `;` or `&` may start another command.
     Shell,
+}
+
+/// Whether `value` is too plain to be a secret, and may well decide what a command does, as in
+/// `StrictHostKeyChecking=no` or `sort --key 2`.
+pub(super) fn is_plain_choice(value: &str) -> bool {
+    let is_word =
+        ["yes", "no", "on", "off", "none"].iter().any(|word| value.eq_ignore_ascii_case(word));
+    let is_small_number = matches!(value.len(), 1 | 2) && value.bytes().all(|b| b.is_ascii_digit());
+    is_word || is_small_number || is_switch(value)
 }
 
 /// Whether a shell gives `c` a meaning that ends a plain word.

@@ -10,7 +10,8 @@ use std::ops::Range;
 
 use house_tools::env;
 
-use super::text::{Reader, is_separator, value_length};
+use super::text::{Reader, is_plain_choice, is_separator, value_length};
+use crate::credentials::{looks_random, names_secret};
 
 /// Parsers end the host at any of these, and the host that is shown must be the one they read.
 const AFTER_HOST: [char; 4] = ['/', '\\', '?', '#'];
@@ -90,22 +91,33 @@ fn password_start(url: &str) -> Option<usize> {
     (!is_port && !user.contains(['[', '$'])).then_some(user.len() + 1)
 }
 
-/// Adds the values of the query at `start`, and returns its end. The names stay, since to a shell
+/// Adds the secret values of the query at `start`, and returns its end. The names stay, since to a shell
 /// `&name=value` sets a variable, and `&name` runs a program.
 fn query(text: &str, start: usize, is_whole_word: bool, secrets: &mut Vec<Range<usize>>) -> usize {
     let mut at = start;
     loop {
-        at += name_length(text.split_at(at).1).unwrap_or(0);
+        let pair = text.split_at(at).1;
+        let name = pair.split_at(name_length(pair).unwrap_or(0)).0;
+        at += name.len();
         let rest = text.split_at(at).1;
         let length =
             if is_whole_word { rest.find('&').unwrap_or(rest.len()) } else { value_length(rest) };
-        secrets.push(at..at + length);
+        if may_be_secret(name, rest.split_at(length).0) {
+            secrets.push(at..at + length);
+        }
         at += length;
         match rest.split_at(length).1.strip_prefix('&') {
             Some(next) if is_whole_word || name_length(next).is_some() => at += 1,
             _ => return at,
         }
     }
+}
+
+/// In a command, a query often says what is done, as in `?turn=on`. So a value stays if its `name=`
+/// says that it is something else, and it does not look like a key.
+fn may_be_secret(name: &str, value: &str) -> bool {
+    let says_nothing = name.trim_end_matches('=').len() <= 2;
+    !is_plain_choice(value) && (says_nothing || names_secret(name) || looks_random(value))
 }
 
 /// The length of the `name=` at the start of `pair`. In `c2VjcmV0==`, the `=` only pads a key.

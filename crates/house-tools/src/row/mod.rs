@@ -88,7 +88,9 @@ impl Row {
             Shape::Process { scope, words } => {
                 let program = words.first().and_then(Word::as_fixed).map(program_name);
                 let second = words.get(1).and_then(Word::as_fixed);
-                let action = second.filter(|word| !word.trim_start().starts_with('-'));
+                let action = second.filter(|word| {
+                    !word.trim_start().starts_with('-') && !may_hold_credential(word)
+                });
                 CapabilityId::new(
                     scope.as_str(),
                     program.unwrap_or_default(),
@@ -118,6 +120,13 @@ impl Row {
     fn new(name: &str, shape: Shape) -> Self {
         Self { name: name.to_owned(), shape, read_only: false, destructive: false }
     }
+}
+
+/// Whether `word` has a login, a query or a variable in it. A capability is shown and recorded
+/// widely, so it is never named after such a word.
+fn may_hold_credential(word: &str) -> bool {
+    let has_login = word.split_once('@').is_some_and(|(before, _)| before.contains(':'));
+    has_login || word.contains('=') || (word.contains("://") && word.contains('?'))
 }
 
 /// `lock`, of `lock.front_door`.

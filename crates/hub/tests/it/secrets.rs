@@ -49,6 +49,31 @@ async fn a_secret_reaches_its_service_and_no_byte_of_the_data_folder() {
 }
 
 #[tokio::test]
+async fn a_credential_in_a_command_is_in_no_capability_description_or_record() {
+    let f = Fixture::new(&[]).await;
+    let tools = json!({
+        "login": {"argv": ["echo", "http://admin:hunter2@camera.invalid/snap"]},
+        "query": {"argv": ["echo", "http://camera.invalid/snap?token=hunter2"]},
+        "variable": {"argv": ["env", "API_KEY=hunter2", "true"]},
+    });
+    let shell = json!({"allow": ["echo --token hunter2"]});
+    let service =
+        json!({"slug": "cam", "kind": "process", "root": f.root(), "tools": tools, "shell": shell});
+    let grant = json!({"account": "claude", "service": "cam", "roles": ["all:approval"]});
+    let steps = json!([step("service_create", service), step("grant_set", grant)]);
+    let mut shown = vec![f.admin::<Value>("access_preview", json!({"steps": steps})).await];
+    f.apply(steps).await;
+    for tool in ["cam_login", "cam_query", "cam_variable"] {
+        approval_id(&f.call(tool, json!({})).await.unwrap());
+    }
+    for listing in ["tool_list", "approval_list", "audit_list"] {
+        shown.push(f.admin(listing, json!({})).await);
+    }
+    let shown = json!(shown).to_string();
+    assert!(shown.contains("camera.invalid/snap") && !shown.contains("hunter2"), "{shown}");
+}
+
+#[tokio::test]
 async fn under_another_key_only_the_service_with_secrets_is_down() {
     let f = Fixture::new(&["all"]).await;
     f.add_process(json!({"slug": "vault"}), &["all"]).await;

@@ -9,13 +9,15 @@ mod shell;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use authority::MASKED;
 use house_model::ProcessSettings;
 use house_runner::{ProcessService, ShellService};
 use house_tools::ShellPolicy;
 use hub_api::Outcome;
 use hub_store::{files, lock};
-use mcp_catalog::{BoxFuture, Error, ToolResult};
+use mcp_catalog::{BoxFuture, Error, Object, ToolResult, ToolSpec};
 use mcp_registry::{ErrorCode, Registry};
+use serde_json::json;
 
 pub(super) use self::propose::Proposing;
 pub(crate) use self::propose::proposed_capability;
@@ -58,13 +60,33 @@ pub(crate) fn outlines(settings: &ProcessSettings) -> Vec<Outline> {
     settings.rows().iter().map(Outline::from).map(outline).collect()
 }
 
+/// A tool with no description of its own is described by its command, which may hold a credential.
+fn without_secrets(spec: ToolSpec, settings: &ProcessSettings) -> ToolSpec {
+    let tool = settings.tools.get(spec.name()).filter(|tool| tool.description.trim().is_empty());
+    let (Some(tool), Some(description)) = (tool, spec.description()) else { return spec };
+    let description =
+        description.replace(&tool.argv.join(" "), &hidden("argv", &tool.argv).join(" "));
+    spec.with_description(description)
+}
+
+/// The list under `key` in a service's settings, with its secrets hidden as a plan hides them.
+fn hidden(key: &str, list: &[String]) -> Vec<String> {
+    let settings = Object::from_iter([(key.to_owned(), json!(list))]);
+    let shown = house_model::hide_secrets(&settings, MASKED).remove(key).unwrap_or_default();
+    serde_json::from_value(shown).unwrap_or_default()
+}
+
 impl Process {
     pub(super) fn new(settings: ProcessSettings, setup: Setup, queues: &Queues) -> Self {
         let outlines = outlines(&settings).into_iter();
         let mut outlines: HashMap<_, _> = outlines.map(|one| (one.name.clone(), one)).collect();
         let tools = ProcessService::specs(&settings).ok().map(|specs| {
             let run = settings.shell.as_ref().and_then(|_| ShellService::spec().ok());
-            let specs = specs.into_iter().chain(run).map(Arc::new);
+            let specs = specs
+                .into_iter()
+                .map(|spec| without_secrets(spec, &settings))
+                .chain(run)
+                .map(Arc::new);
             specs
                 .filter_map(|spec| Some(Tool { outline: outlines.remove(spec.name())?, spec }))
                 .collect()

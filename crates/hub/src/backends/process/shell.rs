@@ -19,7 +19,8 @@ pub(super) fn is_run(settings: &ProcessSettings, tool: &str) -> bool {
 
 /// Names the file's rules, so that `diff` shows a new one as a change in access.
 pub(super) fn outline(settings: &ProcessSettings, outline: Outline) -> Outline {
-    let targets = settings.shell.iter().flat_map(|shell| shell.allow.clone()).collect();
+    let targets =
+        settings.shell.iter().flat_map(|shell| super::hidden("allow", &shell.allow)).collect();
     Outline { asks: Asks::When("no rule covers the line".to_owned()), targets, ..outline }
 }
 
