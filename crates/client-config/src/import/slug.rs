@@ -8,7 +8,10 @@ const LONGEST: usize = 24;
 
 /// `My_Notes` is `my-notes`, and `Küche` is `kuche`.
 pub(super) fn of(name: &str) -> String {
-    let plain = deunicode::deunicode(name).to_lowercase();
+    // A symbol would be spelled out: `📁 Files` as `file-folder-files`. An accent may be a
+    // character of its own, and must not split its word.
+    let is_kept = |c: char| c.is_alphanumeric() || ('\u{300}'..='\u{36f}').contains(&c);
+    let plain = deunicode::deunicode(&name.replace(|c| !is_kept(c), " ")).to_lowercase();
     let words = plain.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let slug: String = words.collect::<Vec<_>>().join("-").chars().take(LONGEST).collect();
     if slug.is_empty() { "server".to_owned() } else { slug.trim_end_matches('-').to_owned() }
@@ -43,5 +46,11 @@ mod tests {
             assert_eq!(of(name), slug);
             assert_eq!(authority::check_service_slug(slug), Ok(()));
         }
+    }
+
+    #[test]
+    fn a_symbol_is_not_spelled_out() {
+        assert_eq!(of("🏠 Home Assistant™"), "home-assistant");
+        assert_eq!(of("Ku\u{308}che"), "kuche");
     }
 }
