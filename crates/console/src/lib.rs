@@ -71,7 +71,7 @@ pub fn routes(hub: &Hub, listener: &Listener, has_tls: bool, limits: Limits) -> 
         hub: hub.clone(),
         hosts: listener.origin_guard(),
         has_tls,
-        sessions: Sessions::new(limits),
+        sessions: Sessions::new(limits, hub.clock().clone()),
         limits,
     });
     Router::new()

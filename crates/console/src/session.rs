@@ -14,6 +14,7 @@ use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use cookie::Cookie;
+use hub::Clock;
 use hub_api::Time;
 use ring::digest::{SHA256, digest};
 use ring::rand::SystemRandom;
@@ -29,6 +30,7 @@ const SECURE_COOKIE: &str = "__Host-housekey";
 pub(crate) struct Sessions {
     open: Mutex<VecDeque<Arc<Session>>>,
     limits: Limits,
+    clock: Clock,
 }
 
 pub(crate) struct Session {
@@ -50,14 +52,14 @@ pub(crate) struct Action {
 }
 
 impl Sessions {
-    pub(crate) fn new(limits: Limits) -> Self {
-        Self { open: Mutex::default(), limits }
+    pub(crate) fn new(limits: Limits, clock: Clock) -> Self {
+        Self { open: Mutex::default(), limits, clock }
     }
 
     /// Opens a session for the owner's `token`, and returns its `Set-Cookie` header.
     pub(crate) fn open(&self, token: &str, is_secure: bool) -> Result<String> {
         let lifetime = self.limits.session_lifetime;
-        let ends_at = Time::now().plus(lifetime);
+        let ends_at = self.clock.now().plus(lifetime);
         let session = Session { cookie: random()?, csrf: random()?, token: token.into(), ends_at };
         let header = set_cookie(&session.cookie, lifetime.as_secs(), is_secure);
         let mut open = self.lock();
@@ -83,7 +85,7 @@ impl Sessions {
         };
         let sent = [SECURE_COOKIE, PLAIN_COOKIE].map(value_of);
         let mut open = self.lock();
-        open.retain(|session| Time::now() < session.ends_at);
+        open.retain(|session| self.clock.now() < session.ends_at);
         let is_sent = |it: &&Arc<Session>| sent.iter().flatten().any(|v| is_same(v, &it.cookie));
         open.iter().find(is_sent).cloned()
     }
@@ -146,4 +148,23 @@ fn random() -> Result<String> {
         Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the system gave no random numbers")
     })?;
     Ok(BASE64.encode(bytes.expose()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_session_ends_with_its_lifetime() {
+        let (limits, clock) = (Limits::default(), Clock::default());
+        let sessions = Sessions::new(limits, clock.clone());
+        let Ok(set_cookie) = sessions.open("token", false) else { panic!("no session") };
+        let cookie = set_cookie.split(';').next().unwrap().parse().unwrap();
+        let headers = HeaderMap::from_iter([(COOKIE, cookie)]);
+
+        clock.advance(limits.session_lifetime / 2);
+        assert!(sessions.find(&headers).is_some());
+        clock.advance(limits.session_lifetime / 2);
+        assert!(sessions.find(&headers).is_none());
+    }
 }

@@ -16,7 +16,7 @@ use mcp_core::Server;
 use serde_json::Value;
 
 use crate::admin::{Admin, AdminCatalog};
-use crate::base::{Caller, Config};
+use crate::base::{Caller, Clock, Config};
 use crate::call::{AgentTools, Core, ListChanges};
 
 /// A hub on one store: the catalog and the dispatch of every account. Cloning is cheap.
@@ -58,6 +58,11 @@ impl Hub {
     /// If the store cannot be read.
     pub fn authenticate(&self, token: &str) -> Result<Option<Token>> {
         Ok(self.core().snapshot()?.token(&hash_token(token)).cloned())
+    }
+
+    /// The clock that it was opened with.
+    pub fn clock(&self) -> &Clock {
+        &self.core().shared.config.clock
     }
 
     /// The owner's tools.
