@@ -6,15 +6,17 @@
 use crate::fixture::Repo;
 
 #[test]
-fn without_git_or_without_the_released_commit_it_says_so_and_passes() {
+fn a_missing_release_is_passed_over_only_where_the_history_is_not_whole() {
     let repo = Repo::new();
     repo.write("xtask/released-commit", &"1".repeat(40));
-    let says_so = || {
+    let says = |succeeds: bool, text: &str| {
         let output = repo.gate("api").output().unwrap();
-        let printed = String::from_utf8_lossy(&output.stdout);
-        assert!(output.status.success() && printed.contains("nothing to compare"), "{output:?}");
+        let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(output.status.success() == succeeds && printed.contains(text), "{printed}");
     };
-    says_so();
+    says(true, "nothing to compare");
     repo.git(&["init"]);
-    says_so();
+    says(false, "is not in this repository's history");
+    repo.write(".git/shallow", &format!("{}\n", "2".repeat(40)));
+    says(true, "nothing to compare");
 }

@@ -34,6 +34,11 @@ fn run() -> Result<()> {
     let text = repo::read(repo::root().join(RELEASED))?;
     let commit = text.trim().lines().last().with_context(|| format!("{RELEASED} is empty"))?;
     if !files::is_checkout() || command("git").args(["cat-file", "-e", commit]).read().is_err() {
+        let is_shallow = || command("git").args(["rev-parse", "--is-shallow-repository"]).read();
+        anyhow::ensure!(
+            !files::is_checkout() || is_shallow()?.trim() == "true",
+            "{RELEASED} names `{commit}`, which is not in this repository's history"
+        );
         println!("the released commit {commit:.12} is not here, so there is nothing to compare");
         return Ok(());
     }
