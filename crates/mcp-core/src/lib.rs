@@ -4,6 +4,7 @@
 #![doc = include_str!("../README.md")]
 
 mod adapt;
+mod density;
 mod feed;
 mod handshake;
 pub mod headers;
@@ -53,6 +54,7 @@ pub mod meta {
 /// For Housekey's own crates only. Any release may change or remove what is here.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::density::{PARSED_BYTES, TooDense, check_density};
     pub use crate::lines::{Line, Lines};
 }
 
