@@ -66,3 +66,17 @@ async fn a_value_that_reads_as_an_option_runs_nothing() {
     assert!(result.is_error() && result.to_text().contains("`x` would be read as an option"));
     assert!(!lab.path("ran").exists());
 }
+
+#[tokio::test]
+async fn find_reads_a_guarded_value_as_a_path() {
+    let paths = json!({"type": "array", "items": {"type": "string", "guard": "project"}});
+    let lab = Lab::new(json!({"find": {"argv": ["find", "--", "{x}"], "params": {"x": paths}}}));
+    for name in ["kept", "-delete", "!", "("] {
+        fs::write(lab.path(name), "").unwrap();
+    }
+    let found = lab.call("find", json!({"x": ["-delete"]})).await.to_text();
+    assert!(lab.path("kept").exists());
+    assert_eq!(found.trim(), "./-delete");
+    let found = lab.call("find", json!({"x": ["kept", "!", "("]})).await.to_text();
+    assert_eq!(Vec::from_iter(found.lines()), ["kept", "./!", "./("]);
+}

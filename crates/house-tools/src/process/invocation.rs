@@ -3,11 +3,13 @@
 
 //! A call turned into an argv. No shell is involved, so a value never leaves its word.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use mcp_catalog::Object;
 use serde_json::Value;
 
+use super::operand;
 use super::param::{Param, elements};
 use super::template::{Piece, Template};
 use crate::{Guard, ProcessTool};
@@ -32,7 +34,7 @@ pub struct GuardedPath {
     pub param: String,
     /// The root.
     pub guard: Guard,
-    /// The path.
+    /// The path, without any `./` that was put before it.
     pub path: String,
 }
 
@@ -57,12 +59,13 @@ pub enum ArgumentError {
 impl ProcessTool {
     /// Fills the placeholders from `arguments`, which should fit [`input_schema`](Self::input_schema).
     ///
-    /// An array repeats its word for each element, and null drops the word.
+    /// An array repeats its word for each element, and null drops the word. A guarded path that a
+    /// program could read as something else, such as `-delete` or `host:file`, gets `./` before it.
     ///
     /// # Errors
     ///
     /// If a value would be read as an option, unless it follows `--` or the owner wrote it in an
-    /// `enum` or as the default.
+    /// `enum` or as the default. Also if a guarded path would be one even with `./`.
     pub fn invocation(&self, arguments: &Object) -> Result<Invocation, ArgumentError> {
         let mut invocation = Invocation::default();
         let mut reads_options = true;
@@ -72,8 +75,9 @@ impl ProcessTool {
                 if reads_options && let Some(name) = filled.option_source() {
                     return Err(ArgumentError::Option(name.to_owned()));
                 }
-                invocation.paths.extend(filled.guarded_paths());
-                invocation.argv.push(filled.text);
+                let (text, paths) = filled.guarded()?;
+                invocation.paths.extend(paths);
+                invocation.argv.push(text);
             }
             reads_options &= word != "--";
         }
@@ -165,23 +169,57 @@ impl<'a> FilledWord<'a> {
         callers.find(names_option).map(|fill| fill.name)
     }
 
-    fn guarded_paths(&self) -> impl Iterator<Item = GuardedPath> {
-        self.fills.iter().filter_map(|fill| {
-            let guard = fill.param.guard()?;
-            let is_literal = |at: &usize| !self.fills.iter().any(|fill| fill.span.contains(at));
-            let delimiters =
-                || self.text.match_indices(PATH_DELIMITERS).map(|(at, _)| at).filter(is_literal);
-            // The value of a short option follows its letter directly, as in `-f{path}`.
-            let is_short_option = self.text.starts_with('-') && fill.span.start >= 2;
-            let start = match delimiters().take_while(|&at| at < fill.span.start).last() {
-                Some(at) => at + 1,
-                None if is_short_option && self.text.is_char_boundary(2) => 2,
-                None => 0,
+    /// Where the path that `fill` is a part of stands in the word.
+    fn path_around(&self, fill: &Fill<'_>) -> Range<usize> {
+        let is_literal = |at: &usize| !self.fills.iter().any(|fill| fill.span.contains(at));
+        let delimiters =
+            || self.text.match_indices(PATH_DELIMITERS).map(|(at, _)| at).filter(is_literal);
+        // The value of a short option follows its letter directly, as in `-f{path}`.
+        let is_short_option = self.text.starts_with('-') && fill.span.start >= 2;
+        let start = match delimiters().take_while(|&at| at < fill.span.start).last() {
+            Some(at) => at + 1,
+            None if is_short_option && self.text.is_char_boundary(2) => 2,
+            None => 0,
+        };
+        start..delimiters().find(|&at| at >= fill.span.end).unwrap_or(self.text.len())
+    }
+
+    /// The word as the program gets it, and the paths in it that must be checked.
+    fn guarded(&self) -> Result<(String, Vec<GuardedPath>), ArgumentError> {
+        let mut paths = Vec::new();
+        let mut anchors = BTreeSet::new();
+        for fill in &self.fills {
+            let Some(guard) = fill.param.guard() else { continue };
+            let mut check = |place: &Range<usize>| {
+                let path = self.text.get(place.clone()).filter(|path| !path.is_empty());
+                let param = fill.name.to_owned();
+                paths.extend(path.map(|path| GuardedPath { param, guard, path: path.to_owned() }));
             };
-            let end = delimiters().find(|&at| at >= fill.span.end).unwrap_or(self.text.len());
-            let path = self.text.get(start..end).filter(|path| !path.is_empty())?;
-            Some(GuardedPath { param: fill.name.to_owned(), guard, path: path.to_owned() })
-        })
+            let mut place = self.path_around(fill);
+            check(&place);
+            // To many programs `@{path}` is the file after the `@`.
+            if self.text.get(place.start..fill.span.start) == Some("@") {
+                place.start += 1;
+                check(&place);
+            }
+
+            let mut callers = self.fills.iter().filter(|fill| !fill.param.is_owners(fill.value));
+            let touches = |fill: &&Fill<'_>| (place.start..=place.end).contains(&fill.span.start);
+            let Some(first) = callers.find(touches) else { continue };
+            let (before, rest) = self.text.split_at(place.start);
+            let (path, after) = rest.split_at(place.len());
+            if operand::makes_an_option(before, path, after) {
+                return Err(ArgumentError::Option(fill.name.to_owned()));
+            }
+            if operand::needs_anchor(path, first.span.start == place.start) {
+                anchors.insert(place.start);
+            }
+        }
+        let mut text = self.text.clone();
+        for &at in anchors.iter().rev() {
+            text.insert_str(at, operand::ANCHOR);
+        }
+        Ok((text, paths))
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod check;
 mod invocation;
+mod operand;
 mod param;
 mod settings;
 mod shell;

@@ -126,3 +126,59 @@ fn the_schema_requires_what_has_no_default_and_hides_guards() {
         })
     );
 }
+
+fn guarded(word: &str, value: Value) -> Result<Invocation, ArgumentError> {
+    fill(&["p", "--", word], json!({"guard": "project"}), value)
+}
+
+#[test]
+fn a_guarded_value_is_read_as_a_path_whatever_stands_before_it() {
+    let signs =
+        ["-delete", "-", "--", "!", "(", ")", ",", "+cmd", "@file", "~/a", "|a", ":/", " -a"];
+    for value in signs.into_iter().chain(["host:path", "file:///a", "of=/a"]) {
+        for word in ["{x}", "{x}.txt", "--file={x}", "-f{x}", "@{x}", "{x}:/data", "a={x}:{x}"] {
+            let filled = guarded(word, json!(value)).unwrap();
+            assert_eq!(filled.argv()[2], word.replace("{x}", &format!("./{value}")));
+        }
+    }
+    for (word, value, words) in [
+        ("{x}", json!(["a", "-b", "!"]), &["a", "./-b", "./!"][..]),
+        ("{x}-delete", json!(""), &["./-delete"]),
+        ("-{x}", json!("delete"), &["./-delete"]),
+        ("old-{x}", json!("host:a"), &["./old-host:a"]),
+    ] {
+        assert_eq!(guarded(word, value).unwrap().argv()[2..], *words);
+    }
+}
+
+#[test]
+fn a_guarded_value_that_would_still_be_an_option_is_refused() {
+    for (word, value) in [
+        ("--{x}", "force"),
+        ("--no-{x}", "verify"),
+        ("-f{x}", ""),
+        ("-Wl,{x}", "a,-b"),
+        ("src={x},dst=/a", "a,src=/etc"),
+        ("find {x}", "a -delete"),
+    ] {
+        assert_eq!(guarded(word, json!(value)), Err(ArgumentError::Option("x".into())), "{word}");
+    }
+}
+
+#[test]
+fn an_ordinary_path_reaches_the_program_as_it_is() {
+    for value in ["a", ".", "./-a", "../a", "/a:b", "_a", "a/-b", "a/b:c", "a - b, c", "日記"] {
+        for word in ["{x}", "--file={x}", "-f{x}", "HEAD:{x}", "@{x}", "+{x}", "open {x}"] {
+            assert_eq!(guarded(word, json!(value)).unwrap().argv()[2], word.replace("{x}", value));
+        }
+    }
+    assert_eq!(guarded("logs/{x}", json!("-a:b")).unwrap().argv()[2], "logs/-a:b");
+    let owners = fill(&["p", "{x}"], json!({"guard": "project", "default": "-"}), json!("-"));
+    assert_eq!(owners.unwrap().argv(), ["p", "-"]);
+}
+
+#[test]
+fn the_file_after_an_at_sign_is_guarded() {
+    let filled = guarded("data=@{x}", json!("/outside")).unwrap();
+    assert!(filled.paths().iter().any(|guarded| guarded.path == "/outside"));
+}
