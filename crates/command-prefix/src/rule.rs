@@ -5,7 +5,8 @@
 
 use std::fmt;
 
-use crate::{Refusal, Script, Shell, parse};
+use crate::parse::spell;
+use crate::{Refusal, Script, Shell};
 
 /// The first words of the commands that it allows, such as `git push`.
 ///
@@ -39,28 +40,25 @@ impl Rule {
     pub fn words(&self) -> &[String] {
         &self.words
     }
-
-    fn write_word(&self, f: &mut fmt::Formatter<'_>, word: &str) -> fmt::Result {
-        match self.shell {
-            _ if parse::is_bare(self.shell, word) => f.write_str(word),
-            Shell::Bash => write!(f, "'{}'", word.replace('\'', r"'\''")),
-            Shell::PowerShell => write!(f, "'{}'", word.replace('\'', "''")),
-        }
-    }
 }
 
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (name, value) in &self.variables {
-            write!(f, "{name}=")?;
-            self.write_word(f, value)?;
-            f.write_str(" ")?;
+            write!(f, "{name}={} ", spell::bash_word(value))?;
         }
+        let mut follows_dashes = false;
         for (index, word) in self.words.iter().enumerate() {
             if index > 0 {
                 f.write_str(" ")?;
             }
-            self.write_word(f, word)?;
+            match self.shell {
+                Shell::Bash => f.write_str(&spell::bash_word(word))?,
+                // In quotes, a command's name would be a string.
+                Shell::PowerShell if index == 0 => f.write_str(word)?,
+                Shell::PowerShell => f.write_str(&spell::powershell_word(word, follows_dashes))?,
+            }
+            follows_dashes |= word == "--";
         }
         Ok(())
     }

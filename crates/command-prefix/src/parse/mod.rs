@@ -12,6 +12,7 @@ mod bash_word;
 mod cursor;
 mod powershell;
 mod powershell_word;
+pub(crate) mod spell;
 
 use crate::{Command, Condition, Pipeline, Redirect, Refusal, Shell, Stream};
 use cursor::Cursor;
@@ -78,13 +79,4 @@ fn refuse_control_characters(shell: Shell, mut cursor: Cursor<'_>) -> Result<(),
             return Err(cursor.refuse("a control character"));
         }
     }
-}
-
-/// Whether the shell reads `text` back as the same single word when it is not quoted.
-pub(crate) fn is_bare(shell: Shell, text: &str) -> bool {
-    let extra = match shell {
-        Shell::Bash => "_-./:=+%@,",
-        Shell::PowerShell => "_-./:=+\\",
-    };
-    !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || extra.contains(c))
 }

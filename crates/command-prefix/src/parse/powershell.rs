@@ -94,7 +94,7 @@ pub(super) fn command(cursor: &mut Cursor<'_>) -> Result<Command, Refusal> {
 /// Anything that could start an expression or a statement is refused.
 fn name(cursor: &mut Cursor<'_>) -> Result<Word, Refusal> {
     let start = *cursor;
-    if cursor.peek_second().is_some_and(ends_word)
+    if cursor.peek_second().is_none_or(ends_word)
         && let Some(alias) = ["?", "%"].into_iter().find(|alias| cursor.eat(alias))
     {
         return Ok(Word::literal(alias));

@@ -148,3 +148,19 @@ fn a_rule_is_one_plain_command() {
     assert_eq!(rule.to_string(), r"A='b c' say 'it'\''s' '*'");
     assert_eq!(Rule::parse(Shell::Bash, &rule.to_string()), Ok(rule));
 }
+
+#[test]
+fn a_powershell_rule_reads_back_as_itself() {
+    for text in [
+        "%\n#>",
+        "? a",
+        "a '-b.c' '-d:'",
+        "a -b:c -- '-b:c'",
+        "a \"it\u{2019}s `$1\"",
+        "a 'b\u{201d}',\"\u{2019}\"",
+        "a \"\u{2019}\",'\u{201d}'",
+    ] {
+        let rule = Rule::parse(Shell::PowerShell, text).unwrap();
+        assert_eq!(Rule::parse(Shell::PowerShell, &rule.to_string()), Ok(rule), "{text}");
+    }
+}
