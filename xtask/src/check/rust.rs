@@ -37,7 +37,7 @@ pub(super) const TEST: Suite = Suite {
 };
 
 fn fmt() -> Result<()> {
-    for workspace in [".", cargo::HOST_APP, cargo::HARNESS] {
+    for workspace in [".", cargo::HOST_APP, cargo::HARNESS, "fuzz"] {
         cargo_in(workspace)
             .args(["fmt", "--check"])
             .run()

@@ -9,7 +9,7 @@ const CATALOG: &str = "crates/mcp-catalog/src/lib.rs";
 
 fn workspaces() -> Repo {
     let repo = Repo::new();
-    for (folder, name) in [(HOST_APP, "host-app"), (HARNESS, "harness")] {
+    for (folder, name) in [(HOST_APP, "host-app"), (HARNESS, "harness"), ("fuzz", "fuzz")] {
         repo.package(folder, name);
         repo.append(&format!("{folder}/Cargo.toml"), "[workspace]");
     }
@@ -28,6 +28,7 @@ fn catches(gate: &str, file: &str, code: &str, complaint: &str) {
 fn unformatted_code() {
     catches("fmt", CATALOG, "pub fn  f() {}", "run `cargo fmt` in `.`");
     catches("fmt", "xtask/harness/src/lib.rs", "pub fn  f() {}", "in `xtask/harness`");
+    catches("fmt", "fuzz/src/lib.rs", "pub fn  f() {}", "in `fuzz`");
 }
 
 #[test]
