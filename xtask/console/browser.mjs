@@ -78,6 +78,69 @@ test("a call appears live, its markup stays text, and a tap approves it", async 
   assert.equal(hub.statusOf(id), "approved");
 });
 
+/**
+ * Where each of `words` is drawn, from the left, within `element`.
+ * @param {import("playwright-core").Locator} element @param {string[]} words
+ */
+const lefts = (element, words) =>
+  element.evaluate((root, words) => {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+    const places = words.map(() => Number.NaN);
+    for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+      for (const [index, word] of words.entries()) {
+        const at = node.textContent?.indexOf(word) ?? -1;
+        if (at < 0) continue;
+        const range = new Range();
+        range.setStart(node, at);
+        range.setEnd(node, at + word.length);
+        places[index] = range.getBoundingClientRect().left;
+      }
+    }
+    return places;
+  }, words);
+
+test("words are drawn in the order in which the shell reads them", async (t) => {
+  const hub = await Hub.start(t);
+  const page = await open(t, hub, DESKTOP);
+  for (const words of [
+    ["cat ", "טיוטה", " > ", "חוזה"],
+    ["mv ", "قديم", "/", "ملف", " 2", "> ", "١٢", " | ", "جديد"],
+  ]) {
+    const id = hub.call("lab_run", { command: words.join("") });
+    await page.goto(`${hub.url}/approvals`);
+    const onCard = await lefts((await card(page, id)).locator(".values dd"), words);
+    await page.goto(`${hub.url}/audit`);
+    await page.locator("summary").first().click();
+    const inAudit = await lefts(page.locator("details[open] pre").first(), words);
+    for (const places of [onCard, inAudit]) {
+      const isInOrder = places.every((left, index) => left > (places[index - 1] ?? 0));
+      assert.ok(isInOrder, `${words.join("")} is drawn at ${places}`);
+    }
+  }
+  await shoot(page, "order", "audit", "light");
+});
+
+test("calls that differ look different, and joined words stay whole", async (t) => {
+  const hub = await Hub.start(t);
+  const joined = "می\u200cخواهم 👩\u200d💻";
+  const cases = [
+    ["echo hi\u00a0#; touch x", String.raw`"echo hi\u00a0#; touch x"`],
+    ["a\nb", '"a\\n\nb"'],
+    ["a\tb", String.raw`"a\tb"`],
+    ["a\\tb", String.raw`"a\\tb"`],
+    ["x ", '"x "'],
+    ["1", '"1"'],
+    ["cat טיוטה > חוזה", '"cat טיוטה > חוזה"'],
+    [joined, `"${joined}"`],
+  ];
+  const ids = cases.map(([text]) => hub.call("lab_post_note", { text }));
+  const page = await open(t, hub, DESKTOP);
+  for (const [index, id] of ids.entries()) {
+    assert.equal(await (await card(page, id)).locator(".values dd").innerText(), cases[index][1]);
+  }
+  await page.screenshot({ path: "spelled.png", fullPage: true });
+});
+
 test("no update moves a card or the focus, and the keyboard alone decides", async (t) => {
   const hub = await Hub.start(t);
   const first = hub.call("lab_run", { command: "git status" });

@@ -12,9 +12,10 @@ use axum::http::Uri;
 use axum::response::{IntoResponse, Redirect};
 use hub_api::request::{Approve, ListApprovals, ListTools, Reject};
 use hub_api::{Approval, ApprovalStatus};
-use wording::{brief, parse, rule_seconds, time, wider_rules};
+use wording::{Shown, brief, parse, rule_seconds, time, wider_rules};
 
-use crate::page::{Fields, Frame, filters, html, readable};
+use crate::exact::Exact;
+use crate::page::{Fields, Frame, filters, html};
 use crate::session::{Action, Owner};
 use crate::{Console, Problem, Result, State};
 
@@ -106,10 +107,8 @@ impl Console {
         let card = |approval: Approval| {
             let described = descriptions.get(&approval.tool).map(|text| first_sentence(text));
             let headline = approval.summary.clone().or(described).filter(|it| !it.is_empty());
-            Card {
-                headline: headline.unwrap_or_else(|| format!("Call {}", approval.tool)),
-                approval,
-            }
+            let headline = headline.unwrap_or_else(|| format!("Call {}", approval.tool));
+            Card { headline: Shown::sentence(&headline).text().to_owned(), approval }
         };
         Ok(approvals.into_iter().map(card).collect())
     }
@@ -121,9 +120,11 @@ impl Card {
     }
 
     /// Each argument's name and whole value, and whether that is text.
-    fn arguments(&self) -> Vec<(&str, String, bool)> {
+    fn arguments(&self) -> Vec<(Exact, Exact, bool)> {
         let arguments = self.approval.arguments.as_object().into_iter().flatten();
-        arguments.map(|(name, value)| (name.as_str(), readable(value), value.is_string())).collect()
+        arguments
+            .map(|(name, value)| (Exact::name(name), Exact::value(value), value.is_string()))
+            .collect()
     }
 
     /// The decisions that learn rules: the form's value, the button's label, and the rules.

@@ -9,7 +9,8 @@ use hub_api::request::GetState;
 use hub_api::{AuditQuery, Outcome, Record, StoredState};
 use wording::{parse, time};
 
-use crate::page::{Fields, Frame, filters, html, readable};
+use crate::exact::Exact;
+use crate::page::{Fields, Frame, filters, html};
 use crate::session::Owner;
 use crate::{Result, State};
 

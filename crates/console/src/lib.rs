@@ -7,6 +7,7 @@ mod access;
 mod approvals;
 mod assets;
 mod audit;
+mod exact;
 mod guard;
 mod page;
 mod session;

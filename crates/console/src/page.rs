@@ -12,7 +12,6 @@ use askama::Template;
 use axum::body::{Body, to_bytes};
 use axum::http::{StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Response};
-use serde_json::Value;
 use url::form_urlencoded;
 
 use crate::session::Owner;
@@ -131,14 +130,6 @@ impl Fields {
 
     fn parse(bytes: &[u8]) -> Self {
         Self(form_urlencoded::parse(bytes).into_owned().collect())
-    }
-}
-
-/// A JSON value for reading: a string as its text, and anything else indented.
-pub(crate) fn readable(value: &Value) -> String {
-    match value {
-        Value::String(text) if !text.trim().is_empty() => text.clone(),
-        other => format!("{other:#}"),
     }
 }
 

@@ -11,6 +11,8 @@ use std::io::{self, IsTerminal, Write};
 
 use authority::escape_lines;
 use serde::Serialize;
+use serde_json::Value;
+use wording::Shown;
 
 pub(crate) use self::table::{headed_table, table};
 use crate::failure::{Exit, Failure, Result};
@@ -52,6 +54,15 @@ pub(crate) fn note(text: impl Display) {
 /// A labelled line under a heading. `text` is styled, or otherwise safe to print.
 pub(crate) fn detail(label: &str, text: impl Display) -> String {
     format!("  {:<10} {text}", style::dim(label))
+}
+
+/// A labelled value, whole. Some terminals reorder right-to-left words in spite of direction marks,
+/// so where that could mislead, a second line spells them out.
+pub(crate) fn value_details(label: &str, value: &Value) -> Vec<String> {
+    let shown = Shown::json(value);
+    let mut lines = vec![detail(label, style::exact(&shown))];
+    lines.extend(shown.without_right_to_left().map(|text| detail("spelled", text)));
+    lines
 }
 
 fn write_lines(mut stream: impl Write, text: &str) -> Result {

@@ -6,11 +6,13 @@
 mod approval;
 pub mod parse;
 mod proposal;
+mod shown;
 mod text;
 pub mod time;
 mod tool;
 
 pub use approval::{rule_seconds, wider_rules};
 pub use proposal::Proposed;
+pub use shown::{Part, Shown};
 pub use text::{brief, count, in_backticks};
 pub use tool::{Access, capability_group, tool_count};

@@ -5,14 +5,13 @@
 
 mod watch;
 
-use authority::escape_json;
 use hub::{Approval, ApprovalStatus};
 use hub_api::request::ListApprovals;
 use wording::{in_backticks, time, wider_rules};
 
 use crate::app::App;
 use crate::failure::Result;
-use crate::output::{detail, style};
+use crate::output::{detail, style, value_details};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -60,16 +59,16 @@ pub(super) fn render(approval: &Approval) -> String {
         style::bold(account),
         style::bold(tool)
     )];
-    let mut add = |label, text: String| lines.push(detail(label, text));
     if let Some(summary) = &approval.summary {
-        add("to", style::bold(summary).to_string());
+        lines.push(detail("to", style::summary(summary)));
     }
-    add("arguments", escape_json(&approval.arguments));
+    lines.extend(value_details("arguments", &approval.arguments));
+    let mut add = |label, text: String| lines.push(detail(label, text));
     add("risk", format!("{} ({})", style::risk(approval.risk), style::plain(&approval.capability)));
     if is_pending {
-        add("because", style::plain(approval.reasons.join("; ")).to_string());
+        add("because", style::quoting(&approval.reasons.join("; ")).to_string());
         let would_allow =
-            |rules| style::plain(format!("would allow {}", in_backticks(rules))).to_string();
+            |rules| style::quoting(&format!("would allow {}", in_backticks(rules))).to_string();
         if !approval.suggest.is_empty() {
             add("--always", would_allow(approval.suggest.as_slice()));
         }

@@ -7,11 +7,9 @@ use std::io::{self, IsTerminal};
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use authority::escape_json;
 use hub::{AuditQuery, Outcome, Record, Time};
 use hub_api::request::Retention;
-use serde_json::Value;
-use wording::{brief, count, parse, time};
+use wording::{Shown, count, parse, time};
 
 use crate::app::App;
 use crate::failure::Result;
@@ -139,15 +137,15 @@ impl Args {
     fn render(&self, records: &[Record]) -> String {
         let rows = records.iter().map(|record| {
             let has_arguments = !self.verbose && !record.arguments.is_null();
-            let arguments = has_arguments.then(|| brief(&record.arguments.to_string(), 80));
+            let arguments = has_arguments.then(|| Shown::json(&record.arguments).cut(80));
             let duration = record.duration_ms.map(|ms| format!("{ms} ms"));
             [
                 style::dim(time::local(record.time)),
                 record.account.as_ref().map_or(style::dim(record.actor()), style::plain),
-                style::bold(brief(&record.tool, 64)),
+                style::exact(&Shown::name(&record.tool).cut(64)).bold(),
                 outcome(record.outcome),
                 style::dim(duration.unwrap_or_default()),
-                style::plain(arguments.unwrap_or_default()),
+                style::exact(&arguments.unwrap_or_default()),
             ]
         });
         let mut lines = Vec::new();
@@ -171,14 +169,20 @@ fn outcome(outcome: Outcome) -> style::Styled {
     }
 }
 
-fn details(record: &Record) -> impl Iterator<Item = String> {
-    let body = |value: &Value| (!value.is_null()).then(|| escape_json(value));
-    let details = [
-        ("capability", record.capability.clone()),
-        ("approval", record.approval.clone()),
-        ("detail", record.detail.clone()),
-        ("arguments", body(&record.arguments)),
-        ("result", body(&record.result)),
+fn details(record: &Record) -> Vec<String> {
+    let mut lines = Vec::new();
+    let texts = [
+        ("capability", &record.capability),
+        ("approval", &record.approval),
+        ("detail", &record.detail),
     ];
-    details.into_iter().filter_map(|(label, text)| Some(output::detail(label, style::plain(text?))))
+    for (label, text) in texts {
+        lines.extend(text.as_ref().map(|text| output::detail(label, style::quoting(text))));
+    }
+    for (label, value) in [("arguments", &record.arguments), ("result", &record.result)] {
+        if !value.is_null() {
+            lines.extend(output::value_details(label, value));
+        }
+    }
+    lines
 }

@@ -37,18 +37,18 @@ fn render(explanation: &Explanation) -> String {
     let mut lines =
         vec![format!("{} calls {}: {decision}", style::bold(account), style::bold(tool))];
     if let Some(summary) = summary {
-        lines.push(detail("to", style::bold(summary)));
+        lines.push(detail("to", style::summary(summary)));
     }
     if let (Some(risk), Some(capability)) = (risk, capability) {
         lines
             .push(detail("risk", format!("{} ({})", style::risk(*risk), style::plain(capability))));
     }
     for (index, reason) in explanation.reasons.iter().enumerate() {
-        lines.push(detail(if index == 0 { "because" } else { "and" }, style::plain(reason)));
+        lines.push(detail(if index == 0 { "because" } else { "and" }, style::quoting(reason)));
     }
     if !explanation.suggest.is_empty() {
         let rules = in_backticks(&explanation.suggest);
-        lines.push(detail("suggest", style::plain(rules)));
+        lines.push(detail("suggest", style::quoting(&rules)));
     }
     lines.join("\n")
 }

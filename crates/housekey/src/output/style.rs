@@ -8,6 +8,7 @@ use std::fmt::{self, Display};
 use anstyle::{AnsiColor, Style};
 use authority::{Risk, escape};
 use unicode_width::UnicodeWidthStr;
+use wording::Shown;
 
 /// One line's worth of text in one style. A width, as in `{:<10}`, counts the terminal's columns.
 #[derive(Clone)]
@@ -53,11 +54,31 @@ pub(crate) fn risk(risk: Risk) -> Styled {
     }
 }
 
+/// What an agent wrote, with its words in the order in which a program reads them.
+pub(crate) fn exact(shown: &Shown) -> Styled {
+    Styled { style: Style::new(), text: shown.with_direction_marks() }
+}
+
+/// A line that may quote what an agent wrote.
+pub(crate) fn quoting(text: &str) -> Styled {
+    exact(&Shown::sentence(text))
+}
+
+/// What a call does, in words. A name in it reads in its own direction.
+pub(crate) fn summary(text: &str) -> Styled {
+    Styled { style: Style::new().bold(), text: Shown::sentence(text).text().to_owned() }
+}
+
 fn styled(style: Style, text: impl Display) -> Styled {
     Styled { style, text: escape(&text.to_string()).into_owned() }
 }
 
 impl Styled {
+    /// The same, in bold.
+    pub(crate) fn bold(self) -> Self {
+        Self { style: self.style.bold(), ..self }
+    }
+
     /// How many of a terminal's columns it takes.
     pub(crate) fn width(&self) -> usize {
         self.text.width()

@@ -171,3 +171,20 @@ fn arguments_are_shown_whole_but_masked_and_escaped() {
         }
     }
 }
+
+#[test]
+fn arguments_are_shown_as_a_program_reads_them() {
+    let home = Home::with(VAULT);
+    held(&home, "a", json!({"door": "cat טיוטה > חוזה"}));
+    held(&home, "a", json!({"door": "echo hi\u{a0}#; touch x"}));
+    held(&home, "a", json!({"door": "می\u{200c}خواهم 👩\u{200d}💻"}));
+    for args in [&["approvals"][..], &["audit"], &["audit", "--verbose"]] {
+        home.run(args)
+            .succeeds()
+            .prints("cat \u{200e}טיוטה\u{200e} > \u{200e}חוזה\u{200e}")
+            .prints(r"echo hi\u00a0#; touch x")
+            .prints("می\u{200c}خواهم\u{200e} 👩\u{200d}💻");
+    }
+    home.run(&["approvals"]).prints(r"\u05d4 > \u05d7");
+    assert!(!home.run(&["approvals", "--json"]).stdout.contains('\u{200e}'));
+}

@@ -61,3 +61,10 @@ fn follow_prints_records_as_they_come() {
     home.call("trusted", "shop_make", json!({"name": "later"})).succeeds();
     follower.stdout_line("later");
 }
+
+#[test]
+fn an_unknown_name_cannot_pass_for_a_tool() {
+    let home = Home::with(WORKSHOP);
+    home.call("reader", "shop_say ", json!({})).exits(1);
+    home.run(&["audit"]).succeeds().prints(r#""shop_say ""#);
+}
