@@ -25,6 +25,10 @@ impl LazyRegex {
         let expression = widen_stars(source);
         // Alone first, or `a)|(b` would close the anchoring group and match any name ending in `b`.
         let tree = Expr::parse_tree(&expression).map_err(|error| invalid(source, &error))?;
+        if calls_a_far_group(&tree.expr) {
+            let cause = "it calls a group that does not exist".to_owned();
+            return Err(PatternError::Invalid { pattern: source.to_owned(), cause });
+        }
 
         let regex = Self::default();
         // Under `(?x)`, a `#` would turn the closing anchor into a comment.
@@ -67,6 +71,12 @@ fn invalid(source: &str, error: &fancy_regex::Error) -> PatternError {
         initial.make_ascii_lowercase();
     }
     PatternError::Invalid { pattern: source.to_owned(), cause }
+}
+
+/// For `\g999999999999` the engine would allocate a bit for each group up to that one, and abort.
+fn calls_a_far_group(expr: &Expr) -> bool {
+    matches!(expr, Expr::SubroutineCall(group) if *group > usize::from(u16::MAX))
+        || expr.children_iter().any(calls_a_far_group)
 }
 
 /// How many characters and classes `expr` has once its repeats are unrolled, or `None` if it uses

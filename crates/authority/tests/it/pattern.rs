@@ -93,3 +93,10 @@ fn an_accepted_pattern_always_compiles() {
     }
     assert!(accepted > 500, "{accepted}");
 }
+
+#[test]
+fn a_call_of_a_group_with_a_huge_number_is_an_error() {
+    for source in [r"a\g466666666666", r"(a|\g<99999999999999>)+", r"(?=\g<+99999999999999>)"] {
+        assert!(Pattern::new(source).is_err(), "{source}");
+    }
+}
