@@ -8,18 +8,15 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anstream::ColorChoice;
 use hub::{Admin, Caller, Hub, Remote};
 use hub_api::request::Request;
 use serde::Serialize;
 use tracing::level_filters::LevelFilter;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 use wording::parse;
 
 use crate::failure::{Failure, Result};
 use crate::limits::{Limits, Setting};
-use crate::output;
+use crate::{logging, output};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
@@ -65,8 +62,8 @@ pub(crate) struct App {
 
 impl App {
     pub(crate) fn new(options: Options) -> Self {
-        start_logging(options.log);
         let mut limits = Limits::with(&options.limits);
+        logging::start(options.log, limits.log_backlog_bytes);
         limits.hub.approval_wait = options.approval_wait.unwrap_or(limits.hub.approval_wait);
         Self { options, limits, hub: OnceCell::new(), remote_admin: Default::default() }
     }
@@ -162,54 +159,4 @@ fn state_folder() -> Option<PathBuf> {
     let in_home =
         if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
     from_env("XDG_STATE_HOME").or_else(|| Some(env::home_dir()?.join(in_home)))
-}
-
-fn start_logging(level: LevelFilter) {
-    let lines = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_ansi(anstream::AutoStream::choice(&std::io::stderr()) != ColorChoice::Never)
-        .with_target(false)
-        .log_internal_errors(false);
-    tracing_subscriber::registry().with(lines).with(log_filter(level)).init();
-}
-
-/// Only Housekey's own crates log at `level`. At their finer levels, HTTP and WebSocket libraries
-/// log headers and whole messages.
-fn log_filter(level: LevelFilter) -> Targets {
-    // Each stands for every crate whose name starts with it.
-    let ours = [
-        "authority",
-        "client_config",
-        "command_prefix",
-        "console",
-        "house_",
-        "housekey",
-        "hub",
-        "mcp_",
-        "planner",
-        "process_tree",
-        "tunnel",
-        "wording",
-    ];
-    let filter = Targets::new().with_default(level.min(LevelFilter::WARN));
-    filter.with_targets(ours.map(|target| (target, level)))
-}
-
-#[cfg(test)]
-mod tests {
-    use tracing::Level;
-
-    use super::*;
-
-    #[test]
-    fn the_log_level_applies_to_every_crate_of_the_workspace_and_to_no_other() {
-        let filter = log_filter(LevelFilter::TRACE);
-        for folder in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).unwrap() {
-            let name = folder.unwrap().file_name().into_string().unwrap().replace('-', "_");
-            assert!(filter.would_enable(&format!("{name}::module"), &Level::TRACE), "{name}");
-        }
-        for name in ["hyper", "hyper_util", "reqwest", "rustls", "tungstenite"] {
-            assert!(!filter.would_enable(name, &Level::INFO), "{name}");
-        }
-    }
 }

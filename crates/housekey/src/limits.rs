@@ -16,6 +16,7 @@ pub(crate) struct Limits {
     pub(crate) hub: hub::Config,
     pub(crate) file: planner::Limits,
     pub(crate) client_file_bytes: usize,
+    pub(crate) log_backlog_bytes: usize,
     pub(crate) stdio: Transport,
     pub(crate) http: hub::HttpConfig,
     pub(crate) console: console::Limits,
@@ -71,6 +72,7 @@ const SETTINGS: &[(&str, Set)] = &[
     ("file-alias-nodes", |l, v| count(v).map(|v| l.file.alias_nodes = v)),
     ("file-alias-size", |l, v| size(v).map(|v| l.file.alias_bytes = v)),
     ("client-file-size", |l, v| size(v).map(|v| l.client_file_bytes = v)),
+    ("log-backlog-size", |l, v| size(v).map(|v| l.log_backlog_bytes = v)),
 ];
 
 /// A known name with a value that fits it.
@@ -87,6 +89,7 @@ impl Limits {
             hub: hub::Config::new(PathBuf::new()),
             file: planner::Limits::default(),
             client_file_bytes: 256 << 20,
+            log_backlog_bytes: 1 << 20,
             stdio: Transport::new(),
             http: hub::HttpConfig::default(),
             console: console::Limits::default(),

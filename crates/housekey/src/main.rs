@@ -9,6 +9,7 @@ mod failure;
 mod file;
 mod import;
 mod limits;
+mod logging;
 mod output;
 mod plan;
 mod prompt;
@@ -41,10 +42,17 @@ fn run(Cli { command, options }: Cli) -> Result {
     let runtime = runtime.map_err(|cause| Failure::new(format!("cannot start: {cause}")))?;
     let app = App::new(options);
     let outcome = runtime.block_on(async {
-        let outcome = command.run(&app).await;
+        // These start servers, and a signal must not cut the refresh of a sign-in short.
+        let outcome = match command {
+            Command::Status | Command::Tools(_) | Command::Explain(_) => {
+                signal::unless_stopped(command.run(&app)).await.and_then(|outcome| outcome)
+            }
+            _ => command.run(&app).await,
+        };
         outcome.and(app.close().await)
     });
     // A thread may still be reading the terminal, and would keep the process alive.
     runtime.shutdown_background();
+    logging::finish();
     outcome
 }
