@@ -234,7 +234,7 @@ impl Exchange {
     }
 
     pub(crate) fn answer(&self, question_id: &Value, answer: Result<Value, mcp_catalog::Error>) {
-        self.connection.router.question_answered(self.id);
+        self.connection.router.question_answered(self.id, question_id);
         self.connection.router.outbox.push(Outgoing::response(question_id, answer));
     }
 

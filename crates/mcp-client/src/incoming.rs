@@ -5,8 +5,15 @@
 
 use std::borrow::Cow;
 
+use mcp_core::internal::{TooDense, check_density};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+
+use crate::secrets::Secrets;
+use crate::{Error, ErrorKind};
+
+/// A longer message is parsed on another thread, so that other tasks go on meanwhile.
+const LONG_MESSAGE_BYTES: usize = 256 << 10;
 
 /// A request, notification or response.
 #[derive(Debug, Deserialize)]
@@ -27,7 +34,55 @@ pub(crate) enum Parsed {
     Batch(Vec<Message>),
 }
 
-pub(crate) fn parse(bytes: &[u8]) -> Result<Parsed, serde_json::Error> {
+/// Bytes that gave no message.
+pub(crate) struct Unread {
+    /// The request that they answer, if they look like a response.
+    pub(crate) response_id: Option<u64>,
+    pub(crate) cause: Cause,
+}
+
+pub(crate) enum Cause {
+    NotJson(serde_json::Error),
+    TooDense(TooDense),
+}
+
+impl Cause {
+    pub(crate) fn describe(&self, secrets: &Secrets) -> Error {
+        match self {
+            Self::NotJson(error) => {
+                let problem = secrets.hide(&error.to_string());
+                Error::protocol(format!("the server's reply is not readable JSON: {problem:.200}"))
+            }
+            Self::TooDense(error) => {
+                Error::new(ErrorKind::Limit, format!("the server's reply {error}"))
+                    .with_may_have_acted(true)
+            }
+        }
+    }
+}
+
+/// Parses `bytes`, unless they would take both more than `allowance` and many times their size.
+pub(crate) async fn read(bytes: &[u8], allowance: usize) -> Result<Parsed, Unread> {
+    if bytes.len() < LONG_MESSAGE_BYTES {
+        return read_now(bytes, allowance);
+    }
+    let bytes = bytes.to_vec();
+    let reading = tokio::task::spawn_blocking(move || read_now(&bytes, allowance));
+    // It fails only when the runtime is shutting down.
+    reading.await.unwrap_or(Ok(Parsed::Batch(Vec::new())))
+}
+
+fn read_now(bytes: &[u8], allowance: usize) -> Result<Parsed, Unread> {
+    let checked = check_density(bytes, allowance).map_err(Cause::TooDense);
+    let parsed = checked.and_then(|()| parse(bytes).map_err(Cause::NotJson));
+    parsed.map_err(|cause| {
+        let mut scanner = IdScanner::default();
+        scanner.feed(bytes);
+        Unread { response_id: scanner.response_id(), cause }
+    })
+}
+
+fn parse(bytes: &[u8]) -> Result<Parsed, serde_json::Error> {
     let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii();
     let text = match std::str::from_utf8(bytes) {
         Ok(text) => Cow::Borrowed(text),

@@ -10,6 +10,7 @@ mod handshake;
 mod http;
 mod incoming;
 mod listing;
+mod noise;
 pub mod oauth;
 mod options;
 mod outbox;
@@ -20,6 +21,7 @@ mod router;
 mod secrets;
 mod stdio;
 mod transport;
+mod turn;
 mod watch;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -42,6 +44,8 @@ pub use self::watch::Subscription;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::http::net::{client_builder, install_crypto_provider, is_loopback, root_cause};
+    pub use crate::noise::{Noise, is_result};
+    pub use crate::turn::Turn;
 }
 
 /// No lock here is held while a user's code runs, so a poisoned one holds nothing half done.

@@ -14,6 +14,9 @@ use serde_json::Value;
 use crate::connection::Connection;
 use crate::{Error, ErrorKind, Request, repair};
 
+/// A whole list may take as much memory as this many messages.
+const MESSAGES_PER_LIST: usize = 4;
+
 /// Every page of a list, in the server's order. Of entries with one name, the first stands.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -68,6 +71,8 @@ impl Connection {
         let mut listing = Listing { items: Vec::new(), skipped: Vec::new() };
         let mut seen = HashSet::new();
         for entry in self.entries(method, key).await? {
+            // Compiling a schema takes long, and there may be thousands.
+            tokio::task::yield_now().await;
             let name = entry.get(identity).and_then(Value::as_str);
             if name.is_some_and(|name| !seen.insert(name.to_owned())) {
                 continue;
@@ -83,12 +88,13 @@ impl Connection {
                 Ok(item) => listing.items.push(item),
                 Err(reason) => {
                     let reason = self.router.secrets.hide(&reason);
-                    let name =
-                        format!("{:.128}", self.router.secrets.hide(name.unwrap_or_default()));
-                    tracing::warn!("skipped {name:?} of {method}: {reason:?}");
                     listing.skipped.push(Skipped { entry, reason });
                 }
             }
+        }
+        if !listing.skipped.is_empty() && self.router.is_new_complaint(method) {
+            let count = listing.skipped.len();
+            tracing::warn!(count, "skipped entries of {method} that cannot be used");
         }
         Ok(listing)
     }
@@ -104,6 +110,8 @@ impl Connection {
         };
         let mut request = Request::new(method);
         let mut entries = Vec::new();
+        let most_bytes = limits.parsed_bytes().saturating_mul(MESSAGES_PER_LIST);
+        let mut held_bytes = 0_usize;
         let mut cursors = HashSet::new();
         for _ in 0..limits.pages {
             let is_cursor_empty = request.params.get("cursor").is_some_and(|cursor| cursor == "");
@@ -114,6 +122,10 @@ impl Connection {
                 }
                 page => page?,
             };
+            held_bytes = held_bytes.saturating_add(page.values().map(memory_of).sum());
+            if held_bytes > most_bytes {
+                return Err(too_long(most_bytes, "bytes in memory"));
+            }
             match page.remove(key) {
                 Some(Value::Array(page)) => entries.extend(page),
                 // Go writes an empty list so.
@@ -132,4 +144,20 @@ impl Connection {
         }
         Err(too_long(limits.pages, "pages"))
     }
+}
+
+/// Roughly the bytes that `value` takes. The parser has bounded its depth.
+fn memory_of(value: &Value) -> usize {
+    /// An object's first member pays for a node with room for eleven.
+    const NODE_BYTES: usize = 640;
+    let inside = match value {
+        Value::Object(fields) => {
+            let members = fields.iter().map(|(key, value)| key.len() + memory_of(value));
+            NODE_BYTES + members.sum::<usize>()
+        }
+        Value::Array(items) => items.iter().map(memory_of).sum(),
+        Value::String(text) => text.len(),
+        _ => 0,
+    };
+    size_of::<Value>() + inside
 }

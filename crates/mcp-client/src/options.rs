@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_catalog::{BoxFuture, Changes, Object, Question};
+use mcp_core::internal::PARSED_BYTES;
 use serde_json::{Value, json};
 
 use crate::Revision;
@@ -34,6 +35,9 @@ pub struct Options {
 #[non_exhaustive]
 pub struct Limits {
     /// The size of one message. A larger reply fails its own request only. Default 64 MiB.
+    ///
+    /// So does one of so many small values that it would take 17 times its size in memory, and more
+    /// than both this limit and 64 MiB. All pages of a list may take four times as much.
     pub message_bytes: usize,
     /// Requests in flight, after which more wait their turn. Also bounds subscriptions and the
     /// server's open questions. Default 1,024.
@@ -107,6 +111,13 @@ impl Options {
     /// message of no request. It must not block.
     pub fn with_notifications(self, hear: impl Fn(&str, Object) + Send + Sync + 'static) -> Self {
         Self { on_notification: Some(Arc::new(hear)), ..self }
+    }
+}
+
+impl Limits {
+    /// The memory that any one message may take once it is parsed.
+    pub(crate) fn parsed_bytes(&self) -> usize {
+        self.message_bytes.max(PARSED_BYTES)
     }
 }
 

@@ -146,8 +146,12 @@ impl Request {
     /// Says on whose behalf the request is made.
     ///
     /// On a shared stream, nothing says which call a log message or a legacy server's question
-    /// belongs to. It goes to the only call in flight, or to one of several that are all of the
-    /// same party. Otherwise, and for 5 s after another party has given a call up, no call gets it.
+    /// belongs to. A log message goes to a call only while all calls so far were of one party.
+    ///
+    /// A question goes to the only call in flight, or to one of several that are all of the same
+    /// party. A call that waits for an answer is not counted, unless the server has been seen to
+    /// ask again meanwhile. Otherwise, and for 5 s after another party has given a call up, no call
+    /// gets it.
     pub fn with_party(self, party: impl Into<Arc<str>>) -> Self {
         Self { party: Some(party.into()), ..self }
     }

@@ -3,27 +3,26 @@
 
 //! The requests in flight, and the delivery of a server's replies to them.
 
+mod owner;
 mod unsolicited;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll, Waker};
-use std::time::Duration;
 
 use mcp_catalog::{Object, Question};
 use serde_json::Value;
-use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::incoming::{IdScanner, Message, Parsed, own_id, parse};
+use self::owner::History;
+use crate::incoming::{IdScanner, Message, Parsed, Unread, own_id, read};
+use crate::noise::Noise;
 use crate::outbox::Outbox;
 use crate::request::Listeners;
 use crate::secrets::Secrets;
+use crate::turn::Turn;
 use crate::{Error, Options, Request, lock};
-
-/// How long a server is given to notice a cancellation.
-const CANCELLATION_DELAY: Duration = Duration::from_secs(5);
 
 /// Delivers each of the server's messages to the request or the handler that it is for. The
 /// callers and the transport's tasks share it.
@@ -31,13 +30,15 @@ pub(crate) struct Router {
     pub(crate) options: Options,
     pub(crate) secrets: Secrets,
     pub(crate) outbox: Outbox,
+    pub(crate) noise: Noise,
     /// Everything that has work to do after the close, such as ending a process.
     pub(crate) tasks: TaskTracker,
     pending: Mutex<BTreeMap<u64, PendingRequest>>,
     /// The server's requests that the handler is working on, by id.
     answering: Mutex<BTreeMap<String, CancellationToken>>,
-    /// Until when each party's abandoned call may still be heard from.
-    abandoned: Mutex<BTreeMap<Arc<str>, Instant>>,
+    history: Mutex<History>,
+    /// What has been logged of this server.
+    complaints: Mutex<BTreeSet<&'static str>>,
     close_reason: OnceLock<Error>,
     stop: CancellationToken,
 }
@@ -68,7 +69,8 @@ struct PendingRequest {
     answerer: Answerer,
     is_call: bool,
     is_subscription: bool,
-    open_questions: usize,
+    /// The ids of the questions that the server still wants answered.
+    open_questions: Vec<Value>,
 }
 
 impl Router {
@@ -77,10 +79,12 @@ impl Router {
             outbox: Outbox::new(options.limits.in_flight.saturating_mul(4)),
             options,
             secrets,
+            noise: Noise::default(),
             tasks: TaskTracker::new(),
             pending: Mutex::default(),
             answering: Mutex::default(),
-            abandoned: Mutex::default(),
+            history: Mutex::default(),
+            complaints: Mutex::default(),
             close_reason: OnceLock::new(),
             stop: CancellationToken::new(),
         })
@@ -96,8 +100,11 @@ impl Router {
             answerer,
             is_call: request.is_call(),
             is_subscription: request.method == "subscriptions/listen",
-            open_questions: 0,
+            open_questions: Vec::new(),
         };
+        if slot.is_call || slot.party.is_some() {
+            lock(&self.history).note_request(&slot.party);
+        }
         lock(&self.pending).insert(id, slot);
     }
 
@@ -105,9 +112,7 @@ impl Router {
     pub(crate) fn unregister(&self, id: u64) -> impl Iterator<Item = Event> + use<> {
         let slot = lock(&self.pending).remove(&id);
         if let Some(PendingRequest { party: Some(party), reply: None, .. }) = &slot {
-            let (mut abandoned, now) = (lock(&self.abandoned), Instant::now());
-            abandoned.retain(|_, until| *until > now);
-            abandoned.insert(party.clone(), now + CANCELLATION_DELAY);
+            lock(&self.history).note_abandoned(party);
         }
         slot.into_iter()
             .flat_map(|slot| slot.reply.map(Event::Reply).into_iter().chain(slot.before_reply))
@@ -148,28 +153,33 @@ impl Router {
         drop(pending);
     }
 
-    pub(crate) fn question_answered(&self, id: u64) {
+    pub(crate) fn question_answered(&self, id: u64, question_id: &Value) {
         if let Some(slot) = lock(&self.pending).get_mut(&id) {
-            slot.open_questions = slot.open_questions.saturating_sub(1);
+            slot.open_questions.retain(|open| open != question_id);
         }
     }
 
     /// Delivers a line, frame, event or body. `origin` is the request on whose own stream it came.
     ///
     /// Returns `false` for what is not MCP, to which nothing is ever written back.
-    pub(crate) fn receive(self: &Arc<Self>, bytes: &[u8], origin: Option<u64>) -> bool {
-        match parse(bytes) {
+    pub(crate) async fn receive(self: &Arc<Self>, bytes: &[u8], origin: Option<u64>) -> bool {
+        match read(bytes, self.options.limits.parsed_bytes()).await {
             Ok(Parsed::One(message)) => self.deliver(message, origin),
             Ok(Parsed::Batch(messages)) => {
-                messages.into_iter().for_each(|message| self.deliver(message, origin));
+                let mut turn = Turn::default();
+                for message in messages {
+                    self.deliver(message, origin);
+                    turn.spend(0).await;
+                }
             }
-            Err(error) => {
-                let mut scanner = IdScanner::default();
-                scanner.feed(bytes);
-                let Some(id) = scanner.response_id() else { return false };
-                let problem = self.secrets.hide(&error.to_string());
-                let message = format!("the server's reply is not readable JSON: {problem:.200}");
-                self.finish(id, Err(Error::protocol(message)));
+            Err(Unread { response_id: Some(id), cause }) => {
+                self.finish(id, Err(cause.describe(&self.secrets)));
+            }
+            Err(_) => {
+                if self.is_new_complaint("noise") {
+                    tracing::debug!("skipping what the server sends that is not MCP");
+                }
+                return false;
             }
         }
         true
@@ -180,8 +190,18 @@ impl Router {
         let error = Error::too_large(self.options.limits.message_bytes);
         match scanner.response_id() {
             Some(id) => self.finish(id, Err(error)),
-            None => tracing::warn!("skipped a message: {error}"),
+            None if self.is_new_complaint("oversized") => {
+                tracing::warn!("skipped a message: {error}");
+            }
+            None => {}
         }
+    }
+
+    /// Whether `topic` comes up for the first time, so that a server cannot fill the log.
+    ///
+    /// A complaint never quotes the server, which may repeat a secret in any form.
+    pub(crate) fn is_new_complaint(&self, topic: &'static str) -> bool {
+        lock(&self.complaints).insert(topic)
     }
 
     /// Ends the connection. The first reason stands.

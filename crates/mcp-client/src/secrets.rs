@@ -21,9 +21,11 @@ impl Secrets {
         Self { fixed: Vec::new(), oauth }
     }
 
-    /// Adds `value`, and its last word: a server repeats `Bearer abc` as `abc`.
+    /// Adds `value`, its form in JSON, and its last word: a server repeats `Bearer abc` as `abc`.
     pub(crate) fn add(&mut self, value: &str) {
-        for secret in [value, value.rsplit(' ').next().unwrap_or_default()] {
+        let as_json = serde_json::Value::from(value).to_string();
+        let escaped = as_json.get(1..as_json.len() - 1).unwrap_or_default();
+        for secret in [value, escaped, value.rsplit(' ').next().unwrap_or_default()] {
             if secret.len() >= MIN_BYTES && !self.fixed.iter().any(|known| known == secret) {
                 let place = self.fixed.partition_point(|known| known.len() > secret.len());
                 self.fixed.insert(place, secret.to_owned());

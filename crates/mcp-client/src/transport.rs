@@ -14,6 +14,7 @@ use crate::incoming::IdScanner;
 use crate::router::Router;
 use crate::secrets::Secrets;
 use crate::stdio::{read_lines, write_lines};
+use crate::turn::Turn;
 use crate::{Endpoint, Error, Options, Program};
 
 /// A way to reach a server. A [`Program`] or an [`Endpoint`] converts into one.
@@ -91,14 +92,16 @@ fn run(
 }
 
 async fn receive(router: Arc<Router>, mut receiver: mpsc::Receiver<String>) {
+    let mut turn = Turn::default();
     while let Some(text) = receiver.recv().await {
         if text.len() > router.options.limits.message_bytes {
             let mut scanner = IdScanner::default();
             scanner.feed(text.as_bytes());
             router.receive_oversized(&scanner);
-        } else if !router.receive(text.as_bytes(), None) {
-            tracing::debug!("skipped a frame that is not MCP");
+        } else {
+            router.receive(text.as_bytes(), None).await;
         }
+        turn.spend(text.len()).await;
     }
 }
 

@@ -158,9 +158,14 @@ impl Connection {
                     }
                 }
                 Err(error) if error.kind() == ErrorKind::Reply && !error.may_have_acted() => {
-                    return tracing::debug!("the server will not report changes: {error}");
+                    return tracing::debug!(
+                        code = error.code(),
+                        "the server will not report changes"
+                    );
                 }
-                Err(error) => tracing::debug!("cannot listen for changes yet: {error}"),
+                Err(error) => {
+                    tracing::debug!(kind = ?error.kind(), "cannot listen for changes yet")
+                }
             }
         }
     }

@@ -6,8 +6,8 @@
 use std::time::Duration;
 
 use mcp_client::Running;
+use mcp_client::internal::{Noise, Turn, is_result};
 use mcp_core::internal::{Line, Lines};
-use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc;
@@ -33,26 +33,28 @@ impl Child {
         max_message_bytes: usize,
     ) -> Result<(), String> {
         let Self { running, has_served } = self;
+        let noise = Noise::default();
         let gone = async {
             tokio::select! {
                 () = running.exited() => {}
-                () = write_lines(stdin, incoming) => {}
+                () = write_lines(stdin, incoming, &noise) => {}
             }
             sleep(READ_AFTER_EXIT).await;
         };
         tokio::select! {
-            read = read_lines(stdout, outgoing, max_message_bytes, has_served) => read,
+            read = read_lines(stdout, outgoing, max_message_bytes, &noise, has_served) => read,
             () = gone => Ok(()),
         }
     }
 }
 
-async fn write_lines(mut stdin: ChildStdin, mut incoming: mpsc::Receiver<String>) {
+async fn write_lines(mut stdin: ChildStdin, mut incoming: mpsc::Receiver<String>, noise: &Noise) {
     while let Some(mut message) = incoming.recv().await {
         // In JSON, a line break can only be white space.
         if message.contains('\n') {
             message = message.replace(['\r', '\n'], " ");
         }
+        noise.note_sent(&message);
         message.push('\n');
         if stdin.write_all(message.as_bytes()).await.is_err() {
             return;
@@ -64,12 +66,18 @@ async fn read_lines(
     mut stdout: ChildStdout,
     outgoing: mpsc::Sender<String>,
     max_bytes: usize,
+    noise: &Noise,
     has_served: &mut bool,
 ) -> Result<(), String> {
     let mut lines = Lines::new(max_bytes);
+    let mut turn = Turn::default();
+    let mut has_complained = false;
     while !lines.is_exhausted() {
+        turn.spend(0).await;
         let line = match lines.next_line() {
-            Some(Line::Whole(line)) => String::from_utf8_lossy(line),
+            Some(Line::Whole(line)) => {
+                String::from_utf8_lossy(noise.message_after_text(line).unwrap_or(line))
+            }
             Some(Line::TooLong { .. }) => {
                 return Err(format!("the server wrote a message of over {max_bytes} bytes"));
             }
@@ -82,11 +90,13 @@ async fn read_lines(
         };
         let message = line.trim_start_matches('\u{feff}').trim();
         if !message.starts_with(['{', '[']) {
-            tracing::debug!("skipped a line that is not MCP: {:?}", format!("{message:.200}"));
+            // The line itself may hold a secret.
+            if !std::mem::replace(&mut has_complained, true) {
+                tracing::debug!("skipping what the server prints that is not MCP");
+            }
             continue;
         }
-        let is_result = |message: Value| message.get("result").is_some();
-        *has_served = *has_served || serde_json::from_str(message).is_ok_and(is_result);
+        *has_served = *has_served || is_result(message);
         if outgoing.send(message.to_owned()).await.is_err() {
             break;
         }

@@ -5,6 +5,7 @@
 
 use http::header::{CONTENT_TYPE, LOCATION};
 use mcp_core::code::{INVALID_PARAMS, METHOD_NOT_FOUND, RESOURCE_NOT_FOUND};
+use mcp_core::internal::check_density;
 use reqwest::Response;
 use serde_json::Value;
 
@@ -28,7 +29,8 @@ pub(super) async fn describe_refusal(response: Response, router: &Router) -> Err
         _ => {
             let body = net::read_body(response, router.options.limits.message_bytes).await;
             let body = body.unwrap_or_default();
-            let json = serde_json::from_slice::<Value>(&body).ok();
+            let checked = check_density(&body, router.options.limits.parsed_bytes()).ok();
+            let json = checked.and_then(|()| serde_json::from_slice::<Value>(&body).ok());
             let reply = json.and_then(|mut json| json.get_mut("error").map(Value::take));
             let error = match reply.filter(|reply| reply.get("code").is_some_and(Value::is_i64)) {
                 Some(reply) => Error::from_reply(reply, &router.secrets),

@@ -16,8 +16,11 @@ use super::events::{Decoder, Event};
 use super::net;
 use super::response::is_event_stream;
 use super::transport::{HttpTransport, Session};
+use crate::turn::Turn;
 use crate::{Error, ErrorKind};
 
+/// How much of a stream is decoded in one step.
+const PIECE_BYTES: usize = 16 << 10;
 const DEFAULT_RETRY: Duration = Duration::from_secs(1);
 const SHORTEST_RETRY: Duration = Duration::from_millis(10);
 /// Attempts in a row to resume a stream that may fail to reach the server.
@@ -98,16 +101,15 @@ impl HttpTransport {
         decoder: &mut Decoder,
         request: Option<u64>,
     ) -> Error {
-        let mut deliver = |event| match event {
-            Event::Message(data) if !self.router.receive(&data, request) => {
-                tracing::debug!("skipped an event that is not MCP");
-            }
-            Event::Oversized(scanner) => self.router.receive_oversized(&scanner),
-            _ => {}
-        };
+        let mut turn = Turn::default();
         loop {
             match response.chunk().await {
-                Ok(Some(chunk)) => decoder.feed(&chunk, &mut deliver),
+                Ok(Some(chunk)) => {
+                    for piece in chunk.chunks(PIECE_BYTES) {
+                        self.deliver(decoder, piece, request).await;
+                        turn.spend(piece.len()).await;
+                    }
+                }
                 Ok(None) => break,
                 Err(error) => return net::describe_failure(error, response.url()),
             }
@@ -115,10 +117,22 @@ impl HttpTransport {
         // Some servers leave the blank line off their last event. One that is cut short is not JSON,
         // and would fail a request that can still be resumed.
         if decoder.last_id.is_none() {
-            decoder.feed(b"\n\n\n", &mut deliver);
+            self.deliver(decoder, b"\n\n\n", request).await;
         }
         Error::disconnected(format!("{} ended the stream", net::origin(response.url())))
             .with_may_have_acted(true)
+    }
+
+    async fn deliver(&self, decoder: &mut Decoder, bytes: &[u8], request: Option<u64>) {
+        let mut events = Vec::new();
+        decoder.feed(bytes, |event| events.push(event));
+        for event in events {
+            match event {
+                Event::Message(data) => _ = self.router.receive(&data, request).await,
+                Event::Oversized(scanner) => self.router.receive_oversized(&scanner),
+                Event::Endpoint(_) => {}
+            }
+        }
     }
 
     async fn get(

@@ -141,7 +141,7 @@ impl HttpTransport {
             }
             let (status, origin) = (response.status(), net::origin(response.url()));
             let body = net::read_body(response, http.router.options.limits.message_bytes).await?;
-            http.router.receive(&body, Some(id));
+            http.router.receive(&body, Some(id)).await;
             if http.router.is_waiting(id) {
                 Err(Error::protocol(format!("{origin} answered {status} with no MCP reply")))
             } else {
@@ -177,7 +177,7 @@ impl HttpTransport {
         let failed = |error| net::describe_failure(error, url);
         let request = request.build().map_err(failed)?;
         let response = match &self.endpoint.oauth {
-            Some(oauth) => Box::pin(oauth.send(&self.client, request, &self.router.tasks)).await?,
+            Some(oauth) => Box::pin(oauth.send(&self.client, request, &self.router)).await?,
             None => self.client.execute(request).await.map_err(failed)?,
         };
         if response.status().is_success() {
@@ -235,8 +235,10 @@ impl HttpTransport {
             posts.spawn(async move {
                 let session = http.session();
                 let posted = timeout(limits.connect_timeout, http.post_one_way(&session, message));
-                if let Ok(Err(error)) = posted.await {
-                    tracing::debug!("a notification or an answer was not delivered: {error}");
+                if let Ok(Err(error)) = posted.await
+                    && http.router.is_new_complaint("undelivered")
+                {
+                    tracing::debug!(kind = ?error.kind(), "a notification or an answer was not delivered");
                 }
             });
         };

@@ -4,21 +4,27 @@
 //! Puts a token on each request, and spends each refresh token once.
 
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use http::HeaderValue;
 use http::header::AUTHORIZATION;
 use reqwest::{Request, Response};
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, timeout, timeout_at};
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::token::Tokens;
 use super::web::GuardedClient;
 use super::{OAuth, Record, Store, quote};
 use crate::http::net;
+use crate::router::Router;
 use crate::{Challenge, Error, ErrorKind, lock};
 
 /// After a failed refresh, calls share its error for this long instead of each trying again.
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
+/// How long a refresh holds up requests whose token has expired. Then the server may judge it.
+const EXPIRED_WAIT: Duration = Duration::from_secs(2);
 /// Bounds what a server can make the record hold.
 const MAX_SCOPES: usize = 256;
 
@@ -28,6 +34,10 @@ pub(super) struct TokenCache {
     /// The record as it was last seen, which spares most requests the store.
     cached: Mutex<Option<Arc<Record>>>,
     renewal: tokio::sync::Mutex<Renewal>,
+    /// When the latest refresh of a token that was due began, and the sign of its end.
+    early_refresh: Mutex<Option<(Instant, CancellationToken)>>,
+    /// Refreshes and saves, which go on when their request or their client is dropped.
+    tasks: TaskTracker,
 }
 
 #[derive(Default)]
@@ -35,6 +45,8 @@ struct Renewal {
     failure: Option<(Instant, Error)>,
     /// What the store still holds after a failed save, and what it should hold.
     unsaved: Option<(Record, Record)>,
+    /// Whether a task is trying that save again.
+    is_saving_again: bool,
 }
 
 /// The record, if there is one for the server.
@@ -42,25 +54,18 @@ type Current = Option<Arc<Record>>;
 
 impl OAuth {
     /// Sends `request` with a token, and after a 401 once more with a newer one.
-    ///
-    /// A refresh runs on `tasks`, since it must be stored even if the request is dropped.
     pub(crate) async fn send(
         &self,
         client: &reqwest::Client,
         request: Request,
-        tasks: &TaskTracker,
+        router: &Arc<Router>,
     ) -> Result<Response, Error> {
         let server = net::origin(request.url());
-        let cached =
-            lock(&self.token_cache.cached).clone().filter(|record| record.server == server);
-        let mut current = match cached {
-            Some(record) if !record.tokens.as_ref().is_some_and(Tokens::are_due) => Some(record),
-            _ => self.renew(&server, None, tasks).await?,
-        };
+        let mut current = self.token_cache.current(&server, router).await?;
         let mut response = send_with(client, &request, &current).await?;
         if response.status() == 401 {
             let refused = access_token(&current).map(str::to_owned);
-            current = self.renew(&server, refused.clone(), tasks).await?;
+            current = self.token_cache.replace_refused(&server, refused.clone(), router).await?;
             if access_token(&current).is_some_and(|token| Some(token) != refused.as_deref()) {
                 response = send_with(client, &request, &current).await?;
             }
@@ -91,23 +96,25 @@ impl OAuth {
         record.secrets().map(str::to_owned).collect()
     }
 
-    async fn renew(
-        &self,
-        server: &str,
-        refused: Option<String>,
-        tasks: &TaskTracker,
-    ) -> Result<Current, Error> {
-        let (token_cache, server) = (self.token_cache.clone(), server.to_owned());
-        let renewal =
-            tasks.spawn(async move { token_cache.renew(&server, refused.as_deref()).await });
-        let renewed = renewal.await.unwrap_or_else(|error| Err(store_failure(error)));
-        renewed.map_err(|error| error.with_may_have_acted(false))
+    /// Waits until a refresh that is under way has been stored. Call it before the process ends,
+    /// once the clients are closed or dropped: the old refresh token may no longer work.
+    pub async fn finish_refresh(&self) {
+        self.token_cache.tasks.wait().await;
     }
 }
 
 impl TokenCache {
     pub(super) fn new(store: Box<dyn Store>) -> Self {
-        Self { store, cached: Mutex::default(), renewal: tokio::sync::Mutex::default() }
+        let tasks = TaskTracker::new();
+        // It still takes tasks, and a wait for it ends whenever it has none.
+        tasks.close();
+        Self {
+            store,
+            cached: Mutex::default(),
+            renewal: tokio::sync::Mutex::default(),
+            early_refresh: Mutex::default(),
+            tasks,
+        }
     }
 
     /// A record for another origin is never used.
@@ -138,11 +145,120 @@ impl TokenCache {
         Ok(())
     }
 
+    /// The record to send a request with. A token that is due is replaced in the background.
+    async fn current(
+        self: &Arc<Self>,
+        server: &str,
+        router: &Arc<Router>,
+    ) -> Result<Current, Error> {
+        if self.cached_for(server).is_none() {
+            let loaded = self.load(server).await?.map(Arc::new);
+            // A refresh may have put newer tokens there meanwhile.
+            let mut cached = lock(&self.cached);
+            if cached.as_ref().is_none_or(|record| record.server != server) {
+                *cached = loaded;
+            }
+        }
+        let current = self.cached_for(server);
+        let tokens = current.as_ref().and_then(|record| record.tokens.as_ref());
+        let Some(due) = tokens.filter(|tokens| tokens.are_due()) else { return Ok(current) };
+        let (began, ended) = self.refresh_early(server, router);
+        if due.have_expired() {
+            let _ = timeout_at(began + EXPIRED_WAIT, ended.cancelled()).await;
+        }
+        Ok(self.cached_for(server))
+    }
+
+    fn cached_for(&self, server: &str) -> Current {
+        lock(&self.cached).clone().filter(|record| record.server == server)
+    }
+
+    /// Starts a refresh, unless one is under way.
+    fn refresh_early(
+        self: &Arc<Self>,
+        server: &str,
+        router: &Arc<Router>,
+    ) -> (Instant, CancellationToken) {
+        let mut latest = lock(&self.early_refresh);
+        if let Some(running) = latest.as_ref().filter(|(_, ended)| !ended.is_cancelled()) {
+            return running.clone();
+        }
+        let ended = CancellationToken::new();
+        let end = ended.clone().drop_guard();
+        let (cache, server, shared) = (self.clone(), server.to_owned(), router.clone());
+        self.spawn(router, async move {
+            if let Err(error) = cache.renew(&server, None, &shared).await {
+                tracing::debug!("{error}");
+            }
+            drop(end);
+        });
+        latest.insert((Instant::now(), ended)).clone()
+    }
+
+    async fn replace_refused(
+        self: &Arc<Self>,
+        server: &str,
+        refused: Option<String>,
+        router: &Arc<Router>,
+    ) -> Result<Current, Error> {
+        let (cache, server, shared) = (self.clone(), server.to_owned(), router.clone());
+        let renewal = self
+            .spawn(router, async move { cache.renew(&server, refused.as_deref(), &shared).await });
+        let renewed = renewal.await.unwrap_or_else(|error| Err(store_failure(error)));
+        renewed.map_err(|error| error.with_may_have_acted(false))
+    }
+
+    /// Runs `work` to its end. Both `Client::close` and [`OAuth::finish_refresh`] wait for it.
+    fn spawn<T: Send + 'static>(
+        &self,
+        router: &Router,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> JoinHandle<T> {
+        router.tasks.spawn(self.tasks.track_future(work))
+    }
+
+    /// Tries a failed save again until it works, and for the last time when the client closes.
+    async fn keep_saving(self: Arc<Self>, router: Arc<Router>) {
+        loop {
+            let is_closed = timeout(RETRY_PAUSE, router.closed()).await.is_ok();
+            let mut renewal = self.renewal.lock().await;
+            if let Some((old, new)) = &renewal.unsaved
+                && self.save_over(old, new).await.is_ok()
+            {
+                renewal.unsaved = None;
+            }
+            if renewal.unsaved.is_none() || is_closed {
+                renewal.is_saving_again = false;
+                return;
+            }
+        }
+    }
+
+    /// Saves `new`, unless somebody has replaced `old` meanwhile.
+    async fn save_over(&self, old: &Record, new: &Record) -> std::io::Result<()> {
+        let _turn = self.store.lock().await?;
+        if self.store.load().await?.is_some_and(|stored| stored.tokens == old.tokens) {
+            self.store.save(new.clone()).await?;
+        }
+        Ok(())
+    }
+
     /// The stored record, refreshed if its token is due or is the one that was `refused`. Whoever
     /// comes second finds the first one's tokens in the store.
-    async fn renew(&self, server: &str, refused: Option<&str>) -> Result<Current, Error> {
-        let mut renewal = self.renewal.lock().await;
-        let _turn = self.store.lock().await.map_err(store_failure)?;
+    async fn renew(
+        self: &Arc<Self>,
+        server: &str,
+        refused: Option<&str>,
+        router: &Arc<Router>,
+    ) -> Result<Current, Error> {
+        let locks = async { (self.renewal.lock().await, self.store.lock().await) };
+        // A client that has closed spends no refresh token: its process may be about to end.
+        let (mut renewal, turn) = tokio::select! {
+            biased;
+            () = router.closed() => return Err(Error::disconnected("the client was closed")),
+            locks = locks => locks,
+        };
+        let _turn = turn.map_err(store_failure)?;
         let Some(stored) = self.load(server).await? else {
             *lock(&self.cached) = None;
             return Ok(None);
@@ -176,6 +292,9 @@ impl TokenCache {
         {
             tracing::warn!("new tokens are held in memory only: {}", store_failure(error));
             renewal.unsaved = Some((stored, record.clone()));
+            if !std::mem::replace(&mut renewal.is_saving_again, true) {
+                self.spawn(router, self.clone().keep_saving(router.clone()));
+            }
         }
         let current = Some(Arc::new(record));
         lock(&self.cached).clone_from(&current);

@@ -25,7 +25,7 @@ pub trait Store: Send + Sync + 'static {
 
     /// Keeps all other users of this record waiting here until the value is dropped.
     ///
-    /// Each load, refresh and save happens under it. Without that, two processes could spend one
+    /// Each refresh, with its load and its save, happens under it. Without that, two processes could spend one
     /// refresh token, and an authorization server that sees it twice revokes the sign-in.
     fn lock(&self) -> BoxFuture<'_, io::Result<Box<dyn Send>>>;
 }

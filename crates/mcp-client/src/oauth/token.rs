@@ -27,6 +27,9 @@ pub(super) struct Tokens {
     pub(super) refresh: Option<String>,
     /// When to replace the access token, in milliseconds since 1970.
     due_at: Option<u64>,
+    /// When it ends, in the same unit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    expires_at: Option<u64>,
 }
 
 impl Tokens {
@@ -34,6 +37,11 @@ impl Tokens {
     /// token has ended.
     pub(super) fn are_due(&self) -> bool {
         self.refresh.is_some() && self.due_at.is_some_and(|due_at| due_at <= now_ms())
+    }
+
+    /// Whether the life that the access token was given is known to be over.
+    pub(super) fn have_expired(&self) -> bool {
+        self.expires_at.is_some_and(|expires_at| expires_at <= now_ms())
     }
 
     /// Redeems a code or a refresh token. The error is [`ErrorKind::SignIn`] if the server refuses
@@ -81,6 +89,7 @@ impl Tokens {
             access: access.to_owned(),
             refresh: answer.text("refresh_token").map(str::to_owned),
             due_at: life_ms.map(|life| now_ms().saturating_add(life - EARLY_MS.min(life / 10))),
+            expires_at: life_ms.map(|life| now_ms().saturating_add(life)),
         })
     }
 }

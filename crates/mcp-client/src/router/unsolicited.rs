@@ -11,9 +11,8 @@ use mcp_core::code::METHOD_NOT_FOUND;
 use mcp_core::meta::SUBSCRIPTION_ID;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::time::Instant;
 
-use super::{Answerer, Event, PendingRequest, Router};
+use super::{Answerer, Event, Router};
 use crate::incoming::own_id;
 use crate::lock;
 use crate::options::Answering;
@@ -55,11 +54,17 @@ impl Router {
         }
         let question = Question::new(method, params);
         let limit = self.options.limits.in_flight;
-        if let Some(slot) = self.owner(&mut lock(&self.pending), origin)
-            && slot.answerer == Answerer::Caller
-            && slot.open_questions < limit
+        // A repeated question would look like one of another call.
+        if origin.is_none()
+            && lock(&self.pending).values().any(|slot| slot.open_questions.contains(&id))
         {
-            slot.open_questions += 1;
+            return;
+        }
+        if let Some(slot) = self.owner_of_question(&mut lock(&self.pending), origin)
+            && slot.answerer == Answerer::Caller
+            && slot.open_questions.len() < limit
+        {
+            slot.open_questions.push(id.clone());
             slot.before_reply.push_back(Event::Question(id, question));
             return slot.wake();
         }
@@ -122,7 +127,8 @@ impl Router {
     }
 
     fn on_log(&self, params: &Object, origin: Option<u64>) -> Option<()> {
-        let (level, hear) = self.owner(&mut lock(&self.pending), origin)?.listeners.logs.clone()?;
+        let (level, hear) =
+            self.owner_of_log(&lock(&self.pending), origin)?.listeners.logs.clone()?;
         let message = LogMessage::deserialize(params).ok()?;
         if message.level >= level {
             hear(message);
@@ -147,36 +153,15 @@ impl Router {
         if let Some(withdrawn) = lock(&self.answering).get(&id.to_string()) {
             withdrawn.cancel();
         }
+        // The call goes on without the answer, so the next question may be its own.
+        for slot in lock(&self.pending).values_mut() {
+            slot.open_questions.retain(|open| open != id);
+            slot.before_reply
+                .retain(|event| !matches!(event, Event::Question(asked, _) if asked == id));
+        }
         let id = own_id(id)?;
         let is_subscription = lock(&self.pending).get(&id)?.is_subscription;
         is_subscription.then(|| self.finish(id, Ok(Object::new())))
-    }
-
-    /// The call that a question or log message belongs to, unless it might be another party's.
-    fn owner<'a>(
-        &self,
-        pending: &'a mut BTreeMap<u64, PendingRequest>,
-        origin: Option<u64>,
-    ) -> Option<&'a mut PendingRequest> {
-        if let Some(id) = origin {
-            return pending.get_mut(&id);
-        }
-        let mut calls = pending.values_mut().filter(|slot| slot.is_call && slot.reply.is_none());
-        let mut chosen = calls.next()?;
-        for call in calls {
-            if call.party.is_none() || call.party != chosen.party {
-                return None;
-            }
-            if call.open_questions < chosen.open_questions {
-                chosen = call;
-            }
-        }
-        let now = Instant::now();
-        let is_rival = |(party, until): (&Arc<str>, &Instant)| {
-            *until > now && Some(party) != chosen.party.as_ref()
-        };
-        let has_rival = lock(&self.abandoned).iter().any(is_rival);
-        (!has_rival).then_some(chosen)
     }
 }
 

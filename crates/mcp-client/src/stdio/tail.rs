@@ -10,6 +10,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::lock;
 use crate::secrets::Secrets;
+use crate::turn::Turn;
 
 pub(crate) struct Tail {
     bytes: Mutex<VecDeque<u8>>,
@@ -34,7 +35,7 @@ impl Tail {
 
     pub(super) fn push(&self, new: &[u8]) {
         let mut bytes = lock(&self.bytes);
-        bytes.extend(new.iter().skip(new.len().saturating_sub(self.capacity())));
+        bytes.extend(new.split_at(new.len().saturating_sub(self.capacity())).1);
         let excess = bytes.len().saturating_sub(self.capacity());
         bytes.drain(..excess);
     }
@@ -42,8 +43,10 @@ impl Tail {
     /// Reads to the end, so that a talkative child never blocks on a full pipe.
     pub(super) async fn follow(self: Arc<Self>, mut stderr: impl AsyncRead + Unpin) {
         let mut buffer = Vec::with_capacity(8 << 10);
+        let mut turn = Turn::default();
         while let Ok(1..) = stderr.read_buf(&mut buffer).await {
             self.push(&buffer);
+            turn.spend(buffer.len()).await;
             buffer.clear();
         }
     }

@@ -60,6 +60,38 @@ async fn an_unreadable_reply_fails_its_call_at_once() {
 }
 
 #[tokio::test]
+async fn a_reply_of_too_many_small_values_fails_its_own_call_only() {
+    let (client, mut wire) = Wire::modern(options()).await;
+    let values = r#"{"a":1},"#.repeat(200_000);
+    let call = || client.call_tool("t", json!({}));
+    let (dense, long, ()) = tokio::join!(biased; call(), call(), async {
+        let id = &wire.expect("tools/call").await["id"];
+        wire.send(format!(r#"{{"jsonrpc":"2.0","method":"x","params":[{values}0]}}"#)).await;
+        wire.send(format!(r#"{{"result":{{"a":[{values}0]}},"jsonrpc":"2.0","id":{id}}}"#)).await;
+        wire.answer("tools/call", text(&values)).await;
+    });
+    let error = dense.unwrap_err();
+    assert_eq!((error.kind(), error.may_have_acted()), (ErrorKind::Limit, true), "{error}");
+    assert_eq!(long.unwrap().to_text(), values);
+}
+
+#[tokio::test]
+async fn the_pages_of_a_list_are_bounded_together() {
+    let (client, mut wire) = Wire::modern(options()).await;
+    let tool = json!({"name": "t", "x": vec![json!({"a": 1}); 50_000]});
+    let pages = async {
+        for page in 0..10 {
+            wire.answer("tools/list", json!({"tools": [tool], "nextCursor": page})).await;
+        }
+    };
+    let error = tokio::select! {
+        listed = client.list_tools() => listed.unwrap_err(),
+        () = pages => panic!("every page was taken"),
+    };
+    assert!(error.kind() == ErrorKind::Limit && error.to_string().contains("memory"), "{error}");
+}
+
+#[tokio::test]
 async fn an_oversized_line_fails_one_call_and_bad_utf8_fails_none() {
     let ((server_in, to_server), (from_server, mut server_out)) =
         (tokio::io::duplex(64), tokio::io::duplex(64));

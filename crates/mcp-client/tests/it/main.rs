@@ -6,6 +6,7 @@
 #![expect(
     clippy::unwrap_used,
     clippy::indexing_slicing,
+    clippy::panic,
     reason = "a helper's failure is the test's"
 )]
 
@@ -14,6 +15,7 @@ mod faults;
 mod http;
 mod lists;
 mod mock;
+mod noise;
 mod oauth;
 #[cfg(target_os = "linux")]
 mod process;

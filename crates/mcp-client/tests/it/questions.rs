@@ -3,13 +3,15 @@
 
 //! Rounds of questions, and whose a legacy server's request is.
 
-use mcp_catalog::Cancellation;
-use mcp_client::{Client, Error, ErrorKind, Request, Round};
+use std::sync::mpsc;
+
+use mcp_catalog::{Cancellation, LogLevel};
+use mcp_client::{Asked, Client, Error, ErrorKind, Request, Round};
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 
 use crate::wire::Wire;
-use crate::{options, options_with, soon, text, until};
+use crate::{options, options_with, result, soon, text, until};
 
 fn roots(id: &str) -> Value {
     json!({"jsonrpc": "2.0", "id": id, "method": "roots/list"})
@@ -99,6 +101,77 @@ async fn one_partys_calls_share_its_questions_and_a_dropped_one_is_refused() {
         assert!(refusal["id"] == id && refusal["error"].is_object(), "{refusal}");
         wire.expect("notifications/cancelled").await;
     }
+}
+
+fn notification(method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "method": method, "params": params})
+}
+
+/// Starts a call of `party`, at which the server asks the question `id`.
+async fn asked_as(party: &str, id: &str, client: &Client, wire: &mut Wire) -> Box<Asked> {
+    let call = call_as(party, client, wire).await;
+    wire.send(roots(id)).await;
+    wire.expect_silence().await;
+    let Round::Asked(asked) = soon(call).await.unwrap().unwrap() else { panic!("no question") };
+    assert!(asked.questions().contains_key(id));
+    asked
+}
+
+#[tokio::test]
+async fn a_call_that_waits_for_an_answer_does_not_block_another_partys_question() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let _first = asked_as("a", "for a", &client, &mut wire).await;
+    let _second = asked_as("b", "for b", &client, &mut wire).await;
+    let third = call_as("c", &client, &mut wire).await;
+    wire.send(roots("for a")).await;
+    wire.expect_silence().await;
+    assert!(!third.is_finished());
+}
+
+#[tokio::test]
+async fn a_call_whose_question_was_withdrawn_may_be_asking_again() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let _parked = asked_as("a", "first", &client, &mut wire).await;
+    let _other = call_as("b", &client, &mut wire).await;
+    wire.send(notification("notifications/cancelled", json!({"requestId": "first"}))).await;
+    wire.send(roots("second")).await;
+    assert_eq!(wire.next().await.unwrap()["error"]["code"], -32601);
+}
+
+#[tokio::test]
+async fn with_a_server_that_asks_while_it_waits_every_call_may_be_asking() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let _parked = asked_as("a", "first", &client, &mut wire).await;
+    wire.send(roots("second")).await;
+    wire.expect_silence().await;
+    let _other = call_as("b", &client, &mut wire).await;
+    wire.send(roots("third")).await;
+    assert_eq!(wire.next().await.unwrap()["error"]["code"], -32601);
+}
+
+#[tokio::test]
+async fn a_report_on_a_finished_call_does_not_reach_another_party() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let (heard, hearing) = mpsc::channel();
+    let mut earlier_token = Value::Null;
+    for party in ["a", "a", "b", "a"] {
+        let (logs, progress) = (heard.clone(), heard.clone());
+        let request = Request::call_tool("t", json!({}))
+            .with_party(party)
+            .with_logs(LogLevel::Debug, move |_| logs.send(party).unwrap())
+            .with_progress(move |_| progress.send("progress").unwrap());
+        let (reply, ()) = tokio::join!(client.send(request), async {
+            let call = wire.expect("tools/call").await;
+            let late = json!({"progressToken": earlier_token, "progress": 1});
+            wire.send(notification("notifications/progress", late)).await;
+            let late = json!({"level": "info", "data": "about the call before"});
+            wire.send(notification("notifications/message", late)).await;
+            wire.send(result(&call, text("done"))).await;
+            earlier_token = call["params"]["_meta"]["progressToken"].clone();
+        });
+        reply.unwrap();
+    }
+    assert_eq!(Vec::from_iter(hearing.try_iter()), ["a", "a"]);
 }
 
 #[tokio::test]

@@ -5,13 +5,13 @@
 
 use std::collections::BTreeMap;
 
-use house_model::{Auth, Kind, ProxySettings, StdioSettings};
+use house_model::{Kind, ProxySettings, StdioSettings};
 use house_tools::env;
-use hub_store::SaveReason;
+use mcp_client::oauth::OAuth;
 use mcp_client::{Client, Endpoint, Program, Transport};
 
+use super::Upstream;
 use super::upstream::describe;
-use super::{Upstream, oauth};
 
 /// A service's credentials, by name.
 type Secrets = BTreeMap<String, String>;
@@ -32,14 +32,14 @@ pub fn transport_to(kind: &Kind, secrets: &Secrets) -> Result<Transport, String>
 }
 
 /// The error says why the service is down.
-pub(super) async fn connect(upstream: &Upstream) -> Result<Client, String> {
+pub(super) async fn connect(upstream: &Upstream, oauth: Option<&OAuth>) -> Result<Client, String> {
     let setup = &upstream.setup;
     let secrets = &setup.credentials.0;
-    let transport = match &setup.service.kind {
-        Kind::Proxy(settings) if settings.auth == Auth::Oauth => endpoint(settings, secrets)?
-            .with_oauth(oauth::client(setup, SaveReason::Refresh))
-            .into(),
-        kind => transport_to(kind, secrets)?,
+    let transport = match (&setup.service.kind, oauth) {
+        (Kind::Proxy(settings), Some(oauth)) => {
+            endpoint(settings, secrets)?.with_oauth(oauth.clone()).into()
+        }
+        (kind, _) => transport_to(kind, secrets)?,
     };
     let connected = Client::connect(transport, upstream.options()).await;
     connected.map_err(|error| describe(&error, error.stderr_tail()))

@@ -16,9 +16,12 @@ use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use house_model::Kind;
+use hub_store::{SaveReason, oauth_settings};
 use mcp_catalog::{BoxFuture, Cancellation, Error, ToolResult};
+use mcp_client::oauth::OAuth;
 use tokio::sync::Notify;
 use tokio::time::sleep;
+use tracing::Instrument;
 
 pub(crate) use self::dial::endpoint;
 pub use self::dial::transport_to;
@@ -44,6 +47,8 @@ pub(super) struct Supervised {
 /// Keeps an [`Upstream`] connected.
 struct Supervisor {
     upstream: Upstream,
+    /// Shared by all its connections, since a refresh may outlast the one that began it.
+    oauth: Option<OAuth>,
     /// Told when a request finds the server down, so that it is tried again sooner.
     wanted: Notify,
     stop: Cancellation,
@@ -53,6 +58,8 @@ struct Supervisor {
 impl Supervised {
     pub(super) fn new(setup: Setup) -> Self {
         let supervisor = Supervisor {
+            oauth: oauth_settings(&setup.service)
+                .map(|_| oauth::client(&setup, SaveReason::Refresh)),
             upstream: Upstream::new(setup, "it is starting"),
             wanted: Notify::new(),
             stop: Cancellation::new(),
@@ -64,15 +71,19 @@ impl Supervised {
 
 impl Supervisor {
     async fn run(self: Arc<Self>) {
-        self.stop.unless_cancelled(self.keep_connected()).await;
+        let span = tracing::warn_span!("upstream", slug = self.upstream.setup.service.slug);
+        self.stop.unless_cancelled(self.keep_connected().instrument(span)).await;
         self.upstream.disconnect("it was stopped").await;
+        if let Some(oauth) = &self.oauth {
+            oauth.finish_refresh().await;
+        }
         self.stopped.cancel();
     }
 
     async fn keep_connected(&self) {
         let mut pauses = BACKOFF.build();
         loop {
-            let reason = match dial::connect(&self.upstream).await {
+            let reason = match dial::connect(&self.upstream, self.oauth.as_ref()).await {
                 Ok(client) => {
                     let since = tokio::time::Instant::now();
                     let reason = self.upstream.serve(client).await;

@@ -14,9 +14,10 @@ use mcp_client::Error;
 use mcp_client::oauth::OAuth;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use tokio::sync::mpsc::UnboundedSender;
 use url::{Url, form_urlencoded};
 
-use crate::mock::{Mock, Seen, status, with_status};
+use crate::mock::{Mock, Seen, open_events, status, with_status};
 use crate::{discovered, text};
 
 pub const REDIRECT: &str = "http://127.0.0.1:1/callback";
@@ -32,6 +33,8 @@ pub struct State {
     pub metadata: Value,
     pub expires_in: Value,
     pub is_down: bool,
+    /// The token endpoint begins its answers, and ends them when these are dropped.
+    pub hung: Option<Vec<UnboundedSender<String>>>,
     pub is_expired: bool,
     pub is_revoked: bool,
     /// Called as a refresh is granted.
@@ -116,6 +119,11 @@ impl State {
     }
 
     fn token(&mut self, form: HashMap<String, String>) -> Response {
+        if let Some(hung) = &mut self.hung {
+            let (sender, response) = open_events();
+            hung.push(sender);
+            return response;
+        }
         if self.is_down {
             return status(503);
         }

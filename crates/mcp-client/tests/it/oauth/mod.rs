@@ -19,7 +19,7 @@ use tokio::net::TcpStream;
 
 use self::issuer::{Issuer, REDIRECT};
 use crate::mock::{Mock, status, with_status};
-use crate::{options, soon};
+use crate::{options, soon, until};
 
 /// As another process would: it shares nothing but the store.
 async fn connect(issuer: &Issuer, store: &(impl Store + Clone)) -> Result<Client, Error> {
@@ -113,6 +113,38 @@ async fn a_token_that_is_due_still_serves_while_the_issuer_is_down() {
     assert_eq!(call(&connect(&issuer, &store).await.unwrap()).await.unwrap(), "ok");
 }
 
+#[tokio::test]
+async fn a_hung_token_endpoint_holds_up_no_call_whose_token_is_still_good() {
+    let (issuer, store) = signed_in().await;
+    let mut record = json!(store.load().await.unwrap());
+    record["tokens"]["due_at"] = json!(1);
+    store.save(serde_json::from_value(record).unwrap()).await.unwrap();
+    issuer.state().hung = Some(Vec::new());
+
+    let first = connect(&issuer, &store).await.unwrap();
+    until(|| issuer.state().hung.as_ref().unwrap().len() == 1).await;
+    let second = connect(&issuer, &store).await.unwrap();
+    for client in [&first, &second, &first] {
+        assert_eq!(call(client).await.unwrap(), "ok");
+    }
+    let hung = issuer.state().hung.take().unwrap();
+    assert!(hung.len() == 1 && !hung[0].is_closed(), "a call waited for the refresh to fail");
+}
+
+#[tokio::test]
+async fn a_refresh_can_be_waited_for_after_its_connection_was_given_up() {
+    let (issuer, store) = signed_in().await;
+    let refreshing = Cancellation::new();
+    let signal = refreshing.clone();
+    issuer.state().on_refresh = Some(Box::new(move || signal.cancel()));
+    issuer.state().is_expired = true;
+    let oauth = OAuth::new("test", store.clone());
+    let connecting = Client::connect(issuer.mock.endpoint().with_oauth(oauth.clone()), options());
+    assert!(refreshing.unless_cancelled(connecting).await.is_none());
+    oauth.finish_refresh().await;
+    assert!(store.load().await.unwrap().unwrap().secrets().any(|secret| secret == "refresh-2"));
+}
+
 #[derive(Clone)]
 struct FullDisk(MemoryStore, Arc<AtomicBool>);
 
@@ -145,6 +177,18 @@ async fn tokens_that_cannot_be_saved_are_not_lost() {
     }
     connect(&issuer, &store).await.unwrap();
     assert_eq!(issuer.state().refreshes, 3);
+}
+
+#[tokio::test]
+async fn a_failed_save_is_tried_again_before_the_client_closes() {
+    let (issuer, store) = signed_in().await;
+    let store = FullDisk(store, Arc::new(AtomicBool::new(true)));
+    issuer.state().is_expired = true;
+    let client = connect(&issuer, &store).await.unwrap();
+    store.1.store(false, Ordering::Relaxed);
+    client.close().await;
+    connect(&issuer, &store).await.unwrap();
+    assert_eq!(issuer.state().refreshes, 1);
 }
 
 #[tokio::test]
