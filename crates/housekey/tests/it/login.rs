@@ -3,6 +3,7 @@
 
 //! `login`, `logout` and `auth: oauth`.
 
+mod rotation;
 mod wiki;
 
 use std::collections::HashMap;

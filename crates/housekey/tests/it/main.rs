@@ -25,6 +25,9 @@ mod durability;
 mod http;
 mod init;
 mod login;
+mod noise;
+#[cfg(target_os = "linux")]
+mod orphans;
 mod properties;
 mod proposals;
 mod releases;

@@ -23,6 +23,8 @@ pub struct State {
     pub is_expired: bool,
     pub is_revoked: bool,
     pub refreshes: u32,
+    /// While set, the token endpoint acts on a request but holds its answer back.
+    pub is_holding: bool,
     /// The `Authorization` header of the last request for a token.
     pub client: Option<String>,
     generation: u32,
@@ -68,6 +70,9 @@ fn serve(mut stream: &TcpStream, origin: &str, state: &Mutex<State>) -> Option<(
             let answer = state.lock().unwrap().token(authorization, &body);
             // Leaves time for another process to try the same refresh token.
             thread::sleep(Duration::from_millis(100));
+            while state.lock().unwrap().is_holding {
+                thread::sleep(Duration::from_millis(10));
+            }
             answer
         }
         "/register" => (201, json!({"client_id": "dynamic"})),
