@@ -9,9 +9,18 @@
 #[path = "../../crates/mcp-client/src/http/events.rs"]
 #[expect(dead_code, reason = "the client uses more of it")]
 mod events;
-#[path = "../../crates/mcp-client/src/incoming.rs"]
-#[expect(dead_code, reason = "the client uses more of it")]
-mod incoming;
+
+/// Stands for the client's module, and keeps what the decoder passes on of an oversized event.
+mod incoming {
+    #[derive(Debug, Default)]
+    pub struct IdScanner(pub Vec<u8>);
+
+    impl IdScanner {
+        pub fn feed(&mut self, bytes: &[u8]) {
+            self.0.extend(bytes);
+        }
+    }
+}
 
 use events::{Decoder, Event};
 
@@ -19,7 +28,7 @@ use events::{Decoder, Event};
 enum Found {
     Message(Vec<u8>),
     Endpoint(Vec<u8>),
-    Oversized,
+    Oversized(Vec<u8>),
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -29,15 +38,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut found = Vec::new();
     for chunk in stream.chunks(usize::from(*chunk_size) + 1) {
         decoder.feed(chunk, |event| match event {
-            Event::Message(data) => {
-                let _ = incoming::parse(&data);
-                found.push(Found::Message(data));
-            }
+            Event::Message(data) => found.push(Found::Message(data)),
             Event::Endpoint(data) => found.push(Found::Endpoint(data)),
-            Event::Oversized(scanner) => {
-                let _ = scanner.response_id();
-                found.push(Found::Oversized);
-            }
+            Event::Oversized(scanner) => found.push(Found::Oversized(scanner.0)),
         });
     }
     assert_eq!(found, read_whole(stream, limit));
@@ -62,7 +65,9 @@ fn read_whole(stream: &[u8], limit: usize) -> Vec<Found> {
         } else if line.is_empty() {
             let data = std::mem::take(&mut data_lines).join(&b'\n');
             match std::mem::take(&mut kind) {
-                _ if data.len() > limit => found.push(Found::Oversized),
+                _ if data.len() > limit => {
+                    found.push(Found::Oversized([&data[..], b"\n"].concat()))
+                }
                 _ if data.trim_ascii().is_empty() => {}
                 b"" | b"message" => found.push(Found::Message(data)),
                 b"endpoint" => found.push(Found::Endpoint(data)),
