@@ -13,6 +13,7 @@ mod content;
 mod context;
 mod dispatch;
 mod error;
+mod metered;
 mod prompt;
 mod question;
 mod report;

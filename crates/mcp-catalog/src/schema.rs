@@ -9,6 +9,7 @@ use std::sync::Arc;
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
+use crate::metered::{Budget, Metered};
 use crate::{Object, SpecError};
 
 /// Enough for a model to correct itself, whatever the size of the input.
@@ -23,7 +24,7 @@ pub struct Schema(Arc<Compiled>);
 
 struct Compiled {
     json: Value,
-    validator: Validator,
+    validator: Validator<Metered>,
     has_defaults: bool,
 }
 
@@ -43,7 +44,7 @@ impl Schema {
             return Err(SpecError::Schema(format!("it is nested over {MAX_DEPTH} deep")));
         }
         // Cargo merges features, so a host can switch `jsonschema`'s fetching on for us too.
-        let validator = jsonschema::options().offline().build(&json);
+        let validator = jsonschema::options_for::<Metered>().offline().build(&json);
         let validator = validator.map_err(|error| SpecError::Schema(locate(&error, &error)))?;
         Ok(Self(Arc::new(Compiled { has_defaults: has_defaults(&json), json, validator })))
     }
@@ -53,18 +54,36 @@ impl Schema {
         &self.0.json
     }
 
-    /// Checks `value`.
+    /// Checks `value`, with an effort that its size bounds whatever the schema. A program that is
+    /// built with `panic = "abort"` has no such bound.
     ///
     /// # Errors
     ///
-    /// With the first few places where it does not fit.
+    /// With the first few places where it does not fit, or if the effort does not settle it.
     pub fn check(&self, value: &Value) -> Result<(), Mismatch> {
-        if self.0.validator.is_valid(value) {
-            return Ok(());
+        match Budget::to_check(value).run(value, |value| self.0.validator.is_valid(value)) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Mismatch(self.explain(value))),
+            Err(_) => {
+                Err(Mismatch("value takes too many steps to check against the schema".into()))
+            }
         }
-        let errors = self.0.validator.iter_errors(value).take(MAX_PROBLEMS);
-        let problems: Vec<_> = errors.map(|error| locate(&error, error.masked())).collect();
-        Err(Mismatch(problems.join("; ")))
+    }
+
+    /// Says as much as the budget allows: the first few problems, the first one, or only its place.
+    fn explain(&self, value: &Value) -> String {
+        let (validator, budget) = (&self.0.validator, Budget::to_explain(value));
+        let describe = |error: ValidationError<'_>| locate(&error, error.masked());
+        if let Ok(errors) = budget.run(value, |value| validator.iter_errors(value)) {
+            return errors.take(MAX_PROBLEMS).map(describe).collect::<Vec<_>>().join("; ");
+        }
+        let blamed = match budget.run(value, |value| validator.validate(value).err()) {
+            Ok(Some(error)) => return describe(error),
+            Ok(None) => None,
+            Err(spent) => spent.first_blamed,
+        };
+        let path = blamed.and_then(|blamed| path_to(blamed, value)).unwrap_or_default();
+        at_path(&path.join("."), "value does not fit its schema")
     }
 
     /// Gives each absent property its `default`, also inside the objects and arrays that are present.
@@ -112,13 +131,33 @@ impl fmt::Debug for Schema {
 
 /// Puts the dotted path of the field at fault in front of `problem`.
 fn locate(error: &ValidationError<'_>, problem: impl fmt::Display) -> String {
-    let problem = problem.to_string();
     let path = error.instance_path().as_str().trim_start_matches('/');
     let path = path.replace('/', ".").replace("~1", "/").replace("~0", "~");
+    at_path(&path, &problem.to_string())
+}
+
+fn at_path(path: &str, problem: &str) -> String {
     if path.is_empty() {
         format!("{problem:.MAX_PROBLEM_CHARS$}")
     } else {
         format!("`{path:.MAX_PROBLEM_CHARS$}`: {problem:.MAX_PROBLEM_CHARS$}")
+    }
+}
+
+/// The keys and indexes that lead from `value` to the part of it at the address `target`.
+fn path_to(target: *const Value, value: &Value) -> Option<Vec<String>> {
+    let through = |step: &dyn fmt::Display, child| {
+        let mut path = path_to(target, child)?;
+        path.insert(0, step.to_string());
+        Some(path)
+    };
+    match value {
+        _ if std::ptr::eq(target, value) => Some(Vec::new()),
+        Value::Object(fields) => fields.iter().find_map(|(key, child)| through(key, child)),
+        Value::Array(items) => {
+            items.iter().zip(0..).find_map(|(item, index)| through(&index, item))
+        }
+        _ => None,
     }
 }
 

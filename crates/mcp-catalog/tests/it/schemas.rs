@@ -90,3 +90,62 @@ fn unusable_tools_are_refused() {
     let error = ToolList::new([spec(json!({})), spec(json!({}))]).unwrap_err();
     assert_eq!(error, SpecError::Duplicate("t".into()));
 }
+
+/// `{"and": [{"and": [... leaf]}]}`
+fn nested(depth: usize, leaf: Value) -> Value {
+    json!({"filter": (0..depth).fold(leaf, |inner, _| json!({"and": [inner]}))})
+}
+
+/// Each of these doubles its errors with every level of the value.
+#[test]
+fn a_recursive_schema_explains_a_deep_mistake_within_bounds() {
+    let shape = json!({"type": "object", "properties": {"and": {"items": {"$ref": "#/$defs/f"}}}});
+    let mut other = shape.clone();
+    other["required"] = json!(["or"]);
+    for filter in [
+        json!({"anyOf": [shape, other]}),
+        json!({"oneOf": [shape, other]}),
+        json!({"allOf": [shape, shape]}),
+        json!({"if": true, "then": shape, "allOf": [shape]}),
+        json!({"anyOf": [shape, shape], "unevaluatedProperties": false}),
+    ] {
+        let json = json!({"properties": {"filter": {"$ref": "#/$defs/f"}}, "$defs": {"f": filter}});
+        let schema = Schema::new(json).unwrap();
+        assert_eq!(schema.check(&nested(3, json!({}))), Ok(()), "{filter}");
+        let mismatch = schema.check(&nested(50, json!(1))).unwrap_err().to_string();
+        assert!(mismatch.starts_with("`filter"), "{filter}: {mismatch}");
+        let shallow = schema.check(&nested(2, json!(1))).unwrap_err().to_string();
+        assert!(shallow.contains("is not"), "{filter}: {shallow}");
+    }
+}
+
+#[test]
+fn a_schema_that_doubles_by_itself_is_explained_within_bounds() {
+    let mut definitions = json!({"d40": {"type": "string"}});
+    for level in 0..40 {
+        let next = json!({"$ref": format!("#/$defs/d{}", level + 1)});
+        definitions[format!("d{level}")] = json!({"anyOf": [next, next]});
+    }
+    let json = json!({"properties": {"a": {"$ref": "#/$defs/d0"}}, "$defs": definitions});
+    let mismatch = Schema::new(json).unwrap().check(&json!({"a": 1})).unwrap_err();
+    assert_eq!(mismatch.to_string(), "`a`: value does not fit its schema");
+}
+
+#[test]
+fn very_many_mistakes_or_very_long_paths_leave_the_first_mistake() {
+    let schema = Schema::new(json!({"additionalProperties": {"items": {"type": "string"}}}));
+    for (key, count) in [("rows".to_owned(), 100_000), ("k".repeat(1 << 20), 5000)] {
+        let mismatch = schema.as_ref().unwrap().check(&json!({key: vec![1; count]})).unwrap_err();
+        assert_eq!(mismatch.to_string().matches("is not of type").count(), 1, "{mismatch}");
+    }
+}
+
+#[test]
+fn checking_stops_when_it_takes_far_more_steps_than_the_value_has_parts() {
+    let rules: Vec<_> =
+        (0..2000).map(|rule| json!({"not": {"const": format!("{rule}")}})).collect();
+    let schema = Schema::new(json!({"items": {"allOf": rules}})).unwrap();
+    assert_eq!(schema.check(&json!(vec![1; 100])), Ok(()));
+    let mismatch = schema.check(&json!(vec![1; 2000])).unwrap_err();
+    assert!(mismatch.to_string().contains("too many steps"), "{mismatch}");
+}
