@@ -11,8 +11,8 @@ pub const PARSED_BYTES: usize = 64 << 20;
 /// Beyond its allowance, a message may take this many times its size. With the text itself and a
 /// copy on the way out, that stays under 20.
 const MAX_GROWTH: usize = 17;
-/// Up to this size even the densest text takes only a few MiB.
-const NEVER_SCANNED: usize = 64 << 10;
+/// Up to this size even the densest text takes only about 2 MiB.
+const NEVER_SCANNED: usize = 16 << 10;
 
 /// The smallest allocation. Each key, string and number has one.
 const TEXT_COST: usize = 32;
@@ -39,10 +39,15 @@ pub fn check_density(json: &[u8], allowance: usize) -> Result<(), TooDense> {
 }
 
 pub(crate) fn check_cost(bytes: usize, cost: usize, allowance: usize) -> Result<(), TooDense> {
-    if cost > allowance && cost > bytes.saturating_mul(MAX_GROWTH) {
+    if excess(bytes, cost) > allowance {
         return Err(TooDense { bytes, cost });
     }
     Ok(())
+}
+
+/// `cost`, if it is out of proportion to `bytes`. Otherwise zero.
+pub(crate) fn excess(bytes: usize, cost: usize) -> usize {
+    if cost > bytes.saturating_mul(MAX_GROWTH) { cost } else { 0 }
 }
 
 /// Roughly the bytes that the values in `json` take, apart from the text of long strings. Zero for

@@ -4,6 +4,7 @@
 #![doc = include_str!("../README.md")]
 
 mod adapt;
+mod arguments;
 mod density;
 mod feed;
 mod handshake;
@@ -56,6 +57,8 @@ pub mod meta {
 pub mod internal {
     pub use crate::density::{PARSED_BYTES, TooDense, check_density};
     pub use crate::lines::{Line, Lines};
+    pub use crate::message::excess_bytes;
+    pub use crate::reply::withhold;
 }
 
 /// No state here is left half-changed by a panic, so poisoning means nothing.

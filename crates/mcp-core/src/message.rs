@@ -5,19 +5,27 @@
 
 use mcp_catalog::{Error, ErrorKind};
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
+use crate::arguments::Unread;
 use crate::code;
+use crate::density::{PARSED_BYTES, TooDense, cost_of, excess};
 use crate::headers::RequestHeaders;
 use crate::id::Id;
 use crate::method::Method;
 use crate::params::{Params, Text};
 
+/// What costs less than this to build is built at once, whoever sent it.
+const CHEAP: usize = 1 << 20;
+
 /// What a client sent, sorted by what it asks of the server. Give it to
 /// [`Session::handle`](crate::Session::handle), whatever it is.
 #[derive(Debug)]
-pub struct Message(pub(crate) Kind);
+pub struct Message {
+    pub(crate) kind: Kind,
+    excess_bytes: usize,
+}
 
 #[derive(Debug)]
 #[expect(clippy::large_enum_variant, reason = "nearly every message is a request")]
@@ -44,29 +52,48 @@ pub(crate) struct Incoming {
 
 impl Message {
     /// Reads one message or batch. Bad input becomes a message that is answered with its error.
+    ///
+    /// It is [`parse_within`](Self::parse_within) 64 MiB.
     pub fn parse(bytes: &[u8]) -> Self {
+        Self::parse_within(bytes, PARSED_BYTES)
+    }
+
+    /// Reads one message or batch, unless its values would take too much memory. Many small ones
+    /// take up to 100 times their text.
+    ///
+    /// The arguments of a tool call may take `allowance` bytes, or 17 times their text if that is
+    /// more. Large ones are built only once the tool is found. The rest of a message, or a whole
+    /// batch, may take a quarter of `allowance`. Long strings, and texts of up to 16 KiB, are free.
+    pub fn parse_within(bytes: &[u8], allowance: usize) -> Self {
         let json = match str::from_utf8(bytes) {
             Ok(text) => text.trim_start_matches('\u{feff}').trim_ascii(),
-            Err(error) => return Self(not_json(error)),
+            Err(error) => return Self::of(not_json(error)),
         };
-        if json.starts_with('[') {
-            return Self(match serde_json::from_str::<&RawValue>(json) {
-                Ok(_) => Kind::Batch(json.into()),
-                Err(error) => not_json(error),
-            });
+        let cost = cost_of(json.as_bytes());
+        // What is over the allowance is never built.
+        let most = allowance.saturating_add(allowance / 4);
+        let excess_bytes = if cost <= most { excess(json.len(), cost) } else { 0 };
+        if cost > CHEAP.min(allowance / 4)
+            && let Some((rest, unread)) = Unread::cut_from(json, allowance)
+        {
+            let mut kind = parse_costing(&rest, cost_of(rest.as_bytes()), allowance);
+            if let Kind::Request(request) = &mut kind {
+                request.params.unread = Some(unread);
+            }
+            return Self { kind, excess_bytes };
         }
-        Self(parse_single(json))
+        Self { kind: parse_costing(json, cost, allowance), excess_bytes }
     }
 
     /// Stands for a message that the transport dropped because it was over `limit` bytes.
     pub fn too_large(limit: usize) -> Self {
-        Self(invalid(None, format!("the message is over the limit of {limit} bytes")))
+        Self::of(invalid(None, format!("the message is over the limit of {limit} bytes")))
     }
 
     /// Attaches the HTTP headers that the message came with, to be checked against its body.
     #[must_use]
     pub fn with_headers(mut self, headers: RequestHeaders) -> Self {
-        if let Kind::Request(request) = &mut self.0 {
+        if let Kind::Request(request) = &mut self.kind {
             request.headers = Some(Box::new(headers));
         }
         self
@@ -76,9 +103,9 @@ impl Message {
     /// is full. The host still hears of a refused tool call. Other messages are not affected.
     #[must_use]
     pub fn refused(mut self, error: Error) -> Self {
-        match &mut self.0 {
+        match &mut self.kind {
             Kind::Request(request) => request.refusal = Some(error),
-            Kind::Batch(_) => self.0 = Kind::Malformed(None, error),
+            Kind::Batch(_) => self.kind = Kind::Malformed(None, error),
             _ => {}
         }
         self
@@ -86,25 +113,34 @@ impl Message {
 
     /// Whether this is a request that needs no session, by its `_meta` or its headers.
     pub fn is_stateless(&self) -> bool {
-        matches!(&self.0, Kind::Request(request) if request.is_stateless())
+        matches!(&self.kind, Kind::Request(request) if request.is_stateless())
     }
 
     /// Whether this is the `initialize` that opens a session.
     pub fn is_handshake(&self) -> bool {
-        matches!(&self.0, Kind::Request(request) if request.is_handshake())
+        matches!(&self.kind, Kind::Request(request) if request.is_handshake())
     }
 
     /// Whether this is a stateless request without a key that its `_meta` must have. Over HTTP its
     /// error has the status 400, unlike others with the same code.
     pub fn lacks_required_meta(&self) -> bool {
-        let Kind::Request(request) = &self.0 else { return false };
+        let Kind::Request(request) = &self.kind else { return false };
         request.is_stateless() && request.params.meta.required().is_err()
     }
 
     /// Whether this is not JSON, or not a JSON-RPC message.
     pub fn is_malformed(&self) -> bool {
-        matches!(self.0, Kind::Malformed(..))
+        matches!(self.kind, Kind::Malformed(..))
     }
+
+    pub(crate) fn of(kind: Kind) -> Self {
+        Self { kind, excess_bytes: 0 }
+    }
+}
+
+/// What a transport must count for `message` beside its text, because its values are so many.
+pub fn excess_bytes(message: &Message) -> usize {
+    message.excess_bytes
 }
 
 impl Incoming {
@@ -137,6 +173,19 @@ fn even_if_null<'de, D: Deserializer<'de>>(field: D) -> Result<Option<&'de RawVa
     Deserialize::deserialize(field).map(Some)
 }
 
+fn parse_costing(json: &str, cost: usize, allowance: usize) -> Kind {
+    let too_dense = (cost > allowance / 4).then_some(TooDense { bytes: json.len(), cost });
+    match (json.as_bytes().first(), too_dense) {
+        (Some(b'['), Some(error)) => invalid(None, format!("the batch {error}")),
+        (Some(b'['), None) => match serde_json::from_str::<&RawValue>(json) {
+            Ok(_) => Kind::Batch(json.into()),
+            Err(error) => not_json(error),
+        },
+        (Some(b'{'), Some(error)) => parse_broken(json, &format!("the message {error}"), false),
+        _ => parse_single(json),
+    }
+}
+
 pub(crate) fn parse_single(json: &str) -> Kind {
     if !json.starts_with('{') {
         let parsed = serde_json::from_str::<&RawValue>(json);
@@ -147,13 +196,13 @@ pub(crate) fn parse_single(json: &str) -> Kind {
             let (method, params) = (envelope.method.take(), envelope.params.take());
             envelope.classify(method, params.unwrap_or_default(), None)
         }
-        Err(error) => parse_broken(json, &error),
+        Err(error) => parse_broken(json, &error.to_string(), true),
     }
 }
 
 /// Reads a broken message again, without looking inside its parts, so that the error can go to its
-/// id and the host can hear which tool was meant.
-fn parse_broken(json: &str, cause: &serde_json::Error) -> Kind {
+/// id and the host can hear which tool was meant. Unless `may_build`, a response counts as an error.
+fn parse_broken(json: &str, cause: &str, may_build: bool) -> Kind {
     #[derive(Deserialize)]
     struct Named {
         name: String,
@@ -165,6 +214,11 @@ fn parse_broken(json: &str, cause: &serde_json::Error) -> Kind {
         Err(error) => return not_json(error),
     };
     let method = envelope.method.and_then(|raw| Method::deserialize(raw).ok());
+    if !may_build && method.is_none() && envelope.result.or(envelope.error).is_some() {
+        let error = json!({"code": code::INVALID_REQUEST, "message": cause});
+        return Id::from_raw(envelope.id)
+            .map_or(Kind::Ignored, |id| Kind::Response(id, Err(error)));
+    }
     let named = envelope.params.and_then(|raw| Named::deserialize(raw).ok());
     let params = Params { name: named.map(|named| named.name).into(), ..Params::default() };
     let refusal = match envelope.params.and_then(|raw| raw.get().bytes().next()) {

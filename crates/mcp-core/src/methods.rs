@@ -13,24 +13,26 @@ use mcp_catalog::{
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::arguments::Unread;
 use crate::feed::{Feed, Filter, SubscriptionMeta};
 use crate::host::Found;
 use crate::host::{Prompts, Resources};
 use crate::lists::Paging;
 use crate::method::Method;
 use crate::reply::{Body, Reply, StatelessFields};
-use crate::request::Request;
+use crate::request::{Arguments, Request, Resumed};
 use crate::{Caller, Revision, adapt, code, handshake, lock};
 
 impl<C: Caller> Request<C> {
     pub(crate) async fn serve(
         self: &Arc<Self>,
-        arguments: Value,
+        arguments: Arguments,
         admitted: Result<(), Error>,
     ) -> Result<Body, Error> {
-        if self.method == Method::CallTool {
-            return self.call_tool(arguments, admitted).await;
-        }
+        let arguments = match arguments {
+            Arguments::Read(arguments) if self.method != Method::CallTool => arguments,
+            arguments => return self.call_tool(arguments, admitted).await,
+        };
         admitted?;
         // Boxed, so that a tool call's future is not as large as the largest of these.
         Box::pin(self.serve_other(arguments)).await
@@ -65,13 +67,17 @@ impl<C: Caller> Request<C> {
 
     async fn call_tool(
         self: &Arc<Self>,
-        arguments: Value,
+        arguments: Arguments,
         admitted: Result<(), Error>,
     ) -> Result<Body, Error> {
         let tools = &self.session.setup.tools;
         let name = self.target.as_str().unwrap_or_default();
+        let (mut arguments, unread) = match arguments {
+            Arguments::Read(arguments) => (arguments, None),
+            Arguments::Unread(unread) => (Value::Null, Some(unread)),
+        };
         let checked = match admitted {
-            Ok(()) => self.check_call(&arguments).await,
+            Ok(()) => self.check_call(&mut arguments, unread).await,
             Err(error) => Err(error),
         };
         let result = match checked {
@@ -94,18 +100,30 @@ impl<C: Caller> Request<C> {
         Ok(adapt::tool_result(result, self.revision))
     }
 
-    /// Returns the tool if it had to be looked up, to check the headers against its schema.
-    async fn check_call(&self, arguments: &Value) -> Result<Option<Found>, Error> {
+    /// Returns the tool if it had to be looked up: to check the headers against its schema, or to
+    /// know that `unread` is worth reading into `arguments`.
+    async fn check_call(
+        &self,
+        arguments: &mut Value,
+        unread: Option<Box<(Unread, Option<Resumed>)>>,
+    ) -> Result<Option<Found>, Error> {
         let name = self.target("name")?;
-        if !matches!(arguments, Value::Object(_) | Value::Null) {
-            return Err(Error::invalid_params("`params.arguments` must be an object"));
+        check_is_object(arguments)?;
+        if self.headers.is_none() && unread.is_none() {
+            return Ok(None);
         }
-        let Some(headers) = &self.headers else { return Ok(None) };
-        let spec = self.session.setup.tools.find(self.caller(), name).await?;
-        if let Some(spec) = &spec {
+        let Some(spec) = self.session.setup.tools.find(self.caller(), name).await? else {
+            return Ok(Some(Found(None)));
+        };
+        if let Some((unread, resumed)) = unread.map(|boxed| *boxed) {
+            *arguments = unread.read()?;
+            check_is_object(arguments)?;
+            self.begin_round(resumed, arguments)?;
+        }
+        if let Some(headers) = &self.headers {
             headers.check_arguments(spec.input_schema().json(), arguments)?;
         }
-        Ok(Some(Found(spec)))
+        Ok(Some(Found(Some(spec))))
     }
 
     async fn serve_other(self: &Arc<Self>, arguments: Value) -> Result<Body, Error> {
@@ -271,4 +289,11 @@ impl<C: Caller> Request<C> {
         };
         Error::new(kind, error.message()).with_data(data.clone())
     }
+}
+
+fn check_is_object(arguments: &Value) -> Result<(), Error> {
+    if !matches!(arguments, Value::Object(_) | Value::Null) {
+        return Err(Error::invalid_params("`params.arguments` must be an object"));
+    }
+    Ok(())
 }

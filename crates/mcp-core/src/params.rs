@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
+use crate::arguments::Unread;
 use crate::request_meta::Meta;
 
 /// The keys of every tool call have fields of their own, so that a call builds no map for them.
@@ -17,6 +18,8 @@ use crate::request_meta::Meta;
 pub(crate) struct Params {
     pub(crate) name: Value,
     pub(crate) arguments: Value,
+    /// Takes the place of `arguments`.
+    pub(crate) unread: Option<Unread>,
     pub(crate) meta: Meta,
     pub(crate) rest: Object,
 }

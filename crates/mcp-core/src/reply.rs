@@ -3,6 +3,7 @@
 
 //! Writing JSON-RPC messages.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use mcp_catalog::{CacheHint, Content, Error, ErrorKind, Object};
@@ -41,7 +42,20 @@ pub mod code {
 pub struct Reply {
     json: Vec<u8>,
     error_code: Option<i64>,
+    layout: Layout,
 }
+
+/// Enough to answer the same requests again without reading the JSON.
+#[derive(Debug)]
+enum Layout {
+    /// Where the start of the message, up to and with its id, ends.
+    Single { head_end: usize },
+    /// Where each member is, and where its start ends within it.
+    Batch(Vec<(Range<usize>, usize)>),
+}
+
+/// A reply of this size is hardly larger than the error that would take its place.
+const NEVER_WITHHELD: usize = 16 << 10;
 
 /// A result, before the fields that every stateless result has are added.
 #[derive(Default)]
@@ -97,6 +111,7 @@ impl Reply {
         let Body { bulk, mut fields } = body;
         let mut out = Writer::message(bulk.size_hint());
         out.field("id", id);
+        let layout = Layout::Single { head_end: out.0.len() };
         out.key("result").raw("{");
         match bulk {
             Bulk::Nothing => {}
@@ -114,7 +129,7 @@ impl Reply {
             out.value(value);
         }
         out.raw("}}");
-        Self { json: out.0, error_code: None }
+        Self { json: out.0, error_code: None, layout }
     }
 
     pub(crate) fn error(id: Option<&Id>, error: &Error, revision: Revision) -> Self {
@@ -124,19 +139,64 @@ impl Reply {
         if id.is_some() || revision < Revision::V2025_11_25 {
             out.field("id", &id);
         }
+        Self::finish_error(out, code, error.message(), error.data())
+    }
+
+    fn finish_error(mut out: Writer, code: i64, message: &str, data: Option<&Value>) -> Self {
+        let layout = Layout::Single { head_end: out.0.len() };
         out.key("error").raw("{");
         out.field("code", &code);
-        out.field("message", error.message());
-        if let Some(data) = error.data() {
+        out.field("message", message);
+        if let Some(data) = data {
             out.field("data", data);
         }
         out.raw("}}");
-        Self { json: out.0, error_code: Some(code) }
+        Self { json: out.0, error_code: Some(code), layout }
     }
 
     pub(crate) fn batch(replies: &[Self]) -> Self {
-        let members: Vec<_> = replies.iter().map(Self::json).collect();
-        Self { json: [b"[", &*members.join(&b','), b"]"].concat(), error_code: None }
+        let (mut out, mut members) = (Writer(vec![b'[']), Vec::new());
+        for reply in replies {
+            out.comma();
+            let start = out.0.len();
+            out.raw(&reply.json);
+            if let Layout::Single { head_end } = reply.layout {
+                members.push((start..out.0.len(), head_end));
+            }
+        }
+        out.raw("]");
+        Self { json: out.0, error_code: None, layout: Layout::Batch(members) }
+    }
+}
+
+/// Puts an error in the place of a large reply, for a client that has too much waiting already. A
+/// small reply stays as it is.
+pub fn withhold(reply: Reply) -> Reply {
+    let single = |json: &[u8], head_end: usize| {
+        if json.len() <= NEVER_WITHHELD {
+            return Reply {
+                json: json.into(),
+                error_code: None,
+                layout: Layout::Single { head_end },
+            };
+        }
+        let message = format!(
+            "the request was carried out, but its reply of {} bytes was dropped, because too many \
+             earlier replies are still unread",
+            json.len()
+        );
+        let head = Writer(json.get(..head_end).unwrap_or_default().into());
+        Reply::finish_error(head, code::INTERNAL_ERROR, &message, None)
+    };
+    match &reply.layout {
+        _ if reply.json.len() <= NEVER_WITHHELD => reply,
+        Layout::Single { head_end } => single(&reply.json, *head_end),
+        Layout::Batch(members) => {
+            let members = members.iter().filter_map(|(place, head_end)| {
+                Some(single(reply.json.get(place.clone())?, *head_end))
+            });
+            Reply::batch(&members.collect::<Vec<_>>())
+        }
     }
 }
 

@@ -14,6 +14,7 @@ use mcp_catalog::{
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::arguments::Unread;
 use crate::headers::RequestHeaders;
 use crate::id::Id;
 use crate::message::Incoming;
@@ -40,7 +41,7 @@ pub(crate) struct Request<C> {
     pub(crate) headers: Option<Box<RequestHeaders>>,
     meta: Meta,
     parsed_meta: OnceLock<Object>,
-    round: Option<Box<Round>>,
+    round: OnceLock<Box<Round>>,
     reports: Mutex<Reports>,
 }
 
@@ -49,6 +50,19 @@ struct Round {
     binding: Binding,
     state: Option<Value>,
     answers: Object,
+}
+
+/// The same as the client sent it, before it is checked against the arguments.
+pub(crate) struct Resumed {
+    signed: Option<String>,
+    answers: Object,
+}
+
+/// A request's `arguments`.
+pub(crate) enum Arguments {
+    Read(Value),
+    /// The round, if there is one, begins once they are read.
+    Unread(Box<(Unread, Option<Resumed>)>),
 }
 
 #[derive(Default)]
@@ -63,16 +77,16 @@ impl<C: Caller> Request<C> {
         session: &Arc<Shared<C>>,
         outbox: &Arc<dyn Outbox>,
         mut incoming: Incoming,
-    ) -> (Arc<Self>, Value, Result<(), Error>) {
+    ) -> (Arc<Self>, Arguments, Result<(), Error>) {
         let is_stateless = incoming.is_stateless();
-        let round = match incoming.refusal.take() {
+        let resumed = match incoming.refusal.take() {
             Some(refusal) => Err(refusal),
             None if is_stateless => check_stateless(&incoming)
-                .and_then(|()| Round::resume(session, &incoming.method, &mut incoming.params)),
+                .and_then(|()| Resumed::take(&incoming.method, &mut incoming.params)),
             None => check_opened(session, &incoming.method).map(|()| None),
         };
-        let (round, admitted) = match round {
-            Ok(round) => (round, Ok(())),
+        let (resumed, admitted) = match resumed {
+            Ok(resumed) => (resumed, Ok(())),
             Err(refusal) => (None, Err(refusal)),
         };
         let Incoming { id, method, mut params, headers, .. } = incoming;
@@ -95,10 +109,31 @@ impl<C: Caller> Request<C> {
             headers: headers.filter(|_| is_stateless),
             meta: params.meta,
             parsed_meta: OnceLock::new(),
-            round,
+            round: OnceLock::new(),
             reports: Mutex::default(),
         };
-        (Arc::new(request), params.arguments, admitted)
+        if let Some(unread) = params.unread {
+            return (Arc::new(request), Arguments::Unread(Box::new((unread, resumed))), admitted);
+        }
+        let admitted = admitted.and_then(|()| request.begin_round(resumed, &params.arguments));
+        (Arc::new(request), Arguments::Read(params.arguments), admitted)
+    }
+
+    pub(crate) fn begin_round(
+        &self,
+        resumed: Option<Resumed>,
+        arguments: &Value,
+    ) -> Result<(), Error> {
+        let Some(Resumed { signed, answers }) = resumed else { return Ok(()) };
+        let session = &self.session;
+        let arguments = arguments.as_object().filter(|arguments| !arguments.is_empty());
+        let target = (&self.target, self.params.get("uri"));
+        let binding = Binding::of(&(&self.method, target, arguments, &session.caller));
+        let state =
+            signed.map(|signed| session.setup.signer.verify(&signed, &binding, session.now()));
+        let round = Round { state: state.transpose()?, binding, answers };
+        self.round.get_or_init(|| Box::new(round));
+        Ok(())
     }
 
     pub(crate) fn caller(&self) -> &C {
@@ -120,7 +155,7 @@ impl<C: Caller> Request<C> {
 
     /// The end of a round travels up through the handler as an error that holds the result.
     fn end_round(&self, questions: BTreeMap<String, Question>, state: &Value) -> Error {
-        let Some(round) = &self.round else {
+        let Some(round) = self.round.get() else {
             return Error::internal(format!("`{}` cannot ask the client", self.method.as_str()));
         };
         let signed = match self.session.setup.signer.sign(state, &round.binding, self.session.now())
@@ -157,12 +192,8 @@ fn check_opened<C>(session: &Shared<C>, method: &Method) -> Result<(), Error> {
     Err(Error::invalid_params(format!("send `initialize` first, or put `{key}` in `params._meta`")))
 }
 
-impl Round {
-    fn resume<C: Caller>(
-        session: &Shared<C>,
-        method: &Method,
-        params: &mut Params,
-    ) -> Result<Option<Box<Self>>, Error> {
+impl Resumed {
+    fn take(method: &Method, params: &mut Params) -> Result<Option<Self>, Error> {
         if !method.has_rounds() {
             return Ok(None);
         }
@@ -179,12 +210,7 @@ impl Round {
             Some(_) => return Err(Error::invalid_params("`inputResponses` must be an object")),
             None => Object::new(),
         };
-        let arguments = params.arguments.as_object().filter(|arguments| !arguments.is_empty());
-        let target = (&params.name, params.rest.get("uri"));
-        let binding = Binding::of(&(method, target, arguments, &session.caller));
-        let state =
-            signed.map(|signed| session.setup.signer.verify(&signed, &binding, session.now()));
-        Ok(Some(Box::new(Self { state: state.transpose()?, binding, answers })))
+        Ok(Some(Self { signed, answers }))
     }
 }
 
@@ -254,11 +280,11 @@ impl<C: Caller> Peer for Request<C> {
     }
 
     fn state(&self) -> Option<&Value> {
-        self.round.as_ref()?.state.as_ref()
+        self.round.get()?.state.as_ref()
     }
 
     fn answers(&self) -> &Object {
-        self.round.as_ref().map_or(&self.session.nothing, |round| &round.answers)
+        self.round.get().map_or(&self.session.nothing, |round| &round.answers)
     }
 
     fn ask(

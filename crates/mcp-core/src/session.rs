@@ -83,7 +83,7 @@ impl<C: Caller> Session<C> {
     ///
     /// Poll the work once before handing in a message that came after it, which may cancel it.
     pub fn handle(&self, message: Message, outbox: &Arc<dyn Outbox>) -> Option<Work> {
-        match message.0 {
+        match message.kind {
             Kind::Request(incoming) if incoming.is_handshake() => {
                 return Some(Work::ready(self.initialize(incoming)));
             }
@@ -151,7 +151,8 @@ impl<C: Caller> Session<C> {
     }
 
     fn handle_batch(&self, json: &str, outbox: &Arc<dyn Outbox>) -> Option<Work> {
-        let refuse = |problem: &str| self.handle(Message(message::invalid(None, problem)), outbox);
+        let refuse =
+            |problem: &str| self.handle(Message::of(message::invalid(None, problem)), outbox);
         if self.revision() != Some(Revision::V2025_03_26) {
             return refuse("only MCP 2025-03-26 has batches");
         }
@@ -167,7 +168,7 @@ impl<C: Caller> Session<C> {
                 }
                 kind => kind,
             };
-            self.handle(Message(kind), outbox)
+            self.handle(Message::of(kind), outbox)
         });
         let work: Vec<_> = work.collect();
         (!work.is_empty()).then(|| Work::batch(work))

@@ -13,11 +13,14 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 
 use mcp_catalog::{BoxFuture, Cancellation, Error};
-use serde_json::Value;
 
 use crate::id::Id;
-use crate::request::Request;
+use crate::reply::withhold;
+use crate::request::{Arguments, Request};
 use crate::{Caller, Reply, lock};
+
+/// The replies of a batch wait for each other. Once they take this much, large ones are withheld.
+const MAX_BATCH_BYTES: usize = 64 << 20;
 
 /// The work that a message asks for. It ends with the reply, or with `None` if it was cancelled.
 ///
@@ -61,7 +64,7 @@ impl Work {
 
     pub(crate) fn serve<C: Caller>(
         request: Arc<Request<C>>,
-        arguments: Value,
+        arguments: Arguments,
         admitted: Result<(), Error>,
     ) -> Self {
         let cancellation = request.cancellation.clone();
@@ -97,6 +100,12 @@ impl Work {
         let signal = cancellation.clone();
         let future = async move {
             let (mut replies, mut cancelled) = (Vec::new(), pin!(signal.cancelled()));
+            let mut held_bytes = 0;
+            let mut keep = |reply: Reply| {
+                let reply = if held_bytes < MAX_BATCH_BYTES { reply } else { withhold(reply) };
+                held_bytes += reply.json().len();
+                replies.push(reply);
+            };
             poll_fn(|task| {
                 if signal.is_cancelled() || cancelled.as_mut().poll(task).is_ready() {
                     for member in &members {
@@ -104,7 +113,7 @@ impl Work {
                     }
                 }
                 members.retain_mut(|member| {
-                    Pin::new(member).poll(task).map(|reply| replies.extend(reply)).is_pending()
+                    Pin::new(member).poll(task).map(|reply| reply.map(&mut keep)).is_pending()
                 });
                 if members.is_empty() { Poll::Ready(()) } else { Poll::Pending }
             })

@@ -57,7 +57,7 @@ impl Channel {
     }
 
     /// Ends the channel after `last`, which is queued whatever the backlog.
-    pub(crate) fn finish(&self, last: Option<Vec<u8>>) {
+    pub(crate) fn finish(&self, last: Option<Bytes>) {
         let mut state = lock(&self.state);
         last.into_iter().for_each(|json| state.push(json));
         state.is_finished = true;
@@ -111,7 +111,7 @@ impl Outbox for Channel {
             return false;
         }
         if !(self.skips_repeats && state.unsent.iter().any(|waiting| *waiting == json)) {
-            state.push(json);
+            state.push(json.into());
             state.wake();
         }
         true
@@ -147,9 +147,9 @@ impl Reader {
 }
 
 impl State {
-    fn push(&mut self, json: Vec<u8>) {
+    fn push(&mut self, json: Bytes) {
         self.unsent_bytes += json.len();
-        self.unsent.push_back(json.into());
+        self.unsent.push_back(json);
     }
 
     fn wake(&mut self) {

@@ -5,7 +5,7 @@
 
 use std::convert::Infallible;
 use std::fmt;
-use std::hash::RandomState;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
@@ -15,9 +15,10 @@ use mcp_core::{Caller, Outbox, Server, Session};
 use tokio::time::timeout;
 use tower_service::Service;
 
+use crate::budget::Budget;
 use crate::channel::Channel;
 use crate::identify::AnyIdentify;
-use crate::load::{Budget, Load, Phase};
+use crate::load::{Load, Phase};
 use crate::sessions::Sessions;
 use crate::{Anonymous, Body, Rejection, Transport};
 
@@ -34,11 +35,22 @@ pub(crate) struct Shared<C> {
     pub(crate) sessions: Sessions<C>,
     pub(crate) load: Arc<Load<C>>,
     pub(crate) body_bytes: Arc<Budget>,
+    pub(crate) unread_bytes: Arc<Budget>,
     pub(crate) resume_bytes: Arc<Budget>,
     /// Tells callers apart where they are only counted. Access is decided by equality.
     pub(crate) hasher: RandomState,
     /// The outbox of a session that has no stream of its own.
     pub(crate) nowhere: Arc<dyn Outbox>,
+}
+
+impl<C: Caller> Shared<C> {
+    /// Whose share of the budgets `caller` uses.
+    pub(crate) fn holder(&self, caller: &C) -> u64 {
+        match self.identify.group_of(caller) {
+            Some(group) => self.hasher.hash_one(group),
+            None => self.hasher.hash_one(caller),
+        }
+    }
 }
 
 impl Endpoint {
@@ -59,8 +71,9 @@ impl<C: Caller> Endpoint<C> {
             identify,
             sessions: Sessions::new(&limits),
             load: Load::new(),
-            body_bytes: Budget::new(limits.max_in_flight_bytes),
-            resume_bytes: Budget::new(limits.max_resume_bytes),
+            body_bytes: Budget::new(limits.max_in_flight_bytes, limits.shares),
+            unread_bytes: Budget::new(limits.max_unread_bytes, limits.shares),
+            resume_bytes: Budget::new(limits.max_resume_bytes, 1),
             hasher: RandomState::new(),
             nowhere: Channel::new(0),
             limits,

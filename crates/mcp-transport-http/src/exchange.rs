@@ -83,11 +83,12 @@ impl<C: Caller> Exchange<'_, C> {
             Some(code) if is_stateless => stateless_status(code, lacks_meta),
             _ => StatusCode::OK,
         };
+        let json = self.shared.unread_bytes.hold(self.shared.holder(self.session.caller()), reply);
         if status == StatusCode::OK && !(self.accepts.json && channel.is_empty()) {
-            channel.finish(Some(reply.into_json()));
+            channel.finish(Some(json));
             return Ok(self.stream(channel, None));
         }
-        let mut response = response::json(status, reply.into_json());
+        let mut response = response::json(status, json);
         if is_refused {
             response.headers_mut().insert(RETRY_AFTER, 1.into());
         }
@@ -158,10 +159,13 @@ impl<C: Caller> Exchange<'_, C> {
             }
             None => StreamOwner::Request(cancellation.unwrap_or_default()),
         };
-        let (mut reservation, window) = (self.shared.resume_bytes.open(), limits.resume_window);
+        let holder = self.shared.holder(self.session.caller());
+        let (mut reservation, window) =
+            (self.shared.resume_bytes.open(holder), limits.resume_window);
+        let unread_bytes = self.shared.unread_bytes.clone();
         tokio::spawn(async move {
             if let Some((work, _ticket)) = running {
-                channel.finish(work.await.map(Reply::into_json));
+                channel.finish(work.await.map(|reply| unread_bytes.hold(holder, reply)));
             }
             let Some((streams, number)) = resumable else { return };
             if reservation.add(channel.held_bytes() + STREAM_OVERHEAD) {

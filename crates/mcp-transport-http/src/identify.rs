@@ -15,6 +15,13 @@ use crate::Rejection;
 pub trait Identify<C>: Send + Sync + 'static {
     /// The caller, or the response that turns the request away.
     fn identify(&self, request: &Parts) -> impl Future<Output = Result<C, Rejection>> + Send;
+
+    /// Callers of one group, such as the tokens of one user, have one
+    /// [share](crate::Transport::shares) between them. By default each caller has its own.
+    fn group<'a>(&self, caller: &'a C) -> Option<&'a str> {
+        let _ = caller;
+        None
+    }
 }
 
 /// Lets everybody in, as the caller `()`.
@@ -36,10 +43,15 @@ impl<C, F: Fn(&Parts) -> Result<C, Rejection> + Send + Sync + 'static> Identify<
 /// [`Identify`] as `dyn`, to keep its type out of the endpoint's.
 pub(crate) trait AnyIdentify<C>: Send + Sync {
     fn caller<'a>(&'a self, request: &'a Parts) -> BoxFuture<'a, Result<C, Rejection>>;
+    fn group_of<'a>(&self, caller: &'a C) -> Option<&'a str>;
 }
 
 impl<C: 'static, T: Identify<C>> AnyIdentify<C> for T {
     fn caller<'a>(&'a self, request: &'a Parts) -> BoxFuture<'a, Result<C, Rejection>> {
         Box::pin(self.identify(request))
+    }
+
+    fn group_of<'a>(&self, caller: &'a C) -> Option<&'a str> {
+        self.group(caller)
     }
 }

@@ -3,6 +3,7 @@
 
 #![doc = include_str!("../README.md")]
 
+mod budget;
 mod channel;
 mod endpoint;
 mod exchange;

@@ -6,27 +6,13 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::pin::pin;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use mcp_core::{Caller, Session};
 use tokio::sync::Notify;
 
+use crate::budget::Reservation;
 use crate::{Transport, lock};
-
-/// A limit on the bytes that all requests may keep in memory together.
-#[derive(Debug)]
-pub(crate) struct Budget {
-    used: AtomicUsize,
-    limit: usize,
-}
-
-/// A part of a [`Budget`], given back when it is dropped.
-#[derive(Debug)]
-pub(crate) struct Reservation {
-    budget: Arc<Budget>,
-    bytes: usize,
-}
 
 /// The requests that are running.
 pub(crate) struct Load<C> {
@@ -58,31 +44,7 @@ pub(crate) struct Ticket<C> {
     caller_hash: u64,
     serial: Option<u64>,
     pub(crate) is_over_limit: bool,
-    _body: Reservation,
-}
-
-impl Budget {
-    pub(crate) fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { used: AtomicUsize::new(0), limit })
-    }
-
-    pub(crate) fn open(self: &Arc<Self>) -> Reservation {
-        Reservation { budget: self.clone(), bytes: 0 }
-    }
-}
-
-impl Reservation {
-    /// Adds `bytes`, and says whether the budget still covers all that is held.
-    pub(crate) fn add(&mut self, bytes: usize) -> bool {
-        self.bytes += bytes;
-        self.budget.used.fetch_add(bytes, Ordering::Relaxed) + bytes <= self.budget.limit
-    }
-}
-
-impl Drop for Reservation {
-    fn drop(&mut self) {
-        self.budget.used.fetch_sub(self.bytes, Ordering::Relaxed);
-    }
+    body: Reservation,
 }
 
 impl<C: Caller> Load<C> {
@@ -108,7 +70,7 @@ impl<C: Caller> Load<C> {
         state.running += 1;
         let is_over_limit =
             state.running > limits.max_in_flight || *callers > limits.max_in_flight_per_caller;
-        Some(Ticket { load: self.clone(), caller_hash, serial: None, is_over_limit, _body: body })
+        Some(Ticket { load: self.clone(), caller_hash, serial: None, is_over_limit, body })
     }
 
     pub(crate) fn enter(&self, phase: Phase) {
@@ -148,6 +110,11 @@ impl Phase {
 }
 
 impl<C: Caller> Ticket<C> {
+    /// Counts `bytes` as part of the body.
+    pub(crate) fn weigh(&mut self, bytes: usize) {
+        self.is_over_limit |= bytes > 0 && !self.body.add(bytes);
+    }
+
     /// Records the session of a request that has to wait, so that a shutdown can stop it. If a
     /// shutdown has begun already, it is stopped now.
     pub(crate) fn register_for_shutdown(&mut self, session: &Session<C>) {

@@ -13,11 +13,9 @@ use http::{HeaderMap, StatusCode};
 use http_body::Body;
 use tokio::time::timeout;
 
-use crate::load::Reservation;
+use crate::budget::{ALWAYS_PASSES, Reservation};
 use crate::{Rejection, Transport};
 
-/// A body of this size is read however full the server is: it may be a cancellation.
-const ALWAYS_READ: usize = 16 << 10;
 /// Closing on unread input resets the connection, and the client may then miss the reason.
 const DISCARD_TIME: Duration = Duration::from_secs(1);
 
@@ -59,13 +57,13 @@ fn is_one_of(media_type: &str, names: &[&str]) -> bool {
     names.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
-/// Reads the whole body within the limits, adding its size to `reservation`.
+/// Reads the whole body within the limits. Returns it with `reservation`, grown by its size.
 pub(crate) async fn read_body(
     body: impl Body,
     headers: &HeaderMap,
     limits: &Transport,
-    reservation: &mut Reservation,
-) -> Result<Vec<u8>, Rejection> {
+    reservation: Reservation,
+) -> Result<(Vec<u8>, Reservation), Rejection> {
     let mut body = pin!(body);
     let Ok(read) = timeout(limits.body_timeout, collect(body.as_mut(), limits, reservation)).await
     else {
@@ -88,8 +86,8 @@ pub(crate) async fn read_body(
 async fn collect(
     mut body: Pin<&mut impl Body>,
     limits: &Transport,
-    reservation: &mut Reservation,
-) -> Result<Vec<u8>, Rejection> {
+    mut reservation: Reservation,
+) -> Result<(Vec<u8>, Reservation), Rejection> {
     let limit = limits.max_message_bytes;
     let too_large = || {
         Rejection::new(
@@ -106,7 +104,7 @@ async fn collect(
         if size > limit {
             return Err(too_large());
         }
-        if !reservation.add(data.remaining()) && size > ALWAYS_READ {
+        if !reservation.add(data.remaining()) && size > ALWAYS_PASSES {
             return Err(Rejection::unavailable("too many large requests are running: try later"));
         }
         bytes.put(data);
@@ -116,7 +114,7 @@ async fn collect(
     {
         kept?;
     }
-    Ok(bytes)
+    Ok((bytes, reservation))
 }
 
 /// Gives the next piece of the body to `take`. `None` at its end.

@@ -3,6 +3,7 @@
 
 //! Writing HTTP responses: plain JSON, streams of events, and refusals.
 
+use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::fmt;
 use std::pin::Pin;
@@ -18,10 +19,12 @@ use mcp_core::{Revision, code};
 use serde_json::json;
 use tokio::time::{Sleep, sleep};
 
+use crate::budget::ALWAYS_PASSES;
 use crate::channel::Reader;
 use crate::sessions::SessionUse;
 
 const COMMENT: Bytes = Bytes::from_static(b":\n\n");
+const END_OF_EVENT: Bytes = Bytes::from_static(b"\n\n");
 /// How soon a client should come back for a stream that broke.
 const RETRY_MS: u32 = 1000;
 
@@ -50,7 +53,8 @@ pub struct Rejection {
 pub(crate) struct Events {
     reader: Reader,
     owner: StreamOwner,
-    opening: Option<Bytes>,
+    /// What goes out before the next message.
+    queued: VecDeque<Bytes>,
     keep_alive: Duration,
     silence: Pin<Box<Sleep>>,
 }
@@ -121,8 +125,8 @@ pub(crate) fn empty(status: StatusCode) -> Response<Body> {
     response
 }
 
-pub(crate) fn json(status: StatusCode, json: Vec<u8>) -> Response<Body> {
-    let mut response = empty(status).map(|_| Body(Kind::Whole(json.into())));
+pub(crate) fn json(status: StatusCode, json: Bytes) -> Response<Body> {
+    let mut response = empty(status).map(|_| Body(Kind::Whole(json)));
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response
 }
@@ -130,8 +134,8 @@ pub(crate) fn json(status: StatusCode, json: Vec<u8>) -> Response<Body> {
 impl Events {
     pub(crate) fn new(reader: Reader, owner: StreamOwner, keep_alive: Duration) -> Self {
         // Some proxies hold the headers back until there is a body.
-        let opening = reader.channel().is_empty().then_some(COMMENT);
-        Self { reader, owner, opening, keep_alive, silence: Box::pin(sleep(keep_alive)) }
+        let queued = reader.channel().is_empty().then_some(COMMENT).into_iter().collect();
+        Self { reader, owner, queued, keep_alive, silence: Box::pin(sleep(keep_alive)) }
     }
 
     /// Opens with an id to resume from. Clients of earlier revisions fail on an event with no data.
@@ -140,9 +144,8 @@ impl Events {
             && revision >= Some(Revision::V2025_11_25)
         {
             let Reader { position, serial, .. } = self.reader;
-            self.opening = Some(
-                format!("id: {stream}-{position}-{serial}\nretry: {RETRY_MS}\ndata:\n\n").into(),
-            );
+            let opening = format!("id: {stream}-{position}-{serial}\nretry: {RETRY_MS}\ndata:\n\n");
+            self.queued = [opening.into()].into();
         }
         self
     }
@@ -161,11 +164,11 @@ impl Events {
     }
 
     fn poll_next(&mut self, task: &mut Context<'_>) -> Poll<Option<Bytes>> {
-        if let Some(opening) = self.opening.take() {
-            return Poll::Ready(Some(opening));
+        if let Some(queued) = self.queued.pop_front() {
+            return Poll::Ready(Some(queued));
         }
         let next = match self.reader.poll_next(task) {
-            Poll::Ready(json) => json.map(|json| self.event(&json)),
+            Poll::Ready(json) => json.map(|json| self.event(json)),
             Poll::Pending => {
                 ready!(self.silence.as_mut().poll(task));
                 Some(COMMENT)
@@ -175,14 +178,20 @@ impl Events {
         Poll::Ready(next)
     }
 
-    fn event(&self, json: &[u8]) -> Bytes {
+    /// The event for `json`, or its start. A large message is not copied, so that it counts as
+    /// unread until it is written.
+    fn event(&mut self, json: Bytes) -> Bytes {
         let id = match self.owner {
             StreamOwner::Session { stream, .. } => {
                 format!("id: {stream}-{}\n", self.reader.position)
             }
             StreamOwner::Request(_) => String::new(),
         };
-        [id.as_bytes(), b"data: ", json, b"\n\n"].concat().into()
+        if json.len() > ALWAYS_PASSES {
+            self.queued.extend([json, END_OF_EVENT]);
+            return (id + "data: ").into();
+        }
+        [id.as_bytes(), b"data: ", &json, &END_OF_EVENT].concat().into()
     }
 }
 

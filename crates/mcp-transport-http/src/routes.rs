@@ -10,6 +10,7 @@ use std::time::SystemTime;
 use http::header::ALLOW;
 use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode};
 use mcp_core::headers::{PROTOCOL_VERSION, SESSION_ID};
+use mcp_core::internal::excess_bytes;
 use mcp_core::{Caller, Message, Outbox, Revision, Session, meta};
 
 use crate::channel::Channel;
@@ -49,14 +50,16 @@ impl<C: Caller> Shared<C> {
                 "`Content-Type` must be `application/json`",
             ));
         }
-        let mut reservation = self.body_bytes.open();
-        let body = read_body(body, headers, &self.limits, &mut reservation).await?;
+        let reservation = self.body_bytes.open(self.holder(&caller));
+        let (body, reservation) = read_body(body, headers, &self.limits, reservation).await?;
         let caller_hash = self.hasher.hash_one(&caller);
-        let ticket =
+        let mut ticket =
             self.load.admit(caller_hash, reservation, &self.limits).ok_or_else(shutting_down)?;
 
         let pairs = headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
-        let message = Message::parse(&body).with_headers(pairs.collect());
+        let message = Message::parse_within(&body, self.limits.max_parsed_bytes)
+            .with_headers(pairs.collect());
+        ticket.weigh(excess_bytes(&message));
         if message.is_handshake() {
             return self.handshake(message, caller, accepts, ticket).await;
         }

@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use mcp_core::internal::PARSED_BYTES;
 use mcp_core::{Caller, Server};
 
 use crate::{Endpoint, Identify, OriginGuard};
@@ -15,10 +16,13 @@ use crate::{Endpoint, Identify, OriginGuard};
 pub struct Transport {
     pub(crate) guard: OriginGuard,
     pub(crate) max_message_bytes: usize,
+    pub(crate) max_parsed_bytes: usize,
     pub(crate) body_timeout: Duration,
     pub(crate) max_in_flight: usize,
     pub(crate) max_in_flight_per_caller: usize,
     pub(crate) max_in_flight_bytes: usize,
+    pub(crate) max_unread_bytes: usize,
+    pub(crate) shares: usize,
     pub(crate) max_backlog_bytes: usize,
     pub(crate) max_sessions: usize,
     pub(crate) session_idle_timeout: Duration,
@@ -33,10 +37,13 @@ impl Default for Transport {
         Self {
             guard: OriginGuard::new(),
             max_message_bytes: 16 << 20,
+            max_parsed_bytes: PARSED_BYTES,
             body_timeout: Duration::from_secs(60),
             max_in_flight: 8192,
             max_in_flight_per_caller: 2048,
             max_in_flight_bytes: 256 << 20,
+            max_unread_bytes: 512 << 20,
+            shares: 1,
             max_backlog_bytes: 1 << 20,
             max_sessions: 4096,
             session_idle_timeout: Duration::from_secs(3600),
@@ -64,6 +71,12 @@ impl Transport {
         Self { max_message_bytes: bytes, ..self }
     }
 
+    /// Refuses a message of so many small values that they would take more memory than this. See
+    /// [`Message::parse_within`](mcp_core::Message::parse_within). The default is 64 MiB.
+    pub fn max_parsed_bytes(self, bytes: usize) -> Self {
+        Self { max_parsed_bytes: bytes, ..self }
+    }
+
     /// Refuses with 408 a body that takes longer to arrive. The default is 60 seconds.
     pub fn body_timeout(self, timeout: Duration) -> Self {
         Self { body_timeout: timeout, ..self }
@@ -87,8 +100,21 @@ impl Transport {
         Self { max_in_flight_bytes: bytes, ..self }
     }
 
-    /// Limits what waits on one stream for its client. Further notifications are dropped. Replies
-    /// never are. The default is 1 MiB.
+    /// Limits the summed size of the replies that clients have not read yet. Beyond it, an error
+    /// takes the place of each reply over 16 KiB. The default is 512 MiB.
+    pub fn max_unread_bytes(self, bytes: usize) -> Self {
+        Self { max_unread_bytes: bytes, ..self }
+    }
+
+    /// Divides [`max_in_flight_bytes`](Self::max_in_flight_bytes) and
+    /// [`max_unread_bytes`](Self::max_unread_bytes) into this many shares. A caller, or a
+    /// [group](Identify::group) of them, that holds a whole share has reached the limit. The default is 1.
+    pub fn shares(self, count: usize) -> Self {
+        Self { shares: count.max(1), ..self }
+    }
+
+    /// Limits what waits on one stream for its client. Further notifications are dropped, but
+    /// not its reply. The default is 1 MiB.
     pub fn max_backlog_bytes(self, bytes: usize) -> Self {
         Self { max_backlog_bytes: bytes.max(1), ..self }
     }

@@ -11,7 +11,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::{Duration, SystemTime};
 
 use mcp_catalog::Error;
-use mcp_core::internal::{Line, Lines};
+use mcp_core::internal::{Line, Lines, excess_bytes, withhold};
 use mcp_core::{Caller, Message, Outbox, Reply, Server, Session};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::task::{self, JoinError, JoinSet};
@@ -37,6 +37,8 @@ pub(crate) struct Connection<C> {
     request_sizes: HashMap<task::Id, usize>,
     running_bytes: usize,
     phase: Phase,
+    /// Since when serving has waited for a client that reads nothing.
+    stalled_since: Option<Instant>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,6 +74,7 @@ impl<C: Caller> Connection<C> {
             request_sizes: HashMap::new(),
             running_bytes: 0,
             phase: Phase::Reading,
+            stalled_since: None,
             limits,
         }
     }
@@ -106,13 +109,16 @@ impl<C: Caller> Connection<C> {
                 Phase::Full(deadline) => Some(deadline),
                 Phase::Reading | Phase::Refusing => None,
             };
-            let has_room = self.has_room();
+            let (has_room, give_up) = (self.has_room(), self.write_deadline());
             tokio::select! {
                 biased;
                 Some(ended) = self.running.join_next_with_id(), if !self.running.is_empty() => {
                     self.finish(ended);
                 }
-                written = self.output.write(writer), if !self.output.is_idle() => written?,
+                written = self.output.write(writer), if !self.output.is_idle() => {
+                    written?;
+                    self.stalled_since = None;
+                }
                 () = &mut notice, if has_room => {
                     notice.set(notices.arrived.notified());
                     self.output.take_notices();
@@ -120,6 +126,9 @@ impl<C: Caller> Connection<C> {
                 read = read_once(reader, &mut self.lines), if wait_for == WaitFor::Input => read?,
                 () = std::future::ready(()), if wait_for == WaitFor::Write => {}
                 () = wait_until(deadline) => self.time_out(),
+                () = wait_until(give_up) => {
+                    return Err(io::Error::new(io::ErrorKind::TimedOut, "it has stopped reading"));
+                }
                 () = &mut stopped => break,
             }
         }
@@ -130,6 +139,20 @@ impl<C: Caller> Connection<C> {
         self.output.backlog() < self.limits.max_backlog_bytes
     }
 
+    /// When to give up on the client, if nothing can go on until it reads.
+    fn write_deadline(&mut self) -> Option<Instant> {
+        let is_draining = matches!(self.phase, Phase::Draining(_));
+        if self.output.is_idle() || (self.has_room() && !is_draining) {
+            return None;
+        }
+        self.stalled_since.get_or_insert_with(Instant::now).checked_add(self.limits.write_timeout)
+    }
+
+    fn send(&mut self, reply: Reply) {
+        let is_behind = self.output.backlog() >= self.limits.max_unread_bytes;
+        self.output.push(if is_behind { withhold(reply) } else { reply });
+    }
+
     /// Starts some of the lines that were read, as the limits allow.
     fn start_requests(&mut self) -> WaitFor {
         for _ in 0..MESSAGES_PER_WRITE {
@@ -137,7 +160,9 @@ impl<C: Caller> Connection<C> {
                 return WaitFor::Room;
             }
             let (message, size) = match self.lines.next_line() {
-                Some(Line::Whole(line)) => (Message::parse(line), line.len()),
+                Some(Line::Whole(line)) => {
+                    (Message::parse_within(line, self.limits.max_parsed_bytes), line.len())
+                }
                 Some(Line::TooLong { is_first: true, .. }) => {
                     (Message::too_large(self.limits.max_message_bytes), 0)
                 }
@@ -163,10 +188,11 @@ impl<C: Caller> Connection<C> {
         if self.phase == Phase::Refusing {
             message = message.refused(Error::internal("too many requests are running: try later"));
         }
+        let size = size + excess_bytes(&message);
         let Some(mut work) = self.session.handle(message, &self.outbox) else { return };
         // Most requests are ready at once, and spawning would cost more than they do.
         match Pin::new(&mut work).poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(Some(reply)) => self.output.push(reply),
+            Poll::Ready(Some(reply)) => self.send(reply),
             Poll::Ready(None) => {}
             Poll::Pending => {
                 self.request_sizes.insert(self.running.spawn(work).id(), size);
@@ -182,7 +208,7 @@ impl<C: Caller> Connection<C> {
         let (task, reply) = ended.unwrap_or_else(|error| (error.id(), None));
         self.running_bytes -= self.request_sizes.remove(&task).unwrap_or_default();
         if let Some(reply) = reply {
-            self.output.push(reply);
+            self.send(reply);
         }
         if matches!(self.phase, Phase::Full(_) | Phase::Refusing) && !self.is_full() {
             self.phase = Phase::Reading;

@@ -13,6 +13,7 @@ use std::io;
 use std::time::Duration;
 
 use mcp_catalog::Cancellation;
+use mcp_core::internal::PARSED_BYTES;
 use mcp_core::{Caller, Server};
 use tokio::io::{AsyncRead, AsyncWrite};
 
@@ -34,9 +35,12 @@ pub async fn serve<C: Caller>(server: Server<C>, caller: C) -> io::Result<()> {
 #[must_use]
 pub struct Transport {
     max_message_bytes: usize,
+    max_parsed_bytes: usize,
     max_in_flight: usize,
     max_in_flight_bytes: usize,
     max_backlog_bytes: usize,
+    max_unread_bytes: usize,
+    write_timeout: Duration,
     drain_timeout: Duration,
     shutdown: Cancellation,
 }
@@ -45,9 +49,12 @@ impl Default for Transport {
     fn default() -> Self {
         Self {
             max_message_bytes: 16 << 20,
+            max_parsed_bytes: PARSED_BYTES,
             max_in_flight: 1024,
             max_in_flight_bytes: 64 << 20,
             max_backlog_bytes: 4 << 20,
+            max_unread_bytes: 128 << 20,
+            write_timeout: Duration::from_secs(30),
             drain_timeout: Duration::from_secs(10),
             shutdown: Cancellation::new(),
         }
@@ -63,6 +70,12 @@ impl Transport {
     /// Refuses longer lines, without keeping them. The default is 16 MiB.
     pub fn max_message_bytes(self, bytes: usize) -> Self {
         Self { max_message_bytes: bytes, ..self }
+    }
+
+    /// Refuses a message of so many small values that they would take more memory than this. See
+    /// [`Message::parse_within`](mcp_core::Message::parse_within). The default is 64 MiB.
+    pub fn max_parsed_bytes(self, bytes: usize) -> Self {
+        Self { max_parsed_bytes: bytes, ..self }
     }
 
     /// Limits the requests that run at once. The default is 1,024.
@@ -81,9 +94,21 @@ impl Transport {
     /// Limits the output that waits for the client. The default is 4 MiB.
     ///
     /// At the limit, reading pauses. Once as much again in notifications waits behind it, further
-    /// ones are dropped. Replies never are.
+    /// ones are dropped.
     pub fn max_backlog_bytes(self, bytes: usize) -> Self {
         Self { max_backlog_bytes: bytes.max(1), ..self }
+    }
+
+    /// Limits the output that waits for the client when running requests go on adding to it. Beyond
+    /// it, an error takes the place of each reply over 16 KiB. The default is 128 MiB.
+    pub fn max_unread_bytes(self, bytes: usize) -> Self {
+        Self { max_unread_bytes: bytes.max(1), ..self }
+    }
+
+    /// Stops serving a client that reads nothing for this long, while the backlog is full or after
+    /// the end of input. The default is 30 seconds.
+    pub fn write_timeout(self, timeout: Duration) -> Self {
+        Self { write_timeout: timeout, ..self }
     }
 
     /// Sets how long requests may run after the end of input, before they are cancelled. The
@@ -103,7 +128,7 @@ impl Transport {
     ///
     /// # Errors
     ///
-    /// If reading or writing fails. A client that hangs up is no error.
+    /// If reading or writing fails, or the client stops reading. A client that hangs up is no error.
     pub async fn serve<C: Caller>(self, server: Server<C>, caller: C) -> io::Result<()> {
         self.serve_on(process::stdin()?, process::stdout(), server, caller).await
     }

@@ -12,6 +12,7 @@
 
 mod asking;
 mod client;
+mod dense;
 mod eras;
 mod features;
 mod headers;

@@ -8,6 +8,7 @@
 mod guards;
 mod limits;
 mod sessions;
+mod shares;
 mod sockets;
 mod stateless;
 mod streams;
