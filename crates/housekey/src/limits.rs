@@ -43,13 +43,18 @@ const SETTINGS: &[(&str, Set)] = &[
     ("discovery-wait", |l, v| duration(v).map(|v| l.hub.discovery_wait = v)),
     ("start-wait", |l, v| duration(v).map(|v| l.hub.start_wait = v)),
     ("message-size", |l, v| size(v).map(|v| l.set_message_size(v))),
+    ("parsed-size", |l, v| size(v).map(|v| l.set_parsed_size(v))),
     ("in-flight", |l, v| count(v).map(|v| l.stdio = l.stdio.clone().max_in_flight(v))),
     ("in-flight-size", |l, v| size(v).map(|v| l.stdio = l.stdio.clone().max_in_flight_bytes(v))),
     ("backlog-size", |l, v| size(v).map(|v| l.stdio = l.stdio.clone().max_backlog_bytes(v))),
+    ("unread-size", |l, v| size(v).map(|v| l.stdio = l.stdio.clone().max_unread_bytes(v))),
+    ("write-wait", |l, v| duration(v).map(|v| l.set_write_wait(v))),
     ("drain-wait", |l, v| duration(v).map(|v| l.set_drain_wait(v))),
     ("http-requests-per-token", |l, v| count(v).map(|v| l.on_http(|t| t.max_in_flight_per_caller(v)))),
     ("http-requests", |l, v| count(v).map(|v| l.on_http(|t| t.max_in_flight(v)))),
     ("http-requests-size", |l, v| size(v).map(|v| l.on_http(|t| t.max_in_flight_bytes(v)))),
+    ("http-unread-size", |l, v| size(v).map(|v| l.on_http(|t| t.max_unread_bytes(v)))),
+    ("http-shares", |l, v| count(v).map(|v| l.on_http(|t| t.shares(v)))),
     ("http-connections", |l, v| count(v).map(|v| l.http.max_connections = v)),
     ("http-header-wait", |l, v| duration(v).map(|v| l.http.header_timeout = v)),
     ("http-body-wait", |l, v| duration(v).map(|v| l.on_http(|t| t.body_timeout(v)))),
@@ -104,6 +109,16 @@ impl Limits {
     fn set_message_size(&mut self, bytes: usize) {
         self.stdio = self.stdio.clone().max_message_bytes(bytes);
         self.on_http(|transport| transport.max_message_bytes(bytes));
+    }
+
+    fn set_parsed_size(&mut self, bytes: usize) {
+        self.stdio = self.stdio.clone().max_parsed_bytes(bytes);
+        self.on_http(|transport| transport.max_parsed_bytes(bytes));
+    }
+
+    fn set_write_wait(&mut self, wait: Duration) {
+        self.stdio = self.stdio.clone().write_timeout(wait);
+        self.http.write_timeout = wait;
     }
 
     fn set_drain_wait(&mut self, wait: Duration) {

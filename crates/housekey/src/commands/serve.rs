@@ -4,6 +4,8 @@
 //! `housekey serve`
 
 mod listen;
+#[cfg(unix)]
+mod open_files;
 
 use mcp_catalog::Cancellation;
 use mcp_core::{Caller, Server};

@@ -20,6 +20,7 @@ mod audit;
 mod calls;
 mod connect;
 mod console;
+mod crowding;
 mod docs;
 mod durability;
 mod http;

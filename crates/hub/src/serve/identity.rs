@@ -9,12 +9,15 @@ use http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue, StatusCode};
 use hub_api::Token;
-use mcp_transport_http::Rejection;
+use mcp_transport_http::{Identify, Rejection};
 
 use super::routes::Route;
 use crate::base::Caller;
 use crate::call::Core;
 use crate::state::Snapshot;
+
+/// Lets in the tokens of accounts.
+pub(super) struct Agents(pub(super) Arc<Core>);
 
 /// The owner, by the hash of the token used.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -54,7 +57,18 @@ impl Bearer {
     }
 }
 
-pub(super) fn agent(core: &Core, request: &Parts) -> Result<Caller, Rejection> {
+impl Identify<Caller> for Agents {
+    async fn identify(&self, request: &Parts) -> Result<Caller, Rejection> {
+        agent(&self.0, request)
+    }
+
+    /// An account gains no larger share by holding more tokens.
+    fn group<'a>(&self, caller: &'a Caller) -> Option<&'a str> {
+        Some(caller.account())
+    }
+}
+
+fn agent(core: &Core, request: &Parts) -> Result<Caller, Rejection> {
     let Bearer { hash, token, snapshot } = Bearer::of(core, &request.headers)?;
     let account = token.account.ok_or_else(|| forbidden("this path takes an account's token"))?;
     let mut caller = Caller { token: Some(hash), ..Caller::new(&account) };

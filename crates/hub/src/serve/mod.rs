@@ -6,6 +6,8 @@
 mod connect;
 mod identity;
 mod routes;
+mod seats;
+mod stall;
 mod tls;
 mod tunnel_session;
 
@@ -26,16 +28,20 @@ use mcp_catalog::Cancellation;
 use mcp_transport_http::{OriginGuard, Transport};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream, lookup_host};
-use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tunnel::TunnelLimits;
 
 use self::routes::Routes;
+use self::seats::{Seat, Seats};
+use self::stall::StallGuard;
 use self::tls::Tls;
 use crate::hub::Hub;
 
 /// How long connections have to send their last replies, once every call has ended.
 const LAST_WRITES: Duration = Duration::from_secs(2);
+
+/// How often a full listener looks again for a connection that may be closed.
+const LOOK_FOR_ROOM: Duration = Duration::from_millis(20);
 
 /// How to serve over HTTP. Start from the default and set the fields.
 #[derive(Clone, Debug)]
@@ -48,10 +54,14 @@ pub struct HttpConfig {
     /// The names that the hub is reached under, besides local ones. With none, a hub that is meant
     /// to be reached from elsewhere takes any.
     pub hosts: Vec<String>,
-    /// How many connections may be open; further ones wait: 4,096.
+    /// How many connections may be open: 4,096. A further one takes the place of one that has shown
+    /// no token, is idle, or is slow to upload. If there is none, it waits. Keep this well under the
+    /// process's limit on open files.
     pub max_connections: usize,
     /// How long a connection may take over its handshake, or its next request's headers: 60 s.
     pub header_timeout: Duration,
+    /// How long a client may read nothing of a response before its connection is closed: 30 s.
+    pub write_timeout: Duration,
     /// The limits on messages, sessions and streams. Its origin guard is replaced.
     pub transport: Transport,
     /// The limits on tunnels.
@@ -83,8 +93,9 @@ impl Default for HttpConfig {
             hosts: Vec::new(),
             max_connections: 4096,
             header_timeout: Duration::from_secs(60),
+            write_timeout: Duration::from_secs(30),
             // Well under the number of connections, since each open request holds one.
-            transport: Transport::new().max_in_flight_per_caller(512),
+            transport: Transport::new().max_in_flight_per_caller(512).shares(4),
             tunnel: TunnelLimits::default(),
         }
     }
@@ -144,36 +155,45 @@ impl Listener {
         let site = Arc::new(Site {
             routes: Routes::new(&hub, &transport, others.merge(tunnels)),
             header_timeout: config.header_timeout,
+            write_timeout: config.write_timeout,
             closing: Cancellation::new(),
         });
-        let mut connections = JoinSet::new();
+        let mut connections = Seats::default();
+        // Accepted, but without a seat yet.
+        let mut waiting = None;
         let (mut stop, mut upkeep) = (pin!(stop), pin!(site.routes.follow_changes()));
         loop {
-            let accepted = tokio::select! {
+            tokio::select! {
                 () = &mut stop => break,
                 never = &mut upkeep => match never {},
-                Some(_) = connections.join_next() => continue,
-                accepted = socket.accept(), if connections.len() < config.max_connections => accepted,
-            };
-            match accepted {
-                Ok((stream, peer)) => {
-                    let tls = tls.as_mut().map(Tls::acceptor);
-                    connections.spawn(site.clone().accept(stream, peer, tls));
-                }
-                // Most often the process is out of descriptors, which takes a moment to pass.
-                Err(error) => {
-                    tracing::warn!(%error, "cannot accept a connection");
-                    sleep(Duration::from_millis(200)).await;
-                }
+                Some(()) = connections.one_left() => {}
+                () = sleep(LOOK_FOR_ROOM), if waiting.is_some() => {}
+                accepted = socket.accept(), if waiting.is_none() => match accepted {
+                    Ok(accepted) => waiting = Some(accepted),
+                    // Most often the process is out of descriptors.
+                    Err(error) => {
+                        tracing::warn!(%error, "cannot accept a connection");
+                        connections.make_room();
+                        sleep(Duration::from_millis(200)).await;
+                    }
+                },
+            }
+            let has_room = connections.len() < config.max_connections;
+            if let Some((stream, peer)) = waiting.take_if(|_| has_room) {
+                let tls = tls.as_mut().map(Tls::acceptor);
+                connections.add(|seat| site.clone().accept(stream, peer, tls, seat));
+            } else if waiting.is_some() {
+                connections.make_room();
             }
         }
 
         tracing::info!("stopping");
-        drop(socket);
+        drop((socket, waiting));
         hub.core().begin_closing();
         site.closing.cancel();
         site.routes.shutdown().await;
-        let _ = timeout(LAST_WRITES, connections.join_all()).await;
+        let all_left = async { while connections.one_left().await.is_some() {} };
+        let _ = timeout(LAST_WRITES, all_left).await;
     }
 }
 
@@ -187,6 +207,7 @@ impl fmt::Debug for Listener {
 struct Site {
     routes: Routes,
     header_timeout: Duration,
+    write_timeout: Duration,
     closing: Cancellation,
 }
 
@@ -196,12 +217,16 @@ impl Site {
         stream: TcpStream,
         peer: SocketAddr,
         tls: Option<tokio_rustls::TlsAcceptor>,
+        seat: Arc<Seat>,
     ) {
         let _ = stream.set_nodelay(true);
-        let Some(tls) = tls else { return Box::pin(self.serve_connection(stream, peer)).await };
+        let stream = StallGuard::new(stream, seat.clone(), self.write_timeout);
+        let Some(tls) = tls else {
+            return Box::pin(self.serve_connection(stream, peer, seat)).await;
+        };
         let handshake = Box::pin(timeout(self.header_timeout, tls.accept(stream)));
         match self.closing.unless_cancelled(handshake).await {
-            Some(Ok(Ok(stream))) => Box::pin(self.serve_connection(stream, peer)).await,
+            Some(Ok(Ok(stream))) => Box::pin(self.serve_connection(stream, peer, seat)).await,
             Some(Ok(Err(error))) => tracing::info!(%peer, %error, "the TLS handshake failed"),
             Some(Err(_)) | None => {}
         }
@@ -211,10 +236,12 @@ impl Site {
         self: Arc<Self>,
         stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
         peer: SocketAddr,
+        seat: Arc<Seat>,
     ) {
-        let site = &*self;
-        let answer =
-            |request| async move { Ok::<_, Infallible>(site.routes.answer(request, peer).await) };
+        let (site, seat) = (&*self, &seat);
+        let answer = |request| async move {
+            Ok::<_, Infallible>(site.routes.answer(request, peer, seat).await)
+        };
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(self.header_timeout)

@@ -22,7 +22,8 @@ use mcp_transport_http::{Endpoint, Transport};
 use tower_service::Service;
 
 use super::identity;
-use super::identity::Owner;
+use super::identity::{Agents, Owner};
+use super::seats::Seat;
 use crate::base::Caller;
 use crate::call::Core;
 use crate::hub::Hub;
@@ -57,30 +58,41 @@ impl<'a> Route<'a> {
 impl Routes {
     pub(super) fn new(hub: &Hub, transport: &Transport, others: Router) -> Self {
         let core = hub.core().clone();
-        let (for_agents, for_owner) = (core.clone(), core.clone());
-        let agent = move |request: &Parts| identity::agent(&for_agents, request);
+        let for_owner = core.clone();
         let owner = move |request: &Parts| identity::owner(&for_owner, request);
         let tools = hub.admin_catalog().clone();
         let admin =
             Server::builder("housekey-admin", env!("CARGO_PKG_VERSION"), tools.clone(), tools);
         let own = Router::new().route("/health", get(health)).route("/healthz", get(health));
         Self {
-            agents: transport.clone().endpoint(hub.server(), agent),
+            agents: transport.clone().endpoint(hub.server(), Agents(core.clone())),
             owner: transport.clone().endpoint(admin.build(), owner),
             others: own.with_state(core.clone()).merge(others),
             core,
         }
     }
 
-    pub(super) async fn answer(&self, request: Request<Incoming>, peer: SocketAddr) -> Response {
+    pub(super) async fn answer(
+        &self,
+        request: Request<Incoming>,
+        peer: SocketAddr,
+        seat: &Arc<Seat>,
+    ) -> Response {
+        let watch = |request: Request<Incoming>| request.map(|body| seat.watch_request(body));
+        let watched = |response: http::Response<mcp_transport_http::Body>| {
+            if is_turned_away(response.status()) {
+                return response.map(Body::new);
+            }
+            response.map(|body| Body::new(seat.watch_response(body)))
+        };
         let response = match Route::of(request.uri().path()) {
             Route::AllServices | Route::Service(_) => {
-                self.agents.handle(request).await.map(Body::new)
+                watched(self.agents.handle(watch(request)).await)
             }
-            Route::Admin => Box::pin(self.owner.handle(request)).await.map(Body::new),
+            Route::Admin => watched(Box::pin(self.owner.handle(watch(request))).await),
             Route::Other => self.others.clone().call(request).await.into_response(),
         };
-        if matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
+        if is_turned_away(response.status()) {
             tracing::info!(%peer, status = response.status().as_u16(), "a request was turned away");
         }
         response
@@ -104,6 +116,10 @@ impl Routes {
     pub(super) async fn shutdown(&self) {
         tokio::join!(self.agents.shutdown(), self.owner.shutdown());
     }
+}
+
+fn is_turned_away(status: StatusCode) -> bool {
+    matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
 }
 
 /// Says nothing of the services, since anybody may ask.

@@ -39,6 +39,11 @@ impl Options {
         config.tls = self.tls_cert.zip(self.tls_key);
         config.behind_proxy = self.behind_proxy;
         config.hosts = self.hosts;
+        #[cfg(unix)]
+        {
+            config.max_connections = super::open_files::make_room_for(config.max_connections);
+            tracing::info!(connections = config.max_connections, "the most that may be open");
+        }
         let has_tls = config.tls.is_some() || config.behind_proxy;
         let stopped = signal::stopped();
         let listener =
