@@ -16,8 +16,13 @@ use crate::method::Method;
 pub(crate) struct Unread(Result<Box<str>, TooDense>);
 
 impl Unread {
-    /// If `message` is a tool call, returns it with `null` for its arguments, and those.
-    pub(crate) fn cut_from(message: &str, allowance: usize) -> Option<(String, Self)> {
+    /// If `message` is a tool call, returns it with `null` for its arguments, what that costs, and
+    /// the arguments. `cost` is that of the whole message.
+    pub(crate) fn cut_from(
+        message: &str,
+        cost: usize,
+        allowance: usize,
+    ) -> Option<(String, usize, Self)> {
         #[derive(Deserialize)]
         struct Call<'a> {
             method: Method,
@@ -35,8 +40,9 @@ impl Unread {
         let text = call.filter(|call| call.method == Method::CallTool)?.params.arguments.get();
         let start = text.as_ptr().addr() - message.as_ptr().addr();
         let rest = [message.get(..start)?, "null", message.get(start + text.len()..)?].concat();
-        let checked = check_cost(text.len(), cost_of(text.as_bytes()), allowance);
-        Some((rest, Self(checked.map(|()| text.into()))))
+        let rest_cost = cost_of(rest.as_bytes(), allowance);
+        let checked = check_cost(text.len(), cost.saturating_sub(rest_cost), allowance);
+        Some((rest, rest_cost, Self(checked.map(|()| text.into()))))
     }
 
     pub(crate) fn read(self) -> Result<Value, Error> {

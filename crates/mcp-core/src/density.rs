@@ -23,7 +23,7 @@ const EMBEDDING_KEY: &str = "$serde_json::private::RawValue";
 
 /// JSON that would take far more memory than its text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("has too many small values: reading its {bytes} bytes would take about {} MiB", cost >> 20)]
+#[error("has too many small values: reading its {bytes} bytes would take over {} MiB", cost >> 20)]
 pub struct TooDense {
     pub(crate) bytes: usize,
     pub(crate) cost: usize,
@@ -35,7 +35,7 @@ pub struct TooDense {
 ///
 /// If it would take more than `allowance`, and also more than 17 times its size.
 pub fn check_density(json: &[u8], allowance: usize) -> Result<(), TooDense> {
-    check_cost(json.len(), cost_of(json), allowance)
+    check_cost(json.len(), cost_of(json, allowance), allowance)
 }
 
 pub(crate) fn check_cost(bytes: usize, cost: usize, allowance: usize) -> Result<(), TooDense> {
@@ -51,19 +51,25 @@ pub(crate) fn excess(bytes: usize, cost: usize) -> usize {
 }
 
 /// Roughly the bytes that the values in `json` take, apart from the text of long strings. Zero for
-/// a small text.
+/// a small text. Counting stops once the text is too dense even with a quarter more `allowance`.
 #[inline]
-pub(crate) fn cost_of(json: &[u8]) -> usize {
-    if json.len() <= NEVER_SCANNED { 0 } else { scan(json) }
+pub(crate) fn cost_of(json: &[u8], allowance: usize) -> usize {
+    if json.len() <= NEVER_SCANNED {
+        return 0;
+    }
+    let most = allowance.max(json.len().saturating_mul(MAX_GROWTH));
+    scan(json, most.saturating_add(allowance / 4))
 }
 
-fn scan(json: &[u8]) -> usize {
+fn scan(json: &[u8], most: usize) -> usize {
     // How many members each open array or object has so far.
     let mut members = [0_usize; MAX_DEPTH];
     let (mut depth, mut cost, mut rest) = (0_usize, 0_usize, json);
     let mut starts_member = false;
     let mut is_object = [false; MAX_DEPTH];
-    while let [byte, after @ ..] = rest {
+    while let [byte, after @ ..] = rest
+        && cost <= most
+    {
         let token = rest;
         rest = after;
         match byte {

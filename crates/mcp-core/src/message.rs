@@ -69,14 +69,14 @@ impl Message {
             Ok(text) => text.trim_start_matches('\u{feff}').trim_ascii(),
             Err(error) => return Self::of(not_json(error)),
         };
-        let cost = cost_of(json.as_bytes());
+        let cost = cost_of(json.as_bytes(), allowance);
         // What is over the allowance is never built.
         let most = allowance.saturating_add(allowance / 4);
         let excess_bytes = if cost <= most { excess(json.len(), cost) } else { 0 };
         if cost > CHEAP.min(allowance / 4)
-            && let Some((rest, unread)) = Unread::cut_from(json, allowance)
+            && let Some((rest, rest_cost, unread)) = Unread::cut_from(json, cost, allowance)
         {
-            let mut kind = parse_costing(&rest, cost_of(rest.as_bytes()), allowance);
+            let mut kind = parse_costing(&rest, rest_cost, allowance);
             if let Kind::Request(request) = &mut kind {
                 request.params.unread = Some(unread);
             }
