@@ -13,6 +13,7 @@ mod tunnel_session;
 
 use std::convert::Infallible;
 use std::fmt;
+use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::pin::pin;
@@ -27,7 +28,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use mcp_catalog::Cancellation;
 use mcp_transport_http::{OriginGuard, Transport};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, TcpStream, lookup_host};
+use tokio::net::{TcpListener, TcpSocket, TcpStream, lookup_host};
 use tokio::time::{sleep, timeout};
 use tunnel::TunnelLimits;
 
@@ -40,6 +41,9 @@ use crate::hub::Hub;
 /// How long connections have to send their last replies, once every call has ended.
 const LAST_WRITES: Duration = Duration::from_secs(2);
 
+/// How many connections the system holds until they are accepted. With the usual 128, a burst makes
+/// other clients try again a second later.
+const BACKLOG: u32 = 4096;
 /// How often a full listener looks again for a connection that may be closed.
 const LOOK_FOR_ROOM: Duration = Duration::from_millis(20);
 
@@ -115,7 +119,7 @@ impl Listener {
             return Err(Error::Unencrypted(address.to_owned()));
         }
         let tls = config.tls.clone().map(|(chain, key)| Tls::load(chain, key)).transpose()?;
-        let socket = TcpListener::bind(candidates.as_slice()).await.map_err(cannot)?;
+        let socket = listen(&candidates).map_err(cannot)?;
         let address = socket.local_addr().map_err(cannot)?;
         Ok(Self { hub: hub.clone(), socket, address, tls, config, others: Router::new() })
     }
@@ -259,6 +263,24 @@ impl Site {
             tracing::debug!(%peer, %error, "a connection ended");
         }
     }
+}
+
+/// Listens on the first of `candidates` that can be bound.
+fn listen(candidates: &[SocketAddr]) -> io::Result<TcpListener> {
+    let mut outcome = Err(io::Error::new(io::ErrorKind::InvalidInput, "the name has no address"));
+    for address in candidates {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() };
+        outcome = socket.and_then(|socket| {
+            // On Windows this would let another program take the port.
+            socket.set_reuseaddr(cfg!(unix))?;
+            socket.bind(*address)?;
+            socket.listen(BACKLOG)
+        });
+        if outcome.is_ok() {
+            break;
+        }
+    }
+    outcome
 }
 
 fn is_loopback(address: &SocketAddr) -> bool {
