@@ -25,8 +25,8 @@ impl LazyRegex {
         let expression = widen_stars(source);
         // Alone first, or `a)|(b` would close the anchoring group and match any name ending in `b`.
         let tree = Expr::parse_tree(&expression).map_err(|error| invalid(source, &error))?;
-        if calls_a_far_group(&tree.expr) {
-            let cause = "it calls a group that does not exist".to_owned();
+        if names_a_missing_group(&tree.expr, group_count(&tree.expr)) {
+            let cause = "it refers to a group that does not exist".to_owned();
             return Err(PatternError::Invalid { pattern: source.to_owned(), cause });
         }
 
@@ -73,10 +73,19 @@ fn invalid(source: &str, error: &fancy_regex::Error) -> PatternError {
     PatternError::Invalid { pattern: source.to_owned(), cause }
 }
 
-/// For `\g999999999999` the engine would allocate a bit for each group up to that one, and abort.
-fn calls_a_far_group(expr: &Expr) -> bool {
-    matches!(expr, Expr::SubroutineCall(group) if *group > usize::from(u16::MAX))
-        || expr.children_iter().any(calls_a_far_group)
+/// The engine would abort on `\g999999999999`, for which it allocates a bit for each group up to that
+/// one, and panic on `(?(9)a)`.
+fn names_a_missing_group(expr: &Expr, groups: usize) -> bool {
+    match expr {
+        Expr::SubroutineCall(group) => *group > usize::from(u16::MAX),
+        Expr::BackrefExistsCondition { group, .. } => *group > groups,
+        _ => expr.children_iter().any(|child| names_a_missing_group(child, groups)),
+    }
+}
+
+fn group_count(expr: &Expr) -> usize {
+    let inner: usize = expr.children_iter().map(group_count).sum();
+    inner + usize::from(matches!(expr, Expr::Group(_)))
 }
 
 /// How many characters and classes `expr` has once its repeats are unrolled, or `None` if it uses

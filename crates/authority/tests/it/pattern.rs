@@ -100,3 +100,11 @@ fn a_call_of_a_group_with_a_huge_number_is_an_error() {
         assert!(Pattern::new(source).is_err(), "{source}");
     }
 }
+
+#[test]
+fn a_condition_on_a_missing_group_is_an_error() {
+    for source in ["(?(9)1).", "(a)(?(2))", "(a)(?(2)b|c)"] {
+        assert!(Pattern::new(source).is_err(), "{source}");
+    }
+    assert!(Pattern::new("(a)?(?(1)b|c)").unwrap().matches("ab"));
+}
