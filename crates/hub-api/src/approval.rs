@@ -25,6 +25,9 @@ record! {
         pub tool: String,
         /// The whole arguments, masked.
         pub arguments: Value,
+        /// Each place in the arguments that is masked because it holds a secret, and which secret.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub hidden: Vec<String>,
         /// Where it stands.
         pub status: ApprovalStatus,
         /// The prefix rules that `--always` would store. Empty if there are none to offer.
@@ -59,6 +62,8 @@ named_enum! {
         Used = "used",
         /// Its time ran out, or its service was changed.
         Expired = "expired",
+        /// Nobody decided it: a rule or a grant came to cover the call, and it ran under that.
+        Allowed = "allowed",
     }
 }
 

@@ -11,6 +11,9 @@ use crate::Time;
 /// The service that the owner's changes are recorded under. The admin tools are served under it too.
 pub const OWNER_SERVICE: &str = "housekey";
 
+/// The tool that the deletion of old records is recorded under.
+pub const PRUNING: &str = "audit_prune";
+
 /// The tool that a tunnel's registration is recorded under.
 pub const TUNNEL_REGISTRATION: &str = "hub/register";
 
@@ -44,14 +47,21 @@ record! {
         /// Why the hub refused.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub detail: Option<String>,
+        /// Each place in the arguments that is masked because it holds a secret, and which secret.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub hidden: Vec<String>,
     }
 }
 
 impl Record {
-    /// Who acted, for a person to read: the account, `(owner)` or `(tunnel)`.
+    /// Who acted, for a person to read: the account, `(owner)`, `(tunnel)` or `(hub)`.
     pub fn actor(&self) -> &str {
-        let is_tunnel = self.tool == TUNNEL_REGISTRATION;
-        self.account.as_deref().unwrap_or(if is_tunnel { "(tunnel)" } else { "(owner)" })
+        match (&self.account, self.tool.as_str()) {
+            (Some(account), _) => account,
+            (None, TUNNEL_REGISTRATION) => "(tunnel)",
+            (None, PRUNING) => "(hub)",
+            (None, _) => "(owner)",
+        }
     }
 }
 
@@ -62,7 +72,8 @@ named_enum! {
         Ok = "ok",
         /// It ran and failed.
         Error = "error",
-        /// It is running, or the process died while it ran. Its final record replaces this one.
+        /// It is running, or the process died while it ran. Once it has ended, its final record is
+        /// shown instead.
         Started = "started",
         /// Its time ran out. It may have acted.
         Timeout = "timeout",

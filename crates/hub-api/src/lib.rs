@@ -25,7 +25,9 @@ pub use approval::{
     Approval, ApprovalFields, ApprovalStatus, Decided, DecidedFields, LearnedRule,
     LearnedRuleFields,
 };
-pub use audit::{AuditQuery, OWNER_SERVICE, Outcome, Record, RecordFields, TUNNEL_REGISTRATION};
+pub use audit::{
+    AuditQuery, OWNER_SERVICE, Outcome, PRUNING, Record, RecordFields, TUNNEL_REGISTRATION,
+};
 pub use error::{Error, Result};
 pub use inspect::{
     Explanation, ExplanationFields, Health, ServiceStatus, ServiceStatusFields, ToolInfo,

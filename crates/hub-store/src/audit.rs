@@ -1,10 +1,9 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The audit trail: its entries, reading it, and how long it is kept.
+//! The audit trail: its entries, and reading it. No entry is ever changed.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use hub_api::{AuditQuery, OWNER_SERVICE, Outcome, Record, RecordFields, Result, Time};
 use rusqlite::params;
@@ -12,10 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::Store;
-use crate::transaction::{Db, json, time, variant};
-
-/// How many of the oldest records one transaction looks at, so that pruning delays no call.
-const PRUNE_STEP: usize = 1000;
+use crate::transaction::{Db, time, variant};
 
 /// A record on its way to the store, with its bodies masked and serialised.
 #[derive(Clone, Debug)]
@@ -42,6 +38,8 @@ pub struct Entry {
     pub approval: Option<String>,
     /// See [`Record::detail`].
     pub detail: Option<String>,
+    /// See [`Record::hidden`].
+    pub hidden: Vec<String>,
 }
 
 impl Entry {
@@ -59,6 +57,7 @@ impl Entry {
             result: None,
             approval: None,
             detail: None,
+            hidden: Vec::new(),
         }
     }
 
@@ -79,20 +78,6 @@ impl Store {
     pub async fn records(self: &Arc<Self>, query: AuditQuery, limit: u32) -> Result<Vec<Record>> {
         self.scan(move |db| db.records(&query, limit)).await
     }
-
-    /// For how many days records are kept.
-    pub fn audit_days(&self) -> Result<u32> {
-        self.read(|db| db.audit_days())
-    }
-
-    /// The owner sets for how many days records are kept.
-    pub async fn set_audit_days(self: &Arc<Self>, days: u32) -> Result<()> {
-        self.write(move |db| {
-            db.execute("UPDATE counters SET count = $1 WHERE name = 'audit_days'", [days])?;
-            db.record_change("audit_retention", &json!({"days": days}))
-        })
-        .await
-    }
 }
 
 impl Db<'_> {
@@ -110,10 +95,15 @@ impl Db<'_> {
 
     /// Returns the record's id.
     pub(crate) fn insert_record(&self, entry: &Entry) -> Result<i64> {
+        self.insert_entry(entry, None)
+    }
+
+    /// The same for the final entry of a call, which is shown in place of the entry `finishes`.
+    pub(crate) fn insert_entry(&self, entry: &Entry, finishes: Option<i64>) -> Result<i64> {
         self.execute(
             "INSERT INTO audit (time, account, service, tool, capability, outcome, duration_ms,
-                                arguments, result, approval, detail)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+                                arguments, result, approval, detail, hidden, finishes)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
             params![
                 entry.time.unix_millis(),
                 entry.account.as_deref(),
@@ -126,26 +116,26 @@ impl Db<'_> {
                 entry.result,
                 entry.approval,
                 entry.detail,
+                (!entry.hidden.is_empty()).then(|| json!(entry.hidden).to_string()),
+                finishes,
             ],
         )?;
         // `RETURNING` would be portable, but SQLite builds a temporary table for it on every row.
         Ok(self.connection.last_insert_rowid())
     }
 
-    pub(crate) fn delete_record(&self, id: i64) -> Result<()> {
-        self.execute("DELETE FROM audit WHERE id = $1", [id]).map(drop)
-    }
-
     fn records(&self, query: &AuditQuery, limit: u32) -> Result<Vec<Record>> {
         let order = if query.after.is_some() { "ASC" } else { "DESC" };
         let sql = format!(
             "SELECT id, time, account, service, tool, capability, outcome, duration_ms, arguments,
-                    result, approval, detail
+                    result, approval, detail, hidden
              FROM audit
              WHERE id > $1 AND id < $2 AND time >= $3 AND time < $4
                AND ($5 IS NULL OR account = $5) AND ($6 IS NULL OR service = $6)
                AND ($7 IS NULL OR tool = $7 OR tool = service || '_' || $7)
                AND ($8 IS NULL OR outcome = $8)
+               AND (outcome <> 'started'
+                    OR NOT EXISTS (SELECT 1 FROM audit AS later WHERE later.finishes = audit.id))
              ORDER BY id {order} LIMIT $9"
         );
         let params = params![
@@ -173,24 +163,10 @@ impl Db<'_> {
                 result: json(row, 9)?,
                 approval: row.get(10)?,
                 detail: row.get(11)?,
+                hidden: json::<Option<_>>(row, 12)?.unwrap_or_default(),
             }))
         })?;
         records.sort_by_key(|record| record.id);
         Ok(records)
-    }
-
-    fn audit_days(&self) -> Result<u32> {
-        Ok(self.counter("audit_days")?.try_into().unwrap_or(u32::MAX))
-    }
-
-    /// Deletes some records that are too old, and returns whether there may be more.
-    pub(crate) fn prune_records(&self) -> Result<bool> {
-        let cutoff = self.now.minus(Duration::from_hours(24 * u64::from(self.audit_days()?)));
-        let deleted = self.execute(
-            "DELETE FROM audit
-             WHERE time < $1 AND id IN (SELECT id FROM audit ORDER BY id LIMIT $2)",
-            [cutoff.unix_millis(), PRUNE_STEP as i64],
-        )?;
-        Ok(deleted > 0)
     }
 }

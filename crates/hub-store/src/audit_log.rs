@@ -12,7 +12,7 @@ use std::mem;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hub_api::{Error, Result, Time};
 use rusqlite::{Connection, TransactionBehavior};
@@ -94,11 +94,11 @@ impl AuditLog {
         Ok(Self { shared, writer: Some(writer) })
     }
 
-    /// Queues a final record, which takes the place of its call's `started` one.
-    pub fn record(&self, entry: Entry, replaces: Option<StartedId>) {
+    /// Queues a final record. It is shown in place of its call's `started` one, which stays.
+    pub fn record(&self, entry: Entry, finishes: Option<StartedId>) {
         let mut queue = lock(&self.shared.queue);
         queue.batch.weight += entry.weight();
-        queue.batch.writes.push(Write::Finish(entry, replaces));
+        queue.batch.writes.push(Write::Finish(entry, finishes));
         if queue.batch.weight > self.shared.backlog_limit {
             self.shared.is_backed_up.store(true, Ordering::Relaxed);
         }
@@ -196,17 +196,19 @@ impl Shared {
 
     fn write_until_closed(&self, mut connection: Connection) {
         let mut pause = Duration::ZERO;
-        let mut pruned_at: Option<Time> = None;
+        let mut pruned: Option<(Time, Instant)> = None;
+        let mut has_more_to_prune = false;
         loop {
             let is_closed = self.wait(pause);
             let _turn = lock(&self.for_callers);
             let batch = mem::take(&mut lock(&self.queue).batch);
             let write = |db: &Db<'_>| {
                 batch.apply(db)?;
-                // After the inserts, so that the table is never empty and ids never restart.
-                let is_recent = |at: Time| db.now.minus(PRUNE_EVERY) < at && at <= db.now;
-                if !pruned_at.is_some_and(is_recent) && !db.prune_records()? {
-                    pruned_at = Some(db.now);
+                let is_recent = |(at, _): (Time, _)| db.now.minus(PRUNE_EVERY) < at && at <= db.now;
+                if has_more_to_prune || !pruned.is_some_and(is_recent) {
+                    has_more_to_prune =
+                        db.prune_records(pruned.map_or(Duration::ZERO, |(_, at)| at.elapsed()))?;
+                    pruned = Some((db.now, Instant::now()));
                 }
                 Ok(())
             };
@@ -294,12 +296,9 @@ impl Write {
     fn apply(&self, db: &Db<'_>) -> Result<()> {
         match self {
             Self::Start(entry, id) => id.0.store(db.insert_record(entry)?, Ordering::Relaxed),
-            // A new row rather than an update, so that whoever follows the ids sees the outcome.
             Self::Finish(entry, started) => {
-                db.insert_record(entry)?;
-                if let Some(id) = started {
-                    db.delete_record(id.0.load(Ordering::Relaxed))?;
-                }
+                let started = started.as_ref().map(|id| id.0.load(Ordering::Relaxed));
+                db.insert_entry(entry, started.filter(|id| *id != 0))?;
             }
         }
         Ok(())

@@ -13,6 +13,7 @@ pub mod files;
 mod keys;
 mod observations;
 mod proposals;
+mod retention;
 mod rules;
 mod schema;
 mod secrets;

@@ -14,7 +14,7 @@ use crate::store::Now;
 use crate::transaction::transact;
 
 /// Migration `n` takes a store from version `n - 1` to `n`. A released one is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 /// What a commit survives.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +65,7 @@ pub(crate) fn migrate(
             db.connection.execute_batch(migration)?;
         }
         db.connection.execute_batch(&format!("PRAGMA user_version = {}", MIGRATIONS.len()))?;
+        db.begin_following_clock()?;
         // A process of an earlier release reloads on this, and so finds that it must stop.
         epoch_file.write(db.advance_epoch()?)
     })

@@ -179,6 +179,7 @@ pub(super) fn question(
         service: target.service.slug().to_string(),
         tool: tool.exposed.name().to_owned(),
         arguments,
+        hidden: Vec::new(),
         status: ApprovalStatus::Pending,
         suggest: unless_secret(&assessment.suggest),
         collapsed: unless_secret(&assessment.collapsed),

@@ -84,15 +84,3 @@ async fn an_accounts_token_lasts_90_days_and_the_owners_for_ever() {
     f.config.clock.advance(Duration::MAX);
     assert!(works(&owner));
 }
-
-#[tokio::test]
-async fn a_running_hub_prunes_the_records_that_have_grown_old() {
-    let f = Fixture::new(&["all"]).await;
-    for (text, days_before, kept) in [("a", 0, "a"), ("b", 89, "ab"), ("c", 2, "bc")] {
-        f.config.clock.advance(days_before * DAY);
-        f.mark(text).await;
-        let records = f.records().await;
-        let texts = records.iter().map(|record| record.arguments["text"].as_str().unwrap());
-        assert_eq!(texts.collect::<String>(), kept);
-    }
-}

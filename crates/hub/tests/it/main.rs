@@ -19,4 +19,5 @@ mod list_changes;
 mod released;
 mod secrets;
 mod store;
+mod trail;
 mod upstreams;

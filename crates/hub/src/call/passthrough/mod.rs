@@ -92,7 +92,7 @@ impl Core {
         self.snapshot().map_err(internal)
     }
 
-    /// Passes a request on, within the account's limit, and records it.
+    /// Passes a request on, within the account's limit, once it is on record.
     async fn pass<T: TryFrom<Object, Error = Error>>(
         &self,
         forwarded: Forwarded<'_>,
@@ -118,6 +118,7 @@ impl Core {
             entry.outcome = Outcome::Unavailable;
             return Err(internal(cause));
         }
+        record.start().await.map_err(unaudited)?;
         let sender = Sender { context, grants: granted.grants, round: None };
         let answer = granted.server.forward(request, sender).await.and_then(|result| {
             T::try_from(result).map_err(|error| {
@@ -125,7 +126,7 @@ impl Core {
                 Error::internal(failed_during_call(granted.service.slug(), &cause))
             })
         });
-        entry.outcome = match answer.as_ref().map_err(Error::kind) {
+        record.entry.outcome = match answer.as_ref().map_err(Error::kind) {
             Ok(_) => Outcome::Ok,
             Err(ErrorKind::InputRequired) => Outcome::InputRequired,
             Err(_) => Outcome::Error,

@@ -1,0 +1,19 @@
+-- SPDX-FileCopyrightText: The Housekey contributors
+-- SPDX-License-Identifier: Apache-2.0
+
+-- The trail only grows: a call's outcome is a second entry, which names the `started` one.
+ALTER TABLE audit ADD COLUMN finishes BIGINT;
+CREATE INDEX audit_by_start ON audit (finishes) WHERE finishes IS NOT NULL;
+
+-- JSON: the places in the arguments that hold a secret.
+ALTER TABLE audit ADD COLUMN hidden TEXT;
+
+-- The fingerprint again, but never cleared, so that a rejection can be found after it was told.
+ALTER TABLE approvals ADD COLUMN call TEXT;
+UPDATE approvals SET call = fingerprint;
+CREATE INDEX approvals_by_call ON approvals (call);
+
+-- How far the clock is believed when records are pruned. The one row is JSON; see retention.rs.
+CREATE TABLE clock (
+    belief TEXT NOT NULL
+);
