@@ -58,6 +58,21 @@ impl Store {
         self.read(|db| Ok((db.open_approval(fingerprint)?, db.count_pending(account)?)))
     }
 
+    /// The id of the owner's last decision on the call with this fingerprint, if that was a
+    /// rejection and has not expired.
+    pub fn standing_rejection(&self, fingerprint: &str) -> Result<Option<String>> {
+        let sql = "SELECT question, status FROM approvals
+                   WHERE call = $1 AND status IN ('approved', 'rejected', 'used')
+                   ORDER BY created_at DESC LIMIT 1";
+        self.read(|db| {
+            let last = db.first(sql, [fingerprint], |row| read(row, db.now))?;
+            let stands = |last: &Approval| {
+                last.status == ApprovalStatus::Rejected && db.now < last.expires_at
+            };
+            Ok(last.filter(stands).map(|last| last.id))
+        })
+    }
+
     /// Stores `question` for the call with this fingerprint, and returns it.
     ///
     /// `None` if what the call was judged on no longer holds: the store has left `epoch`, the call
@@ -207,8 +222,8 @@ impl Db<'_> {
     fn insert_approval(&self, approval: &Approval, fingerprint: &str) -> Result<()> {
         self.execute(
             "INSERT INTO approvals
-                 (id, account, service, fingerprint, question, status, created_at, expires_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+                 (id, account, service, fingerprint, question, status, created_at, expires_at, call)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $4)",
             params![
                 approval.id,
                 approval.account,

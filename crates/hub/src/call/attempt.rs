@@ -169,6 +169,7 @@ impl<'a> Attempt<'a> {
         }
         Ok(Approvals {
             open,
+            rejection: shared.store.standing_rejection(&fingerprint.of_call)?,
             pending,
             argument_bytes: fingerprint.argument_bytes,
             limits: &shared.config,

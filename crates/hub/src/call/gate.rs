@@ -149,7 +149,7 @@ impl<'a> Gate<'a> {
         };
         let status = match found.status {
             ApprovalStatus::Approved => ApprovalStatus::Used,
-            ApprovalStatus::Pending => ApprovalStatus::Expired,
+            ApprovalStatus::Pending => ApprovalStatus::Allowed,
             other => other,
         };
         store.close_approval(found.id.clone(), status).await?;

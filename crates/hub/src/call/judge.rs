@@ -64,7 +64,7 @@ pub(crate) enum Arguments<'a> {
     /// The schema or the service refuses them, with this answer.
     Invalid(&'a ToolResult),
     /// They are valid, and amount to this. `approvals` reads the store, so it is called only for a
-    /// call that needs the owner.
+    /// call that needs the owner, and for a shell line.
     Valid {
         assessment: &'a Assessment,
         approvals: &'a (dyn Fn() -> hub_api::Result<Approvals<'a>> + Sync),
@@ -75,6 +75,8 @@ pub(crate) enum Arguments<'a> {
 pub(crate) struct Approvals<'a> {
     /// The approval of this very call, if one is pending or has been decided for it.
     pub(crate) open: Option<Approval>,
+    /// The owner's last decision on this very call, if that was to reject it and has not expired.
+    pub(crate) rejection: Option<String>,
     /// How many approvals the account has pending.
     pub(crate) pending: u32,
     /// The size of the arguments, which the owner is shown whole.
@@ -152,15 +154,21 @@ fn verdict(case: &Case<'_>, reasons: &mut Reasons) -> Result<Verdict, Cause> {
     if let Some(outage) = case.outage {
         return Err(Cause::Outage(outage.to_owned()));
     }
-    if !needs_owner {
+    let Arguments::Valid { assessment, approvals } = case.arguments else {
+        return Ok(if needs_owner { Verdict::Ask(None) } else { Verdict::Run });
+    };
+    if !needs_owner && assessment.coverage.is_none() {
         return Ok(Verdict::Run);
     }
-    match case.arguments {
-        Arguments::Valid { approvals, .. } => {
-            check_approvals(approvals().map_err(Cause::StoreFailed)?)
-        }
-        _ => Ok(Verdict::Ask(None)),
+    let approvals = approvals().map_err(Cause::StoreFailed)?;
+    if !needs_owner {
+        // A rule is about lines in general, and a rejection about this one.
+        let Some(id) = &approvals.rejection else { return Ok(Verdict::Run) };
+        reasons.of_tool = Some(format!(
+            "the owner has rejected this very line (approval `{id}`), so no rule counts"
+        ));
     }
+    check_approvals(approvals)
 }
 
 /// Returns whether the call needs the owner.
@@ -199,7 +207,7 @@ fn check_grants(
 }
 
 fn check_approvals(approvals: Approvals<'_>) -> Result<Verdict, Cause> {
-    let Approvals { open, pending, argument_bytes, limits } = approvals;
+    let Approvals { open, pending, argument_bytes, limits, .. } = approvals;
     if argument_bytes > limits.max_approval_bytes {
         return Err(Cause::TooLargeToAsk { limit: limits.max_approval_bytes });
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use hub::{Config, Outcome};
+use hub::{Approval, Config, Outcome};
 use mcp_catalog::ErrorKind;
 use serde_json::{Value, json};
 
@@ -130,6 +130,38 @@ async fn grants_are_checked_again_when_an_approval_is_used() {
     decide(&f, "approve", &id).await;
     assert!(f.call("box_mark", json!({"text": "a"})).await.is_err());
     assert!(f.marks().is_empty());
+}
+
+#[tokio::test]
+async fn a_rule_never_runs_a_rejected_line_and_a_line_that_it_ran_is_not_expired() {
+    for is_told_first in [false, true] {
+        let f = Fixture::new(&[]).await;
+        f.add_process(json!({"slug": "sh", "shell": {}}), &["all"]).await;
+        let touch = async |file| {
+            f.call("sh_run", json!({"command": format!("touch {file}")})).await.unwrap()
+        };
+        let (t1, t2) = (approval_id(&touch("t1").await), approval_id(&touch("t2").await));
+        let t3 = approval_id(&touch("t3").await);
+        decide(&f, "reject", &t2).await;
+        if is_told_first {
+            assert!(touch("t2").await.to_text().contains("rejected"));
+        }
+        f.admin::<Value>("approve", json!({"id": t1, "always": true})).await;
+        if !is_told_first {
+            assert!(touch("t2").await.to_text().contains("rejected"));
+        }
+
+        let again = approval_id(&touch("t2").await);
+        assert_eq!(approval_id(&touch("t2").await), again);
+        assert!(!f.root().join("t2").exists());
+        decide(&f, "approve", &again).await;
+        for file in ["t2", "t2", "t3"] {
+            assert!(!touch(file).await.is_error(), "{file}");
+        }
+        let all: Vec<Approval> = f.admin("approval_list", json!({"all": true})).await;
+        let status = |id| all.iter().find(|approval| approval.id == id).unwrap().status.as_str();
+        assert_eq!([t2, again, t3].map(status), ["rejected", "used", "allowed"]);
+    }
 }
 
 #[tokio::test]
