@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::Store;
-use crate::transaction::{Db, time, variant};
+use crate::transaction::{Db, json, time, variant};
 
 /// A record on its way to the store, with its bodies masked and serialised.
 #[derive(Clone, Debug)]

@@ -17,7 +17,9 @@ use std::time::{Duration, Instant};
 use hub_api::{Error, Result, Time};
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
+use tokio::time::timeout;
 
+use crate::identity::Identity;
 use crate::store::Now;
 use crate::transaction::{Db, transact};
 use crate::{Entry, Store, lock, schema};
@@ -25,6 +27,8 @@ use crate::{Entry, Store, lock, schema};
 /// The least time between two commits that nobody waits for.
 const LINGER: Duration = Duration::from_millis(5);
 const RETRY: Duration = Duration::from_millis(500);
+/// However short the wait for the lock is set, a commit itself may take this long.
+const SHORTEST_WAIT: Duration = Duration::from_secs(2);
 const PRUNE_EVERY: Duration = Duration::from_hours(1);
 
 /// The writer of the records of calls. Dropping it writes what is left.
@@ -45,6 +49,9 @@ struct Shared {
     /// their order.
     for_callers: Mutex<Connection>,
     now: Now,
+    identity: Arc<Identity>,
+    /// How long a call waits for its record.
+    longest_wait: Duration,
     wake: Condvar,
     backlog_limit: usize,
     is_backed_up: AtomicBool,
@@ -82,6 +89,8 @@ impl AuditLog {
             queue: Mutex::default(),
             for_callers: Mutex::new(for_callers),
             now: store.now.clone(),
+            identity: store.identity.clone(),
+            longest_wait: store.wait.max(SHORTEST_WAIT),
             wake: Condvar::new(),
             backlog_limit,
             is_backed_up: AtomicBool::new(false),
@@ -120,7 +129,9 @@ impl AuditLog {
                 }
             });
         }
-        await_commit(committed).await
+        // The thread may be in the middle of a wait for the lock, which this one must not add to.
+        let too_late = |_| Err(Error::Store("the database is locked".to_owned()));
+        timeout(self.shared.longest_wait, await_commit(committed)).await.unwrap_or_else(too_late)
     }
 
     /// Returns once everything queued so far is in the store.
@@ -130,8 +141,10 @@ impl AuditLog {
         await_commit(committed).await
     }
 
-    /// Holds a call back while too many records are unwritten, and fails if they cannot be.
+    /// Holds a call back while too many records are unwritten. It fails if they cannot be written,
+    /// or if the database has been deleted or replaced.
     pub async fn make_room(&self) -> Result<()> {
+        self.shared.identity.check_database()?;
         if self.shared.is_backed_up.load(Ordering::Relaxed) { self.flush().await } else { Ok(()) }
     }
 
@@ -227,6 +240,7 @@ impl Shared {
         connection: &mut Connection,
         work: impl FnOnce(&Db<'_>) -> Result<()>,
     ) -> Result<()> {
+        self.identity.check_not_lost()?;
         transact(connection, TransactionBehavior::Immediate, &self.now, work)
     }
 

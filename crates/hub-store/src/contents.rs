@@ -32,8 +32,10 @@ pub struct Contents {
 }
 
 impl Store {
-    /// Reads the contents. It fails if a later release has upgraded the store meanwhile.
+    /// Reads the contents. It fails if a later release has upgraded the store meanwhile, or if its
+    /// files have been replaced.
     pub fn contents(&self) -> Result<Contents> {
+        self.check_files()?;
         self.read(|db| {
             schema::version(db.connection)?;
             let (mut sign_ins, mut secret_values) = (Vec::new(), Vec::new());

@@ -5,7 +5,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
@@ -19,6 +19,7 @@ use crate::files;
 /// The key file's key, and the keys that are derived from it.
 #[derive(Debug)]
 pub struct Keys {
+    path: PathBuf,
     root: hmac::Key,
     sealing: LessSafeKey,
     hashing: hmac::Key,
@@ -30,6 +31,15 @@ impl Keys {
         if !path.exists() {
             create(path, &BASE64.encode(random::<32>()?))?;
         }
+        Self::read(path)
+    }
+
+    /// Whether the key file now holds another key, as it does once a lost one has been made anew.
+    pub(crate) fn is_replaced(&self) -> bool {
+        Self::read(&self.path).is_ok_and(|current| current.hash(&[]) != self.hash(&[]))
+    }
+
+    fn read(path: &Path) -> Result<Self> {
         let text = fs::read_to_string(path).map_err(Error::file(path))?;
         let invalid = || Error::file(path)(io::Error::other("it does not hold a Housekey key"));
         let bytes = BASE64.decode(text.trim()).ok().filter(|bytes| bytes.len() == 32);
@@ -38,6 +48,7 @@ impl Keys {
         Ok(Self {
             sealing: LessSafeKey::new(sealing.map_err(|_| invalid())?),
             hashing: hmac::Key::new(hmac::HMAC_SHA256, hmac::sign(&root, b"hash").as_ref()),
+            path: path.to_owned(),
             root,
         })
     }

@@ -10,6 +10,7 @@ mod contents;
 mod credentials;
 mod epoch_file;
 pub mod files;
+mod identity;
 mod keys;
 mod observations;
 mod proposals;

@@ -5,16 +5,18 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hub_api::{Error, Result, Time};
 use rusqlite::{Connection, TransactionBehavior};
 
 use crate::epoch_file::EpochFile;
-use crate::schema::{self, Durability};
+use crate::identity::{Identity, NEW_KEY, REPLACED};
+use crate::schema::Durability;
 use crate::transaction::{Db, transact};
-use crate::{Keys, files, lock};
+use crate::{Keys, files, lock, schema};
 
 const DATABASE: &str = "housekey.db";
 const EPOCH_FILE: &str = "housekey.epoch";
@@ -29,11 +31,15 @@ pub struct Store {
     pub(crate) folder: PathBuf,
     pub(crate) keys: Arc<Keys>,
     pub(crate) now: Now,
-    wait: Duration,
+    pub(crate) wait: Duration,
     /// Apart from the writer, so that reading never waits for another process's lock.
     reader: Mutex<Connection>,
-    writer: Mutex<Connection>,
+    /// A fair lock, so that no write waits for one that came after it.
+    writer: Arc<tokio::sync::Mutex<Connection>>,
     epoch_file: EpochFile,
+    /// The last epoch on which the epoch file and a snapshot agreed.
+    agreed_epoch: AtomicI64,
+    pub(crate) identity: Arc<Identity>,
 }
 
 /// Where the store reads the time.
@@ -70,8 +76,10 @@ impl Store {
             now,
             wait,
             reader: Mutex::new(reader),
-            writer: Mutex::new(writer),
+            writer: Arc::new(writer.into()),
             epoch_file,
+            agreed_epoch: AtomicI64::new(0),
+            identity: Arc::new(Identity::of(&path)),
         }))
     }
 
@@ -82,12 +90,31 @@ impl Store {
 
     /// The epoch, as the database itself has it.
     pub fn epoch(&self) -> Result<i64> {
+        self.identity.check_all()?;
         self.read(|db| db.epoch())
     }
 
     /// Whether nothing that a decision reads has changed since `epoch`. Usually one system call.
+    /// It fails once the store has been found deleted or replaced.
     pub fn is_at(&self, epoch: i64) -> Result<bool> {
-        Ok(self.epoch_file.read() == Some(epoch) || self.epoch()? == epoch)
+        self.identity.check_not_lost()?;
+        let agreed = self.agreed_epoch.load(Ordering::Acquire);
+        let in_file = self.epoch_file.read();
+        if in_file == Some(epoch) {
+            self.agreed_epoch.fetch_max(epoch, Ordering::Release);
+            return Ok(true);
+        }
+        // Only a restore takes the epoch back. It is read twice, in case a read met a write.
+        let is_behind = |in_file: Option<i64>| in_file.is_some_and(|in_file| in_file < agreed);
+        let went_back = is_behind(in_file) && is_behind(self.epoch_file.read());
+        self.identity.require(!went_back, REPLACED)?;
+        Ok(self.epoch()? == epoch)
+    }
+
+    /// Fails if the database or the key is no longer the one that was opened.
+    pub(crate) fn check_files(&self) -> Result<()> {
+        self.identity.check_all()?;
+        self.identity.require(!self.keys.is_replaced(), NEW_KEY)
     }
 
     /// Reads a few rows from one consistent view, on this thread. [`Self::scan`] is for more.
@@ -101,6 +128,7 @@ impl Store {
         work: impl FnOnce(&Db<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.on_blocking_thread(|store| {
+            store.identity.check_all()?;
             transact(&mut store.connect()?, TransactionBehavior::Deferred, &store.now, work)
         })
         .await
@@ -111,8 +139,13 @@ impl Store {
         self: &Arc<Self>,
         work: impl FnOnce(&Db<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.on_blocking_thread(|store| {
-            transact(&mut lock(&store.writer), TransactionBehavior::Immediate, &store.now, work)
+        let arrived = Instant::now();
+        let mut writer = self.writer.clone().lock_owned().await;
+        self.on_blocking_thread(move |store| {
+            store.check_files()?;
+            // The time behind this process's other writes counts too.
+            writer.busy_timeout(store.wait.saturating_sub(arrived.elapsed()))?;
+            transact(&mut writer, TransactionBehavior::Immediate, &store.now, work)
         })
         .await
     }

@@ -3,8 +3,11 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::time::Duration;
 
-use hub::{Config, Error, Hub, StoredState};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use hub::{Config, Error, Hub, IssuedToken, StoredState};
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, call, step};
@@ -94,6 +97,76 @@ async fn a_beacon_left_wrong_by_a_crash_or_a_restore_costs_only_time() {
             assert_eq!(answer.is_ok(), !roles.is_empty());
         }
     }
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    // By another process: closing a database's file in this one would drop SQLite's locks.
+    let mut copy = std::process::Command::new("cp");
+    assert!(copy.arg("-R").arg(from.join(".")).arg(to).status().unwrap().success());
+}
+
+#[tokio::test]
+async fn a_hub_whose_folder_is_deleted_or_restored_runs_nothing_more() {
+    for way in ["deleted", "moved back", "database moved in", "copied over"] {
+        let f = Fixture::new(&["reader"]).await;
+        let (data, backup) = (&f.config.data_dir, f.root().with_file_name("backup"));
+        copy_folder(data, &backup);
+        f.grant(&["all"]).await;
+        let token: IssuedToken = f.admin("token_issue", json!({"account": "claude"})).await;
+        let caller = f.hub.caller("claude").unwrap();
+        f.mark("before").await;
+        f.records().await;
+
+        match way {
+            "deleted" => std::fs::remove_dir_all(data).unwrap(),
+            "moved back" => {
+                std::fs::remove_dir_all(data).unwrap();
+                std::fs::rename(&backup, data).unwrap();
+            }
+            "database moved in" => {
+                std::fs::rename(backup.join("housekey.db"), data.join("housekey.db")).unwrap();
+            }
+            _ => copy_folder(&backup, data),
+        }
+        let refused = f.hub.call(&caller, "box_mark", json!({"text": "after"}), |_| {}).await;
+        assert!(refused.unwrap_err().to_string().contains("restart it"), "{way}");
+        assert!(f.hub.authenticate(&token.token).is_err(), "{way}");
+        assert!(f.refusal("account_create", json!({"slug": "late"})).await.contains("restart it"));
+        assert_eq!(f.marks(), ["before"], "{way}");
+    }
+}
+
+#[tokio::test]
+async fn a_hub_stops_once_its_lost_key_has_been_made_anew() {
+    let f = Fixture::new(&["all"]).await;
+    let caller = f.hub.caller("claude").unwrap();
+    std::fs::remove_file(f.config.data_dir.join("housekey.key")).unwrap();
+    let secret = json!({"service": "box", "name": "KEY", "value": "under the new key"});
+    f.other_hub().admin().call::<Value>("secret_set", secret).await.unwrap();
+
+    let refused = f.hub.call(&caller, "box_say", json!({"text": "x"}), |_| {}).await;
+    assert!(refused.unwrap_err().to_string().contains("the key was replaced"));
+    assert!(!call(&f.other_hub(), "box_say", json!({"text": "x"})).await.unwrap().is_error());
+}
+
+#[tokio::test]
+async fn calls_that_wait_for_a_locked_store_together_are_refused_together() {
+    let wait = Duration::from_millis(500);
+    let f = Fixture::with(&["all:approval"], |config| config.store_wait = wait).await;
+    let other_process = f.database();
+    other_process.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let texts: Vec<_> = (0..40).map(|number| number.to_string()).collect();
+    let mut calls: FuturesUnordered<_> = texts.iter().map(|text| f.mark(text)).collect();
+
+    // In turn, these would take 20 s.
+    let all_refused = async {
+        while let Some(result) = calls.next().await {
+            assert!(result.to_text().contains("locked"), "{result:?}");
+        }
+    };
+    tokio::time::timeout(30 * wait, all_refused).await.unwrap();
+    other_process.execute_batch("ROLLBACK").unwrap();
 }
 
 #[tokio::test]
