@@ -74,7 +74,10 @@ impl Inventory {
     /// Takes `previous`'s copy of the tools if they are equal, so that what was built from that
     /// copy stays valid.
     pub(super) fn share_equal_tools(&mut self, previous: &Self) {
-        if self.tools_json() == previous.tools_json() {
+        let Some((new, old)) = self.tools.as_ref().zip(previous.tools.as_ref()) else { return };
+        // Tool by tool, since whole lists as JSON would take more memory than the tools do.
+        let is_equal = |(a, b): (&Tool, &Tool)| json!(a.spec) == json!(b.spec);
+        if new.len() == old.len() && new.iter().zip(old.iter()).all(is_equal) {
             self.tools.clone_from(&previous.tools);
         }
     }
