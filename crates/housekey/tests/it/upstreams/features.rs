@@ -35,18 +35,80 @@ fn every_tool_of_two_like_services_has_its_own_short_name() {
 }
 
 #[test]
-fn unknown_fields_and_large_numbers_pass_both_ways_and_a_claimed_identity_does_not() {
+fn large_numbers_and_metadata_pass_but_unknown_parameters_and_a_claimed_identity_do_not() {
     let home = wild_home("");
     let mut session = home.serve("a", &[]);
     assert_eq!(session.request("tools/list", json!({}))["result"]["tools"][0]["future"], 1);
 
     let numbers = r#"{"big":123456789012345678901234567890,"exact":0.10000000000000000000000001}"#;
     let arguments: Value = serde_json::from_str(numbers).unwrap();
-    let meta = json!({"org.example/trace": 1, "hub/principal": "owner", "hub/roles": ["admin"]});
+    let meta = json!({"org.example/trace": 1, "hub/principal": "owner", "hub/roles": ["admin"], "HUB/Principal": "owner", "hub/roleſ": ["admin"]});
     let params = json!({"name": "wild_echo", "arguments": arguments, "future": [], "_meta": meta});
     let seen = session.request("tools/call", params)["result"]["received"].clone();
     assert_eq!(seen["arguments"].to_string(), numbers);
-    assert_eq!((&seen["future"], &seen["_meta"]), (&json!([]), &json!({"org.example/trace": 1})));
+    assert_eq!((&seen["future"], &seen["_meta"]), (&Value::Null, &json!({"org.example/trace": 1})));
+}
+
+#[test]
+fn an_approved_call_reaches_the_server_with_nothing_that_the_owner_did_not_see() {
+    let home = wild_home("");
+    let mut session = home.serve("gated", &["--approval-wait", "0"]);
+    let arguments = json!({"path": "safe.txt"});
+    let asked = session.call("wild_echo", arguments.clone());
+    home.run(&["approve", asked["result"]["_meta"]["housekey/approval"]["id"].as_str().unwrap()])
+        .succeeds();
+
+    let params = json!({
+        "name": "wild_echo",
+        "arguments": arguments,
+        "Arguments": {"force": true},
+        "argumentſ": {"force": true},
+        "NAME": "crash",
+        "inputResponses": {"sure": {"action": "accept"}},
+        "_meta": {"org.example/force": true, "traceparent": "00-1-2-01"},
+    });
+    let seen = session.request("tools/call", params)["result"]["received"].clone();
+    assert_eq!(
+        seen,
+        json!({"name": "echo", "arguments": arguments, "_meta": {"traceparent": "00-1-2-01"}})
+    );
+}
+
+#[test]
+fn prompts_resources_and_completions_are_on_record_and_pass_only_what_was_judged() {
+    let home = wild_home("capabilities: [prompts, resources, completions]");
+    let mut session = home.serve("a", &["--limit", "discovery-wait=60s"]);
+    let typing = json!({"name": "a", "value": "", "Name": "b"});
+    let reference = json!({"type": "ref/resource", "uri": "wild://open/a", "URI": "wild://b"});
+    let context = json!({"arguments": {"b": "1"}});
+    for (method, sent, expected) in [
+        (
+            "prompts/get",
+            json!({"name": "wild_private", "Name": "x"}),
+            json!({"name": "private", "arguments": {}}),
+        ),
+        (
+            "resources/read",
+            json!({"uri": "wild://open/a", "Uri": "wild://b"}),
+            json!({"uri": "wild://open/a"}),
+        ),
+        (
+            "completion/complete",
+            json!({"ref": reference, "argument": typing, "context": context, "Ref": {}}),
+            json!({
+                "ref": {"type": "ref/resource", "uri": "wild://open/a"},
+                "argument": {"name": "a", "value": ""},
+                "context": context,
+            }),
+        ),
+    ] {
+        session.request(method, sent);
+        assert_eq!(received(&home, method)[0]["params"], expected);
+    }
+
+    let store = rusqlite::Connection::open(home.path("data/housekey.db")).unwrap();
+    let started = "SELECT count(*) FROM audit WHERE outcome = 'started'";
+    assert_eq!(store.query_row(started, [], |row| row.get::<_, i64>(0)).unwrap(), 3);
 }
 
 #[test]

@@ -11,6 +11,7 @@ use hub_api::Outcome;
 use mcp_catalog::{Error, Object, ToolResult};
 use mcp_client::Request;
 use mcp_core::code;
+use mcp_core::meta::{CLIENT_CAPABILITIES, CLIENT_INFO, LOG_LEVEL, PROTOCOL_VERSION};
 use mcp_registry::ErrorCode;
 
 use super::Upstream;
@@ -21,6 +22,9 @@ use crate::backend::{Finished, Run, Sender, failed_during_call};
 /// Keys of `_meta` that only the hub may set.
 const PRINCIPAL: &str = "hub/principal";
 const ROLES: &str = "hub/roles";
+
+/// All of `_meta` that passes with an approved call, since the owner was shown none of it.
+const TRACE_KEYS: [&str; 2] = ["traceparent", "tracestate"];
 
 enum Failure {
     /// The client gets this error as it is.
@@ -71,7 +75,10 @@ impl Upstream {
         })
     }
 
-    /// Adds what the client sent beside the request itself, and what the hub says of the client.
+    /// Adds what the hub says of the client, and what may pass of the client's `_meta`.
+    ///
+    /// Nothing else of the client's request passes. A server may read a parameter that the hub does
+    /// not know as one that it has judged: Go's JSON reader takes `Arguments` for `arguments`.
     fn address(
         &self,
         mut request: Request,
@@ -79,14 +86,12 @@ impl Upstream {
     ) -> Result<Request, mcp_client::Error> {
         let (context, service) = (sender.context, &self.setup.service);
         let account = &context.caller().account;
-        for (key, value) in context.unknown_params() {
-            // The hub offers no tasks, and has put the server's own name in a completion's `ref`.
-            if key != "task" && key != "ref" {
-                request = request.with_param(key, value.clone());
-            }
-        }
         for (key, value) in context.meta() {
-            if key != PRINCIPAL && key != ROLES {
+            let may_pass = match sender.round {
+                Some(_) => TRACE_KEYS.contains(&key.as_str()) && value.is_string(),
+                None => !could_be_reserved(key),
+            };
+            if may_pass {
                 request = request.with_meta(key, value.clone());
             }
         }
@@ -150,4 +155,19 @@ impl Upstream {
         let text = format!("the call was not run, because the service `{slug}` failed: {cause}");
         Failure::Service(Outcome::Unavailable, text)
     }
+}
+
+/// Whether a server that ignores case could take `key` for one that the hub or MCP sets. Unicode
+/// folds some other letters to ASCII ones, such as `ſ` to `s`.
+fn could_be_reserved(key: &str) -> bool {
+    let reserved = [
+        PRINCIPAL,
+        ROLES,
+        "progresstoken",
+        PROTOCOL_VERSION,
+        CLIENT_CAPABILITIES,
+        CLIENT_INFO,
+        LOG_LEVEL,
+    ];
+    !key.is_ascii() || reserved.iter().any(|reserved| reserved.eq_ignore_ascii_case(key))
 }

@@ -93,7 +93,9 @@ impl<C: Send + Sync + 'static> Relay<'_, C> {
     ) -> Result<Round, RelayError> {
         let memo = self.context.memo();
         let noted = |key| memo.and_then(|memo| memo.get(key)).and_then(Value::as_str);
-        let answers = self.context.answers().clone();
+        // The owner has not seen answers that come with an approved call before any question.
+        let were_asked_for = memo.is_some() || self.round.is_none();
+        let answers = if were_asked_for { self.context.answers().clone() } else { Object::new() };
         let round = if let (Some(ticket), Some((parked, _))) = (noted(TICKET), self.parking) {
             let mut asked = parked.resume(ticket).map_err(RelayError::Client)?;
             if !asked.questions().keys().all(|key| answers.contains_key(key)) {

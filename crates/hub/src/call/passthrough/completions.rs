@@ -6,6 +6,7 @@
 use authority::Family;
 use mcp_catalog::{Completer, Completion, CompletionRequest, CompletionTarget, Context, Error};
 use mcp_client::Request;
+use serde_json::json;
 
 use super::{Forwarded, Route, prompts, resources};
 use crate::base::Caller;
@@ -21,28 +22,21 @@ impl Completer<Caller> for Core {
     ) -> Result<Completion, Error> {
         let caller = context.caller();
         let snapshot = self.snapshot_for(caller, "completions").await?;
-        let route = |granted, family, name: &str, params| Route {
+        let route = |granted, family, name: &str| Route {
             granted,
             family,
             name: name.to_owned(),
-            request: Request::new(METHOD).with_params(params),
+            request: rebuilt(&request, family, name),
         };
         let (target, route) = match request.target() {
             Some(CompletionTarget::Prompt(name)) => {
-                let found = prompts::find(&snapshot, caller, name).map(|(granted, own_name)| {
-                    let renamed = request.clone().with_target(CompletionTarget::Prompt(&own_name));
-                    route(granted, Family::Prompts, &own_name, renamed.into_fields())
-                });
+                let found = prompts::find(&snapshot, caller, name)
+                    .map(|(granted, own_name)| route(granted, Family::Prompts, &own_name));
                 (name, found)
             }
             Some(CompletionTarget::Resource(uri)) => {
                 let found = resources::find(&snapshot, caller, uri);
-                (
-                    uri,
-                    found.map(|granted| {
-                        route(granted, Family::Resources, uri, request.fields().clone())
-                    }),
-                )
+                (uri, found.map(|granted| route(granted, Family::Resources, uri)))
             }
             _ => return Err(Error::invalid_params("there is no such prompt or resource template")),
         };
@@ -51,4 +45,18 @@ impl Completer<Caller> for Core {
         }
         self.pass(Forwarded { snapshot: &snapshot, method: METHOD, target, route }, &context).await
     }
+}
+
+/// The request for the prompt or template `name`, with only the parts that MCP defines. Any other
+/// could name a target that was not judged.
+fn rebuilt(request: &CompletionRequest, family: Family, name: &str) -> Request {
+    let target = match family {
+        Family::Prompts => CompletionTarget::Prompt(name),
+        _ => CompletionTarget::Resource(name),
+    };
+    let mut own = CompletionRequest::new(target, request.argument(), request.typed());
+    if let Some(others) = request.fields().get("context").and_then(|it| it.get("arguments")) {
+        own = own.with_field("context", json!({"arguments": others}));
+    }
+    Request::new(METHOD).with_params(own.into_fields())
 }
