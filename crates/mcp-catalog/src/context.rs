@@ -3,6 +3,7 @@
 
 //! What a handler knows of its request, and can say to the client.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -18,6 +19,7 @@ use crate::{
 pub struct Context<C = ()> {
     request: Arc<Request<C>>,
     cancellation: Cancellation,
+    attachments: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
 struct Request<C> {
@@ -142,7 +144,7 @@ impl<C> Context<C> {
     /// The context of a request from `peer`.
     pub fn new(caller: Arc<C>, peer: Arc<dyn Peer>, cancellation: Cancellation) -> Self {
         let request = Request { caller, peer, answered: Mutex::default() };
-        Self { request: Arc::new(request), cancellation }
+        Self { request: Arc::new(request), cancellation, attachments: Vec::new() }
     }
 
     /// A context with no client behind it, for tests and for calls from the host itself.
@@ -152,13 +154,29 @@ impl<C> Context<C> {
 
     /// The same request from another caller, for a host that wraps one dispatch in another.
     pub fn with_caller<D>(&self, caller: D) -> Context<D> {
-        Context::new(Arc::new(caller), self.request.peer.clone(), self.cancellation.clone())
+        let context =
+            Context::new(Arc::new(caller), self.request.peer.clone(), self.cancellation.clone());
+        Context { attachments: self.attachments.clone(), ..context }
     }
 
     /// The same request under another signal, such as one that a deadline also raises.
     #[must_use]
     pub fn with_cancellation(&self, cancellation: Cancellation) -> Self {
-        Self { request: self.request.clone(), cancellation }
+        Self { request: self.request.clone(), cancellation, attachments: self.attachments.clone() }
+    }
+
+    /// Attaches a value for a dispatch further in, replacing any of the same type. It never
+    /// crosses the wire, so no client can supply or read one.
+    #[must_use]
+    pub fn with_attachment<T: Any + Send + Sync>(mut self, value: T) -> Self {
+        self.attachments.retain(|attached| !attached.is::<T>());
+        self.attachments.push(Arc::new(value));
+        self
+    }
+
+    /// The attached value of type `T`.
+    pub fn attachment<T: Any>(&self) -> Option<&T> {
+        self.attachments.iter().find_map(|attached| attached.downcast_ref())
     }
 
     /// The value that the host attached to the request.

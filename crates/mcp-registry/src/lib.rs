@@ -3,6 +3,7 @@
 
 #![doc = include_str!("../README.md")]
 
+mod admission;
 mod call;
 mod command;
 mod completions;
@@ -20,6 +21,7 @@ mod table;
 mod uri_template;
 mod version;
 
+pub use admission::Admission;
 pub use call::{Call, Hold};
 pub use command::{Command, RegisterError, effective_timeout};
 pub use completions::Completions;

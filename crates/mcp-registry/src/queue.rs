@@ -6,8 +6,12 @@
 //! Two fair semaphores decide it. Mutations and exclusive calls wait in line for the one permit of
 //! `turn`. Each read takes one permit of `reads`, and an exclusive call that has the turn takes all
 //! of them. So a read does not wait in line. It waits only for an exclusive call that has the turn.
+//!
+//! Each party has at most one call in that line. Its others wait behind that one, so parties take
+//! turns.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::coop::unconstrained;
@@ -32,6 +36,8 @@ pub(crate) struct Queue {
     reads: Arc<Semaphore>,
     turn: Arc<Semaphore>,
     waiting: Arc<Semaphore>,
+    /// For each party with a call waiting, the one permit to stand in line.
+    parties: Arc<Mutex<HashMap<Arc<str>, Weak<Semaphore>>>>,
 }
 
 /// The right to run, until it is dropped.
@@ -49,6 +55,7 @@ impl Queue {
             reads: Arc::new(Semaphore::new(MAX_READS as usize)),
             turn: Arc::new(Semaphore::new(1)),
             waiting: Arc::new(Semaphore::new(limit.min(Semaphore::MAX_PERMITS))),
+            parties: Arc::default(),
         }
     }
 
@@ -64,7 +71,7 @@ impl Queue {
 
     /// Waits for the right to run; `None` if the line is full. The first poll fixes the place in
     /// line, and dropping the future gives it up.
-    pub(crate) async fn enter(&self, access: Access) -> Option<Permit> {
+    pub(crate) async fn enter(&self, access: Access, party: Option<&Arc<str>>) -> Option<Permit> {
         if access == Access::Read {
             return Some(Permit { _reads: take(&self.reads, 1).await, _turn: None });
         }
@@ -72,6 +79,10 @@ impl Queue {
             Ok(turn) => turn,
             Err(_) => {
                 let _waiting = self.waiting.try_acquire().ok()?;
+                let _in_line = match party {
+                    Some(party) => take(&self.place_of(party), 1).await,
+                    None => None,
+                };
                 take(&self.turn, 1).await?
             }
         };
@@ -80,9 +91,25 @@ impl Queue {
         Some(Permit { _reads: reads, _turn: Some(turn) })
     }
 
+    fn place_of(&self, party: &Arc<str>) -> Arc<Semaphore> {
+        let mut parties = self.parties.lock().unwrap_or_else(PoisonError::into_inner);
+        parties.retain(|_, place| place.strong_count() > 0);
+        parties.get(party).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let place = Arc::new(Semaphore::new(1));
+            parties.insert(party.clone(), Arc::downgrade(&place));
+            place
+        })
+    }
+
     /// Waits until every call that is running or in line has ended.
     pub(crate) async fn drained(&self) {
-        let _turn = take(&self.turn, 1).await;
+        let mut _turn = take(&self.turn, 1).await;
+        // A party's later calls join the line only as its earlier ones leave it.
+        while self.parties.lock().is_ok_and(|all| all.values().any(|it| it.strong_count() > 0)) {
+            _turn = None;
+            tokio::task::yield_now().await;
+            _turn = take(&self.turn, 1).await;
+        }
         let _reads = take(&self.reads, MAX_READS).await;
     }
 }

@@ -18,7 +18,7 @@ use crate::outcome::with_success_hint;
 use crate::paths::Checked;
 use crate::queue::{Permit, Queue};
 use crate::settings::Settings;
-use crate::{Call, Command, ErrorCode};
+use crate::{Admission, Call, Command, ErrorCode};
 
 pub(crate) type Start<C> = Box<dyn Fn(Object, Call<C>) -> Running + Send + Sync>;
 
@@ -63,7 +63,16 @@ impl Runner {
         let name = &command.name;
         let slot = match self.queue.try_enter(command.access()) {
             Some(slot) => Some(slot),
-            None => Box::pin(self.wait_in_line(command, context.cancellation())).await,
+            None => match Box::pin(self.wait_in_line(
+                command,
+                context.cancellation(),
+                context.attachment(),
+            ))
+            .await
+            {
+                Ok(slot) => slot,
+                Err(refusal) => return Ok(refusal),
+            },
         };
         if context.cancellation().is_cancelled() {
             return Err(Error::cancelled());
@@ -130,13 +139,23 @@ impl Runner {
         checked.map_err(|problem| ErrorCode::PathDenied.result(problem))
     }
 
-    /// `None` if the line is full or the client cancels.
-    async fn wait_in_line(&self, command: &Command, client: &Cancellation) -> Option<Permit> {
-        tokio::select! {
+    /// `None` if the line is full or the client cancels. The error is from the host's own check.
+    async fn wait_in_line(
+        &self,
+        command: &Command,
+        client: &Cancellation,
+        admission: Option<&Admission>,
+    ) -> Result<Option<Permit>, ToolResult> {
+        let party = admission.map(|admission| &admission.party);
+        let slot = tokio::select! {
             biased;
             () = client.cancelled() => None,
-            slot = self.queue.enter(command.access()) => slot,
+            slot = self.queue.enter(command.access(), party) => slot,
+        };
+        if let (Some(_), Some(check)) = (&slot, admission.and_then(|it| it.check.as_ref())) {
+            check().await?;
         }
+        Ok(slot)
     }
 }
 

@@ -9,7 +9,7 @@ use authority::Grant;
 use mcp_catalog::{BoxFuture, Context, Error, Object, Prompt, Resource, ResourceTemplate};
 use mcp_client::Request;
 
-use super::Tool;
+use super::{Permission, Tool};
 use crate::base::Caller;
 
 /// The part of a [`Backend`](super::Backend) that only MCP servers have.
@@ -51,6 +51,7 @@ pub(crate) struct Sender<'a> {
     pub(crate) grants: &'a [Grant],
     /// As [`Run::round`](super::Run::round).
     pub(crate) round: Option<&'a str>,
+    pub(crate) permission: Arc<dyn Permission>,
 }
 
 /// What the agent is told of a request that reached the service `slug` and got no usable answer.

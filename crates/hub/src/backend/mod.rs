@@ -135,10 +135,23 @@ pub(crate) struct Run<'a> {
     /// Set under an approval. Before relaying a question, put it in the memo under [`ROUND`]: the
     /// round that brings it back runs under the same approval, once.
     pub(crate) round: Option<&'a str>,
+    /// For a kind that makes the call wait before it acts.
+    pub(crate) permission: Arc<dyn Permission>,
     /// For a kind that stores any of the arguments itself.
     pub(crate) masking: &'a Masking,
     pub(crate) context: Context<Caller>,
 }
+
+/// What let a request through. The owner may take it away while the request waits.
+pub(crate) trait Permission: Send + Sync {
+    /// Whether the request would still be let through. `arguments` are needed for a call that was
+    /// allowed for what they are, as a shell line is.
+    fn still_stands<'a>(&'a self, arguments: Option<&'a Object>) -> BoxFuture<'a, bool>;
+}
+
+/// What the agent is told of a request whose [`Permission`] has gone.
+pub(crate) const WITHDRAWN: &str = "the call was stopped while it waited, because the owner has \
+    changed its service or what this account may do";
 
 /// The key of [`Run::round`] in a memo.
 pub(crate) const ROUND: &str = "round";

@@ -17,6 +17,7 @@ use super::attempt::{Attempt, Given, Judged};
 use super::catalog::WaitedForStart;
 use super::gate::Gate;
 use super::judge::{Cause, Verdict};
+use super::permission::CallPermission;
 use super::resolve::{Resolved, Target, resolve, resolve_once_started};
 use super::{Core, gate, refusal};
 use crate::backend::{Finished, Masking, ROUND, Recorder, Run};
@@ -241,11 +242,20 @@ impl Flow<'_> {
             self.record.start().await?;
         }
 
+        let caller = self.context.caller();
+        let permission = Arc::new(CallPermission {
+            core: self.core.this.clone(),
+            caller: caller.clone(),
+            tool: target.offered.spec_for(caller).clone(),
+            backend: Arc::downgrade(target.service.backend()),
+            was_approved: self.gate.round().is_some(),
+        });
         let run = Run {
+            permission,
             tool: &target.offered.tool,
             arguments,
             assessment: &judged.assessment,
-            grants: resolved.snapshot.grants(self.context.caller(), target.service.slug()),
+            grants: resolved.snapshot.grants(caller, target.service.slug()),
             round: self.gate.round(),
             masking: &masking,
             context: self.context.clone(),

@@ -16,7 +16,7 @@ use tokio::runtime::Handle;
 
 use super::Core;
 use super::catalog::granted_tools;
-use super::passthrough::{granted_prompts, granted_resources, granted_templates};
+use super::passthrough::{granted_prompts, granted_resources, granted_templates, may_read};
 use crate::base::Caller;
 use crate::state::Snapshot;
 
@@ -112,8 +112,10 @@ impl Listener {
                 let old = std::mem::replace(&mut self.resources, resources(snapshot, caller));
                 old != self.resources
             }
-            // The contents of one resource. The server tells only those who subscribed to it.
-            _ => true,
+            // The server tells only those who subscribed, which they may have done under a grant
+            // that is gone.
+            Change::Resource(uri) => may_read(snapshot, caller, uri),
+            _ => false,
         }
     }
 }

@@ -13,6 +13,7 @@ mod in_flight;
 mod judge;
 mod list_changes;
 mod passthrough;
+mod permission;
 mod refusal;
 mod resolve;
 mod webhook;
@@ -41,6 +42,8 @@ const WATCH_EVERY: Duration = Duration::from_millis(200);
 pub(crate) struct Core {
     pub(crate) shared: Arc<Shared>,
     pub(crate) state: LiveState,
+    /// For what outlives one request.
+    this: Weak<Self>,
     in_flight: InFlight,
     notices: Notices,
     following_store: Once,
@@ -50,8 +53,10 @@ pub(crate) struct Core {
 impl Core {
     pub(crate) fn open(config: Config) -> Result<Arc<Self>> {
         let shared = Arc::new(Shared::open(config)?);
-        Ok(Arc::new(Self {
-            state: LiveState::load(shared.clone())?,
+        let state = LiveState::load(shared.clone())?;
+        Ok(Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            state,
             in_flight: InFlight::new(shared.config.max_calls_per_account),
             shared,
             notices: Notices::default(),

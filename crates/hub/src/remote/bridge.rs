@@ -65,10 +65,11 @@ impl Bridge {
             .with_param("_meta", context.meta().clone())
             .with_capabilities(context.client_capabilities().clone())
             .with_timeout(LONGEST_WAIT);
-        let relay = Relay { context, round: None, parking: None };
+        let relay = Relay { context, round: None, upstream: None };
         match relay.send(&self.hub, request).await {
             Ok(result) => T::try_from(result),
             Err(RelayError::Client(error)) => Err(error),
+            Err(RelayError::Withdrawn) => Err(Error::cancelled()),
             Err(RelayError::Server(error)) => Err(relayed(error)),
             Err(RelayError::Unusable(problem)) => {
                 Err(internal(format!("the hub's answer cannot be used: {problem}")))

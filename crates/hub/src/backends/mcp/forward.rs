@@ -15,9 +15,9 @@ use mcp_core::meta::{CLIENT_CAPABILITIES, CLIENT_INFO, LOG_LEVEL, PROTOCOL_VERSI
 use mcp_registry::ErrorCode;
 
 use super::Upstream;
-use super::relay::{Relay, RelayError};
+use super::relay::{ForUpstream, Relay, RelayError};
 use super::upstream::means_down;
-use crate::backend::{Finished, Run, Sender, failed_during_call};
+use crate::backend::{Finished, Run, Sender, WITHDRAWN, failed_during_call};
 
 /// Keys of `_meta` that only the hub may set.
 const PRINCIPAL: &str = "hub/principal";
@@ -35,7 +35,12 @@ enum Failure {
 
 impl Upstream {
     pub(crate) async fn call_tool(&self, run: Run<'_>) -> Result<Finished, Error> {
-        let sender = Sender { context: &run.context, grants: run.grants, round: run.round };
+        let sender = Sender {
+            context: &run.context,
+            grants: run.grants,
+            round: run.round,
+            permission: run.permission,
+        };
         let request = Request::call_tool(run.tool.spec.name(), run.arguments);
         let read = |result: Object| {
             ToolResult::try_from(result).map_err(|error| self.misbehaved(error.message()))
@@ -66,11 +71,16 @@ impl Upstream {
         let relay = Relay {
             context: sender.context,
             round: sender.round,
-            parking: Some((&self.parked, sender.context.caller().account())),
+            upstream: Some(ForUpstream {
+                parked: &self.parked,
+                account: sender.context.caller().account(),
+                permission: &sender.permission,
+            }),
         };
         relay.send(&client, request).await.map_err(|error| match error {
             RelayError::Client(error) => Failure::Request(error),
             RelayError::Server(error) => self.failure(error),
+            RelayError::Withdrawn => Failure::Service(Outcome::Denied, WITHDRAWN.to_owned()),
             RelayError::Unusable(problem) => self.misbehaved(&problem),
         })
     }

@@ -6,14 +6,15 @@
 //! The two may speak different revisions. Before 2026-07-28 a question is asked while the request
 //! stays open. Since then it ends the request, and the client comes back with the answers.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_catalog::{Context, Error, ErrorKind, Object};
 use mcp_client::{Asked, Client, Request, Round};
 use serde_json::{Value, json};
 
-use super::parked::ParkedCalls;
-use crate::backend::ROUND;
+use super::parked::{ParkedCalls, withdrawn};
+use crate::backend::{Permission, ROUND};
 use crate::base::internal;
 
 /// Keys of a memo, beside [`ROUND`]: the server's own state, or the ticket of a parked call.
@@ -30,9 +31,17 @@ pub(crate) struct Relay<'a, C> {
     pub(crate) context: &'a Context<C>,
     /// As [`Run::round`](crate::backend::Run::round).
     pub(crate) round: Option<&'a str>,
-    /// Where, and under which account, to keep a request that an older server holds open while a
-    /// newer client is away. A server that speaks 2026-07-28 needs none.
-    pub(crate) parking: Option<(&'a ParkedCalls, &'a str)>,
+    /// Absent for the bridge, whose server is a hub and sees to all this itself.
+    pub(crate) upstream: Option<ForUpstream<'a>>,
+}
+
+/// What the hub adds when it relays an account's request to an upstream.
+pub(crate) struct ForUpstream<'a> {
+    /// Where to keep a request that an older server holds open while a newer client is away.
+    pub(super) parked: &'a ParkedCalls,
+    pub(super) account: &'a str,
+    /// A request that waits for its client's answer ends when this goes.
+    pub(super) permission: &'a Arc<dyn Permission>,
 }
 
 /// Why a relayed request has no result.
@@ -41,6 +50,8 @@ pub(crate) enum RelayError {
     Client(Error),
     /// The server failed or refused.
     Server(mcp_client::Error),
+    /// Its permission went while it waited for the client.
+    Withdrawn,
     /// The server's answer cannot be used, for this reason.
     Unusable(String),
 }
@@ -96,8 +107,8 @@ impl<C: Send + Sync + 'static> Relay<'_, C> {
         // The owner has not seen answers that come with an approved call before any question.
         let were_asked_for = memo.is_some() || self.round.is_none();
         let answers = if were_asked_for { self.context.answers().clone() } else { Object::new() };
-        let round = if let (Some(ticket), Some((parked, _))) = (noted(TICKET), self.parking) {
-            let mut asked = parked.resume(ticket).map_err(RelayError::Client)?;
+        let round = if let (Some(ticket), Some(upstream)) = (noted(TICKET), &self.upstream) {
+            let mut asked = upstream.parked.resume(ticket).map_err(RelayError::Client)?;
             if !asked.questions().keys().all(|key| answers.contains_key(key)) {
                 return Ok(Round::Asked(asked));
             }
@@ -115,11 +126,25 @@ impl<C: Send + Sync + 'static> Relay<'_, C> {
         let ticket = ticket.map_err(|error| RelayError::Client(internal(error)))?;
         let memo = json!({ROUND: self.round, STATE: asked.state(), TICKET: ticket});
 
-        let answers = match (self.context.relay(asked.questions().clone(), memo).await, ticket) {
+        let answering = self.context.relay(asked.questions().clone(), memo);
+        let answers = match &self.upstream {
+            Some(ForUpstream { permission, .. }) => tokio::select! {
+                biased;
+                answers = answering => answers,
+                () = withdrawn(permission.as_ref()) => return Err(RelayError::Withdrawn),
+            },
+            None => answering.await,
+        };
+        let answers = match (answers, ticket) {
             (Ok(answers), _) => answers,
             (Err(error), Some(ticket)) if error.kind() == ErrorKind::InputRequired => {
-                if let Some((parked, account)) = self.parking {
-                    parked.park(ticket, account, asked);
+                if let Some(upstream) = &self.upstream {
+                    upstream.parked.park(
+                        ticket,
+                        upstream.account,
+                        asked,
+                        upstream.permission.clone(),
+                    );
                 }
                 return Err(RelayError::Client(error));
             }
@@ -127,6 +152,11 @@ impl<C: Send + Sync + 'static> Relay<'_, C> {
             (Err(error), Some(_)) if error.kind() != ErrorKind::Cancelled => Object::new(),
             (Err(error), _) => return Err(RelayError::Client(error)),
         };
+        if let Some(upstream) = &self.upstream
+            && !upstream.permission.still_stands(None).await
+        {
+            return Err(RelayError::Withdrawn);
+        }
         asked.answer(answers).await.map_err(RelayError::Server)
     }
 }

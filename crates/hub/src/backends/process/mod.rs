@@ -16,12 +16,15 @@ use house_tools::ShellPolicy;
 use hub_api::Outcome;
 use hub_store::{files, lock};
 use mcp_catalog::{BoxFuture, Error, Object, ToolResult, ToolSpec};
-use mcp_registry::{ErrorCode, Registry};
+use mcp_registry::{Admission, ErrorCode, Registry};
 use serde_json::json;
 
 pub(super) use self::propose::Proposing;
 pub(crate) use self::propose::proposed_capability;
-use crate::backend::{Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool};
+use crate::backend::{
+    Assessment, Backend, Call, Finished, Outline, Permission, Run, Setup, Tool, WITHDRAWN,
+};
+use crate::base::Caller;
 
 pub(super) struct Process {
     settings: ProcessSettings,
@@ -58,6 +61,23 @@ pub(crate) fn outlines(settings: &ProcessSettings) -> Vec<Outline> {
         }
     };
     settings.rows().iter().map(Outline::from).map(outline).collect()
+}
+
+/// Has accounts take turns in the queue, and a call that has waited there be judged again.
+fn admission(
+    caller: &Caller,
+    permission: Arc<dyn Permission>,
+    arguments: Option<Object>,
+) -> Admission {
+    let call = Arc::new((permission, arguments));
+    Admission::for_party(caller.account.clone()).check_after_wait(move || {
+        let call = call.clone();
+        async move {
+            let (permission, arguments) = &*call;
+            let stands = permission.still_stands(arguments.as_ref()).await;
+            if stands { Ok(()) } else { Err(ToolResult::error(WITHDRAWN)) }
+        }
+    })
 }
 
 /// A tool with no description of its own is described by its command, which may hold a credential.
@@ -150,7 +170,11 @@ impl Backend for Process {
     fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Finished, Error>> {
         Box::pin(async move {
             let ready = self.ready().map_err(Error::internal)?;
-            let result = if let Some(service) = ready.shell_for(run.tool) {
+            let shell = ready.shell_for(run.tool);
+            let line = shell.map(|_| run.arguments.clone());
+            let admission = admission(run.context.caller(), run.permission.clone(), line);
+            let run = Run { context: run.context.with_attachment(admission), ..run };
+            let result = if let Some(service) = shell {
                 shell::run(service, run).await?
             } else {
                 let registry = ready.commands.registry();
@@ -162,6 +186,9 @@ impl Backend for Process {
                 Some(ErrorCode::Timeout) => Finished { result, outcome: Outcome::Timeout },
                 Some(ErrorCode::Busy) => Finished { result, outcome: Outcome::Unavailable },
                 Some(ErrorCode::PathDenied) => Finished { result, outcome: Outcome::Invalid },
+                _ if result == ToolResult::error(WITHDRAWN) => {
+                    Finished { result, outcome: Outcome::Denied }
+                }
                 _ => result.into(),
             })
         })

@@ -17,9 +17,10 @@ use mcp_catalog::{Context, Error, ErrorKind, Object};
 use mcp_client::Request;
 
 pub(super) use self::prompts::granted_prompts;
-pub(super) use self::resources::{granted_resources, granted_templates};
+pub(super) use self::resources::{granted_resources, granted_templates, may_read};
 use super::dispatch::unaudited;
 use super::judge::{Case, Item, Subject, Verdict, judge};
+use super::permission::ItemPermission;
 use crate::backend::{Features, Inventory, Recorder, Sender, failed_during_call};
 use crate::base::{Caller, internal};
 use crate::call::Core;
@@ -119,7 +120,14 @@ impl Core {
             return Err(internal(cause));
         }
         record.start().await.map_err(unaudited)?;
-        let sender = Sender { context, grants: granted.grants, round: None };
+        let permission = Arc::new(ItemPermission {
+            core: self.this.clone(),
+            caller: caller.clone(),
+            service: granted.service.slug().clone(),
+            family,
+            name,
+        });
+        let sender = Sender { context, grants: granted.grants, round: None, permission };
         let answer = granted.server.forward(request, sender).await.and_then(|result| {
             T::try_from(result).map_err(|error| {
                 let cause = format!("its answer cannot be used: {}", error.message());

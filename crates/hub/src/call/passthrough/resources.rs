@@ -82,6 +82,11 @@ pub(crate) fn granted_templates(snapshot: &Snapshot, caller: &Caller) -> Vec<Res
     shown(snapshot, caller, |all| &all.templates, ResourceTemplate::uri_template)
 }
 
+/// Whether `caller` could read the resource now.
+pub(crate) fn may_read(snapshot: &Snapshot, caller: &Caller, uri: &str) -> bool {
+    find(snapshot, caller, uri).is_ok()
+}
+
 /// The service that a URI or a template goes to: of those on which it is granted, the one with the
 /// best match, and then the first by slug. With no match at all, only a sole candidate is asked.
 pub(super) fn find<'a>(
