@@ -67,9 +67,7 @@ fn read_service(listed: Map<String, Value>) -> Result<Service, Problem> {
     let mut args = respell(listed, str::to_snake_case);
     let roles = args.remove("roles").filter(|roles| !roles.is_null());
     let kind = Kind::named(args.get("kind").and_then(Value::as_str).unwrap_or("tunnel"))?;
-    args.retain(|key, _| {
-        key == "slug" || Service::KEYS.iter().chain(kind.keys()).any(|known| known == key)
-    });
+    args.retain(|key, _| key == "slug" || Service::keys(&kind).contains(&key.as_str()));
     let mut service = Service::from_args(args)?;
     if let Some(roles) = roles {
         service.roles = serde_json::from_value(roles).map_err(|e| wrong_type(&e).at(["roles"]))?;

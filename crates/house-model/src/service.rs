@@ -35,6 +35,8 @@ pub struct Service {
     pub redact_results: DeclaredRedactions,
     /// Whether audit records hold arguments and results.
     pub log_bodies: bool,
+    /// Whether agents may be shown this service's own stored secrets, where its output holds them.
+    pub reveal_secrets: bool,
     /// Whether its tools stay unlisted until `find_tools` reveals them.
     pub on_demand: bool,
     /// More words that `find_tools` finds it by.
@@ -48,7 +50,7 @@ pub struct Service {
 }
 
 impl Service {
-    /// The keys that a service of any kind has in the file. [`Kind::keys`] has the rest.
+    /// The keys that a service of any kind has had since release 0.1.0. [`Self::keys`] has all.
     pub const KEYS: [&str; 10] = [
         "kind",
         "name",
@@ -62,6 +64,11 @@ impl Service {
         "timeout_ms",
     ];
 
+    /// Every key that a service of this kind has in the file.
+    pub fn keys(kind: &Kind) -> Vec<&'static str> {
+        [&Self::KEYS[..], &["reveal_secrets"], kind.keys()].concat()
+    }
+
     /// A service with every default.
     pub fn new(slug: impl Into<String>, kind: Kind) -> Self {
         let slug = slug.into();
@@ -73,6 +80,7 @@ impl Service {
             redact: DeclaredRedactions::new(),
             redact_results: DeclaredRedactions::new(),
             log_bodies: kind.logs_bodies_by_default(),
+            reveal_secrets: false,
             on_demand: false,
             keywords: Vec::new(),
             timeout_ms: None,
@@ -94,6 +102,7 @@ impl Service {
             redact: fields.or_default("redact")?,
             redact_results: fields.or_default("redact_results")?,
             log_bodies: fields.optional("log_bodies")?.unwrap_or(kind.logs_bodies_by_default()),
+            reveal_secrets: fields.or_default("reveal_secrets")?,
             on_demand: fields.or_default("on_demand")?,
             keywords: fields.or_default("keywords")?,
             timeout_ms: fields.optional("timeout_ms")?,
@@ -116,6 +125,9 @@ impl Service {
         set("redact", json!(self.redact));
         set("redact_results", json!(self.redact_results));
         set("log_bodies", json!(self.log_bodies));
+        if self.reveal_secrets {
+            set("reveal_secrets", json!(true));
+        }
         if self.on_demand {
             set("on_demand", json!(true));
         }
@@ -159,7 +171,7 @@ impl Service {
         if changed.get("kind").is_some_and(|kind| kind != self.kind.name()) {
             return Err(self.kind_is_fixed());
         }
-        let known = [&Self::KEYS, self.kind.keys()].concat();
+        let known = Self::keys(&self.kind);
         if let Some(key) = changed.keys().find(|key| !known.contains(&key.as_str())) {
             return Err(fields::unknown(key, &known));
         }

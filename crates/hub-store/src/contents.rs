@@ -25,10 +25,21 @@ pub struct Contents {
     pub tokens: HashMap<String, Token>,
     /// The learned rules that have not expired.
     pub rules: Vec<LearnedRule>,
-    /// Each OAuth sign-in, opened, so that its tokens can be masked.
-    pub sign_ins: Vec<String>,
-    /// Every other secret, opened, so that it can be masked.
-    pub secret_values: Vec<String>,
+    /// Every secret that this key opens, so that it can be masked.
+    pub secrets: Vec<OpenedSecret>,
+}
+
+/// A stored secret, opened.
+#[expect(missing_debug_implementations, reason = "it is a secret")]
+pub struct OpenedSecret {
+    /// The service that it is stored for.
+    pub service: String,
+    /// Its name. A sign-in is named after its issuer.
+    pub name: String,
+    /// Whether the value is an OAuth sign-in, which holds several secrets.
+    pub is_sign_in: bool,
+    /// The secret.
+    pub value: String,
 }
 
 impl Store {
@@ -38,12 +49,18 @@ impl Store {
         self.check_files()?;
         self.read(|db| {
             schema::version(db.connection)?;
-            let (mut sign_ins, mut secret_values) = (Vec::new(), Vec::new());
+            let mut opened = Vec::new();
             let mut by_service = HashMap::<String, ServiceSecrets>::new();
             for secret in db.secrets()? {
-                let opened =
-                    if secret.purpose == SIGN_IN { &mut sign_ins } else { &mut secret_values };
-                opened.extend(secret.open(&self.keys));
+                if let Some(value) = secret.open(&self.keys) {
+                    let (service, name) = (secret.service.clone(), secret.name.clone());
+                    opened.push(OpenedSecret {
+                        service,
+                        name,
+                        is_sign_in: secret.purpose == SIGN_IN,
+                        value,
+                    });
+                }
                 if [CREDENTIAL, LOGIN].contains(&secret.purpose.as_str()) {
                     by_service.entry(secret.service.clone()).or_default().0.push(secret);
                 }
@@ -59,8 +76,7 @@ impl Store {
                 accounts: db.accounts()?,
                 tokens: db.tokens()?.into_iter().collect(),
                 rules: db.rules()?,
-                sign_ins,
-                secret_values,
+                secrets: opened,
             })
         })
     }

@@ -30,7 +30,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use approvals::Always;
 pub use audit::Entry;
 pub use audit_log::{AuditLog, StartedId};
-pub use contents::Contents;
+pub use contents::{Contents, OpenedSecret};
 pub use credentials::{Credentials, ServiceSecrets};
 pub use keys::{Keys, random_id};
 pub use observations::{RoleHolders, TunnelRoles};

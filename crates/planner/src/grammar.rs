@@ -90,6 +90,7 @@ const ANY_SERVICE: &[Key] = &[
     key("redact", Named(&TEXTS), "For each tool pattern, the argument paths to mask."),
     key("redact_results", Named(&TEXTS), "For each tool pattern, the result paths to mask."),
     key("log_bodies", Bool, "Audit arguments and results. Off by default for proxy and stdio."),
+    key("reveal_secrets", Bool, "Let agents see the service's stored secrets in its output."),
     key("on_demand", Bool, "Hide the tools until `find_tools` asks for them."),
     key("keywords", TEXTS, "More words by which `find_tools` finds the service."),
     key("timeout_ms", Milliseconds, "How long a call may run."),

@@ -9,7 +9,7 @@ use std::fmt;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::MASKED;
 
@@ -120,13 +120,31 @@ impl Secrets {
             Value::Object(fields) => {
                 fields.values_mut().for_each(|field| self.mask_json(field));
                 if fields.keys().any(|key| matches!(self.mask_text(key), Cow::Owned(_))) {
-                    *fields = std::mem::take(fields)
-                        .into_iter()
-                        .map(|(key, field)| (self.mask_text(&key).into_owned(), field))
-                        .collect();
+                    self.mask_keys(fields);
                 }
             }
             Value::Null | Value::Bool(_) => {}
+        }
+    }
+
+    /// A masked key that would equal another is numbered, so that neither value is lost.
+    fn mask_keys(&self, fields: &mut Map<String, Value>) {
+        let mut masked = Vec::new();
+        fields.retain(|key, field| match self.mask_text(key) {
+            Cow::Owned(key) => {
+                masked.push((key, field.take()));
+                false
+            }
+            Cow::Borrowed(_) => true,
+        });
+        let mut number = 1;
+        for (key, field) in masked {
+            let mut unique = key.clone();
+            while fields.contains_key(&unique) {
+                number += 1;
+                unique = format!("{key} ({number})");
+            }
+            fields.insert(unique, field);
         }
     }
 }

@@ -80,7 +80,10 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
                     Asks::Never | Asks::Always => None,
                 },
                 service: service.slug().to_string(),
-                description: tool.exposed.description().map(str::to_owned),
+                description: tool
+                    .exposed
+                    .description()
+                    .map(|text| snapshot.secrets.in_lists().mask_text(text).into_owned()),
                 targets: outline.targets.clone(),
             }));
         }

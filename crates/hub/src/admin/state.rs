@@ -89,7 +89,7 @@ async fn run(admin: Arc<AdminState>, steps: Vec<Step>, revision: Option<i64>) ->
     for (index, step) in steps.into_iter().enumerate() {
         let change = parse_step(step).map_err(|problem| Error::in_step(index, count, problem))?;
         let shown = masking.arguments(&hide_secrets(&change.args(), MASKED), &Mask::default());
-        changes.push(RecordedChange { change, shown: masking.bounded(&shown) });
+        changes.push(RecordedChange { change, shown: masking.bounded(&shown.arguments) });
     }
     admin.core.shared.store.apply(changes, revision).await
 }

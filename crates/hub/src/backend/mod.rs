@@ -6,10 +6,13 @@
 //! A kind says what its tools are, whether it is up, what a call amounts to, and runs it. It never
 //! decides, asks or records: the layer `call` does that around it.
 
+mod excerpt;
 mod features;
+mod for_agents;
 mod masking;
 mod recorder;
 mod remembered;
+mod secret_search;
 mod tool;
 
 use std::any::Any;
@@ -22,7 +25,8 @@ use hub_store::Credentials;
 use mcp_catalog::{BoxFuture, Context, Error, Object, ToolResult};
 
 pub(crate) use self::features::{Features, Inventory, Sender, failed_during_call};
-pub(crate) use self::masking::Masking;
+pub(crate) use self::for_agents::{masked, masked_result};
+pub(crate) use self::masking::{Masking, Shown};
 pub(crate) use self::recorder::Recorder;
 pub(crate) use self::tool::{Asks, Outline, Tool};
 use crate::base::{Caller, Clock, Shared};
@@ -143,7 +147,7 @@ pub(crate) struct Run<'a> {
 }
 
 /// What let a request through. The owner may take it away while the request waits.
-pub(crate) trait Permission: Send + Sync {
+pub(crate) trait Permission: std::fmt::Debug + Send + Sync {
     /// Whether the request would still be let through. `arguments` are needed for a call that was
     /// allowed for what they are, as a shell line is.
     fn still_stands<'a>(&'a self, arguments: Option<&'a Object>) -> BoxFuture<'a, bool>;

@@ -9,6 +9,7 @@ use std::time::Instant;
 use hub_api::{Outcome, Result};
 use hub_store::{AuditLog, Entry, StartedId};
 
+use super::Shown;
 use crate::base::Shared;
 
 /// Writes its record when dropped, so that a cancelled or panicking call leaves one too.
@@ -31,6 +32,10 @@ impl<'a> Recorder<'a> {
             ..Entry::new(tool, Outcome::Cancelled, shared.now())
         };
         Ok(Self { log, entry, arrived: Instant::now(), started: None })
+    }
+
+    pub(crate) fn set_arguments(&mut self, Shown { arguments, hidden }: Shown<String>) {
+        (self.entry.arguments, self.entry.hidden) = (Some(arguments), hidden);
     }
 
     /// Puts the call on record before it runs. It must not run if this fails.

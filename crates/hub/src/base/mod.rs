@@ -7,11 +7,13 @@ mod caller;
 mod clock;
 mod config;
 pub(crate) mod names;
+mod secrets;
 mod shared;
 
 pub use self::caller::Caller;
 pub use self::clock::Clock;
 pub use self::config::Config;
+pub(crate) use self::secrets::{KnownSecret, KnownSecrets};
 pub(crate) use self::shared::Shared;
 
 /// An error of the hub's own, as a client is told it.

@@ -3,13 +3,13 @@
 
 //! The parts of a hub that its backends use too.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use hub_api::{Result, Time};
-use hub_store::{AuditLog, Store};
+use hub_store::{AuditLog, Store, lock};
 use mcp_catalog::Changes;
 
-use super::Config;
+use super::{Config, KnownSecrets};
 
 /// What every part of one hub shares. It owns no backend, so a backend may hold it.
 #[derive(Debug)]
@@ -19,6 +19,8 @@ pub(crate) struct Shared {
     pub(crate) log: AuditLog,
     /// Told when anybody's list may have changed. `call::ListChanges` works out whose has.
     pub(crate) changes: Changes,
+    /// Those of the newest snapshot.
+    secrets: Mutex<Arc<KnownSecrets>>,
 }
 
 impl Shared {
@@ -29,7 +31,17 @@ impl Shared {
         let store =
             Store::open(&config.data_dir, key_file, config.store_wait, move || clock.now())?;
         let log = AuditLog::start(&store, config.max_audit_backlog_bytes)?;
-        Ok(Self { config, store, log, changes: Changes::new() })
+        Ok(Self { config, store, log, changes: Changes::new(), secrets: Mutex::default() })
+    }
+
+    /// The newest that this process has loaded. A call may itself have refreshed a token, so what
+    /// comes back from a service is masked with these.
+    pub(crate) fn secrets(&self) -> Arc<KnownSecrets> {
+        lock(&self.secrets).clone()
+    }
+
+    pub(crate) fn set_secrets(&self, secrets: Arc<KnownSecrets>) {
+        *lock(&self.secrets) = secrets;
     }
 
     pub(crate) fn now(&self) -> Time {

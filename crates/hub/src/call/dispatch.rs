@@ -20,8 +20,9 @@ use super::judge::{Cause, Verdict};
 use super::permission::CallPermission;
 use super::resolve::{Resolved, Target, resolve, resolve_once_started};
 use super::{Core, gate, refusal};
-use crate::backend::{Finished, Masking, ROUND, Recorder, Run};
+use crate::backend::{Finished, Masking, ROUND, Recorder, Run, masked_result};
 use crate::base::Caller;
+use crate::state::OfService;
 
 /// What the client gets.
 type Answer = Result<ToolResult, Error>;
@@ -30,7 +31,11 @@ impl Dispatch<Caller> for Core {
     async fn call(&self, call: ToolCall, context: Context<Caller>) -> Answer {
         let caller = context.caller();
         let permit = self.in_flight.enter(caller);
-        let record = Recorder::open(&self.shared, &caller.account, clip(call.name())).await;
+        // A stand-in has whatever name the agent wrote, which may hold a secret.
+        let masked_name =
+            call.spec().attachment::<OfService>().map(|_| masked_name(self, call.name()));
+        let name = masked_name.as_deref().unwrap_or(call.name());
+        let record = Recorder::open(&self.shared, &caller.account, name).await;
         let mut flow = Flow {
             core: self,
             context: &context,
@@ -98,8 +103,9 @@ impl Flow<'_> {
                 target.name_in(&mut self.record.entry);
                 // A flood of calls over the limit must not fill the trail with their bodies.
                 if target.service.declared.log_bodies && !has_too_many_calls {
-                    let masked = masking.arguments(&arguments, &target.offered.argument_mask);
-                    self.record.entry.arguments = Some(masking.bounded(&masked));
+                    self.record.set_arguments(
+                        masking.bounded_arguments(&arguments, &target.offered.argument_mask),
+                    );
                 }
             }
 
@@ -268,7 +274,7 @@ impl Flow<'_> {
         if hub_store::oauth_settings(&target.service.declared).is_some()
             && let Ok(snapshot) = self.core.snapshot()
         {
-            masking.learn(snapshot.credentials.clone());
+            masking.learn(snapshot.secrets.clone());
         }
         Ok(self.finish(target, &masking, ran))
     }
@@ -282,10 +288,15 @@ impl Flow<'_> {
         let (entry, mask) = (&mut self.record.entry, &target.offered.result_mask);
         let logs_bodies = target.service.declared.log_bodies;
         match ran {
-            Ok(Finished { result, outcome }) => {
+            Ok(Finished { mut result, outcome }) => {
                 entry.outcome = outcome;
-                entry.result = logs_bodies.then(|| masking.bounded(&masking.result(&result, mask)));
-                Ok(result)
+                if logs_bodies {
+                    let shown;
+                    (result, shown) = masking.bounded_result(result, mask);
+                    entry.result = Some(shown);
+                }
+                let secrets = self.core.shared.secrets();
+                Ok(masked_result(result, secrets.hidden_from_agents(target.service.slug())))
             }
             Err(error) => {
                 entry.outcome = match error.kind() {
@@ -318,9 +329,11 @@ impl Flow<'_> {
     }
 }
 
-/// A name is the client's text, of any length.
-pub(super) fn clip(name: &str) -> &str {
-    name.get(..name.floor_char_boundary(256)).unwrap_or_default()
+/// A name that the client wrote, as a record has it.
+pub(super) fn masked_name(core: &Core, name: &str) -> String {
+    let mut name = core.masking(&core.state.last_loaded()).text(name);
+    name.truncate(name.floor_char_boundary(256));
+    name
 }
 
 pub(super) fn unaudited(error: hub_api::Error) -> Error {

@@ -105,7 +105,8 @@ impl AgentTools {
 
         let mut answer = explanation(caller, name, &judged.judgement, &masking);
         answer.service = resolved.service().map(|service| service.slug().to_string());
-        answer.summary = judged.assessment.summary.as_deref().map(|text| masking.text(text));
+        answer.summary =
+            judged.assessment.summary.as_deref().and_then(|text| masking.summary(text));
         answer.suggest = judged.assessment.suggest.iter().map(|rule| masking.text(rule)).collect();
         match &resolved.found {
             Found::Tool(tool) => {

@@ -17,6 +17,7 @@ use tokio::time::Instant;
 use super::Core;
 use super::attempt::{Attempt, Judged};
 use super::resolve::Target;
+use crate::backend::Shown;
 use crate::base::Caller;
 
 /// Another process may decide, so the store is the only place to hear of it.
@@ -166,7 +167,7 @@ pub(super) fn question(
 ) -> Result<Approval> {
     let (shared, tool, assessment) = (&attempt.core.shared, &target.offered, &judged.assessment);
     let mut masking = attempt.core.masking(&attempt.resolved.snapshot);
-    let arguments = masking.arguments(arguments, &tool.argument_mask);
+    let Shown { arguments, hidden } = masking.arguments(arguments, &tool.argument_mask);
     // A rule that would spell out a masked value is not offered.
     let unless_secret = |rules: &Vec<String>| {
         let is_plain = rules.iter().all(|rule| masking.text(rule) == *rule);
@@ -179,13 +180,13 @@ pub(super) fn question(
         service: target.service.slug().to_string(),
         tool: tool.exposed.name().to_owned(),
         arguments,
-        hidden: Vec::new(),
+        hidden,
         status: ApprovalStatus::Pending,
         suggest: unless_secret(&assessment.suggest),
         collapsed: unless_secret(&assessment.collapsed),
         capability: judged.capability(tool).to_string(),
         risk: judged.risk(tool),
-        summary: assessment.summary.as_deref().map(|summary| masking.text(summary)),
+        summary: assessment.summary.as_deref().and_then(|summary| masking.summary(summary)),
         reasons: judged.judgement.reasons().iter().map(|reason| masking.text(reason)).collect(),
         created_at: now,
         expires_at: now.plus(shared.config.approval_lifetime),

@@ -71,7 +71,7 @@ impl Core {
     }
 
     pub(crate) fn masking(&self, snapshot: &Snapshot) -> Masking {
-        Masking::new(snapshot.credentials.clone(), self.shared.config.max_body_bytes)
+        Masking::new(snapshot.secrets.clone(), self.shared.config.max_body_bytes)
     }
 
     /// Begins to look for other processes' changes even while no request comes.

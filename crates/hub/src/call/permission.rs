@@ -16,6 +16,7 @@ use crate::backend::{Backend, Permission};
 use crate::base::Caller;
 
 /// A tool call that the judge has let through.
+#[derive(Debug)]
 pub(super) struct CallPermission {
     pub(super) core: Weak<Core>,
     pub(super) caller: Caller,
@@ -27,6 +28,7 @@ pub(super) struct CallPermission {
 }
 
 /// A request for a prompt or a resource that the judge has let through.
+#[derive(Debug)]
 pub(super) struct ItemPermission {
     pub(super) core: Weak<Core>,
     pub(super) caller: Caller,

@@ -6,7 +6,7 @@
 use hub_api::Outcome;
 use mcp_catalog::{ErrorKind, Refusal};
 
-use super::dispatch::{clip, unaudited};
+use super::dispatch::{masked_name, unaudited};
 use super::judge::Cause;
 use super::resolve::{Found, resolve};
 use crate::backend::Recorder;
@@ -28,7 +28,7 @@ pub(super) async fn record(core: &Core, refusal: Refusal<'_>, caller: &Caller) {
     let resolved = match resolve(core, caller, refusal.name) {
         Ok(resolved) => resolved,
         Err(error) => {
-            entry.tool = clip(refusal.name).into();
+            entry.tool = masked_name(core, refusal.name).into();
             entry.detail = Some(error.to_string());
             return;
         }
@@ -36,7 +36,7 @@ pub(super) async fn record(core: &Core, refusal: Refusal<'_>, caller: &Caller) {
     let mut masking = core.masking(&resolved.snapshot);
     let Found::Tool(target) = &resolved.found else {
         // With no tool there is no telling what to mask, so the arguments are left out.
-        entry.tool = clip(&masking.text(refusal.name)).into();
+        entry.tool = masked_name(core, refusal.name).into();
         let service = resolved.snapshot.service_of(caller, refusal.name);
         entry.service = service.map(|service| service.slug().clone());
         entry.detail = (entry.outcome == Outcome::Denied).then(|| Cause::NoSuchTool.to_string());
@@ -50,13 +50,13 @@ pub(super) async fn record(core: &Core, refusal: Refusal<'_>, caller: &Caller) {
         let schema = target.offered.exposed.input_schema();
         let masked = match refusal.arguments.as_object() {
             Some(fields) if schema.check(refusal.arguments).is_ok() => {
-                masking.arguments(fields, mask)
+                masking.bounded_arguments(fields, mask)
             }
             _ => masking.unchecked_arguments(refusal.arguments, mask),
         };
-        entry.arguments = Some(masking.bounded(&masked));
+        record.set_arguments(masked);
     }
-    entry.detail = if resolved.held_tool(caller).is_some() {
+    record.entry.detail = if resolved.held_tool(caller).is_some() {
         // The message may quote an argument.
         (logs_bodies && mask.is_empty()).then(|| masking.text(refusal.error.message()))
     } else {

@@ -49,7 +49,8 @@ impl Service {
         let new = stored.parse()?;
         let previous = previous.filter(|previous| {
             let old = &previous.declared;
-            (&old.kind, old.timeout_ms, old.archived) == (&new.kind, new.timeout_ms, new.archived)
+            (&old.kind, old.timeout_ms, old.archived, old.reveal_secrets)
+                == (&new.kind, new.timeout_ms, new.archived, new.reveal_secrets)
         });
         Ok(Arc::new(Self {
             slug: stored.slug.as_str().into(),

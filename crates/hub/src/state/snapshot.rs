@@ -3,18 +3,19 @@
 
 //! Everything that a decision reads, as of one epoch of the store.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
-use authority::{Grant, Secrets};
+use authority::Grant;
 use house_model::{Account, Kind};
 use hub_api::{Error, LearnedRule, Result, Token};
+use hub_store::OpenedSecret;
 use mcp_catalog::ToolList;
 
 use super::{Offer, Service};
 use crate::backends::Builder;
 use crate::backends::mcp::oauth;
-use crate::base::{Caller, Clock, Shared, names};
+use crate::base::{Caller, Clock, KnownSecret, KnownSecrets, Shared, names};
 
 /// Variables that settings refer to for other reasons than secrecy.
 const PLAIN_VARIABLES: [&str; 7] = ["HOME", "LANG", "PATH", "PWD", "TMPDIR", "TZ", "USER"];
@@ -32,7 +33,7 @@ pub(crate) struct Snapshot {
     /// By account, then service.
     rules: HashMap<String, HashMap<String, Vec<LearnedRule>>>,
     /// Every credential that this process knows, to mask.
-    pub(crate) credentials: Arc<Secrets>,
+    pub(crate) secrets: Arc<KnownSecrets>,
     /// What tokens and rules expire by.
     pub(crate) clock: Clock,
     pub(crate) lists: Mutex<HashMap<ListKey, CachedList>>,
@@ -67,14 +68,22 @@ impl Snapshot {
             of_account.entry(rule.service.clone()).or_default().push(rule);
         }
 
-        let mut known_values = contents.secret_values;
-        known_values
-            .extend(contents.sign_ins.iter().flat_map(|sign_in| oauth::secrets_in(sign_in)));
+        let mut known = Vec::new();
+        for OpenedSecret { service, name, is_sign_in, value } in contents.secrets {
+            let (values, description) = if is_sign_in {
+                (oauth::secrets_in(&value), format!("a token of the sign-in to `{service}`"))
+            } else {
+                (vec![value], format!("the secret `{name}` of `{service}`"))
+            };
+            known.extend(
+                values.into_iter().map(|value| {
+                    KnownSecret::new(value, description.clone(), Some(service.clone()))
+                }),
+            );
+        }
+        let mut variables = BTreeSet::new();
         for (stored, secrets) in contents.services {
-            let variables = house_tools::env::names(&stored.definition);
-            let variables = variables.filter(|name| !PLAIN_VARIABLES.contains(name));
-            known_values.extend(variables.filter_map(|name| std::env::var(name).ok()));
-
+            variables.extend(house_tools::env::names(&stored.definition).map(str::to_owned));
             let slug = stored.slug.clone();
             let service =
                 Service::load(stored, secrets, previous.services.get(&slug), shared, builder)?;
@@ -84,7 +93,24 @@ impl Snapshot {
             }
             next.services.insert(slug, service);
         }
-        next.credentials = Arc::new(Secrets::new(known_values));
+        for name in variables.iter().filter(|name| !PLAIN_VARIABLES.contains(&name.as_str())) {
+            if let Ok(value) = std::env::var(name) {
+                known.push(KnownSecret::new(
+                    value,
+                    format!("the value of the variable `{name}`"),
+                    None,
+                ));
+            }
+        }
+
+        let token_ids = next.tokens.iter().map(|(hash, token)| (hash.clone(), token.id.clone()));
+        let revealing = next.services.iter().filter(|(_, service)| service.declared.reveal_secrets);
+        next.secrets = Arc::new(KnownSecrets::new(
+            known,
+            token_ids.collect(),
+            revealing.map(|(slug, _)| slug),
+        ));
+        shared.set_secrets(next.secrets.clone());
         Ok(next)
     }
 

@@ -16,6 +16,7 @@ mod explain;
 mod fixture;
 mod house;
 mod list_changes;
+mod masking;
 mod queue;
 mod released;
 mod secrets;

@@ -32,6 +32,7 @@ async fn a_secret_reaches_its_service_and_no_byte_of_the_data_folder() {
     set(&f, "vault", "KEY").await;
     let token: IssuedToken = f.admin("token_issue", json!({"account": "claude"})).await;
 
+    f.admin::<Value>("service_update", json!({"slug": "vault", "reveal_secrets": true})).await;
     assert_eq!(f.call("vault_show", json!({})).await.unwrap().to_text().trim(), CANARY);
     for leaked in [CANARY, &token.token] {
         f.call("box_say", json!({"text": format!("a{leaked}z")})).await.unwrap();

@@ -11,6 +11,7 @@ services:
     redact_results: {git_log: [author.email]}
     log_bodies: false
     on_demand: true
+    reveal_secrets: true
     keywords: [git, history]
     timeout_ms: 20000
     root: src

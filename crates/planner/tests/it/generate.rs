@@ -93,7 +93,8 @@ fn service(rng: &mut Rng, slug: &str) -> Value {
     let common = json!({
         "name": format!("n{}", text(rng)), "description": text(rng), "archived": rng.bool(),
         "redact": {pick(rng, PATTERNS): some(rng, &["key", "auth.token"])}, "redact_results": {},
-        "log_bodies": rng.bool(), "on_demand": rng.bool(), "keywords": some(rng, &["a", "b"]),
+        "log_bodies": rng.bool(), "on_demand": rng.bool(),
+        "reveal_secrets": rng.bool(), "keywords": some(rng, &["a", "b"]),
         "timeout_ms": rng.u64(1..4) * 1000,
     });
     let own = record(rng, required, optional);

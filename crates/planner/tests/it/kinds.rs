@@ -148,7 +148,7 @@ fn the_file_has_exactly_the_keys_of_the_model() {
     assert_eq!(kinds.as_array().unwrap().len(), Kind::NAMES.len());
     for (index, name) in Kind::NAMES.into_iter().enumerate() {
         let (kind, record) = (Kind::named(name).unwrap(), &kinds[index]["then"]);
-        let mut keys = [&Service::KEYS, kind.keys()].concat();
+        let mut keys = Service::keys(&kind);
         keys.sort_unstable();
         assert_eq!(Vec::from_iter(record["properties"].as_object().unwrap().keys()), keys);
         assert_eq!(*record.get("required").unwrap_or(&json!([])), json!(kind.required_keys()));

@@ -75,6 +75,7 @@ impl Upstream {
                 parked: &self.parked,
                 account: sender.context.caller().account(),
                 permission: &sender.permission,
+                setup: &self.setup,
             }),
         };
         relay.send(&client, request).await.map_err(|error| match error {

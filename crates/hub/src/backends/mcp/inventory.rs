@@ -6,15 +6,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use authority::Secrets;
 use house_model::Service;
 use house_tools::Row;
-use mcp_catalog::{Cancellation, Change, Hint, ToolSpec};
+use mcp_catalog::{Cancellation, Change, Hint, Prompt, Resource, ResourceTemplate, ToolSpec};
 use mcp_client::{Client, Error, Listing};
 use mcp_core::code::METHOD_NOT_FOUND;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use crate::backend::{Inventory, Outline, Setup, Tool};
+use crate::backend::{Inventory, Outline, Setup, Tool, masked};
+use crate::base::KnownSecrets;
 
 /// Whether the owner lets through `capability`, one of the words of the `capabilities` key.
 pub(super) fn offers(service: &Service, capability: &str) -> bool {
@@ -34,9 +38,10 @@ impl Inventory {
     /// other lists may take only `extra_wait` longer: some servers never answer what they lack.
     pub(super) async fn fetch(
         client: &Client,
-        service: &Service,
+        setup: &Setup,
         extra_wait: Duration,
     ) -> Result<Self, Error> {
+        let service = &*setup.service;
         let server = client.server();
         let has =
             |capability| offers(service, capability) && server.capability(capability).is_some();
@@ -61,12 +66,24 @@ impl Inventory {
             Err(error) if error.code().is_none() || has("tools") => return Err(error),
             specs => take("tools", Some(specs), &mut notes),
         };
+        let secrets = setup.shared.secrets();
+        let hidden = secrets.hidden_from_agents(&service.slug);
+        let specs = without_secrets(specs, hidden, ToolSpec::name, &mut notes);
+        let is_partial = prompts.is_none() || resources.is_none() || templates.is_none();
+        let prompts = take("prompts", prompts, &mut notes);
+        let resources = take("resources", resources, &mut notes);
+        let templates = take("resource templates", templates, &mut notes);
         Ok(Self {
-            is_partial: prompts.is_none() || resources.is_none() || templates.is_none(),
+            is_partial,
             tools: Some(tools(service, specs)),
-            prompts: take("prompts", prompts, &mut notes),
-            resources: take("resources", resources, &mut notes),
-            templates: take("resource templates", templates, &mut notes),
+            prompts: without_secrets(prompts, hidden, Prompt::name, &mut notes),
+            resources: without_secrets(resources, hidden, Resource::uri, &mut notes),
+            templates: without_secrets(
+                templates,
+                hidden,
+                ResourceTemplate::uri_template,
+                &mut notes,
+            ),
             notes,
         })
     }
@@ -97,8 +114,20 @@ impl Inventory {
         changes
     }
 
-    pub(super) fn tools_json(&self) -> Value {
-        json!(self.tools.as_ref().map(|all| all.iter().map(|tool| &tool.spec).collect::<Vec<_>>()))
+    /// The tools as the store keeps them. It must hold no secret, whatever agents may be shown.
+    pub(super) fn tools_to_remember(&self, secrets: &KnownSecrets) -> Value {
+        let mut remembered = Vec::new();
+        for Tool { spec, .. } in self.tools.iter().flat_map(|tools| tools.iter()) {
+            // A name stays even if a short secret is part of it, since `diff` must show every tool.
+            if secrets.hidden_from_agents("").mask_text(spec.name()) != spec.name() {
+                continue;
+            }
+            remembered.push(match masked(ToolSpec::clone(spec), secrets.in_lists()) {
+                Some(masked) => json!(masked.with_name(spec.name())),
+                None => json!({"name": spec.name(), "inputSchema": {"type": "object"}}),
+            });
+        }
+        remembered.into()
     }
 }
 
@@ -140,6 +169,25 @@ fn take<T>(
         format!("`{name:.128}` is left out of its {what}: {}", skipped.reason)
     }));
     listing.items
+}
+
+/// Masks a list's entries. One that is named after a secret could not be used, and is left out.
+fn without_secrets<T: Serialize + DeserializeOwned>(
+    entries: Vec<T>,
+    secrets: &Secrets,
+    name: fn(&T) -> &str,
+    notes: &mut Vec<String>,
+) -> Vec<T> {
+    let listed = entries.len();
+    let usable = entries.into_iter().filter(|entry| secrets.mask_text(name(entry)) == name(entry));
+    let entries: Vec<_> = usable.filter_map(|entry| masked(entry, secrets)).collect();
+    if entries.len() < listed {
+        let left_out = listed - entries.len();
+        notes.push(format!(
+            "{left_out} of what it lists cannot be offered without showing a secret"
+        ));
+    }
+    entries
 }
 
 fn tools(service: &Service, mut specs: Vec<ToolSpec>) -> Arc<[Tool]> {

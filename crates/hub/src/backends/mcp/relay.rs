@@ -9,12 +9,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use authority::Secrets;
 use mcp_catalog::{Context, Error, ErrorKind, Object};
 use mcp_client::{Asked, Client, Request, Round};
 use serde_json::{Value, json};
 
 use super::parked::{ParkedCalls, withdrawn};
-use crate::backend::{Permission, ROUND};
+use crate::backend::{Permission, ROUND, Setup, masked};
 use crate::base::internal;
 
 /// Keys of a memo, beside [`ROUND`]: the server's own state, or the ticket of a parked call.
@@ -42,6 +43,8 @@ pub(crate) struct ForUpstream<'a> {
     pub(super) account: &'a str,
     /// A request that waits for its client's answer ends when this goes.
     pub(super) permission: &'a Arc<dyn Permission>,
+    /// For the secrets to mask in progress, logs and questions.
+    pub(super) setup: &'a Setup,
 }
 
 /// Why a relayed request has no result.
@@ -86,14 +89,32 @@ impl<C: Send + Sync + 'static> Relay<'_, C> {
     /// Asks the server for the progress and logs that the client wants.
     fn with_reports(&self, mut request: Request) -> Request {
         if self.context.wants_progress() {
-            let context = self.context.clone();
-            request = request.with_progress(move |progress| context.progress(progress));
+            let (context, secrets) = (self.context.clone(), self.secrets());
+            request = request.with_progress(move |progress| {
+                if let Some(progress) = masked(progress, &secrets()) {
+                    context.progress(progress);
+                }
+            });
         }
         if let Some(level) = self.context.log_level() {
-            let context = self.context.clone();
-            request = request.with_logs(level, move |message| context.log(message));
+            let (context, secrets) = (self.context.clone(), self.secrets());
+            request = request.with_logs(level, move |message| {
+                if let Some(message) = masked(message, &secrets()) {
+                    context.log(message);
+                }
+            });
         }
         request
+    }
+
+    /// Gives the secrets to mask as they are when it is called, since a token may be refreshed.
+    fn secrets(&self) -> impl Fn() -> Arc<Secrets> + Send + Sync + use<C> {
+        let service =
+            self.upstream.as_ref().map(|it| (it.setup.shared.clone(), it.setup.service.clone()));
+        move || match &service {
+            Some((shared, service)) => shared.secrets().hidden_from_agents(&service.slug).clone(),
+            None => Arc::default(),
+        }
     }
 
     /// Starts the request, or continues it from where the client's last round left it.
@@ -126,7 +147,10 @@ impl<C: Send + Sync + 'static> Relay<'_, C> {
         let ticket = ticket.map_err(|error| RelayError::Client(internal(error)))?;
         let memo = json!({ROUND: self.round, STATE: asked.state(), TICKET: ticket});
 
-        let answering = self.context.relay(asked.questions().clone(), memo);
+        let questions = masked(asked.questions().clone(), &self.secrets()());
+        let questions =
+            questions.ok_or_else(|| RelayError::Unusable("it asks with a secret".into()))?;
+        let answering = self.context.relay(questions, memo);
         let answers = match &self.upstream {
             Some(ForUpstream { permission, .. }) => tokio::select! {
                 biased;

@@ -195,7 +195,7 @@ impl Upstream {
     }
 
     async fn refresh(&self, client: &Client, extra_wait: Duration) -> Result<(), Error> {
-        let mut next = Inventory::fetch(client, &self.setup.service, extra_wait).await?;
+        let mut next = Inventory::fetch(client, &self.setup, extra_wait).await?;
         let previous = self.inventory();
         next.share_equal_tools(&previous);
         let changes = next.changes_since(&previous);
@@ -203,7 +203,7 @@ impl Upstream {
         *lock(&self.inventory) = next.clone();
         changes.iter().for_each(|change| self.setup.shared.changes.notify(change));
         if changes.contains(&Change::Tools) {
-            self.setup.remember_tools(next.tools_json()).await;
+            self.setup.remember_tools(next.tools_to_remember(&self.setup.shared.secrets())).await;
         }
         Ok(())
     }

@@ -35,10 +35,11 @@ impl Proposing {
 
     async fn propose(&self, run: Run<'_>) -> hub_api::Result<Finished> {
         let text = |key| run.arguments.get(key).and_then(Value::as_str).unwrap_or_default();
+        // The name is masked twice, since tidying it may be what spells a secret.
         let request = StoredProposal {
             account: run.context.caller().account.to_string(),
             service: self.setup.service.slug.clone(),
-            name: proposed_name(&run.masking.text(text("name"))),
+            name: proposed_name(&run.masking.text(&proposed_name(&run.masking.text(text("name"))))),
             reason: run.masking.text(text("reason")),
             created_at: self.setup.shared.now(),
         };

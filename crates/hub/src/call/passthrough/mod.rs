@@ -15,6 +15,7 @@ use futures_util::future::join_all;
 use hub_api::Outcome;
 use mcp_catalog::{Context, Error, ErrorKind, Object};
 use mcp_client::Request;
+use serde_json::Value;
 
 pub(super) use self::prompts::granted_prompts;
 pub(super) use self::resources::{granted_resources, granted_templates, may_read};
@@ -129,10 +130,14 @@ impl Core {
         });
         let sender = Sender { context, grants: granted.grants, round: None, permission };
         let answer = granted.server.forward(request, sender).await.and_then(|result| {
-            T::try_from(result).map_err(|error| {
-                let cause = format!("its answer cannot be used: {}", error.message());
-                Error::internal(failed_during_call(granted.service.slug(), &cause))
-            })
+            let mut result = Value::Object(result);
+            self.shared.secrets().hidden_from_agents(granted.service.slug()).mask_json(&mut result);
+            T::try_from(result.as_object_mut().map(std::mem::take).unwrap_or_default()).map_err(
+                |error| {
+                    let cause = format!("its answer cannot be used: {}", error.message());
+                    Error::internal(failed_during_call(granted.service.slug(), &cause))
+                },
+            )
         });
         record.entry.outcome = match answer.as_ref().map_err(Error::kind) {
             Ok(_) => Outcome::Ok,
