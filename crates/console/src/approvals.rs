@@ -144,6 +144,7 @@ impl Card {
             ApprovalStatus::Pending => "",
             ApprovalStatus::Approved | ApprovalStatus::Used => "Approved",
             ApprovalStatus::Rejected => "Rejected",
+            ApprovalStatus::Allowed => "Allowed by a rule or grant",
             _ => "Expired",
         }
     }

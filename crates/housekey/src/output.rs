@@ -56,6 +56,11 @@ pub(crate) fn detail(label: &str, text: impl Display) -> String {
     format!("  {:<10} {text}", style::dim(label))
 }
 
+/// What Housekey has masked in a call's arguments, each on a line of its own.
+pub(crate) fn hidden_details(hidden: &[String]) -> impl Iterator<Item = String> {
+    hidden.iter().map(|sentence| detail("hidden", style::quoting(sentence).cautioning()))
+}
+
 /// A labelled value, whole. Some terminals reorder right-to-left words in spite of direction marks,
 /// so where that could mislead, a second line spells them out.
 pub(crate) fn value_details(label: &str, value: &Value) -> Vec<String> {

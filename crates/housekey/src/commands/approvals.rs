@@ -11,7 +11,7 @@ use wording::{in_backticks, time, wider_rules};
 
 use crate::app::App;
 use crate::failure::Result;
-use crate::output::{detail, style, value_details};
+use crate::output::{detail, hidden_details, style, value_details};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -51,6 +51,7 @@ pub(super) fn render(approval: &Approval) -> String {
         ApprovalStatus::Pending => style::caution(status),
         ApprovalStatus::Approved => style::good(status),
         ApprovalStatus::Rejected => style::bad(status),
+        ApprovalStatus::Allowed => style::good("allowed by a rule or grant"),
         _ => style::dim(status),
     };
     let mut lines = vec![format!(
@@ -62,6 +63,7 @@ pub(super) fn render(approval: &Approval) -> String {
     if let Some(summary) = &approval.summary {
         lines.push(detail("to", style::summary(summary)));
     }
+    lines.extend(hidden_details(&approval.hidden));
     lines.extend(value_details("arguments", &approval.arguments));
     let mut add = |label, text: String| lines.push(detail(label, text));
     add("risk", format!("{} ({})", style::risk(approval.risk), style::plain(&approval.capability)));

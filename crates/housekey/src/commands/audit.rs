@@ -151,6 +151,7 @@ impl Args {
         let mut lines = Vec::new();
         for (line, record) in output::table(rows).into_iter().zip(records) {
             lines.push(line);
+            lines.extend(output::hidden_details(&record.hidden));
             if self.verbose {
                 lines.extend(details(record));
             }

@@ -79,6 +79,11 @@ impl Styled {
         Self { style: self.style.bold(), ..self }
     }
 
+    /// The same, in the colour of [`caution`].
+    pub(crate) fn cautioning(self) -> Self {
+        Self { style: caution("").style, ..self }
+    }
+
     /// How many of a terminal's columns it takes.
     pub(crate) fn width(&self) -> usize {
         self.text.width()

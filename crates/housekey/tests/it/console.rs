@@ -215,6 +215,20 @@ fn an_agents_text_is_masked_and_stays_text() {
 }
 
 #[test]
+fn a_call_that_a_new_rule_lets_run_is_neither_expired_nor_approved() {
+    let home = Home::with(LAB);
+    let server = home.listen(&[]);
+    let browser = Browser::sign_in(&server, &home.token("--owner"));
+    let page = hold(&home, "lab_run", json!({"command": "touch t2"}));
+    browser.post(&hold(&home, "lab_run", json!({"command": "touch t1"})), "decision=always");
+    home.call("careful", "lab_run", json!({"command": "touch t2"})).succeeds();
+
+    let body = browser.get(&page).body;
+    assert_eq!(between(&body, r#"class="verdict">"#, "<"), "Allowed by a rule or grant");
+    home.run(&["approvals", "--all"]).succeeds().prints("allowed by a rule or grant");
+}
+
+#[test]
 fn always_allow_learns_the_rule_that_was_shown_until_it_is_revoked() {
     let home = Home::with(LAB);
     let server = home.listen(&[]);
