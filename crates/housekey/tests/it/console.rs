@@ -229,6 +229,24 @@ fn a_call_that_a_new_rule_lets_run_is_neither_expired_nor_approved() {
 }
 
 #[test]
+fn a_hidden_secret_is_named_apart_from_the_arguments() {
+    let home = Home::with(LAB);
+    home.run_with_input(&["secret", "set", "lab", "KEY"], "a-stored-secret").succeeds();
+    let server = home.listen(&[]);
+    let browser = Browser::sign_in(&server, &home.token("--owner"));
+    let page = hold(&home, "lab_make", json!({"name": "x a-stored-secret"}));
+
+    let sentence = "`name` holds the secret `KEY` of `lab`";
+    for path in [&page, "/audit"] {
+        let body = browser.get(path).body;
+        assert!(between(&body, r#"class="masked">"#, "\n").contains(sentence), "{path}");
+    }
+    for args in [&["approvals"][..], &["audit"], &["audit", "--verbose"]] {
+        home.run(args).succeeds().prints(&format!("\n  hidden     {sentence}\n"));
+    }
+}
+
+#[test]
 fn always_allow_learns_the_rule_that_was_shown_until_it_is_revoked() {
     let home = Home::with(LAB);
     let server = home.listen(&[]);
