@@ -45,7 +45,7 @@ impl Identity {
         self.require(self.database.is_unchanged(), REPLACED)
     }
 
-    /// Also notices a backup that was copied over the database.
+    /// Also notices a restore that kept the database's file and removed its log.
     pub(crate) fn check_all(&self) -> Result<()> {
         self.require(self.database.is_unchanged() && self.log.is_unchanged(), REPLACED)
     }

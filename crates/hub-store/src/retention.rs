@@ -60,7 +60,10 @@ impl Store {
         self.write(move |db| {
             // Before the record, whose own time must not count as evidence.
             let (mut belief, now) = (db.belief()?, db.now.unix_millis());
-            if now - belief.believed <= OWNER_CONFIRMS {
+            if belief.believed - now > OWNER_CONFIRMS {
+                // A store that began under a clock that was far ahead would never be pruned.
+                belief = Belief::starting_at(now);
+            } else if now - belief.believed <= OWNER_CONFIRMS {
                 belief.believed = belief.believed.max(now);
             }
             db.put_belief(&belief)?;

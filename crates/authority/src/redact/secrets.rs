@@ -35,6 +35,12 @@ pub struct Secrets {
 impl Secrets {
     /// The set of these values.
     pub fn new(values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self::of_at_least(SHORTEST, values)
+    }
+
+    /// The same without any value, or part of one, that has fewer than `bytes`. Of the header
+    /// `Bearer admin`, a floor of 12 keeps the whole but not `admin`.
+    pub fn of_at_least(bytes: usize, values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut spellings = BTreeSet::new();
         for value in values {
             let value = value.as_ref().trim();
@@ -45,7 +51,7 @@ impl Secrets {
             });
             let lines = value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE);
             for part in [value].into_iter().chain(token).chain(lines) {
-                if part.len() >= SHORTEST && part != MASKED {
+                if part.len() >= bytes.max(SHORTEST) && part != MASKED {
                     spellings.extend(spellings_of(part));
                 }
             }

@@ -20,7 +20,8 @@ const ADVICE: &str = "log in with `housekey login wiki`";
 
 fn config(wiki: &Wiki, auth: &str) -> String {
     format!(
-        "services:\n  wiki: {{kind: proxy, endpoint: '{}/mcp', auth: {auth}, log_bodies: true}}\n\
+        "services:\n  wiki: {{kind: proxy, endpoint: '{}/mcp', auth: {auth}, log_bodies: true, \
+         reveal_secrets: true}}\n\
          service_accounts:\n  claude: {{grants: {{wiki: [all]}}}}\n",
         wiki.origin
     )

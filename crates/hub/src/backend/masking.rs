@@ -47,6 +47,11 @@ impl Masking {
         self.newer = Some(known).filter(|newer| !Arc::ptr_eq(newer, &self.known));
     }
 
+    /// The secrets as they were when the call began.
+    pub(crate) fn at_start(&self) -> &KnownSecrets {
+        &self.known
+    }
+
     /// The whole arguments. From here on, the values that `mask` hides are masked in results and
     /// messages too.
     pub(crate) fn arguments(&mut self, arguments: &Object, mask: &Mask) -> Shown<Value> {
@@ -124,7 +129,7 @@ impl Masking {
 
     /// Masks another server's error for the client: one that refuses a credential often repeats it.
     pub(crate) fn relayed(&self, error: Error) -> Error {
-        let ErrorKind::Code(_) = error.kind() else { return error };
+        let (ErrorKind::Code(_) | ErrorKind::Internal) = error.kind() else { return error };
         let masked = Error::new(error.kind(), self.text(error.message()));
         let Some(mut data) = error.data().cloned() else { return masked };
         self.mask_known(&mut data);

@@ -53,11 +53,9 @@ impl KnownSecrets {
     ) -> Self {
         let long_and_stored_except = |revealed: Option<&String>| {
             let hidden = each.iter().filter(|secret| {
-                secret.value.len() >= SHORTEST_FOR_AGENTS
-                    && secret.stored_for.is_some()
-                    && secret.stored_for.as_ref() != revealed
+                secret.stored_for.is_some() && secret.stored_for.as_ref() != revealed
             });
-            Arc::new(Secrets::new(hidden.map(|secret| &secret.value)))
+            Arc::new(Secrets::of_at_least(SHORTEST_FOR_AGENTS, hidden.map(|secret| &secret.value)))
         };
         Self {
             all: Secrets::new(each.iter().map(|secret| &secret.value)),
@@ -74,6 +72,12 @@ impl KnownSecrets {
     /// What is masked in all that goes from the service `slug` to an agent.
     pub(crate) fn hidden_from_agents(&self, slug: &str) -> &Arc<Secrets> {
         self.hidden_by_revealing.get(slug).unwrap_or(&self.hidden_from_agents)
+    }
+
+    /// The same, with what was secret `earlier`: a call that began then may print a replaced value.
+    pub(crate) fn hidden_from_agents_since(&self, earlier: &Self, slug: &str) -> Arc<Secrets> {
+        let (now, then) = (self.hidden_from_agents(slug), earlier.hidden_from_agents(slug));
+        if Arc::ptr_eq(now, then) { now.clone() } else { Arc::new(now.union(then)) }
     }
 
     /// What is masked where a server's tools are stored or shown to the owner. A variable with a

@@ -20,7 +20,9 @@ use super::judge::{Cause, Verdict};
 use super::permission::CallPermission;
 use super::resolve::{Resolved, Target, resolve, resolve_once_started};
 use super::{Core, gate, refusal};
-use crate::backend::{Finished, Masking, ROUND, Recorder, Run, masked_result};
+use crate::backend::{
+    Finished, Masking, Permission, ROUND, Recorder, Run, WITHDRAWN, masked_result,
+};
 use crate::base::Caller;
 use crate::state::OfService;
 
@@ -256,6 +258,14 @@ impl Flow<'_> {
             backend: Arc::downgrade(target.service.backend()),
             was_approved: self.gate.round().is_some(),
         });
+        // The record may have waited for the store while the owner was changing it.
+        if (is_approved || !is_read)
+            && self.core.has_changed_since(&resolved.snapshot)
+            && !permission.still_stands(Some(&arguments)).await
+        {
+            self.record.entry.outcome = Outcome::Denied;
+            return Ok(Ok(ToolResult::error(WITHDRAWN)));
+        }
         let run = Run {
             permission,
             tool: &target.offered.tool,
@@ -295,8 +305,8 @@ impl Flow<'_> {
                     (result, shown) = masking.bounded_result(result, mask);
                     entry.result = Some(shown);
                 }
-                let secrets = self.core.shared.secrets();
-                Ok(masked_result(result, secrets.hidden_from_agents(target.service.slug())))
+                let (known, slug) = (self.core.shared.secrets(), target.service.slug());
+                Ok(masked_result(result, &known.hidden_from_agents_since(masking.at_start(), slug)))
             }
             Err(error) => {
                 entry.outcome = match error.kind() {

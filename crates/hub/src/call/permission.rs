@@ -14,6 +14,7 @@ use super::judge::{Item, Verdict};
 use super::resolve::resolve;
 use crate::backend::{Backend, Permission};
 use crate::base::Caller;
+use crate::state::Snapshot;
 
 /// A tool call that the judge has let through.
 #[derive(Debug)]
@@ -35,6 +36,13 @@ pub(super) struct ItemPermission {
     pub(super) service: Arc<str>,
     pub(super) family: Family,
     pub(super) name: String,
+}
+
+impl Core {
+    /// Whether anything that a decision reads may be different now.
+    pub(super) fn has_changed_since(&self, judged_on: &Snapshot) -> bool {
+        !self.snapshot().is_ok_and(|now| std::ptr::eq(Arc::as_ptr(&now), judged_on))
+    }
 }
 
 impl Permission for CallPermission {

@@ -7,7 +7,7 @@ use authority::MASKED;
 use hub::IssuedToken;
 use serde_json::{Value, json};
 
-use crate::fixture::{Fixture, approval_id};
+use crate::fixture::{Fixture, approval_id, eventually};
 
 const LONG: &str = "long-secret-7f3a9c1e55";
 
@@ -105,4 +105,23 @@ async fn no_part_of_a_secret_is_kept_where_a_large_body_is_cut() {
         assert!(record.arguments["bytes"].as_u64().unwrap() > 8 * 440);
         assert!(!json!(record).to_string().contains("long-secret"), "{record:?}");
     }
+}
+
+#[tokio::test]
+async fn a_secret_that_is_replaced_during_a_call_is_still_masked_and_a_short_token_is_not() {
+    let f = Fixture::new(&["all"]).await;
+    let script = "touch began; until [ -e go ]; do sleep 0.01; done; echo $KEY admin";
+    let tools = json!({"show": {"argv": ["sh", "-c", script]}});
+    f.add_process(json!({"slug": "vault", "tools": tools}), &["all"]).await;
+    set_secret(&f, "vault", "KEY", LONG).await;
+    set_secret(&f, "box", "HEADER", "Bearer admin").await;
+
+    let replace = async {
+        eventually(async || f.root().join("began").exists().then_some(())).await;
+        set_secret(&f, "vault", "KEY", "the-next-long-secret").await;
+        f.call("box_say", json!({"text": "loads the new state"})).await.unwrap();
+        std::fs::write(f.root().join("go"), "").unwrap();
+    };
+    let (shown, ()) = tokio::join!(f.call("vault_show", json!({})), replace);
+    assert_eq!(shown.unwrap().to_text().trim(), format!("{MASKED} admin"));
 }

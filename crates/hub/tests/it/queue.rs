@@ -26,6 +26,8 @@ async fn started(f: &Fixture, count: usize) {
     let enough =
         async || f.outcomes().await.iter().filter(|it| **it == Outcome::Started).count() >= count;
     eventually(async || enough().await.then_some(())).await;
+    // The record can be read a moment before its call hears that it is written.
+    tokio::time::sleep(std::time::Duration::from_millis(50)).await;
 }
 
 fn release(f: &Fixture) {

@@ -105,3 +105,14 @@ async fn a_shorter_retention_takes_effect_on_a_running_hub() {
     }
     assert!(!kept(&f).await.contains('b'));
 }
+
+#[tokio::test]
+async fn setting_the_retention_mends_a_store_that_began_under_a_clock_far_ahead() {
+    let f = Fixture::with(&["all"], |config| config.clock.advance(400 * DAY)).await;
+    call_once(hub_ahead(&f, 0), "a").await;
+    for days in [0, 3] {
+        let hub = hub_ahead(&f, days);
+        hub.admin().call::<Value>("audit_retention", json!({"days": 1})).await.unwrap();
+    }
+    assert_eq!(kept(&f).await, "");
+}

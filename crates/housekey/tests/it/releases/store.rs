@@ -93,7 +93,7 @@ fn an_early_secret_goes_only_to_its_origin() {
         let with_later_at = |origin| {
             let home = release.restore(&mocks);
             home.apply(&format!(
-                "services: {{later: {{kind: proxy, endpoint: '{origin}/later'}}}}\n\
+                "services: {{later: {{kind: proxy, endpoint: '{origin}/later', reveal_secrets: true}}}}\n\
                  service_accounts: {{new: {{grants: {{later: [all]}}}}}}"
             ));
             home
@@ -133,6 +133,12 @@ fn make_calls(group: &str) {
         let stored = column(approvals.as_array().unwrap(), "id");
         let hub = Owner { server: home.listen(&[]), token: release.token("owner") };
         let _tunnel = release.connect_tunnel(&hub, &release.token("laptop"), WAITING_ROLES);
+        if group == "secrets" {
+            // These tools repeat the secrets that reach them, which an agent is otherwise not shown.
+            for slug in ["lab", "notes", "feed", "wiki"] {
+                hub.admin("service_update", json!({"slug": slug, "reveal_secrets": true}));
+            }
+        }
 
         for call in Vec::<Call>::deserialize(&release.json("calls.json")[group]).unwrap() {
             let (reply, record) = make_call(&release, &hub, &call);

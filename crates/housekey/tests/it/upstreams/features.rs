@@ -106,7 +106,7 @@ fn prompts_resources_and_completions_are_on_record_and_pass_only_what_was_judged
         assert_eq!(received(&home, method)[0]["params"], expected);
     }
 
-    let store = rusqlite::Connection::open(home.path("data/housekey.db")).unwrap();
+    let store = home.open_store();
     let started = "SELECT count(*) FROM audit WHERE outcome = 'started'";
     assert_eq!(store.query_row(started, [], |row| row.get::<_, i64>(0)).unwrap(), 3);
 }
@@ -201,7 +201,8 @@ fn prompts_resources_and_completions_need_the_capability_and_a_role_that_allows(
 
 #[test]
 fn a_child_gets_its_own_variables_and_secrets_and_none_of_the_hubs() {
-    let home = wild_home("env: {PLAIN: x, PASSED: '${env:SOURCE}'}").env("SOURCE", "from-the-hub");
+    let home = wild_home("env: {PLAIN: x, PASSED: '${env:SOURCE}'}, reveal_secrets: true")
+        .env("SOURCE", "from-the-hub");
     home.run_with_input(&["secret", "set", "wild", "KEY"], "stored-value\n").succeeds();
     let variables = json_of(&home.serve("a", &[]).call("wild_env", json!({})));
     let seen = ["PLAIN", "PASSED", "KEY"].map(|name| variables[name].as_str());

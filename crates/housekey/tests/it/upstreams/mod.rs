@@ -7,6 +7,7 @@ mod features;
 mod health;
 mod proxy;
 mod questions;
+mod secrets;
 
 use std::fs;
 use std::path::Path;

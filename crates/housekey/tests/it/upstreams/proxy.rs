@@ -77,8 +77,11 @@ pub fn web_home(address: SocketAddr, query: &str, more: &str) -> Home {
 fn secrets_go_where_they_belong_and_identity_only_when_asked_for() {
     let web = Web::start("127.0.0.1:0");
     for forwards in [false, true] {
-        let home =
-            web_home(web.address, "?key=${env:KEY}", &format!("forward_identity: {forwards}"));
+        let home = web_home(
+            web.address,
+            "?key=${env:KEY}",
+            &format!("forward_identity: {forwards}, reveal_secrets: true"),
+        );
         home.run_with_input(&["secret", "set", "web", "Authorization"], "Bearer stored").succeeds();
         home.run_with_input(&["secret", "set", "web", "KEY"], "in-the-url").succeeds();
         let seen = json_of(&home.serve("a", &[]).call("web_headers", json!({})));

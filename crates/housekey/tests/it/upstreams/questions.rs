@@ -8,8 +8,8 @@ use std::sync::atomic::Ordering;
 use serde_json::{Value, json};
 
 use super::proxy::{Web, web_home};
-use super::{call_statelessly, json_of, received, wild_home};
-use crate::harness::{Home, Session, is_error, text_of};
+use super::{call_statelessly, json_of, received, wild, wild_home};
+use crate::harness::{Home, Session, is_error, text_of, wait_for};
 
 fn accepted() -> Value {
     json!({"action": "accept", "content": {}})
@@ -85,4 +85,26 @@ fn an_older_servers_call_waits_for_a_stateless_client_and_is_continued_once() {
         assert!(is_error(&call(&answered)));
     }
     assert_eq!(received(&home, "tools/call").len(), 2);
+}
+
+#[test]
+fn an_open_question_ends_with_the_grant() {
+    let home = wild_home("");
+    let mut stateless = home.serve("a", &[]);
+    let round = call_statelessly(&mut stateless, json!({"name": "wild_ask"}));
+    let process = home.start(&["serve", "--as", "a"]);
+    let mut session = Session::open_with(process, json!({"elicitation": {}}));
+    let id = session.send_call("wild_ask", json!({}));
+    session.notification("elicitation/create");
+
+    home.apply(&format!(
+        "services: {{wild: {{{}}}}}\n\
+         service_accounts: {{a: {{}}, gated: {{grants: {{wild: ['all:approval']}}}}}}",
+        wild("wild")
+    ));
+    let ended = session.reply(id).to_string();
+    assert!(ended.contains("stopped while it waited"), "{ended}");
+    let both_are_cancelled = || received(&home, "notifications/cancelled").len() == 2;
+    wait_for("the server to be told", || both_are_cancelled().then_some(()));
+    assert!(call_statelessly(&mut stateless, answer("wild_ask", &round))["error"].is_object());
 }

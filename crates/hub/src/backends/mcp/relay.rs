@@ -107,12 +107,15 @@ impl<C: Send + Sync + 'static> Relay<'_, C> {
         request
     }
 
-    /// Gives the secrets to mask as they are when it is called, since a token may be refreshed.
+    /// Gives the secrets to mask when it is called, since a token may be refreshed meanwhile.
     fn secrets(&self) -> impl Fn() -> Arc<Secrets> + Send + Sync + use<C> {
-        let service =
-            self.upstream.as_ref().map(|it| (it.setup.shared.clone(), it.setup.service.clone()));
+        let service = self.upstream.as_ref().map(|it| {
+            (it.setup.shared.clone(), it.setup.service.clone(), it.setup.shared.secrets())
+        });
         move || match &service {
-            Some((shared, service)) => shared.secrets().hidden_from_agents(&service.slug).clone(),
+            Some((shared, service, earlier)) => {
+                shared.secrets().hidden_from_agents_since(earlier, &service.slug)
+            }
             None => Arc::default(),
         }
     }

@@ -22,7 +22,9 @@ pub(super) use self::resources::{granted_resources, granted_templates, may_read}
 use super::dispatch::unaudited;
 use super::judge::{Case, Item, Subject, Verdict, judge};
 use super::permission::ItemPermission;
-use crate::backend::{Features, Inventory, Recorder, Sender, failed_during_call};
+use crate::backend::{
+    Features, Inventory, Permission, Recorder, Sender, WITHDRAWN, failed_during_call,
+};
 use crate::base::{Caller, internal};
 use crate::call::Core;
 use crate::state::{InUse, Service, Snapshot};
@@ -128,10 +130,19 @@ impl Core {
             family,
             name,
         });
+        if self.has_changed_since(forwarded.snapshot) && !permission.still_stands(None).await {
+            record.entry.outcome = Outcome::Denied;
+            return Err(internal(WITHDRAWN));
+        }
         let sender = Sender { context, grants: granted.grants, round: None, permission };
-        let answer = granted.server.forward(request, sender).await.and_then(|result| {
+        let answer = granted.server.forward(request, sender).await;
+        // The request may have refreshed a token.
+        let known = self.snapshot().map_or_else(|_| self.shared.secrets(), |it| it.secrets.clone());
+        let hidden =
+            known.hidden_from_agents_since(&forwarded.snapshot.secrets, granted.service.slug());
+        let answer = answer.and_then(|result| {
             let mut result = Value::Object(result);
-            self.shared.secrets().hidden_from_agents(granted.service.slug()).mask_json(&mut result);
+            hidden.mask_json(&mut result);
             T::try_from(result.as_object_mut().map(std::mem::take).unwrap_or_default()).map_err(
                 |error| {
                     let cause = format!("its answer cannot be used: {}", error.message());
@@ -144,6 +155,8 @@ impl Core {
             Err(ErrorKind::InputRequired) => Outcome::InputRequired,
             Err(_) => Outcome::Error,
         };
-        answer.map_err(|error| self.masking(forwarded.snapshot).relayed(error))
+        let mut masking = self.masking(forwarded.snapshot);
+        masking.learn(known);
+        answer.map_err(|error| masking.relayed(error))
     }
 }
