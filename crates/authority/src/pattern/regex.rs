@@ -25,9 +25,16 @@ impl LazyRegex {
         let expression = widen_stars(source);
         // Alone first, or `a)|(b` would close the anchoring group and match any name ending in `b`.
         let tree = Expr::parse_tree(&expression).map_err(|error| invalid(source, &error))?;
-        if names_a_missing_group(&tree.expr, group_count(&tree.expr)) {
-            let cause = "it refers to a group that does not exist".to_owned();
-            return Err(PatternError::Invalid { pattern: source.to_owned(), cause });
+        let missing_group = || PatternError::Invalid {
+            pattern: source.to_owned(),
+            cause: "it refers to a group that does not exist".to_owned(),
+        };
+        if calls_a_far_group(&tree.expr) {
+            return Err(missing_group());
+        }
+        // Files and stores may hold such a pattern, so it fails only when it is matched.
+        if tests_a_missing_group(&tree.expr, group_count(&tree.expr)) {
+            return Ok(Self(Arc::new(OnceLock::from(Err(missing_group())))));
         }
 
         let regex = Self::default();
@@ -73,14 +80,16 @@ fn invalid(source: &str, error: &fancy_regex::Error) -> PatternError {
     PatternError::Invalid { pattern: source.to_owned(), cause }
 }
 
-/// The engine would abort on `\g999999999999`, for which it allocates a bit for each group up to that
-/// one, and panic on `(?(9)a)`.
-fn names_a_missing_group(expr: &Expr, groups: usize) -> bool {
-    match expr {
-        Expr::SubroutineCall(group) => *group > usize::from(u16::MAX),
-        Expr::BackrefExistsCondition { group, .. } => *group > groups,
-        _ => expr.children_iter().any(|child| names_a_missing_group(child, groups)),
-    }
+/// For `\g999999999999` the engine would allocate a bit for each group up to that one, and abort.
+fn calls_a_far_group(expr: &Expr) -> bool {
+    matches!(expr, Expr::SubroutineCall(group) if *group > usize::from(u16::MAX))
+        || expr.children_iter().any(calls_a_far_group)
+}
+
+/// The engine compiles `(?(9)a)`, and panics when it comes to match it.
+fn tests_a_missing_group(expr: &Expr, groups: usize) -> bool {
+    matches!(expr, Expr::BackrefExistsCondition { group, .. } if *group > groups)
+        || expr.children_iter().any(|child| tests_a_missing_group(child, groups))
 }
 
 fn group_count(expr: &Expr) -> usize {

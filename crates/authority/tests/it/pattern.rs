@@ -102,9 +102,10 @@ fn a_call_of_a_group_with_a_huge_number_is_an_error() {
 }
 
 #[test]
-fn a_condition_on_a_missing_group_is_an_error() {
+fn a_condition_on_a_missing_group_is_accepted_but_permits_nothing() {
     for source in ["(?(9)1).", "(a)(?(2))", "(a)(?(2)b|c)"] {
-        assert!(Pattern::new(source).is_err(), "{source}");
+        let pattern = Pattern::new(source).unwrap();
+        assert!(pattern.try_match("ac").is_err() && !pattern.matches("ac"), "{source}");
     }
     assert!(Pattern::new("(a)?(?(1)b|c)").unwrap().matches("ab"));
 }
