@@ -8,6 +8,7 @@ mod health;
 mod proxy;
 mod questions;
 mod secrets;
+mod subscriptions;
 
 use std::fs;
 use std::path::Path;
