@@ -57,8 +57,9 @@ pub mod meta {
 pub mod internal {
     pub use crate::density::{PARSED_BYTES, TooDense, check_density};
     pub use crate::lines::{Line, Lines};
-    pub use crate::message::excess_bytes;
+    pub use crate::message::{excess_bytes, is_costly};
     pub use crate::reply::withhold;
+    pub use crate::work::stand_in;
 }
 
 /// No state here is left half-changed by a panic, so poisoning means nothing.

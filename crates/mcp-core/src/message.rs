@@ -18,6 +18,8 @@ use crate::params::{Params, Text};
 
 /// What costs less than this to build is built at once, whoever sent it.
 const CHEAP: usize = 1 << 20;
+/// Each pass over values that cost more than this takes some milliseconds.
+const COSTLY: usize = 4 << 20;
 
 /// What a client sent, sorted by what it asks of the server. Give it to
 /// [`Session::handle`](crate::Session::handle), whatever it is.
@@ -25,6 +27,7 @@ const CHEAP: usize = 1 << 20;
 pub struct Message {
     pub(crate) kind: Kind,
     excess_bytes: usize,
+    is_costly: bool,
 }
 
 #[derive(Debug)]
@@ -73,6 +76,7 @@ impl Message {
         // What is over the allowance is never built.
         let most = allowance.saturating_add(allowance / 4);
         let excess_bytes = if cost <= most { excess(json.len(), cost) } else { 0 };
+        let is_costly = cost > COSTLY;
         if cost > CHEAP.min(allowance / 4)
             && let Some((rest, rest_cost, unread)) = Unread::cut_from(json, cost, allowance)
         {
@@ -80,9 +84,9 @@ impl Message {
             if let Kind::Request(request) = &mut kind {
                 request.params.unread = Some(unread);
             }
-            return Self { kind, excess_bytes };
+            return Self { kind, excess_bytes, is_costly };
         }
-        Self { kind: parse_costing(json, cost, allowance), excess_bytes }
+        Self { kind: parse_costing(json, cost, allowance), excess_bytes, is_costly }
     }
 
     /// Stands for a message that the transport dropped because it was over `limit` bytes.
@@ -134,13 +138,18 @@ impl Message {
     }
 
     pub(crate) fn of(kind: Kind) -> Self {
-        Self { kind, excess_bytes: 0 }
+        Self { kind, excess_bytes: 0, is_costly: false }
     }
 }
 
 /// What a transport must count for `message` beside its text, because its values are so many.
 pub fn excess_bytes(message: &Message) -> usize {
     message.excess_bytes
+}
+
+/// Whether `message` has so many values that its work would hold up the thread that polls it.
+pub fn is_costly(message: &Message) -> bool {
+    message.is_costly
 }
 
 impl Incoming {

@@ -124,6 +124,11 @@ impl Work {
     }
 }
 
+/// Work that ends with `future` instead, for a transport that runs the real work elsewhere.
+pub fn stand_in(future: BoxFuture<'static, Option<Reply>>, cancellation: Cancellation) -> Work {
+    Work { future, cancellation }
+}
+
 impl Future for Work {
     type Output = Option<Reply>;
 

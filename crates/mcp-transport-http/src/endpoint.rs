@@ -20,12 +20,14 @@ use crate::channel::Channel;
 use crate::identify::AnyIdentify;
 use crate::load::{Load, Phase};
 use crate::sessions::Sessions;
+use crate::worker::Worker;
 use crate::{Anonymous, Body, Rejection, Transport};
 
 /// One Streamable HTTP endpoint for every revision. It ignores the path, so mount it anywhere.
 /// Clones share their sessions and limits.
 ///
-/// It needs a Tokio runtime with time enabled.
+/// It needs a Tokio runtime with time enabled. The handler of a request with very many values is
+/// polled on a thread of the endpoint's own, so that it does not hold up other requests.
 pub struct Endpoint<C = ()>(Arc<Shared<C>>);
 
 pub(crate) struct Shared<C> {
@@ -34,6 +36,7 @@ pub(crate) struct Shared<C> {
     pub(crate) limits: Transport,
     pub(crate) sessions: Sessions<C>,
     pub(crate) load: Arc<Load<C>>,
+    pub(crate) worker: Worker,
     pub(crate) body_bytes: Arc<Budget>,
     pub(crate) unread_bytes: Arc<Budget>,
     pub(crate) resume_bytes: Arc<Budget>,
@@ -71,6 +74,7 @@ impl<C: Caller> Endpoint<C> {
             identify,
             sessions: Sessions::new(&limits),
             load: Load::new(),
+            worker: Worker::default(),
             body_bytes: Budget::new(limits.max_in_flight_bytes, limits.shares),
             unread_bytes: Budget::new(limits.max_unread_bytes, limits.shares),
             resume_bytes: Budget::new(limits.max_resume_bytes, 1),

@@ -11,6 +11,7 @@ use std::task::Poll;
 use http::header::RETRY_AFTER;
 use http::{Response, StatusCode};
 use mcp_catalog::Error;
+use mcp_core::internal::is_costly;
 use mcp_core::{Caller, Message, Outbox, Reply, Session, Work, code};
 use tokio::runtime::Handle;
 use tokio::time::{sleep, timeout};
@@ -64,9 +65,11 @@ impl<C: Caller> Exchange<'_, C> {
             0
         });
         let outbox: Arc<dyn Outbox> = channel.clone();
+        let needs_worker = is_costly(&message) && !is_refused;
         let Some(work) = self.session.handle(message, &outbox) else {
             return Ok(response::empty(StatusCode::ACCEPTED));
         };
+        let work = if needs_worker { self.shared.worker.take_over(work) } else { work };
         let mut inline = InlineWork {
             running: Some((work, ticket)),
             channel: channel.clone(),

@@ -15,6 +15,7 @@ mod response;
 mod routes;
 mod sessions;
 mod transport;
+mod worker;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

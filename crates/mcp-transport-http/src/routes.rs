@@ -20,7 +20,7 @@ use crate::load::Ticket;
 use crate::request::{Accepts, is_json, read_body};
 use crate::response::{self, Events, StreamOwner, parse_event_id};
 use crate::sessions::{STANDALONE, SessionUse};
-use crate::{Body, Rejection};
+use crate::{Body, Rejection, worker};
 
 type Outcome = Result<Response<Body>, Rejection>;
 
@@ -53,12 +53,13 @@ impl<C: Caller> Shared<C> {
         let reservation = self.body_bytes.open(self.holder(&caller));
         let (body, reservation) = read_body(body, headers, &self.limits, reservation).await?;
         let caller_hash = self.hasher.hash_one(&caller);
-        let mut ticket =
+        let ticket =
             self.load.admit(caller_hash, reservation, &self.limits).ok_or_else(shutting_down)?;
 
+        let (message, body, mut ticket) =
+            worker::parse(body, self.limits.max_parsed_bytes, ticket).await?;
         let pairs = headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
-        let message = Message::parse_within(&body, self.limits.max_parsed_bytes)
-            .with_headers(pairs.collect());
+        let message = message.with_headers(pairs.collect());
         ticket.weigh(excess_bytes(&message));
         if message.is_handshake() {
             return self.handshake(message, caller, accepts, ticket).await;

@@ -3,11 +3,15 @@
 
 //! What one caller can make the server hold, and what is left for the others.
 
+use std::sync::{Arc, Mutex, mpsc};
+
 use http_body_util::BodyExt;
+use mcp_registry::Command;
 use mcp_transport_http::Transport;
 use serde_json::{Value, json};
+use tokio::sync::Notify;
 
-use crate::support::{Headers, Host, call, json_of, rpc, stateless, text};
+use crate::support::{Headers, Host, Post, call, json_of, rpc, seconds, stateless, text};
 
 /// `who` answers with the caller's name.
 fn long_name(letter: &str) -> String {
@@ -51,4 +55,43 @@ async fn a_request_of_many_small_values_counts_for_what_it_takes() {
     assert_eq!(host.status(dense()).await, 503);
     assert_eq!(host.status(dense().with("authorization", "bob")).await, 200);
     assert_eq!(text(&json_of(first.await.unwrap()).await), "took 5");
+}
+
+/// A call with so many values that each pass over them takes a while.
+fn costly_call(tool: &str, seconds: u64) -> Post {
+    let arguments = json!({"s": seconds, "rows": vec![json!({"a": 1}); 40_000]});
+    stateless(rpc("tools/call", json!({"name": tool, "arguments": arguments})))
+}
+
+#[tokio::test]
+async fn a_small_request_is_answered_while_a_costly_one_keeps_its_thread_busy() {
+    let host = Host::new(Transport::new());
+    let began = Arc::new(Notify::new());
+    let (release, released) = mpsc::channel();
+    let (has_begun, released) = (began.clone(), Mutex::new(released));
+    let busy = move |_, _| {
+        has_begun.notify_one();
+        let was_released = released.lock().unwrap().recv_timeout(seconds(20)).is_ok();
+        async move { was_released.to_string() }
+    };
+    host.tools.add_raw(Command::new("busy").read_only(), busy).unwrap();
+
+    let costly = host.start(costly_call("busy", 0)).await;
+    began.notified().await;
+    assert_eq!(text(&host.json(stateless(call("who", 0))).await.1), "ada");
+    release.send(()).unwrap();
+    let reply = costly.await.unwrap().into_body().collect().await.unwrap().to_bytes();
+    assert!(str::from_utf8(&reply).unwrap().contains(r#""text":"true""#), "{reply:?}");
+}
+
+#[tokio::test]
+async fn a_costly_request_is_cancelled_when_its_client_hangs_up() {
+    let host = Host::new(Transport::new());
+    let costly = host.start(costly_call("read", 200)).await;
+    while host.log().is_empty() {
+        tokio::task::yield_now().await;
+    }
+    costly.abort();
+    host.endpoint.shutdown().await;
+    assert_eq!(host.log(), ["began", "stopped"]);
 }
