@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep};
 use crate::keeper::Keeper;
 use crate::mark::Mark;
 use crate::members::Members;
-use crate::pid_of;
+use crate::{open_files, pid_of};
 
 /// How long processes get to exit after each signal. After SIGTERM they may remove lock files.
 const GRACE: Duration = Duration::from_secs(1);
@@ -137,6 +137,7 @@ impl Drop for CommandTree {
 fn prepare_child(mark: Mark) -> io::Result<()> {
     rustix::process::setsid()?;
     mark.put_on_this_process();
+    open_files::restore_limit();
     // A sandbox may refuse either, and the command can run without them.
     #[cfg(target_os = "linux")]
     {

@@ -12,12 +12,16 @@ mod keeper;
 mod mark;
 #[cfg(unix)]
 mod members;
+#[cfg(unix)]
+mod open_files;
 #[cfg_attr(not(unix), path = "server_without_unix.rs")]
 mod server;
 
 #[cfg(unix)]
 pub use command::CommandTree;
 pub use environment::clean_environment;
+#[cfg(unix)]
+pub use open_files::keep_open_files_limit_for_children;
 pub use server::ServerTree;
 
 /// The id of a child that has not been reaped yet.

@@ -11,7 +11,7 @@ use tokio::process::{Child, Command};
 
 use crate::keeper::Keeper;
 use crate::mark::Mark;
-use crate::pid_of;
+use crate::{open_files, pid_of};
 
 /// Holds the mark too, for sandboxes in which the limit cannot be set or read.
 const MARK_VARIABLE: &str = "MCP_CLIENT_TREE";
@@ -46,6 +46,7 @@ impl ServerTree {
         unsafe {
             command.pre_exec(move || {
                 mark.put_on_this_process();
+                open_files::restore_limit();
                 Ok(())
             });
         }

@@ -26,6 +26,15 @@ service_accounts:
 /// Far longer than a test waits, so that no connection ends by itself.
 const PATIENT: &str = "--limit=http-header-wait=1h,http-body-wait=1h";
 
+/// Starts a hub after the shell command `limit`.
+fn listen_under(home: &Home, limit: &str) -> Server {
+    let script = format!("{limit} && exec \"$0\" serve --listen 0 {PATIENT}");
+    let mut command = home.command_of("sh");
+    let process = Process::start(command.args(["-c", &script, env!("CARGO_BIN_EXE_housekey")]));
+    let url = process.stderr_line("Listening on").split_whitespace().last().unwrap().to_owned();
+    Server { process, url }
+}
+
 fn connect(server: &Server) -> TcpStream {
     let stream = TcpStream::connect(server.address()).unwrap();
     stream.set_read_timeout(Some(PATIENCE)).unwrap();
@@ -94,11 +103,7 @@ fn more_idle_connections_than_open_files_stop_no_call() {
     let home = Home::with(HOUSE);
     let token = home.token("other");
     for limit in ["ulimit -n 100", "ulimit -S -n 100"] {
-        let script = format!("{limit} && exec \"$0\" serve --listen 0 {PATIENT}");
-        let mut command = home.command_of("sh");
-        let process = Process::start(command.args(["-c", &script, env!("CARGO_BIN_EXE_housekey")]));
-        let url = process.stderr_line("Listening on").split_whitespace().last().unwrap().to_owned();
-        let server = Server { process, url };
+        let server = listen_under(&home, limit);
         let idle: Vec<_> = (0..120).map(|_| connect(&server)).collect();
         assert_is_served(&server, &token);
         assert_eq!(idle.iter().all(is_open), limit.contains("-S"));
@@ -130,4 +135,22 @@ fn a_connection_that_reads_nothing_is_closed() {
     let mut received = Vec::new();
     let _reset = stalled.read_to_end(&mut received);
     assert!(received.len() < 12_000_000, "{}", received.len());
+}
+
+#[test]
+fn children_get_the_limit_on_open_files_that_the_hub_began_with() {
+    let home = Home::with(
+        r#"
+services:
+  shop: {kind: process, tools: {limit: {argv: [sh, -c, "ulimit -S -n"]}}}
+  server: {kind: stdio, command: [sh, -c, "ulimit -S -n >draft; mv draft limit"]}
+service_accounts:
+  other: {grants: {shop: [all]}}
+"#,
+    );
+    let server = listen_under(&home, "ulimit -S -n 100");
+    let reply = server.call("/mcp", &home.token("other"), "shop_limit", json!({})).json();
+    assert_eq!(text_of(&reply).trim(), "100");
+    let limit = wait_for("the server", || std::fs::read_to_string(home.path("limit")).ok());
+    assert_eq!(limit.trim(), "100");
 }

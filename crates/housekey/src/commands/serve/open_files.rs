@@ -10,6 +10,7 @@ const RESERVED: u64 = 1024;
 
 /// Raises the soft limit as far as `connections` need. Returns how many of them fit.
 pub(super) fn make_room_for(connections: usize) -> usize {
+    process_tree::keep_open_files_limit_for_children();
     let wanted = (connections as u64).saturating_add(RESERVED);
     let Rlimit { current: Some(soft), maximum: hard } = getrlimit(Resource::Nofile) else {
         return connections;
