@@ -10,11 +10,14 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fmt;
 use std::io::{self, ErrorKind};
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
+use authority::Secrets;
 use mcp_catalog::{Cancellation, Error, ToolResult};
 use process_tree::{CommandTree, clean_environment};
 use tokio::process::Command;
@@ -26,19 +29,23 @@ const DEFAULT_MAX_OUTPUT_BYTES: usize = 64 << 10;
 /// How long what a command started in the background may keep writing after it has exited.
 const BACKGROUND_OUTPUT_WAIT: Duration = Duration::from_secs(1);
 
+/// Gives the secrets that will be masked in a command's output, when the command has ended.
+pub(crate) type SecretSource = Arc<dyn Fn() -> Arc<Secrets> + Send + Sync + RefUnwindSafe>;
+
 /// Starts commands in one folder, with only PATH, HOME, the locale and what is added here.
 #[derive(Clone)]
 pub struct Launcher {
     dir: PathBuf,
     env: BTreeMap<OsString, OsString>,
     max_output_bytes: usize,
+    pub(crate) uncut: Option<SecretSource>,
 }
 
 impl Launcher {
     /// A launcher whose commands run in `dir`.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
         let env = clean_environment(&[]).into_iter().collect();
-        Self { dir: dir.into(), env, max_output_bytes: DEFAULT_MAX_OUTPUT_BYTES }
+        Self { dir: dir.into(), env, max_output_bytes: DEFAULT_MAX_OUTPUT_BYTES, uncut: None }
     }
 
     /// Sets a variable.
@@ -75,7 +82,7 @@ impl Launcher {
     }
 
     pub(crate) fn output(&self) -> Output {
-        Output::new(self.max_output_bytes)
+        Output::new(self.max_output_bytes, self.uncut.clone())
     }
 
     /// Runs `argv` in `dir`, adding to `output`. The inner error says why there is no status.
@@ -97,7 +104,7 @@ impl Launcher {
             Err(error) => return Ok(Err(self.not_started(program, &error))),
         };
 
-        let Output { stdout, stderr } = output;
+        let Output { stdout, stderr, .. } = output;
         let pipes = (child.stdout.take(), child.stderr.take());
         let finish = async {
             let mut output =

@@ -5,19 +5,23 @@
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+use std::sync::Arc;
 
+use authority::Secrets;
 use mcp_catalog::{Content, ToolResult};
 
+use super::SecretSource;
 use super::capture::Capture;
 
 pub(crate) struct Output {
     pub(super) stdout: Capture,
     pub(super) stderr: Capture,
+    uncut: Option<SecretSource>,
 }
 
 impl Output {
-    pub(super) fn new(limit: usize) -> Self {
-        Self { stdout: Capture::new(limit), stderr: Capture::new(limit) }
+    pub(super) fn new(limit: usize, uncut: Option<SecretSource>) -> Self {
+        Self { stdout: Capture::new(limit), stderr: Capture::new(limit), uncut }
     }
 
     /// Adds to the error output.
@@ -39,21 +43,30 @@ impl Output {
 
     /// `ending`, then whatever was printed.
     pub(crate) fn after(self, ending: String) -> String {
-        let parts =
-            [Some(ending), labelled("stderr", self.stderr), labelled("stdout", self.stdout)];
+        let secrets = self.secrets();
+        let parts = [
+            Some(ending),
+            labelled("stderr", self.stderr, &secrets),
+            labelled("stdout", self.stdout, &secrets),
+        ];
         parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
     }
 
+    fn secrets(&self) -> Arc<Secrets> {
+        self.uncut.as_ref().map(|source| source()).unwrap_or_default()
+    }
+
     fn success(self) -> ToolResult {
-        let stdout = Some(self.stdout.into_text()).filter(|text| !text.is_empty());
-        match [stdout, labelled("stderr", self.stderr)] {
+        let secrets = self.secrets();
+        let stdout = Some(self.stdout.into_text(&secrets)).filter(|text| !text.is_empty());
+        match [stdout, labelled("stderr", self.stderr, &secrets)] {
             [None, None] => ToolResult::text("(no output)"),
             blocks => ToolResult::new(blocks.into_iter().flatten().map(Content::text)),
         }
     }
 }
 
-fn labelled(label: &str, capture: Capture) -> Option<String> {
-    let text = capture.into_text();
+fn labelled(label: &str, capture: Capture, secrets: &Secrets) -> Option<String> {
+    let text = capture.into_text(secrets);
     (!text.is_empty()).then(|| format!("{label}:\n{text}"))
 }

@@ -4,16 +4,19 @@
 //! From settings to a service that can run.
 
 use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, io};
 
+use authority::Secrets;
 use house_tools::env::{self, UnsetError};
 use house_tools::{Guard, ProcessSettings};
 use mcp_registry::{Call, Registry, RegistryBuilder, Root};
 
 use super::{CommandSetup, ProcessService, Roots, command};
 use crate::Launcher;
+use crate::child::SecretSource;
 
 /// Sets up a [`ProcessService`].
 #[must_use]
@@ -23,6 +26,7 @@ pub struct ProcessBuilder<'a> {
     timeout_ms: Option<u64>,
     reserved: Vec<PathBuf>,
     max_output_bytes: Option<usize>,
+    uncut: Option<SecretSource>,
     registry: RegistryBuilder,
 }
 
@@ -54,6 +58,7 @@ impl<'a> ProcessBuilder<'a> {
             timeout_ms: None,
             reserved: Vec::new(),
             max_output_bytes: None,
+            uncut: None,
             registry: Registry::builder().list_everything(),
         }
     }
@@ -79,6 +84,14 @@ impl<'a> ProcessBuilder<'a> {
     /// See [`Launcher::max_output_bytes`].
     pub fn max_output_bytes(self, bytes: usize) -> Self {
         Self { max_output_bytes: Some(bytes), ..self }
+    }
+
+    /// Where output is cut to its limit, leaves no part of a secret, since only a whole one can be
+    /// masked. `secrets` is asked each time that a command has ended.
+    pub fn never_cut(self, secrets: impl Fn() -> Arc<Secrets> + Send + Sync + 'static) -> Self {
+        // A `Launcher` has always been unwind safe, and only ever reads through this.
+        let secrets = AssertUnwindSafe(secrets);
+        Self { uncut: Some(Arc::new(move || (*secrets)())), ..self }
     }
 
     /// See [`RegistryBuilder::queue_limit`].
@@ -138,6 +151,7 @@ impl<'a> ProcessBuilder<'a> {
         };
 
         let mut launcher = Launcher::new(project.path());
+        launcher.uncut.clone_from(&self.uncut);
         if let Some(bytes) = self.max_output_bytes {
             launcher = launcher.max_output_bytes(bytes);
         }

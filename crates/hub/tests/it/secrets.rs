@@ -49,6 +49,48 @@ async fn a_secret_reaches_its_service_and_no_byte_of_the_data_folder() {
     assert!(!folder_holds(&f, &token.token));
 }
 
+/// Has a command print `text` so that both cuts of its output fall `offset` bytes into a copy of it.
+async fn print_across_the_cuts(f: &Fixture, text: &str, offset: usize) -> String {
+    let dots = |count| ".".repeat(count);
+    let after = dots(100 + offset - text.len());
+    let text = format!("{}{text}{}{text}{after}", dots(100 - offset), dots(1000));
+    f.call("box_say", json!({"text": text})).await.unwrap().to_text()
+}
+
+#[tokio::test]
+async fn no_part_of_a_secret_is_left_where_output_is_cut() {
+    let f = Fixture::with(&["reader"], |config| config.max_output_bytes = 200).await;
+    f.add_process(json!({"slug": "vault", "tools": {"nothing": {"argv": ["true"]}}}), &["all"])
+        .await;
+    // The service that prints it is running already, and is not the one that it is stored for.
+    f.call("box_say", json!({"text": "started"})).await.unwrap();
+    let secret = "QQQQQQéQQQQQQQQZ";
+    f.admin::<Value>("secret_set", json!({"service": "vault", "name": "KEY", "value": secret}))
+        .await;
+    for offset in 0..=secret.len() {
+        let shown = print_across_the_cuts(&f, secret, offset).await;
+        assert!(shown.contains("truncated") && !shown.contains(['Q', 'Z', 'é']), "{shown}");
+    }
+    // Otherwise an agent could guess the secret letter by letter.
+    let guess = print_across_the_cuts(&f, "QQQQQQxxxxxxxxxxx", 6).await;
+    assert!(guess.contains(".QQQQQQ\n[..."), "{guess}");
+}
+
+#[tokio::test]
+async fn no_part_of_a_secret_is_left_where_a_servers_last_words_are_cut() {
+    let f = Fixture::new(&[]).await;
+    set(&f, "box", "KEY").await;
+    // The last 4 KiB begin inside the secret.
+    let words = format!("key {CANARY}\n{}\nlast words", ".".repeat(4096 - 22));
+    std::fs::write(f.root().join("words"), words).unwrap();
+    let command = ["sh", "-c", "cat words >&2; exit 1"];
+    let service = json!({"slug": "crash", "kind": "stdio", "command": command, "cwd": f.root()});
+    f.add_service(service, &["all"]).await;
+    let statuses: Vec<ServiceStatus> = f.admin("status", json!({})).await;
+    let reason = statuses.iter().find_map(|status| status.reason.as_ref()).unwrap();
+    assert!(reason.ends_with("last words") && !reason.contains("1e55"), "{reason:.200}");
+}
+
 #[tokio::test]
 async fn a_credential_in_a_command_is_in_no_capability_description_or_record() {
     let f = Fixture::new(&[]).await;

@@ -30,7 +30,13 @@ impl Tail {
         // The start of a full buffer may be the end of a secret, which `hide` cannot know.
         let overlap = if is_cut { self.secrets.longest() } else { 0 };
         let start = text.ceil_char_boundary(text.len().saturating_sub(self.limit).max(overlap));
-        text.get(start..).unwrap_or_default().trim().to_owned()
+        let kept = text.get(start..).unwrap_or_default().trim_end();
+        if !is_cut && start == 0 {
+            return kept.trim_start().to_owned();
+        }
+        // The host may mask secrets of its own, and could not know the end of one either.
+        let rest = kept.split_once('\n').or_else(|| kept.split_once(' '));
+        rest.map_or("", |(_, rest)| rest).trim_start().to_owned()
     }
 
     pub(super) fn push(&self, new: &[u8]) {

@@ -61,18 +61,17 @@ impl Inventory {
             before(late(), list(has("resources"), client.list_resources())),
             before(late(), list(has("resources"), client.list_resource_templates())),
         );
-        let mut notes = Vec::new();
+        let (mut notes, secrets) = (Vec::new(), setup.shared.secrets());
         let specs = match specs {
             Err(error) if error.code().is_none() || has("tools") => return Err(error),
-            specs => take("tools", Some(specs), &mut notes),
+            specs => take("tools", Some(specs), &secrets, &mut notes),
         };
-        let secrets = setup.shared.secrets();
         let hidden = secrets.hidden_from_agents(&service.slug);
         let specs = without_secrets(specs, hidden, ToolSpec::name, &mut notes);
         let is_partial = prompts.is_none() || resources.is_none() || templates.is_none();
-        let prompts = take("prompts", prompts, &mut notes);
-        let resources = take("resources", resources, &mut notes);
-        let templates = take("resource templates", templates, &mut notes);
+        let prompts = take("prompts", prompts, &secrets, &mut notes);
+        let resources = take("resources", resources, &secrets, &mut notes);
+        let templates = take("resource templates", templates, &secrets, &mut notes);
         Ok(Self {
             is_partial,
             tools: Some(tools(service, specs)),
@@ -155,6 +154,7 @@ async fn before<T>(end: impl Future<Output = ()>, work: impl Future<Output = T>)
 fn take<T>(
     what: &str,
     listed: Option<Result<Option<Listing<T>>, Error>>,
+    secrets: &KnownSecrets,
     notes: &mut Vec<String>,
 ) -> Vec<T> {
     const MAX_NOTES: usize = 10;
@@ -166,6 +166,8 @@ fn take<T>(
     let Ok(Some(listing)) = listing else { return Vec::new() };
     notes.extend(listing.skipped.iter().take(MAX_NOTES).map(|skipped| {
         let name = skipped.entry.get("name").and_then(Value::as_str).unwrap_or_default();
+        // Before it is cut, since a part of a secret cannot be masked.
+        let name = secrets.all.mask_text(name);
         format!("`{name:.128}` is left out of its {what}: {}", skipped.reason)
     }));
     listing.items

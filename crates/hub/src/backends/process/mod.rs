@@ -121,10 +121,12 @@ impl Process {
             return Ok(ready);
         }
         let Setup { service, credentials, shared } = &self.setup;
+        let (hub, earlier, slug) = (shared.clone(), shared.secrets(), service.slug.clone());
         let builder = ProcessService::builder(&self.settings)
             .secrets(credentials.0.clone())
             .timeout_ms(service.timeout_ms)
             .max_output_bytes(shared.config.max_output_bytes)
+            .never_cut(move || hub.secrets().hidden_from_agents_since(&earlier, &slug))
             .share_queue(&self.queue)
             .reserve(&shared.config.data_dir);
         // By name too, since the data folder may be the root itself.
