@@ -14,9 +14,10 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         return;
     }
     let outcome = Pattern::new(source).unwrap().try_match(name);
-    // A condition on a missing group is accepted on purpose, and fails when it is matched.
+    // These two faults are accepted on purpose, and fail when the pattern is matched.
     if let Err(PatternError::Invalid { cause, .. }) = &outcome {
-        assert!(cause.contains("a group that does not exist"), "accepted, yet {cause}");
+        let on_purpose = ["a group that does not exist", "too much memory"];
+        assert!(on_purpose.iter().any(|fault| cause.contains(fault)), "accepted, yet {cause}");
     }
     if source.chars().all(|c| c.is_alphanumeric() || "._-:/*".contains(c)) {
         assert_eq!(outcome, Ok(matches_plainly(&source.replace(".*", "*"), name)));

@@ -5,6 +5,7 @@
 
 mod glob;
 mod regex;
+mod size;
 
 use self::glob::Glob;
 use self::regex::LazyRegex;
@@ -89,6 +90,20 @@ impl Patterns {
     pub fn new(sources: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, PatternError> {
         let patterns = sources.into_iter().map(|source| Pattern::new(source.as_ref()));
         patterns.collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Whether all of `sources` together take no more than about 100 MiB once compiled. Ask this
+    /// first of patterns that the owner did not write: checking them may compile them.
+    pub fn fit_in_memory(sources: impl IntoIterator<Item = impl AsRef<str>>) -> bool {
+        let spend = |left, source: &str| {
+            // The check refuses a longer one without reading it.
+            if source.chars().count() > MAX_PATTERN_CHARS || Glob::parse(source).is_some() {
+                return Some(left);
+            }
+            regex::size_left_after(source, usize::checked_sub(left, size::PATTERN_SIZE)?)
+        };
+        let mut sources = sources.into_iter();
+        sources.try_fold(size::MAX_SIZE, |left, source| spend(left, source.as_ref())).is_some()
     }
 
     /// The first pattern that is known to match `name`.

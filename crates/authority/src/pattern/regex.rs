@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 use fancy_regex::{Expr, LookAround, Regex, RegexBuilder};
 
 use super::PatternError;
+use super::size::{MAX_SIZE, left_after};
 
 const STEP_LIMIT: usize = 100_000;
 
@@ -32,9 +33,14 @@ impl LazyRegex {
         if calls_a_far_group(&tree.expr) {
             return Err(missing_group());
         }
-        // Files and stores may hold such a pattern, so it fails only when it is matched.
+        // Files and stores may hold such a pattern, so these two fail only when they are matched.
         if tests_a_missing_group(&tree.expr, group_count(&tree.expr)) {
             return Ok(Self(Arc::new(OnceLock::from(Err(missing_group())))));
+        }
+        if has_a_call(&tree.expr) && left_after(&tree.expr, MAX_SIZE).is_none() {
+            let cause = "its calls of groups would take too much memory".to_owned();
+            let error = PatternError::Invalid { pattern: source.to_owned(), cause };
+            return Ok(Self(Arc::new(OnceLock::from(Err(error)))));
         }
 
         let regex = Self::default();
@@ -62,6 +68,12 @@ impl LazyRegex {
     }
 }
 
+/// What is left of `budget` once `source` is compiled. One that does not parse takes nothing.
+pub(super) fn size_left_after(source: &str, budget: usize) -> Option<usize> {
+    let tree = Expr::parse_tree(&widen_stars(source));
+    tree.map_or(Some(budget), |tree| left_after(&tree.expr, budget))
+}
+
 fn anchor(expression: &str) -> String {
     format!(r"\A(?:{expression})\z")
 }
@@ -84,6 +96,10 @@ fn invalid(source: &str, error: &fancy_regex::Error) -> PatternError {
 fn calls_a_far_group(expr: &Expr) -> bool {
     matches!(expr, Expr::SubroutineCall(group) if *group > usize::from(u16::MAX))
         || expr.children_iter().any(calls_a_far_group)
+}
+
+fn has_a_call(expr: &Expr) -> bool {
+    matches!(expr, Expr::SubroutineCall(_)) || expr.children_iter().any(has_a_call)
 }
 
 /// The engine compiles `(?(9)a)`, and panics when it comes to match it.

@@ -109,3 +109,15 @@ fn a_condition_on_a_missing_group_is_accepted_but_permits_nothing() {
     }
     assert!(Pattern::new("(a)?(?(1)b|c)").unwrap().matches("ab"));
 }
+
+#[test]
+fn calls_that_multiply_are_accepted_but_permit_nothing() {
+    for source in
+        [r"a(?P>0)?(?P>0)?", r"(?<x>a\g<x>?\g<x>?\g<x>?)", r"(a\g<2>?\g<1>?)(b\g<1>?\g<2>?)"]
+    {
+        let pattern = Pattern::new(source).unwrap();
+        assert!(pattern.try_match("a").is_err() && !pattern.matches("a"), "{source}");
+    }
+    assert!(Pattern::new(r"(\d+)-\g<1>-\g<1>").unwrap().matches("1-22-3"));
+    assert!(Pattern::new(r"(<\w*\g<1>?>)").unwrap().matches("<a<b>>"));
+}

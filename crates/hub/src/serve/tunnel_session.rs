@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use authority::{DeclaredRoles, Severity, check_roles};
+use authority::{DeclaredRole, DeclaredRoles, Family, Patterns, Severity, check_roles};
 use hub_api::Outcome;
 use hub_store::Entry;
 use mcp_client::{Revision, Transport};
@@ -51,7 +51,8 @@ impl Session {
             Err(end) => end,
         };
         let (service, code) = (self.tunnel.slug(), end.code);
-        tracing::info!(service, code, reason = end.reason, "a tunnel's socket is closed");
+        let reason = self.masked(&end.reason);
+        tracing::info!(service, code, reason, "a tunnel's socket is closed");
         socket.close(&end).await;
     }
 
@@ -109,7 +110,7 @@ impl Session {
         (code, why): Refusal,
     ) -> Disconnect {
         let outcome = if code == INTERNAL_ERROR { Outcome::Unavailable } else { Outcome::Invalid };
-        let (service, detail) = (Some(self.tunnel.slug().into()), Some(why.clone()));
+        let (service, detail) = (Some(self.tunnel.slug().into()), Some(self.masked(&why)));
         self.core.shared.log.record(
             Entry { service, detail, ..Entry::new(REGISTER, outcome, self.core.shared.now()) },
             None,
@@ -151,6 +152,11 @@ impl Session {
         end
     }
 
+    /// For the log or a record, since `text` may quote the tunnel.
+    fn masked(&self, text: &str) -> String {
+        self.core.masking(&self.core.state.last_loaded()).text(text)
+    }
+
     /// Ends when the tunnel may no longer be connected.
     async fn until_not_allowed(&self) -> Disconnect {
         let mut changes = self.core.state.watch();
@@ -184,6 +190,14 @@ fn announced_roles(message: &Value) -> Result<DeclaredRoles, Refusal> {
     let params = params.ok_or_else(|| (INVALID_PARAMS, "`params` must be an object".to_owned()))?;
     let roles = Option::<DeclaredRoles>::deserialize(params.get("roles").unwrap_or(&Value::Null));
     let roles = roles.map_err(|error| invalid(error.to_string()))?.unwrap_or_default();
+    // With those of an unknown family, which the check reads too.
+    let patterns = roles.values().flat_map(|role| match role {
+        DeclaredRole::Families(families) => families.values().flatten().collect(),
+        _ => Vec::from_iter(role.patterns(Family::Tools)),
+    });
+    if !Patterns::fit_in_memory(patterns) {
+        return Err(invalid("their regular expressions would take too much memory".to_owned()));
+    }
     let problems = check_roles(&roles).into_iter().filter(|it| it.severity == Severity::Error);
     let problems: Vec<_> = problems.map(|problem| problem.to_string()).collect();
     if problems.is_empty() { Ok(roles) } else { Err(invalid(problems.join("; "))) }

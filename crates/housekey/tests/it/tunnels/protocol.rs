@@ -10,7 +10,7 @@ use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::{self, Error, HandshakeError, Message, WebSocket};
 
 use super::Rig;
-use crate::harness::{PATIENCE, Response, text_of};
+use crate::harness::{PATIENCE, Response, text_of, wait_for};
 
 struct Peer(WebSocket<TcpStream>);
 
@@ -174,4 +174,30 @@ fn each_dismissal_has_its_close_code() {
     let peer = Peer::registered(&rig, "2026-07-28");
     rig.home.apply("services: {}");
     assert_eq!(peer.close_code(), 4001);
+}
+
+#[test]
+fn patterns_that_would_take_too_much_memory_are_refused() {
+    let rig = Rig::new(&[]);
+    let each_fits =
+        json!({"reader": vec![r"\w{100}"; 10], "other": {"prompts": vec![r"\w{100}"; 10]}});
+    for roles in [each_fits, json!({"reader": ["a(?P>0)?(?P>0)?"]})] {
+        let mut peer = Peer::dial(&rig, &rig.token).unwrap();
+        peer.send(&registration("2025-11-25", roles));
+        let reply = peer.receive().unwrap();
+        assert!(reply["error"]["message"].to_string().contains("too much memory"), "{reply}");
+    }
+}
+
+#[test]
+fn a_secret_that_a_tunnel_repeats_is_in_no_record_and_no_line_of_the_log() {
+    let rig = Rig::new(&["--log=info"]);
+    let mut peer = Peer::dial(&rig, &rig.token).unwrap();
+    peer.send(&registration("2025-11-25", json!({"reader": [format!("({}", rig.token)]})));
+    assert_eq!(peer.close_code(), 4004);
+    let line = rig.hub.process.stderr_line("does not compile");
+    let record = wait_for("the record", || {
+        rig.home.audit(&[]).iter().map(Value::to_string).find(|it| it.contains("does not compile"))
+    });
+    assert!(!line.contains(&rig.token) && !record.contains(&rig.token), "{line}\n{record}");
 }
