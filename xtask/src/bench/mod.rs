@@ -3,6 +3,7 @@
 
 //! `cargo xtask bench`: the measurements behind docs/performance.md, one module each.
 
+mod agentdojo;
 mod hub;
 pub(crate) mod listening_hub;
 mod load;
@@ -23,6 +24,7 @@ const SUITES: &[Suite] = &[
     hub::CALLS,
     hub::DECISIONS,
     prefix::SUITE,
+    agentdojo::SUITE,
 ];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
