@@ -28,7 +28,7 @@ struct Task {
 }
 
 const TASKS: &[Task] = &[
-    Task { name: "bench", about: "Measure speed and memory", run: bench::run },
+    Task { name: "bench", about: "Measure speed, memory and policies", run: bench::run },
     Task { name: "check", about: "Run the gates that every change must pass", run: check::run },
     Task { name: "conformance", about: "Run the official MCP test suite", run: conformance::run },
     Task { name: "dist", about: "Build the release archive", run: dist::run },

@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! `cargo xtask bench`: the measurements behind docs/performance.md, one module each.
+//! `cargo xtask bench`: the measurements behind docs/performance.md and docs/agentdojo.md.
 
 mod agentdojo;
 mod hub;
