@@ -5,36 +5,27 @@
 
 use std::fmt;
 
-use percent_encoding::percent_decode;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use crate::{ALL, Family, Grant, Mode, PatternError, Patterns, Roles, escape};
+use crate::condition::has_parent_segment;
+use crate::role::Role;
+use crate::{ALL, Family, Grant, Limit, Mode, Paths, Patterns, Reason, Roles, ToolRule};
 
 /// Decides a request, given what the account holds on the service that it is for.
 ///
 /// Grants are a union with no deny, and allow beats approval. A pattern that cannot answer matches
 /// nothing. The cost depends on the granted roles alone.
+///
+/// It knows no arguments, so a role with `when` or `limit` covers no tool here, unless the facts are
+/// about [any call](Facts::any_call). Use [`decide_call`] for those.
 pub fn decide(grants: &[Grant], facts: &Facts<'_>) -> Decision {
-    if facts.family == Family::Resources && has_parent_segment(facts.name) {
-        return Decision { verdict: Verdict::Deny, reasons: vec![Reason::ParentSegment] };
-    }
-    let mut reasons = Vec::new();
-    let mode = [Mode::Allow, Mode::Approval].into_iter().find(|mode| {
-        let mut in_mode = grants.iter().filter(|grant| grant.mode == *mode);
-        in_mode.any(|grant| covers(grant, facts, &mut reasons))
-    });
-    let verdict = match mode {
-        Some(Mode::Approval) if facts.family != Family::Tools => {
-            reasons.push(Reason::CannotAsk);
-            Verdict::Deny
-        }
-        Some(mode) => weigh_call(mode, facts, &mut reasons),
-        None => {
-            reasons.push(Reason::NotGranted);
-            Verdict::Deny
-        }
-    };
-    Decision { verdict, reasons }
+    Search { facts, call: None, reasons: Vec::new() }.decide(grants)
+}
+
+/// Like [`decide`], for a call whose arguments are known.
+pub fn decide_call(grants: &[Grant], facts: &Facts<'_>, call: &Call<'_>) -> Decision {
+    Search { facts, call: Some(call), reasons: Vec::new() }.decide(grants)
 }
 
 /// What is known about a request.
@@ -46,12 +37,13 @@ pub struct Facts<'a> {
     /// Set for a critical call: the tools that may make one without asking.
     unattended: Option<&'a Patterns>,
     coverage: Option<&'a Coverage>,
+    is_any_call: bool,
 }
 
 impl<'a> Facts<'a> {
     /// A request for the tool, prompt or resource URI `name` of a service with these `roles`.
     pub fn new(roles: &'a Roles, family: Family, name: &'a str) -> Self {
-        Self { roles, family, name, unattended: None, coverage: None }
+        Self { roles, family, name, unattended: None, coverage: None, is_any_call: false }
     }
 
     /// A call of the tool that its service calls `name`.
@@ -69,6 +61,51 @@ impl<'a> Facts<'a> {
     #[must_use]
     pub fn shell_line(self, coverage: &'a Coverage) -> Self {
         Self { coverage: Some(coverage), ..self }
+    }
+
+    /// The question is whether some call of the tool could be made, as it is for a list of tools.
+    /// So [`decide`] takes every `when` as met and every `limit` as unspent.
+    #[must_use]
+    pub fn any_call(self) -> Self {
+        Self { is_any_call: true, ..self }
+    }
+}
+
+type NextTurn<'a> = &'a dyn Fn(&str, Limit) -> Option<String>;
+
+/// One call: what `when`, `limit` and learned rules are tested on.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    arguments: &'a Map<String, Value>,
+    paths: Paths<'a>,
+    next_turn: Option<NextTurn<'a>>,
+    learned: &'a [&'a ToolRule],
+}
+
+impl<'a> Call<'a> {
+    /// A call with these arguments, as they will be sent.
+    pub fn new(arguments: &'a Map<String, Value>, paths: Paths<'a>) -> Self {
+        Self { arguments, paths, next_turn: None, learned: &[] }
+    }
+
+    /// `next_turn` is given a role and its limit. It returns `None` if the account has a turn left,
+    /// and otherwise completes "the next turn is ...". Without it, a role with a limit covers nothing.
+    #[must_use]
+    pub fn with_budgets(self, next_turn: &'a dyn Fn(&str, Limit) -> Option<String>) -> Self {
+        Self { next_turn: Some(next_turn), ..self }
+    }
+
+    /// The account's learned rules on this service. One settles a call that would otherwise ask,
+    /// unless that is a critical call or a shell line.
+    #[must_use]
+    pub fn with_learned(self, rules: &'a [&'a ToolRule]) -> Self {
+        Self { learned: rules, ..self }
+    }
+}
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("paths", &self.paths).finish_non_exhaustive()
     }
 }
 
@@ -100,13 +137,25 @@ pub struct Decision {
     pub verdict: Verdict,
     /// The steps to the verdict, in order. Never empty.
     pub reasons: Vec<Reason>,
+    /// What the call must take a turn from if it runs.
+    pub budget: Option<Budget>,
+}
+
+/// The turns that one account has under one role.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Budget {
+    /// The role's name.
+    pub role: String,
+    /// Its limit.
+    pub limit: Limit,
 }
 
 /// What happens to a request, ordered from least to most permissive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// It is answered as if the thing did not exist.
+    /// It is refused.
     Deny,
     /// It waits for the owner.
     Ask,
@@ -114,131 +163,166 @@ pub enum Verdict {
     Allow,
 }
 
-/// One step to a verdict. It displays as a line that is safe to print.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Reason {
-    /// A grant covers the name.
-    Granted {
-        /// The grant.
-        grant: Grant,
-        /// The role's pattern that matched; `None` for the role `all`.
-        pattern: Option<String>,
-    },
-    /// No grant covers the name.
-    NotGranted,
-    /// A granted pattern gave no answer, and so granted nothing.
-    PatternFailed(PatternError),
-    /// Only an approval grant covers a prompt or resource, and those cannot wait.
-    CannotAsk,
-    /// The URI has a `..` segment.
-    ParentSegment,
-    /// The call is critical, and the tool is not listed as unattended.
-    Critical,
-    /// The call is critical, but the tool is listed as unattended.
-    Unattended {
-        /// The entry that lists it.
-        pattern: String,
-    },
-    /// How far rules cover the shell line.
-    Line(Coverage),
-    /// The file's rules cover the line, but they do not count under an approval grant.
-    DeclaredRulesNeedAllow,
+/// The search for the grant that covers a request.
+struct Search<'a> {
+    facts: &'a Facts<'a>,
+    call: Option<&'a Call<'a>>,
+    reasons: Vec<Reason>,
 }
 
-/// Whether `grant` covers the name. Adds the reason if so, and any pattern that failed.
-fn covers(grant: &Grant, facts: &Facts<'_>, reasons: &mut Vec<Reason>) -> bool {
-    if grant.role == ALL {
-        reasons.push(Reason::Granted { grant: grant.clone(), pattern: None });
-        return true;
-    }
-    let Some(patterns) = facts.roles.patterns(&grant.role, facts.family) else { return false };
-    for pattern in patterns.iter() {
-        match pattern.try_match(facts.name) {
-            Ok(false) => {}
-            Ok(true) => {
-                let pattern = Some(pattern.as_str().to_owned());
-                reasons.push(Reason::Granted { grant: grant.clone(), pattern });
-                return true;
-            }
-            Err(error) => reasons.push(Reason::PatternFailed(error)),
-        }
-    }
-    false
+/// A grant that covers the request, if it has a turn left.
+struct Match<'a> {
+    grant: &'a Grant,
+    /// `None`, like the role, for `all`.
+    pattern: Option<&'a str>,
+    /// Set for a tool only: nothing narrows a prompt or a resource.
+    role: Option<&'a Role>,
 }
 
-/// Applies the facts of this very call to the mode that its tool is granted in.
-fn weigh_call(mode: Mode, facts: &Facts<'_>, reasons: &mut Vec<Reason>) -> Verdict {
-    let mut asks = mode == Mode::Approval;
-    match facts.coverage {
-        None => {}
-        Some(Coverage::Declared { .. }) if asks => reasons.push(Reason::DeclaredRulesNeedAllow),
-        Some(coverage) => {
-            asks = matches!(coverage, Coverage::Uncovered { .. });
-            reasons.push(Reason::Line(coverage.clone()));
+impl<'a> Search<'a> {
+    fn decide(mut self, grants: &'a [Grant]) -> Decision {
+        let Facts { family, name, .. } = *self.facts;
+        if family == Family::Resources && has_parent_segment(name) {
+            return self.deny(Reason::ParentSegment);
         }
-    }
-    match facts.unattended.map(|unattended| unattended.find(facts.name)) {
-        Some(None) => {
-            asks = true;
-            reasons.push(Reason::Critical);
-        }
-        Some(Some(pattern)) if !asks => {
-            reasons.push(Reason::Unattended { pattern: pattern.as_str().to_owned() });
-        }
-        _ => {}
-    }
-    if asks { Verdict::Ask } else { Verdict::Allow }
-}
-
-/// Whether any server could read a `..` segment in `uri`, however often it decodes it.
-fn has_parent_segment(uri: &str) -> bool {
-    const MAX_DECODINGS: usize = 8;
-    let mut bytes = uri.as_bytes().to_vec();
-    for _ in 0..MAX_DECODINGS {
-        // URL parsers drop tabs and line breaks wherever they stand.
-        bytes.retain(|b| !b"\t\r\n".contains(b));
-        let is_separator = |b: &u8| b"/\\:;?#".contains(b) || b.is_ascii_control();
-        if bytes.split(is_separator).any(|segment| segment.trim_ascii() == b"..") {
-            return true;
-        }
-        let decoded: Vec<u8> = percent_decode(&bytes).collect();
-        if decoded == bytes {
-            return false;
-        }
-        bytes = decoded;
-    }
-    true
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let text = match self {
-            Self::Granted { grant, pattern: None } => {
-                &format!("the grant `{grant}` covers everything on the service")
-            }
-            Self::Granted { grant, pattern: Some(pattern) } => {
-                &format!("the grant `{grant}` matches it with the pattern `{pattern}`")
-            }
-            Self::NotGranted => "no grant covers it",
-            Self::PatternFailed(error) => &error.to_string(),
-            Self::CannotAsk => "prompts and resources cannot wait for approval",
-            Self::ParentSegment => "the URI has a `..` segment",
-            Self::Critical => "the call is critical, and `unattended` does not list the tool",
-            Self::Unattended { pattern } => {
-                &format!("the call is critical, but `unattended` lists `{pattern}`")
-            }
-            Self::Line(Coverage::Learned { rules }) => {
-                &format!("learned rules cover the line: `{}`", rules.join("`, `"))
-            }
-            Self::Line(Coverage::Declared { rules }) => {
-                &format!("rules cover the line: `{}`", rules.join("`, `"))
-            }
-            Self::Line(Coverage::Uncovered { reason }) => {
-                &format!("the line is not covered: {reason}")
-            }
-            Self::DeclaredRulesNeedAllow => "the file's rules count only under an allow grant",
+        let Some(found) = self.find(grants) else {
+            return self.deny(Reason::NotGranted);
         };
-        f.write_str(&escape(text))
+        let Match { grant, pattern, role } = found;
+        let pattern = pattern.map(str::to_owned);
+        self.reasons.push(Reason::Granted { grant: grant.clone(), pattern });
+        if grant.mode == Mode::Approval && family != Family::Tools {
+            return self.deny(Reason::CannotAsk);
+        }
+
+        let mut budget = None;
+        if let Some(role) = role.filter(|_| self.call.is_some()) {
+            if let Some(when) = &role.when {
+                self.reasons.push(Reason::ConditionsMet { conditions: when.words().clone() });
+            }
+            if let Some(limit) = role.limit {
+                self.reasons.push(Reason::Counted(limit));
+                budget = Some(Budget { role: grant.role.clone(), limit });
+            }
+        }
+        let verdict = self.weigh_call(grant.mode);
+        Decision { verdict, reasons: self.reasons, budget }
+    }
+
+    fn deny(mut self, reason: Reason) -> Decision {
+        self.reasons.push(reason);
+        Decision { verdict: Verdict::Deny, reasons: self.reasons, budget: None }
+    }
+
+    /// An allow grant with no limit comes first, so that no turn is spent needlessly.
+    fn find(&mut self, grants: &'a [Grant]) -> Option<Match<'a>> {
+        let mut limited = Vec::new();
+        for grant in grants.iter().filter(|grant| grant.mode == Mode::Allow) {
+            match self.try_grant(grant) {
+                Some(found) if found.limit().is_none() => return Some(found),
+                Some(found) => limited.push(found),
+                None => {}
+            }
+        }
+        if let Some(found) = limited.into_iter().find(|found| self.has_turn(found)) {
+            return Some(found);
+        }
+        let mut for_approval = grants.iter().filter(|grant| grant.mode == Mode::Approval);
+        for_approval.find_map(|grant| self.try_grant(grant).filter(|found| self.has_turn(found)))
+    }
+
+    /// Notes why a role that matches the name does not cover the request after all.
+    fn try_grant(&mut self, grant: &'a Grant) -> Option<Match<'a>> {
+        let Facts { roles, family, name, .. } = *self.facts;
+        if grant.role == ALL {
+            return Some(Match { grant, pattern: None, role: None });
+        }
+        let role = roles.get(&grant.role)?;
+        let pattern = role.patterns(family).iter().find(|pattern| {
+            let answer = pattern.try_match(name);
+            answer.unwrap_or_else(|error| {
+                self.reasons.push(Reason::PatternFailed(error));
+                false
+            })
+        });
+        let pattern = Some(pattern?.as_str());
+        if family != Family::Tools {
+            return Some(Match { grant, pattern, role: None });
+        }
+
+        let obstacle = match (role.exception_for(name), &role.when, self.call) {
+            (Some(exception), ..) => {
+                let pattern = exception.as_str().to_owned();
+                Some(Reason::Excepted { grant: grant.clone(), pattern })
+            }
+            (None, Some(when), Some(call)) => (when.check(call.arguments, &call.paths).err())
+                .map(|unmet| Reason::ConditionsUnmet { grant: grant.clone(), unmet }),
+            (None, Some(_), None) if !self.facts.is_any_call => {
+                Some(Reason::CallUnknown { grant: grant.clone() })
+            }
+            _ => None,
+        };
+        let Some(obstacle) = obstacle else {
+            return Some(Match { grant, pattern, role: Some(role) });
+        };
+        self.reasons.push(obstacle);
+        None
+    }
+
+    fn has_turn(&mut self, found: &Match<'_>) -> bool {
+        let Some(limit) = found.limit() else { return true };
+        let grant = found.grant.clone();
+        let obstacle = match self.call.map(|call| call.next_turn) {
+            None if self.facts.is_any_call => return true,
+            None | Some(None) => Reason::CallUnknown { grant },
+            Some(Some(next_turn)) => match next_turn(&grant.role, limit) {
+                Some(next_turn) => Reason::Spent { grant, limit, next_turn },
+                None => return true,
+            },
+        };
+        self.reasons.push(obstacle);
+        false
+    }
+
+    /// Applies the facts of this very call to the mode that its tool is granted in.
+    fn weigh_call(&mut self, mode: Mode) -> Verdict {
+        let Facts { name, unattended, coverage, .. } = *self.facts;
+        let mut asks = mode == Mode::Approval;
+        match coverage {
+            None if asks && unattended.is_none() => asks = !self.is_learned(),
+            None => {}
+            Some(Coverage::Declared { .. }) if asks => {
+                self.reasons.push(Reason::DeclaredRulesNeedAllow);
+            }
+            Some(coverage) => {
+                asks = matches!(coverage, Coverage::Uncovered { .. });
+                self.reasons.push(Reason::Line(coverage.clone()));
+            }
+        }
+        match unattended.map(|unattended| unattended.find(name)) {
+            Some(None) => {
+                asks = true;
+                self.reasons.push(Reason::Critical);
+            }
+            Some(Some(pattern)) if !asks => {
+                self.reasons.push(Reason::Unattended { pattern: pattern.as_str().to_owned() });
+            }
+            _ => {}
+        }
+        if asks { Verdict::Ask } else { Verdict::Allow }
+    }
+
+    fn is_learned(&mut self) -> bool {
+        let Some(call) = self.call else { return false };
+        let mut rules = call.learned.iter();
+        let rule = rules.find(|rule| rule.covers(self.facts.name, call.arguments, &call.paths));
+        self.reasons.extend(rule.map(|rule| Reason::Learned { rule: rule.to_string() }));
+        rule.is_some()
+    }
+}
+
+impl Match<'_> {
+    fn limit(&self) -> Option<Limit> {
+        self.role?.limit
     }
 }

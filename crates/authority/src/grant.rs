@@ -10,7 +10,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::role::check_role_name;
-use crate::{ALL, DeclaredRoles, Family, Problem};
+use crate::{ALL, DeclaredRole, DeclaredRoles, Family, Problem};
 
 /// A role and how it is held, written `role` or `role:approval`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -100,6 +100,12 @@ pub fn check_grants(
         if allows_all && *mode == Mode::Approval && role != ALL {
             let message = format!("`{grant}` gates nothing, because `all` allows everything");
             let help = "allow only the roles that need no asking, and add `all:approval`";
+            problems.push(Problem::warning(message).help(help).at([index]));
+        } else if allows_all
+            && let Some(DeclaredRole::Narrowed(_)) = declared.and_then(|roles| roles.get(role))
+        {
+            let message = format!("`{grant}` narrows nothing, because `all` allows everything");
+            let help = "grants add up; take `all` away, or write `all:approval`";
             problems.push(Problem::warning(message).help(help).at([index]));
         }
     }

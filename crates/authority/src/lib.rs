@@ -3,22 +3,35 @@
 
 #![doc = include_str!("../README.md")]
 
+mod condition;
 mod decide;
 mod escape;
 mod grant;
+mod limit;
 mod pattern;
 mod problem;
+mod reason;
 mod redact;
 mod risk;
 mod role;
 mod slug;
+mod terms;
+mod tool_rule;
 
-pub use decide::{Coverage, Decision, Facts, Reason, Verdict, decide};
+pub use condition::{Conditions, Paths, Unmet};
+pub use decide::{Budget, Call, Coverage, Decision, Facts, Verdict, decide, decide_call};
 pub use escape::{escape, escape_json, escape_lines};
 pub use grant::{Grant, GrantError, Mode, check_grants};
+pub use limit::Limit;
 pub use pattern::{Pattern, PatternError, Patterns, check_patterns};
 pub use problem::{Problem, Severity, nearest};
+pub use reason::Reason;
 pub use redact::{DeclaredRedactions, MASKED, Mask, Redactions, Secrets, check_redactions};
 pub use risk::Risk;
-pub use role::{ALL, DeclaredRole, DeclaredRoles, Family, Roles, check_roles};
+pub use role::{
+    ALL, DeclaredRole, DeclaredRoles, Family, NarrowedRole, Roles, check_announced_roles,
+    check_roles, check_roles_against,
+};
 pub use slug::{check_account_slug, check_service_slug, is_reserved};
+pub use terms::Terms;
+pub use tool_rule::ToolRule;

@@ -3,16 +3,19 @@
 
 //! Roles: named sets of a service's tools, prompts and resources.
 
+mod check;
+mod declared;
+
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
-use crate::{PatternError, Patterns, Problem, check_patterns};
+pub(crate) use self::check::check_role_name;
+pub use self::check::{check_announced_roles, check_roles, check_roles_against};
+pub use self::declared::{DeclaredRole, DeclaredRoles, NarrowedRole};
+use crate::condition::joined;
+use crate::{Conditions, Limit, Pattern, PatternError, Patterns, escape};
 
 /// The built-in role that covers everything a service offers. It is granted, never declared.
 pub const ALL: &str = "all";
-
-const MAX_ROLE_NAME: usize = 64;
 
 /// What a pattern is matched against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,114 +43,87 @@ impl Family {
     }
 }
 
-/// A service's roles by name, as written and not yet checked.
-pub type DeclaredRoles = BTreeMap<String, DeclaredRole>;
-
-/// One role as written. It serialises the same way, but compares by meaning: a bare list equals
-/// `{tools: …}`, and an empty family equals none.
-#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "a role is a list of patterns, or a mapping of such lists")]
-#[non_exhaustive]
-pub enum DeclaredRole {
-    /// A bare list: tools only.
-    Tools(Vec<String>),
-    /// Lists by family. An unknown family is kept, for [`check_roles`] to report.
-    Families(BTreeMap<String, Vec<String>>),
-}
-
-impl DeclaredRole {
-    /// The patterns of one family.
-    pub fn patterns(&self, family: Family) -> &[String] {
-        match self {
-            Self::Tools(patterns) if family == Family::Tools => patterns,
-            Self::Tools(_) => &[],
-            Self::Families(families) => families.get(family.as_str()).map_or(&[], Vec::as_slice),
-        }
-    }
-}
-
-impl PartialEq for DeclaredRole {
-    fn eq(&self, other: &Self) -> bool {
-        Family::ALL.into_iter().all(|family| self.patterns(family) == other.patterns(family))
-    }
-}
-
 /// A service's roles, ready to match.
 #[derive(Clone, Debug, Default)]
 pub struct Roles(BTreeMap<String, Role>);
 
-#[derive(Clone, Debug)]
-struct Role {
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Role {
     tools: Patterns,
     prompts: Patterns,
     resources: Patterns,
+    except: Patterns,
+    pub(crate) when: Option<Conditions>,
+    pub(crate) limit: Option<Limit>,
 }
 
 impl Roles {
-    /// Parses every pattern. It cannot fail on roles that pass [`check_roles`].
+    /// Parses every pattern. It cannot fail on roles that pass [`check_roles`]. A role whose `when`
+    /// or `limit` does not pass covers nothing.
     pub fn new(declared: &DeclaredRoles) -> Result<Self, PatternError> {
-        let mut roles = BTreeMap::new();
-        for (name, role) in declared {
-            let role = Role {
-                tools: Patterns::new(role.patterns(Family::Tools))?,
-                prompts: Patterns::new(role.patterns(Family::Prompts))?,
-                resources: Patterns::new(role.patterns(Family::Resources))?,
-            };
-            roles.insert(name.clone(), role);
-        }
-        Ok(Self(roles))
+        let roles = declared.iter().map(|(name, role)| Ok((name.clone(), Role::new(role)?)));
+        roles.collect::<Result<_, _>>().map(Self)
     }
 
-    pub(crate) fn patterns(&self, role: &str, family: Family) -> Option<&Patterns> {
-        self.0.get(role).map(|role| match family {
-            Family::Tools => &role.tools,
-            Family::Prompts => &role.prompts,
-            Family::Resources => &role.resources,
+    /// What a role with `except`, `when` or `limit` covers, in plain words that need no list of the
+    /// service's tools: "`send` at most 10 times an hour". `None` for any other role.
+    pub fn describe(&self, role: &str) -> Option<String> {
+        let role = self.get(role)?;
+        let listed = |patterns: &Patterns| {
+            let quoted = patterns.iter().map(|pattern| format!("`{}`", escape(pattern.as_str())));
+            joined(&Vec::from_iter(quoted), "and")
+        };
+        let except = Some(listed(&role.except)).filter(|except| !except.is_empty());
+        let except = except.map(|except| format!("except {except}"));
+        let narrowing = Vec::from_iter(except.into_iter().chain(role.terms()));
+        (!narrowing.is_empty()).then(|| format!("{} {}", listed(&role.tools), narrowing.join(", ")))
+    }
+
+    pub(crate) fn get(&self, role: &str) -> Option<&Role> {
+        self.0.get(role)
+    }
+}
+
+impl Role {
+    fn new(declared: &DeclaredRole) -> Result<Self, PatternError> {
+        let when = declared.when().cloned().map(Conditions::new).transpose();
+        let (Ok(when), Ok(limit)) = (when, declared.limit().map(str::parse).transpose()) else {
+            return Ok(Self::default());
+        };
+        Ok(Self {
+            tools: Patterns::new(declared.patterns(Family::Tools))?,
+            prompts: Patterns::new(declared.patterns(Family::Prompts))?,
+            resources: Patterns::new(declared.patterns(Family::Resources))?,
+            except: Patterns::new(declared.except())?,
+            when,
+            limit,
         })
     }
-}
 
-/// Checks declared roles: their names, families and patterns. Paths start at the role's name.
-pub fn check_roles(roles: &DeclaredRoles) -> Vec<Problem> {
-    roles
-        .iter()
-        .flat_map(|(name, role)| check_role(name, role).into_iter().map(move |p| p.under([name])))
-        .collect()
-}
-
-fn check_role(name: &str, role: &DeclaredRole) -> Vec<Problem> {
-    let mut problems = Vec::new();
-    if let Err(problem) = check_role_name(name) {
-        problems.push(problem);
-    }
-    if name == ALL {
-        problems.push(
-            Problem::error("the role `all` is built in and cannot be declared")
-                .help("grant `all` as it is, or give this role another name"),
-        );
-    }
-    match role {
-        DeclaredRole::Tools(patterns) => problems.extend(check_patterns(patterns)),
-        DeclaredRole::Families(families) => {
-            let known = Family::ALL.map(Family::as_str);
-            for (family, patterns) in families {
-                if !known.contains(&family.as_str()) {
-                    let problem = Problem::error(format!("unknown family `{family}`"))
-                        .help("a role has `tools`, `prompts` and `resources`");
-                    problems.push(problem.suggest(family, known).at([family]));
-                }
-                problems.extend(check_patterns(patterns).into_iter().map(|p| p.under([family])));
-            }
+    pub(crate) fn patterns(&self, family: Family) -> &Patterns {
+        match family {
+            Family::Tools => &self.tools,
+            Family::Prompts => &self.prompts,
+            Family::Resources => &self.resources,
         }
     }
-    problems
-}
 
-pub(crate) fn check_role_name(name: &str) -> Result<(), Problem> {
-    let is_allowed = |b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-');
-    if (1..=MAX_ROLE_NAME).contains(&name.len()) && name.bytes().all(is_allowed) {
-        return Ok(());
+    /// The pattern of `except` that leaves `tool` out. One that cannot answer does.
+    pub(crate) fn exception_for(&self, tool: &str) -> Option<&Pattern> {
+        self.except.iter().find(|pattern| pattern.try_match(tool).unwrap_or(true))
     }
-    Err(Problem::error(format!("`{name}` is not a valid role name"))
-        .help(format!("use 1 to {MAX_ROLE_NAME} lowercase letters, digits, `_` and `-`")))
+
+    /// Whether it could cover a call of `tool`.
+    pub(crate) fn covers_tool(&self, tool: &str) -> bool {
+        self.tools.find(tool).is_some() && self.exception_for(tool).is_none()
+    }
+
+    /// Its `when` and its `limit` in plain words, if it has either.
+    pub(crate) fn terms(&self) -> Option<String> {
+        match (&self.when, self.limit) {
+            (Some(when), Some(limit)) => Some(format!("{when}, {limit}")),
+            (Some(when), None) => Some(when.to_string()),
+            (None, limit) => limit.map(|limit| limit.to_string()),
+        }
+    }
 }

@@ -7,16 +7,21 @@
 
 /// The literal pieces between wildcards. There is always at least one, and any may be empty.
 #[derive(Clone, Debug)]
-pub(super) struct Glob(Box<[Box<str>]>);
+pub(crate) struct Glob(Box<[Box<str>]>);
 
 impl Glob {
     /// `None` when `source` is a regular expression.
     pub(super) fn parse(source: &str) -> Option<Self> {
         let is_glob = source.chars().all(|c| c.is_alphanumeric() || "._-:/*".contains(c));
-        is_glob.then(|| Self(source.replace(".*", "*").split('*').map(Box::from).collect()))
+        is_glob.then(|| Self::with_stars(&source.replace(".*", "*")))
     }
 
-    pub(super) fn matches(&self, name: &str) -> bool {
+    /// Only `*` is special in `source`.
+    pub(crate) fn with_stars(source: &str) -> Self {
+        Self(source.split('*').map(Box::from).collect())
+    }
+
+    pub(crate) fn matches(&self, name: &str) -> bool {
         let [first, middle @ .., last] = &*self.0 else {
             return self.0.first().is_some_and(|only| **only == *name);
         };

@@ -6,8 +6,10 @@
 #![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "a test's helper may panic")]
 
 mod checks;
+mod conditions;
 mod decide;
 mod escape;
+mod narrowing;
 mod pattern;
 mod redact;
 
