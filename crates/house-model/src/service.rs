@@ -10,8 +10,8 @@ use house_tools::ProcessSettings;
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use crate::Kind;
 use crate::fields::{self, Fields};
+use crate::{Kind, process_roles};
 
 const MAX_TIMEOUT_MS: u64 = 24 * 60 * 60 * 1000;
 
@@ -199,6 +199,10 @@ impl Service {
             ("roles", self.declared_roles().map(check_roles).unwrap_or_default()),
         ] {
             problems.extend(found.into_iter().map(|problem| problem.under([key])));
+        }
+        if let Kind::Process(process) = &self.kind {
+            let of_roles = process_roles::check(&self.roles, process);
+            problems.extend(of_roles.into_iter().map(|problem| problem.under(["roles"])));
         }
         if self.timeout_ms.is_some_and(|ms| !(1..=MAX_TIMEOUT_MS).contains(&ms)) {
             let message = format!("a timeout is between 1 and {MAX_TIMEOUT_MS} milliseconds");

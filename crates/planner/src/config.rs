@@ -6,7 +6,7 @@
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
-use authority::Problem;
+use authority::{DeclaredRole, Problem};
 use house_model::{Account, Kind, Service, State};
 use serde_json::{Map, Value};
 
@@ -14,7 +14,7 @@ use crate::diagnostic::Finding;
 use crate::locate::locate;
 use crate::source::{Source, Span, Undecodable};
 use crate::yaml::Node;
-use crate::{Limits, ParseError, read, yaml};
+use crate::{Diagnostic, Limits, ParseError, read, yaml};
 
 /// The services and accounts that a file declares. Its structure is right; whether it makes sense
 /// is for [`plan`](crate::plan) to say.
@@ -41,8 +41,8 @@ impl Config {
         Ok(Self { desired, source, root })
     }
 
-    /// Makes each `root` and `cwd` absolute, and gives a `process` service without a `root` the
-    /// file's folder. Until then they are planned as written.
+    /// Makes each `root`, `cwd` and `under` on this machine absolute, and gives a `process` service
+    /// without a `root` the file's folder. Until then they are planned as written.
     ///
     /// `folder` should be canonical, so that a leading `..` can be resolved without the disk.
     /// `home` is what a leading `~` stands for.
@@ -52,13 +52,26 @@ impl Config {
             let path = match &mut service.kind {
                 Kind::Process(process) => Some(process.root.get_or_insert_with(|| ".".to_owned())),
                 Kind::Stdio(stdio) => stdio.cwd.as_mut(),
-                _ => None,
+                _ => continue,
             };
-            if let Some(path) = path.filter(|path| !path.is_empty()) {
+            let under = service.roles.values_mut().flat_map(DeclaredRole::folders_mut);
+            for path in path.into_iter().chain(under).filter(|path| !path.is_empty()) {
                 *path = resolve(Path::new(path), folder, home).to_string_lossy().into_owned();
             }
         }
         self
+    }
+
+    /// Whether any role has `except`, `when` or `limit`, which may not fit a server's tools.
+    pub fn has_narrowed_roles(&self) -> bool {
+        let mut roles = self.desired.services.values().flat_map(|service| service.roles.values());
+        roles.any(|role| matches!(role, DeclaredRole::Narrowed(_)))
+    }
+
+    /// Places a warning that planning could not give, since it depends on a server's tools. Its path
+    /// starts at the file's root.
+    pub fn warning(&self, problem: &Problem) -> Diagnostic {
+        locate(problem, &self.root).into_warning(&self.source)
     }
 }
 

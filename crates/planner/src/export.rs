@@ -6,7 +6,7 @@
 use house_model::{Account, Kind, Service, State};
 use serde_json::{Map, Value, json};
 
-use crate::grammar::{self, Key, ROOT, Shape};
+use crate::grammar::{self, Key, ROLE, ROOT, Shape};
 use crate::yaml::{self, Doc};
 
 /// `state` as a file that plans no step against it. Keys that have their default are left out.
@@ -23,7 +23,15 @@ pub fn export_with_comments(state: &State, comment: impl Fn(&[&str]) -> Option<S
     if !accounts.is_empty() {
         content.insert("service_accounts".to_owned(), accounts.into());
     }
-    yaml::write(&record(&content, ROOT.iter()), &comment)
+    fragment(&content, &comment)
+}
+
+/// Any of the file's keys, in the grammar's order.
+pub(crate) fn fragment(
+    content: &Map<String, Value>,
+    comment: &dyn Fn(&[&str]) -> Option<String>,
+) -> String {
+    yaml::write(&record(content, ROOT.iter()), comment)
 }
 
 fn service(service: &Service) -> (String, Value) {
@@ -60,7 +68,11 @@ fn ordered(value: &Value, shape: Shape) -> Doc<'_> {
         Shape::Record(keys) => record(fields, keys.iter()),
         Shape::Service => {
             let kind = fields.get("kind").and_then(Value::as_str).and_then(grammar::Kind::named);
-            record(fields, kind.unwrap_or(&grammar::TUNNEL).all_keys())
+            // With no `kind` it is a tunnel, or a part of a service. Those have no other keys.
+            record(fields, kind.unwrap_or(&grammar::PROCESS_KIND).all_keys())
+        }
+        Shape::Role if ["except", "when", "limit"].iter().any(|key| fields.contains_key(*key)) => {
+            record(fields, ROLE.iter())
         }
         _ => return Doc::Json(value),
     })

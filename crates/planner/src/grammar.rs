@@ -28,8 +28,12 @@ pub(crate) enum Shape {
     Record(&'static [Key]),
     /// A record of [`ANY_SERVICE`] and the keys of its kind.
     Service,
-    /// A list of patterns, or a list for each family.
+    /// A list of patterns, or a mapping with the keys of [`ROLE`].
     Role,
+    /// For each argument, `any` or a mapping of [`TESTS`].
+    Conditions,
+    /// `N/minute`, `N/hour` or `N/day`.
+    Limit,
     JsonSchema,
 }
 
@@ -56,8 +60,8 @@ impl Kind {
 }
 
 use Shape::{
-    Bool, Choice, Folder, Grant, JsonSchema, List, Milliseconds, Named, OpenChoice, Record,
-    Reference, Role, Service, Text, Word,
+    Bool, Choice, Conditions, Folder, Grant, JsonSchema, Limit, List, Milliseconds, Named,
+    OpenChoice, Record, Reference, Role, Service, Text, Word,
 };
 
 const fn key(name: &'static str, shape: Shape, about: &'static str) -> Key {
@@ -69,7 +73,29 @@ const fn required(name: &'static str, shape: Shape, about: &'static str) -> Key 
 }
 
 pub(crate) const TEXTS: Shape = List(&Text);
-pub(crate) const FAMILIES: &[&str] = &["tools", "prompts", "resources"];
+
+/// None of them may have nothing under it: taken as absent, that would widen the role.
+pub(crate) const ROLE: &[Key] = &[
+    key("tools", TEXTS, "Patterns of the tools that the role covers."),
+    key("except", TEXTS, "Patterns of the tools that it leaves out."),
+    key("when", Conditions, "What each argument must be. One that is not named fails."),
+    key("limit", Limit, "How often it covers an account's calls, as in `10/hour`."),
+    key("prompts", TEXTS, "Patterns of the prompts that the role covers."),
+    key("resources", TEXTS, "Patterns of the resource URIs that the role covers."),
+];
+
+/// The tests of one argument, with the JSON type of their values and their descriptions. `authority`
+/// checks them. A type of `list` stands for texts, or one text alone.
+pub(crate) const TESTS: &[(&str, &str, &str)] = &[
+    ("enum", "any", "One of these values."),
+    ("minimum", "number", "A number that is at least this."),
+    ("maximum", "number", "A number that is at most this."),
+    ("matches", "list", "Text that one of these matches whole. Only `*` is special."),
+    ("under", "list", "A path in one of these folders."),
+    ("host", "list", "An HTTP or HTTPS URL on one of these hosts, such as `*.example.org`."),
+    ("email_domain", "list", "One bare mail address in one of these domains."),
+    ("optional", "boolean", "The argument may also be absent, null or an empty array."),
+];
 
 pub(crate) const ROOT: &[Key] = &[
     required("services", Named(&Service), "Every service, by slug. One left out is deleted."),
@@ -98,11 +124,12 @@ const ANY_SERVICE: &[Key] = &[
 
 pub(crate) const KIND_NAMES: &[&str] = &["tunnel", "proxy", "stdio", "process", "house"];
 pub(crate) const TUNNEL: Kind = Kind { name: "tunnel", keys: &[] };
+pub(crate) const PROCESS_KIND: Kind = Kind { name: "process", keys: PROCESS };
 pub(crate) const KINDS: &[Kind] = &[
     TUNNEL,
     Kind { name: "proxy", keys: PROXY },
     Kind { name: "stdio", keys: STDIO },
-    Kind { name: "process", keys: PROCESS },
+    PROCESS_KIND,
     Kind { name: "house", keys: HOUSE },
 ];
 

@@ -11,7 +11,7 @@ use authority::Grant;
 use serde_json::{Map, Value as Json};
 
 use crate::diagnostic::{Finding, one_of};
-use crate::grammar::{KIND_NAMES, Key, Kind, ROOT, Shape, TEXTS, TUNNEL};
+use crate::grammar::{KIND_NAMES, Key, Kind, ROLE, ROOT, Shape, TEXTS, TUNNEL};
 use crate::source::Span;
 use crate::yaml::{Entry, Node, Scalar, ScalarType, Value};
 
@@ -58,8 +58,8 @@ impl<'a> Reader<'a> {
             (Shape::Record(keys), _) => self.record(node, owner, keys.iter(), None).map(Json::from),
             (Shape::Service, _) => self.service(node, owner),
             (Shape::Role, Value::List(_)) => self.value(node, owner, TEXTS),
-            (Shape::Role, Value::Mapping(entries)) => Some(self.named(entries, TEXTS)),
-            (Shape::JsonSchema, Value::Mapping(_)) => self.json(node),
+            (Shape::Role, Value::Mapping(entries)) => Some(self.role(node, entries)),
+            (Shape::JsonSchema | Shape::Conditions, Value::Mapping(_)) => self.json(node),
             (Shape::Role | Shape::JsonSchema, _) if node.is_null() => Some(Map::new().into()),
             (_, Value::Scalar(scalar)) if accepts(shape, scalar) => {
                 self.scalar(scalar, node.span, shape)
@@ -97,6 +97,25 @@ impl<'a> Reader<'a> {
     fn named(&mut self, entries: &'a [Entry], shape: Shape) -> Json {
         let read = entries.iter().filter_map(|entry| Some((&entry.key, self.entry(entry, shape)?)));
         read.collect()
+    }
+
+    /// A list under an unknown key is kept, for planning to report as an unknown family.
+    fn role(&mut self, node: &Node, entries: &'a [Entry]) -> Json {
+        let mut role = Map::new();
+        for entry in entries {
+            let shape = match ROLE.iter().find(|key| key.name == entry.key) {
+                Some(key) => key.shape,
+                None if matches!(entry.node.value(), Value::List(_)) => TEXTS,
+                None => {
+                    let known = ROLE.iter().map(|key| key.name);
+                    let finding = advice::unknown_key(entry, known, None, node);
+                    self.note_under(entry.shown_key(), finding.showing(entry.shown_span()));
+                    continue;
+                }
+            };
+            role.extend(self.entry(entry, shape).map(|value| (entry.key.clone(), value)));
+        }
+        role.into()
     }
 
     fn service(&mut self, node: &'a Node, owner: Span) -> Option<Json> {
@@ -212,9 +231,12 @@ impl<'a> Reader<'a> {
 
 fn accepts(shape: Shape, scalar: &Scalar) -> bool {
     match shape {
-        Shape::Text | Shape::Folder | Shape::Grant | Shape::Choice(_) | Shape::OpenChoice(_) => {
-            scalar.resolved == ScalarType::Text
-        }
+        Shape::Text
+        | Shape::Folder
+        | Shape::Grant
+        | Shape::Limit
+        | Shape::Choice(_)
+        | Shape::OpenChoice(_) => scalar.resolved == ScalarType::Text,
         Shape::Word | Shape::Reference => scalar.resolved != ScalarType::Null,
         Shape::Bool => matches!(scalar.resolved, ScalarType::Bool(_)),
         Shape::Milliseconds => scalar.resolved == ScalarType::Number,

@@ -3,14 +3,14 @@
 
 //! A file of roles alone, as a tunnel announces them.
 
-use authority::{DeclaredRoles, Problem, check_roles};
+use authority::{DeclaredRoles, Problem, check_announced_roles};
 
 use crate::config::load;
 use crate::grammar::Shape;
 use crate::locate::locate;
 use crate::{Limits, ParseError, read};
 
-/// Reads and checks a file that holds what a service has under `roles`. An empty one holds none.
+/// Reads and checks a file that holds a tunnel's `roles`. An empty one holds none.
 pub fn parse_roles(file: &[u8], limits: Limits) -> Result<DeclaredRoles, ParseError> {
     let (source, root) = load(file, limits)?;
     let Some(root) = root.filter(|root| !root.is_null()) else { return Ok(DeclaredRoles::new()) };
@@ -18,7 +18,7 @@ pub fn parse_roles(file: &[u8], limits: Limits) -> Result<DeclaredRoles, ParseEr
         .map_err(|findings| ParseError::new(findings, &source))?;
     let (roles, problems) = match serde_json::from_value(content) {
         Ok(roles) => {
-            let problems = check_roles(&roles);
+            let problems = check_announced_roles(&roles);
             (roles, problems)
         }
         Err(error) => (DeclaredRoles::new(), vec![Problem::error(error.to_string())]),

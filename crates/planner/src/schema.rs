@@ -5,7 +5,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::grammar::{FAMILIES, KIND_NAMES, KINDS, Key, ROOT, Shape, TEXTS, TUNNEL};
+use crate::grammar::{KIND_NAMES, KINDS, Key, ROLE, ROOT, Shape, TESTS, TUNNEL};
 
 /// A JSON Schema (draft 7) of the file, with a description for every key.
 ///
@@ -51,9 +51,13 @@ fn of(shape: Shape, may_be_empty: bool) -> Value {
         Shape::Role => json!({
             "type": ["array", "object", "null"],
             "items": {"type": "string"},
-            "properties": FAMILIES.iter().map(|&f| (f, of(TEXTS, false))).collect::<Value>(),
+            "properties": ROLE.iter().map(|key| (key.name, described(key, false))).collect::<Value>(),
             "additionalProperties": false,
         }),
+        Shape::Conditions => json!({"type": "object", "additionalProperties": condition()}),
+        Shape::Limit => {
+            json!({"type": "string", "pattern": r"^\s*\+?[0-9]+\s*/\s*(minute|hour|day)\s*$"})
+        }
         Shape::JsonSchema => json!({"type": or_null("object")}),
     }
 }
@@ -75,14 +79,34 @@ fn service() -> Value {
     })
 }
 
-fn record(keys: impl Iterator<Item = &'static Key> + Clone) -> Map<String, Value> {
-    let properties = keys.clone().map(|key| {
-        let mut schema = of(key.shape, !key.required);
-        if let Some(schema) = schema.as_object_mut() {
-            schema.insert("description".into(), json!(key.about));
-        }
-        (key.name, schema)
+fn condition() -> Value {
+    let tests = TESTS.iter().map(|&(name, kind, about)| {
+        let schema = match kind {
+            "any" => json!({"description": about}),
+            "list" => {
+                json!({"type": ["array", "string"], "items": {"type": "string"}, "description": about})
+            }
+            _ => json!({"type": kind, "description": about}),
+        };
+        (name, schema)
     });
+    let tests: Value = tests.collect();
+    json!({"anyOf": [
+        {"const": "any", "description": "Anything, or nothing."},
+        {"type": "object", "properties": tests, "additionalProperties": false},
+    ]})
+}
+
+fn described(key: &Key, may_be_empty: bool) -> Value {
+    let mut schema = of(key.shape, may_be_empty);
+    if let Some(schema) = schema.as_object_mut() {
+        schema.insert("description".into(), json!(key.about));
+    }
+    schema
+}
+
+fn record(keys: impl Iterator<Item = &'static Key> + Clone) -> Map<String, Value> {
+    let properties = keys.clone().map(|key| (key.name, described(key, !key.required)));
     let mut schema = Map::from_iter([
         ("properties".into(), properties.collect()),
         ("additionalProperties".into(), json!(false)),

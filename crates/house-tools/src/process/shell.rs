@@ -100,6 +100,24 @@ impl ShellPolicy {
         ShellLine { script: Some(script), coverage, suggest, collapsed }
     }
 
+    /// A rule that the owner wrote, in its usual spelling, with a warning if it is dangerous.
+    ///
+    /// # Errors
+    ///
+    /// If `text` is not a rule.
+    pub fn read_rule(&self, text: &str) -> Result<(String, Option<Problem>), Problem> {
+        let rule = Rule::parse(Shell::Bash, text).map_err(|refusal| match refusal {
+            Refusal::Empty => Problem::error("the rule is empty"),
+            refusal => Problem::error(format!("the rule is not valid: {refusal}"))
+                .help("write the first words alone, such as `git status`; any may follow them"),
+        })?;
+        let warning = self.programs().warning(&rule).map(|warning| {
+            Problem::warning(format!("the rule is dangerous: {warning}"))
+                .help("lines that start with it run without asking; a longer rule allows less")
+        });
+        Ok((rule.to_string(), warning))
+    }
+
     /// Checks a command again once its globs have become names of files.
     ///
     /// # Errors
@@ -146,16 +164,9 @@ impl ShellSettings {
                 return vec![Problem::error(error.problem).at(at("programs", error.line - 1))];
             }
         };
-        let problem = |text: &String| match Rule::parse(Shell::Bash, text) {
-            Ok(rule) => policy.programs().warning(&rule).map(|warning| {
-                Problem::warning(format!("the rule is dangerous: {warning}"))
-                    .help("lines that start with it run without asking; a longer rule allows less")
-            }),
-            Err(Refusal::Empty) => Some(Problem::error("the rule is empty")),
-            Err(refusal) => Some(
-                Problem::error(format!("the rule is not valid: {refusal}"))
-                    .help("write the first words alone, such as `git status`; any may follow them"),
-            ),
+        let problem = |text: &String| match policy.read_rule(text) {
+            Ok((_, warning)) => warning,
+            Err(error) => Some(error),
         };
         let problems = self.allow.iter().map(problem).enumerate();
         problems.filter_map(|(index, problem)| Some(problem?.at(at("allow", index)))).collect()

@@ -22,6 +22,9 @@ const FOREIGN_KEYS: &[(&str, &str, &str)] = &[
     ("root", "cwd", "did you mean `cwd`?"),
     ("headers", "endpoint", "store each header with `housekey secret set SERVICE NAME`"),
     ("timeout", "timeout_ms", "did you mean `timeout_ms`?"),
+    ("where", "when", "did you mean `when`?"),
+    ("conditions", "when", "did you mean `when`?"),
+    ("rate_limit", "limit", "did you mean `limit`?"),
     ("roles", "grants", "an account's roles go under `grants`, by service"),
 ];
 
@@ -73,11 +76,15 @@ pub(super) fn wrong_type(node: &Node, shape: Shape) -> Finding {
         Shape::List(_) => "a list",
         Shape::Role => "a list of patterns, or a mapping of such lists",
         Shape::Named(_) | Shape::Record(_) | Shape::Service | Shape::JsonSchema => "a mapping",
+        Shape::Conditions => "a mapping of arguments",
+        Shape::Limit => "a limit",
         _ => "text",
     };
     let help = match (shape, node.value()) {
         (Shape::Bool, Value::Scalar(scalar)) => for_boolean(&scalar.text),
         (Shape::Milliseconds, _) => Some("write 30 seconds as `30000`, with no quotes or unit"),
+        (Shape::Conditions, _) => Some("write a test for each argument: `{path: {under: [/srv]}}`"),
+        (Shape::Limit, _) => Some("write `N/minute`, `N/hour` or `N/day`, as in `10/hour`"),
         (Shape::List(_), _) if node.is_null() => Some("write `[]` for an empty list"),
         (Shape::List(Shape::Word), Value::Scalar(_)) => {
             Some("no shell splits this: write each word apart, as in `[git, status]`")

@@ -64,6 +64,18 @@ services:
     capabilities: [tools, prompts, resources, completions]
     roles:
       reader: {tools: [search, "get_.*"], prompts: ["*"], resources: ["wiki://*"]}
+      careful:
+        tools: ["*"]
+        except: [delete_page]
+        when:
+          "*": any
+          file: {under: [/srv/wiki]}
+          kind: {enum: [page, 2]}
+          link: {host: [wiki.example], optional: true}
+          notify: {email_domain: [home.example]}
+          rank: {minimum: -2, maximum: 9.5}
+          title: {matches: ["Draft: *"]}
+        limit: 10/hour
   laptop:
 service_accounts:
   claude:

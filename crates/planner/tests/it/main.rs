@@ -16,6 +16,7 @@ mod export;
 mod generate;
 mod kinds;
 mod limits;
+mod narrowing;
 mod properties;
 mod recorded;
 mod schema;

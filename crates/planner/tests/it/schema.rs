@@ -10,7 +10,7 @@ use planner::{Config, json_schema};
 use serde_json::{Value, json};
 
 use crate::recorded::cases;
-use crate::{EVERY_KEY, generate};
+use crate::{EVERY_KEY, generate, plan_fresh};
 
 /// The file as an editor reads it.
 fn as_json(file: &str) -> Value {
@@ -65,7 +65,13 @@ fn it_agrees_with_the_parser_on_any_type_in_any_place() {
             let mut changed = content.clone();
             *changed.pointer_mut(pointer).unwrap() = other.clone();
             let parses = Config::parse(changed.to_string().as_bytes()).is_ok();
-            assert_eq!(schema.is_valid(&changed), parses, "{other} at {pointer}");
+            // A condition or a limit of the wrong form is an error of the plan.
+            let is_for_planning = pointer.contains("/when") || pointer.ends_with("/limit");
+            if parses && is_for_planning && !schema.is_valid(&changed) {
+                assert_ne!(plan_fresh(changed.to_string()).errors, [], "{other} at {pointer}");
+            } else {
+                assert_eq!(schema.is_valid(&changed), parses, "{other} at {pointer}");
+            }
         }
     }
 }
