@@ -59,8 +59,9 @@ function settle(card, current) {
   // The buttons are about to be hidden, which would send the keyboard back to the top.
   if (card.querySelector("form:focus-within")) card.focus({ preventScroll: true });
   card.dataset.status = status;
-  const verdict = current?.querySelector(".verdict")?.textContent ?? "Expired";
-  card.querySelector(".verdict")?.replaceChildren(verdict);
+  const shown = current?.querySelector(".verdict");
+  const verdict = shown?.textContent ?? "Expired";
+  card.querySelector(".verdict")?.replaceChildren(...(shown?.childNodes ?? [verdict]));
   document.getElementById("tidy")?.classList.add("useful");
   say("news", `${verdict}: ${card.querySelector("h2")?.textContent}`);
 }

@@ -14,6 +14,7 @@ use hub_api::request::{
 use hub_api::{LearnedRule, StoredState, ToolInfo};
 use wording::{Access, Proposed, brief, capability_group, time};
 
+use crate::exact::Exact;
 use crate::page::{Fields, Frame, filters, html};
 use crate::session::{Action, Owner};
 use crate::{Result, State};
@@ -36,6 +37,8 @@ struct Row {
     heading: Option<String>,
     /// Each account, and how it holds the tool.
     cells: Vec<(String, &'static str)>,
+    /// Each account that holds it under conditions or a limit, and those in words.
+    conditions: Vec<(String, String)>,
 }
 
 #[derive(Template)]
@@ -60,8 +63,7 @@ pub(crate) async fn matrix(console: State, owner: Owner, uri: Uri) -> Result {
     for account in accounts.iter().filter(|it| fields.get("account").is_none_or(|one| one == *it)) {
         let request = ListTools { account: Some(account.clone()), capability: None };
         let held = console.admin(request).await?;
-        let held =
-            held.into_iter().filter_map(|tool| Some((tool.name.clone(), Access::to(&tool)?)));
+        let held = held.into_iter().map(|tool| (tool.name.clone(), tool));
         columns.push((account, held.collect::<HashMap<_, _>>()));
     }
 
@@ -79,9 +81,14 @@ pub(crate) async fn matrix(console: State, owner: Owner, uri: Uri) -> Result {
         let group = capability_group(&tool);
         let is_first = std::mem::replace(&mut last_group, group.to_owned()) != group;
         let cells = columns.iter().map(|(account, held)| {
-            (account.to_string(), held.get(&tool.name).map_or("none", |access| access.label()))
+            let access = held.get(&tool.name).and_then(Access::to);
+            (account.to_string(), access.map_or("none", Access::label))
         });
-        Row { heading: is_first.then(|| group.to_owned()), cells: cells.collect(), tool }
+        let conditions = columns.iter().filter_map(|(account, held)| {
+            Some((account.to_string(), held.get(&tool.name)?.conditions.clone()?))
+        });
+        let (cells, conditions) = (cells.collect(), conditions.collect());
+        Row { heading: is_first.then(|| group.to_owned()), cells, conditions, tool }
     };
     let rows = tools.into_iter().skip(from).take(page).map(row).collect();
     Ok(html(&Matrix {

@@ -6,13 +6,14 @@
 use std::collections::HashMap;
 
 use askama::Template;
+use authority::ToolRule;
 use axum::Json;
 use axum::extract::Path;
 use axum::http::Uri;
 use axum::response::{IntoResponse, Redirect};
 use hub_api::request::{Approve, ListApprovals, ListTools, Reject};
 use hub_api::{Approval, ApprovalStatus};
-use wording::{Shown, brief, parse, rule_seconds, time, wider_rules};
+use wording::{Shown, brief, parse, rule_seconds, rule_with_end, time, wider_rules};
 
 use crate::exact::Exact;
 use crate::page::{Fields, Frame, filters, html};
@@ -71,14 +72,23 @@ pub(crate) async fn cards(console: State, owner: Owner, uri: Uri) -> Result {
 
 /// Leads to the approval's own page, where a second tap cannot land on another request.
 pub(crate) async fn decide(console: State, Path(id): Path<String>, action: Action) -> Result {
+    // The page may be older than a rejection, which the owner must not take back unawares.
+    let all = console.admin(ListApprovals { all: true }).await?;
+    if all.iter().any(|known| known.id == id && known.status == ApprovalStatus::Rejected) {
+        let advice = format!("it was rejected; `housekey approve {id}` approves it after all");
+        return Err(hub::Error::Refused(advice).into());
+    }
     let decided = match action.fields.text("decision") {
         "approve" => console.admin(Approve { id, ..Approve::default() }).await?,
-        "reject" => console.admin(Reject { id }).await?,
+        "reject" => {
+            let reason = action.fields.get("reason").map(str::to_owned);
+            console.admin(Reject { id, reason }).await?
+        }
         decision @ ("always" | "wide") => {
             let lifetime = action.fields.parsed("for", parse::duration)?;
             let for_seconds = lifetime.map(rule_seconds);
-            let wide = decision == "wide";
-            console.admin(Approve { id, always: true, wide, for_seconds }).await?
+            let (wide, free) = (decision == "wide", action.fields.all("free"));
+            console.admin(Approve { id, always: true, wide, for_seconds, free }).await?
         }
         _ => return Err(Problem::bad_request("the decision is approve, always, wide or reject")),
     };
@@ -137,6 +147,16 @@ impl Card {
             }
         }
         offers
+    }
+
+    /// The arguments that the owner can free in the offered rule: each name, and how it is shown.
+    fn tied_arguments(&self) -> Vec<(&str, Exact)> {
+        let names = self.approval.tool_rule.iter().flat_map(ToolRule::tied_arguments);
+        names.map(|name| (name, Exact::name(name))).collect()
+    }
+
+    fn learned(&self) -> Vec<Exact> {
+        self.approval.learned.iter().map(|rule| Exact::sentence(&rule_with_end(rule))).collect()
     }
 
     fn verdict(&self) -> &str {

@@ -71,7 +71,7 @@ pub(crate) enum Command {
     Reject(reject::Args),
     /// Announce new approvals to ntfy or Home Assistant
     Webhook(webhook::Args),
-    /// List or revoke the prefix rules learned through `approve --always`
+    /// List, add or revoke the rules that `approve --always` learns
     Rules(rules::Args),
     /// Suggest prefix rules for a shell line, and say whether given rules cover it
     Prefix(prefix::Args),

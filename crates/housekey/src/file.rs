@@ -7,9 +7,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use authority::Problem;
 use house_model::State;
 use hub::{Applied, StoredState};
-use hub_api::request::{Apply, GetState, Step};
+use hub_api::request::{Apply, CheckRoles, GetState, Step};
 use planner::{Config, Diagnostic, Plan};
 use wording::count;
 
@@ -60,6 +61,21 @@ impl File {
 
     pub(crate) fn plan(&self, state: &State) -> Plan {
         planner::plan(&self.config, state)
+    }
+
+    /// Like [`Self::plan`], with the warnings that depend on the tools which the hub knows of.
+    pub(crate) async fn plan_for_store(&self, app: &App, state: &State) -> Result<Plan> {
+        let mut plan = self.plan(state);
+        if !self.config.has_narrowed_roles() {
+            return Ok(plan);
+        }
+        for warning in app.admin(CheckRoles { steps: steps_of(&plan) }).await? {
+            let mut problem = Problem::warning(warning.message).at(warning.path);
+            problem.help = warning.help.map(|help| authority::escape(&help).into_owned());
+            plan.warnings.push(self.config.warning(&problem));
+        }
+        plan.warnings.sort_by_key(Diagnostic::position);
+        Ok(plan)
     }
 
     /// Prints the plan's warnings and errors, and fails if there is an error.

@@ -28,6 +28,7 @@ type Set = fn(&mut Limits, &str) -> Result<(), String>;
 #[rustfmt::skip]
 const SETTINGS: &[(&str, Set)] = &[
     ("approval-lifetime", |l, v| duration(v).map(|v| l.hub.approval_lifetime = v)),
+    ("rejection-hold", |l, v| duration(v).map(|v| l.hub.rejection_hold = v)),
     ("approval-size", |l, v| size(v).map(|v| l.hub.max_approval_bytes = v)),
     ("pending-approvals", |l, v| count(v).map(|v| l.hub.max_pending_approvals = v)),
     ("proposals", |l, v| count(v).map(|v| l.hub.max_proposals = v)),

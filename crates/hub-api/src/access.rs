@@ -26,6 +26,9 @@ record! {
         pub mode: Option<Mode>,
         /// The entities or rules concerned, if the tool has any.
         pub targets: Vec<String>,
+        /// The conditions and limits that it is held under, or was if it is lost, in words.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub conditions: Option<String>,
         /// All this in words: "claude gains homelab.docker.restart (asks)". Safe to print.
         pub summary: String,
     }
@@ -42,5 +45,18 @@ named_enum! {
         MustAsk = "must_ask",
         /// Its access may change, but the service's tools are not known.
         Unknown = "unknown",
+    }
+}
+
+record! {
+    /// Something in a role that does not fit the tools that its service is known to have.
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub struct RoleWarning from RoleWarningFields {
+        /// The keys that lead to it in the file.
+        pub path: Vec<String>,
+        /// What is wrong. Safe to print, as is `help`.
+        pub message: String,
+        /// What to do about it.
+        pub help: Option<String>,
     }
 }

@@ -3,7 +3,8 @@
 
 //! Approvals, and the rules that they can leave behind. An approval lets one call run once.
 
-use authority::Risk;
+use authority::{Risk, ToolRule};
+use house_model::ProcessSettings;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -30,10 +31,14 @@ record! {
         pub hidden: Vec<String>,
         /// Where it stands.
         pub status: ApprovalStatus,
-        /// The prefix rules that `--always` would store. Empty if there are none to offer.
+        /// The rules that `--always` would store: a shell line's prefixes, or `tool_rule` in words.
+        /// Empty if there are none to offer.
         pub suggest: Vec<String>,
         /// The wider rules that `--always --wide` would store.
         pub collapsed: Vec<String>,
+        /// The rule that `--always` would store for a call that is no shell line.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub tool_rule: Option<ToolRule>,
         /// What the call amounts to.
         pub capability: String,
         /// How much harm it can do.
@@ -46,6 +51,15 @@ record! {
         pub created_at: Time,
         /// When it lapses, decided or not.
         pub expires_at: Time,
+        /// The rules that the owner's approval left, as they were then.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub learned: Vec<LearnedRule>,
+        /// When the owner rejected it, for as long as that stands.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub rejected_at: Option<Time>,
+        /// What the owner told the agent then.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub rejection_reason: Option<String>,
     }
 }
 
@@ -68,7 +82,7 @@ named_enum! {
 }
 
 record! {
-    /// A prefix rule that one account has on one service through `approve --always`.
+    /// A rule that one account has on one service, through `approve --always` or `rules add`.
     #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
     pub struct LearnedRule from LearnedRuleFields {
         /// Its name for `rules revoke`.
@@ -77,12 +91,22 @@ record! {
         pub account: String,
         /// Where it counts.
         pub service: String,
-        /// The words that a command must start with.
+        /// The words that a command must start with, or else `tool_rule` in words.
         pub rule: String,
+        /// Set for a rule that is about a tool's arguments, and not about shell lines.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub tool_rule: Option<ToolRule>,
         /// When it was learned.
         pub created_at: Time,
         /// When it lapses, if ever.
         pub expires_at: Option<Time>,
+    }
+}
+
+impl LearnedRule {
+    /// The service's own name for the tool that it serves.
+    pub fn tool(&self) -> &str {
+        self.tool_rule.as_ref().map_or(ProcessSettings::RUN, ToolRule::tool)
     }
 }
 
@@ -94,5 +118,16 @@ record! {
         pub approval: Approval,
         /// The rules that were learned.
         pub rules: Vec<LearnedRule>,
+    }
+}
+
+record! {
+    /// A shell rule that the owner has added by hand.
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub struct AddedRule from AddedRuleFields {
+        /// The rule.
+        pub rule: LearnedRule,
+        /// Why it is dangerous, if it is.
+        pub warning: Option<String>,
     }
 }

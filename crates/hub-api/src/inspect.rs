@@ -20,6 +20,10 @@ record! {
         pub mode: Option<Mode>,
         /// When a call asks even under an allow grant, if some do and some do not.
         pub asks_when: Option<String>,
+        /// Which of the account's calls run, ask or are refused, if that depends on a role's `when`
+        /// or `limit`. Then `mode` is the best case.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub conditions: Option<String>,
         /// Its service.
         pub service: String,
         /// What the model is told.

@@ -20,10 +20,10 @@ mod token;
 mod webhook;
 pub mod wire;
 
-pub use access::{AccessChange, AccessChangeFields, Shift};
+pub use access::{AccessChange, AccessChangeFields, RoleWarning, RoleWarningFields, Shift};
 pub use approval::{
-    Approval, ApprovalFields, ApprovalStatus, Decided, DecidedFields, LearnedRule,
-    LearnedRuleFields,
+    AddedRule, AddedRuleFields, Approval, ApprovalFields, ApprovalStatus, Decided, DecidedFields,
+    LearnedRule, LearnedRuleFields,
 };
 pub use audit::{
     AuditQuery, OWNER_SERVICE, Outcome, PRUNING, Record, RecordFields, TUNNEL_REGISTRATION,

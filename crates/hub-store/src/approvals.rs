@@ -1,31 +1,19 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Approvals: asking for one, deciding it, and using it once.
+//! Approvals: asking for one, and using it once.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use hub_api::{
-    Approval, ApprovalStatus, Decided, DecidedFields, Error, LearnedRule, LearnedRuleFields,
-    Outcome, Result, Time,
-};
+use hub_api::{Approval, ApprovalStatus, Error, Result, Time};
 use rusqlite::{Row, params};
 
+use crate::Store;
 use crate::transaction::{Db, json, to_json, variant};
-use crate::{Entry, Store, random_id};
 
 /// How long an approval can still be listed after it has expired. The audit trail keeps the rest.
 const KEPT: Duration = Duration::from_hours(24);
-
-/// Which of an approval's rules to learn, and for how long.
-#[derive(Clone, Copy, Debug)]
-pub struct Always {
-    /// The collapsed rules rather than the suggested ones.
-    pub wide: bool,
-    /// How long they last, if not for ever.
-    pub lifetime: Option<Duration>,
-}
 
 impl Store {
     /// Those that wait for the owner, or else all; oldest first.
@@ -58,19 +46,14 @@ impl Store {
         self.read(|db| Ok((db.open_approval(fingerprint)?, db.count_pending(account)?)))
     }
 
-    /// The id of the owner's last decision on the call with this fingerprint, if that was a
-    /// rejection and has not expired.
-    pub fn standing_rejection(&self, fingerprint: &str) -> Result<Option<String>> {
+    /// The owner's last decision on the call with this fingerprint, if that was a rejection. It may
+    /// have expired.
+    pub fn last_rejection(&self, fingerprint: &str) -> Result<Option<Approval>> {
         let sql = "SELECT question, status FROM approvals
                    WHERE call = $1 AND status IN ('approved', 'rejected', 'used')
                    ORDER BY created_at DESC LIMIT 1";
-        self.read(|db| {
-            let last = db.first(sql, [fingerprint], |row| read(row, db.now))?;
-            let stands = |last: &Approval| {
-                last.status == ApprovalStatus::Rejected && db.now < last.expires_at
-            };
-            Ok(last.filter(stands).map(|last| last.id))
-        })
+        let last = self.read(|db| db.first(sql, [fingerprint], |row| read(row, db.now)))?;
+        Ok(last.filter(|last| last.status == ApprovalStatus::Rejected))
     }
 
     /// Stores `question` for the call with this fingerprint, and returns it.
@@ -140,82 +123,11 @@ impl Store {
         self.write(move |db| db.execute(sql, [fingerprint, id]).map(drop)).await
     }
 
-    /// The owner lets a pending call run, and with `always` stores its rules too.
-    pub async fn approve(self: &Arc<Self>, id: String, always: Option<Always>) -> Result<Decided> {
-        let approve = move |db: &Db<'_>| {
-            let approval = pending(db, &id)?;
-            let rules = match always {
-                Some(always) => learn(db, &approval, always)?,
-                None => Vec::new(),
-            };
-            decide(db, approval, ApprovalStatus::Approved, rules)
-        };
-        if always.is_some() { self.change(approve).await } else { self.write(approve).await }
+    /// A call has heard of the rejection `id`, so the same call may ask afresh once its hold is over.
+    pub async fn close_rejection(self: &Arc<Self>, id: String) -> Result<()> {
+        let sql = "UPDATE approvals SET fingerprint = NULL WHERE id = $1 AND status = 'rejected'";
+        self.write(move |db| db.execute(sql, [id]).map(drop)).await
     }
-
-    /// The owner refuses a pending call.
-    pub async fn reject(self: &Arc<Self>, id: String) -> Result<Decided> {
-        self.write(move |db| decide(db, pending(db, &id)?, ApprovalStatus::Rejected, Vec::new()))
-            .await
-    }
-}
-
-fn pending(db: &Db<'_>, id: &str) -> Result<Approval> {
-    let approval = db.approval(id)?.ok_or_else(|| Error::missing("approval", id))?;
-    match approval.status {
-        ApprovalStatus::Pending => Ok(approval),
-        status => Err(Error::Refused(format!("the approval `{id}` is {status}, not pending"))),
-    }
-}
-
-fn learn(db: &Db<'_>, approval: &Approval, always: Always) -> Result<Vec<LearnedRule>> {
-    let is_wide = always.wide && !approval.collapsed.is_empty();
-    let offered = if is_wide { &approval.collapsed } else { &approval.suggest };
-    if offered.is_empty() {
-        return Err(Error::Refused(format!(
-            "there is no rule to suggest for the approval `{}`, so it can only be approved once",
-            approval.id
-        )));
-    }
-    let now = db.now;
-    let store = |rule: &String| {
-        let learned = LearnedRule::from(LearnedRuleFields {
-            id: random_id()?,
-            account: approval.account.clone(),
-            service: approval.service.clone(),
-            rule: rule.clone(),
-            created_at: now,
-            expires_at: always.lifetime.map(|lifetime| now.plus(lifetime)),
-        });
-        db.put_rule(&learned).map(|()| learned)
-    };
-    offered.iter().map(store).collect()
-}
-
-fn decide(
-    db: &Db<'_>,
-    mut approval: Approval,
-    status: ApprovalStatus,
-    rules: Vec<LearnedRule>,
-) -> Result<Decided> {
-    db.set_approval_status(&approval.id, status)?;
-    let is_approved = status == ApprovalStatus::Approved;
-    let outcome = if is_approved { Outcome::Approved } else { Outcome::Rejected };
-    let learned: Vec<_> = rules.iter().map(|rule| format!("`{}`", rule.rule)).collect();
-    let detail = match learned.as_slice() {
-        [] => "decided by the owner".to_owned(),
-        rules => format!("decided by the owner, who always allows {}", rules.join(", ")),
-    };
-    db.insert_record(&Entry {
-        account: Some(approval.account.as_str().into()),
-        service: Some(approval.service.as_str().into()),
-        capability: Some(approval.capability.as_str().into()),
-        approval: Some(approval.id.clone()),
-        detail: Some(detail),
-        ..Entry::new(approval.tool.as_str(), outcome, db.now)
-    })?;
-    approval.status = status;
-    Ok(Decided::from(DecidedFields { approval, rules }))
 }
 
 impl Db<'_> {
@@ -238,7 +150,7 @@ impl Db<'_> {
         .map(drop)
     }
 
-    fn approval(&self, id: &str) -> Result<Option<Approval>> {
+    pub(crate) fn approval(&self, id: &str) -> Result<Option<Approval>> {
         let sql = "SELECT question, status FROM approvals WHERE id = $1";
         self.first(sql, [id], |row| read(row, self.now))
     }
@@ -274,9 +186,30 @@ impl Db<'_> {
         self.one(sql, params![account, self.now.unix_millis()], |row| row.get(0))
     }
 
-    fn set_approval_status(&self, id: &str, status: ApprovalStatus) -> Result<()> {
-        let sql = "UPDATE approvals SET status = $1 WHERE id = $2";
-        self.execute(sql, [status.as_str(), id]).map(drop)
+    /// Stores what the owner has decided.
+    pub(crate) fn update_approval(&self, approval: &Approval) -> Result<()> {
+        let sql = "UPDATE approvals SET status = $1, question = $2, expires_at = $3 WHERE id = $4";
+        let (status, end) = (approval.status.as_str(), approval.expires_at.unix_millis());
+        self.execute(sql, params![status, to_json(approval)?, end, approval.id]).map(drop)
+    }
+
+    /// Ties a rejected approval to its call again, so that it can be approved after all.
+    pub(crate) fn reopen_rejection(&self, id: &str) -> Result<()> {
+        let sql = "SELECT call FROM approvals WHERE id = $1";
+        let call: Option<String> = self.one(sql, [id], |row| row.get(0))?;
+        let Some(call) = call else {
+            return Err(Error::Refused(format!(
+                "the approval `{id}` is rejected, and its service has changed since"
+            )));
+        };
+        let sql = "SELECT id FROM approvals WHERE call = $1 ORDER BY created_at DESC LIMIT 1";
+        let latest: String = self.one(sql, [&call], |row| row.get(0))?;
+        if latest != id {
+            return Err(Error::Refused(format!(
+                "the approval `{id}` is rejected, and the call has asked again as `{latest}`"
+            )));
+        }
+        self.execute("UPDATE approvals SET fingerprint = call WHERE id = $1", [id]).map(drop)
     }
 
     /// Gives an approval its last status, and lets the same call ask afresh.
@@ -289,6 +222,9 @@ impl Db<'_> {
     pub(crate) fn void_approvals(&self, service: &str) -> Result<()> {
         let sql = "UPDATE approvals SET status = 'expired', fingerprint = NULL
                    WHERE service = $1 AND status IN ('pending', 'approved')";
+        self.execute(sql, [service])?;
+        // A rejection is no longer one that can be taken back.
+        let sql = "UPDATE approvals SET call = NULL WHERE service = $1 AND status = 'rejected'";
         self.execute(sql, [service]).map(drop)
     }
 

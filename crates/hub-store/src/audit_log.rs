@@ -22,7 +22,7 @@ use tokio::time::timeout;
 use crate::identity::Identity;
 use crate::store::Now;
 use crate::transaction::{Db, transact};
-use crate::{Entry, Store, lock, schema};
+use crate::{Allowance, Entry, Store, lock, schema};
 
 /// The least time between two commits that nobody waits for.
 const LINGER: Duration = Duration::from_millis(5);
@@ -38,7 +38,7 @@ pub struct AuditLog {
     writer: Option<JoinHandle<()>>,
 }
 
-/// The id of a `started` record once it is written, and 0 until then.
+/// The id of a `started` record once it is written, and 0 until then or if it never is.
 #[derive(Clone, Debug, Default)]
 pub struct StartedId(Arc<AtomicI64>);
 
@@ -76,7 +76,7 @@ struct Batch {
 
 #[derive(Debug)]
 enum Write {
-    Start(Entry, StartedId),
+    Start(Entry, StartedId, Option<Allowance>),
     Finish(Entry, Option<StartedId>),
 }
 
@@ -118,7 +118,23 @@ impl AuditLog {
 
     /// Returns once the record would survive the death of this process.
     pub async fn record_start(&self, entry: Entry, id: StartedId) -> Result<()> {
-        let (committed, is_first) = self.join(Some(Write::Start(entry, id)));
+        self.commit(Write::Start(entry, id, None)).await
+    }
+
+    /// Like [`Self::record_start`], and takes a turn in the same transaction. If `allowance` has none
+    /// left, nothing is written and this returns false.
+    pub async fn record_counted_start(
+        &self,
+        entry: Entry,
+        id: StartedId,
+        allowance: Allowance,
+    ) -> Result<bool> {
+        self.commit(Write::Start(entry, id.clone(), Some(allowance))).await?;
+        Ok(id.0.load(Ordering::Relaxed) != 0)
+    }
+
+    async fn commit(&self, write: Write) -> Result<()> {
+        let (committed, is_first) = self.join(Some(write));
         if is_first {
             // A task, so that the requests that are ready come this far first and share the commit.
             // Yielding would not do: a transport may poll this future again at once.
@@ -299,7 +315,7 @@ impl Batch {
     /// The ids of a transaction that was rolled back will be given to other records.
     fn forget_ids(&self) {
         for write in &self.writes {
-            if let Write::Start(_, id) = write {
+            if let Write::Start(_, id, _) = write {
                 id.0.store(0, Ordering::Relaxed);
             }
         }
@@ -309,7 +325,12 @@ impl Batch {
 impl Write {
     fn apply(&self, db: &Db<'_>) -> Result<()> {
         match self {
-            Self::Start(entry, id) => id.0.store(db.insert_record(entry)?, Ordering::Relaxed),
+            Self::Start(entry, id, allowance) => {
+                let has_turn = allowance.as_ref().map_or(Ok(true), |it| db.take_turn(it))?;
+                // Set in either case: an earlier try may have been rolled back.
+                let record = if has_turn { db.insert_record(entry)? } else { 0 };
+                id.0.store(record, Ordering::Relaxed);
+            }
             Self::Finish(entry, started) => {
                 let started = started.as_ref().map(|id| id.0.load(Ordering::Relaxed));
                 db.insert_entry(entry, started.filter(|id| *id != 0))?;

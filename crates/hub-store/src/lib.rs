@@ -8,6 +8,7 @@ mod audit;
 mod audit_log;
 mod contents;
 mod credentials;
+mod decisions;
 mod epoch_file;
 pub mod files;
 mod identity;
@@ -23,15 +24,16 @@ mod state;
 mod store;
 mod tokens;
 mod transaction;
+mod turns;
 mod webhook;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use approvals::Always;
 pub use audit::Entry;
 pub use audit_log::{AuditLog, StartedId};
 pub use contents::{Contents, OpenedSecret};
 pub use credentials::{Credentials, ServiceSecrets};
+pub use decisions::Always;
 pub use keys::{Keys, random_id};
 pub use observations::{RoleHolders, TunnelRoles};
 pub use proposals::{StoredProposal, proposed_name};
@@ -39,6 +41,7 @@ pub use sign_ins::{SaveReason, oauth_settings};
 pub use state::{RecordedChange, StoredService};
 pub use store::Store;
 pub use tokens::{Holder, TOKEN_LENGTH, TOKEN_PREFIX, hash_token};
+pub use turns::Allowance;
 
 /// Locks a mutex even if a holder panicked: one failed call must not stop the others.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -67,6 +67,8 @@ impl Store {
                 return Err(Error::Stale);
             }
             let mut state = db.state()?;
+            let rules = db.rules()?;
+            let before = (!rules.is_empty()).then(|| state.clone());
             // Written last, since a plan may set thousands of one account's grants.
             let mut accounts = BTreeSet::new();
             for (index, RecordedChange { change, shown }) in steps.into_iter().enumerate() {
@@ -84,6 +86,10 @@ impl Store {
             }
             for account in accounts.iter().filter_map(|slug| state.accounts.get(slug)) {
                 db.put_account(account)?;
+            }
+            // Only now, since a plan may rename a role and grant it again.
+            if let Some(before) = before {
+                db.delete_ended_rules(&rules, &before, &state)?;
             }
             let revision = if count == 0 { current } else { db.advance_revision()? };
             Ok(AppliedFields { steps: count, revision }.into())
@@ -125,7 +131,7 @@ impl Db<'_> {
         self.advance("revision")
     }
 
-    fn state(&self) -> Result<State> {
+    pub(crate) fn state(&self) -> Result<State> {
         let services = self.services()?;
         let services = services.iter().map(|stored| Ok((stored.slug.clone(), stored.parse()?)));
         let accounts = self.accounts()?.into_iter().collect();

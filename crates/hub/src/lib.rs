@@ -23,9 +23,10 @@ mod serve;
 mod remote;
 
 pub use hub_api::{
-    AccessChange, Applied, Approval, ApprovalStatus, AuditQuery, Decided, Error, Explanation,
-    Health, IssuedToken, LearnedRule, Outcome, Proposal, Record, Result, RoleChange, ServiceStatus,
-    Shift, StoredState, Time, Token, ToolInfo, WebhookFormat, WebhookInfo,
+    AccessChange, AddedRule, Applied, Approval, ApprovalStatus, AuditQuery, Decided, Error,
+    Explanation, Health, IssuedToken, LearnedRule, Outcome, Proposal, Record, Result, RoleChange,
+    RoleWarning, ServiceStatus, Shift, StoredState, Time, Token, ToolInfo, WebhookFormat,
+    WebhookInfo,
 };
 pub use tunnel::{TunnelConfig, TunnelEvent, TunnelLimits};
 

@@ -13,6 +13,8 @@ use crate::count;
 pub enum Access {
     /// The call runs at once.
     Allowed,
+    /// A role's conditions or limit decide whether it runs.
+    Limited,
     /// The arguments decide whether the call waits for the owner.
     MayAsk,
     /// The call waits for the owner.
@@ -23,6 +25,7 @@ impl Access {
     /// `None` if the tool was not listed for an account.
     pub fn to(tool: &ToolInfo) -> Option<Self> {
         match tool.mode? {
+            Mode::Allow if tool.conditions.is_some() => Some(Self::Limited),
             Mode::Allow if tool.asks_when.is_some() => Some(Self::MayAsk),
             Mode::Allow => Some(Self::Allowed),
             Mode::Approval => Some(Self::Asks),
@@ -33,6 +36,7 @@ impl Access {
     pub fn label(self) -> &'static str {
         match self {
             Self::Allowed => "allowed",
+            Self::Limited => "limited",
             Self::MayAsk => "may ask",
             Self::Asks => "asks",
         }

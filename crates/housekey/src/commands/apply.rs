@@ -55,7 +55,7 @@ impl Args {
 pub(crate) async fn apply_file(app: &App, path: &Path, consent: Consent) -> Result {
     let file = File::read(app, path)?;
     let stored = file::stored_state(app).await?;
-    let plan = file.plan(&stored.state);
+    let plan = file.plan_for_store(app, &stored.state).await?;
     let preview = Preview::of_store(app, &stored.state, &plan).await?;
     if !app.options.json {
         output::print(&preview.render())?;

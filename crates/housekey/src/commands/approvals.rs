@@ -7,7 +7,7 @@ mod watch;
 
 use hub::{Approval, ApprovalStatus};
 use hub_api::request::ListApprovals;
-use wording::{in_backticks, time, wider_rules};
+use wording::{offered_rules, rule_with_end, time, wider_rules};
 
 use crate::app::App;
 use crate::failure::Result;
@@ -43,8 +43,16 @@ impl Args {
     }
 }
 
-/// Everything that the owner decides on. The arguments are never cut short.
+/// A call, and the rules that were learned from it.
 pub(super) fn render(approval: &Approval) -> String {
+    let learned = approval.learned.iter().map(rule_with_end);
+    let mut lines = render_call(approval);
+    lines.extend(learned.map(|rule| detail("learned", style::quoting(&rule))));
+    lines.join("\n")
+}
+
+/// Everything that the owner decides on. The arguments are never cut short.
+pub(super) fn render_call(approval: &Approval) -> Vec<String> {
     let Approval { id, account, tool, status, .. } = approval;
     let is_pending = *status == ApprovalStatus::Pending;
     let status = match status {
@@ -69,8 +77,9 @@ pub(super) fn render(approval: &Approval) -> String {
     add("risk", format!("{} ({})", style::risk(approval.risk), style::plain(&approval.capability)));
     if is_pending {
         add("because", style::quoting(&approval.reasons.join("; ")).to_string());
-        let would_allow =
-            |rules| style::quoting(&format!("would allow {}", in_backticks(rules))).to_string();
+        let would_allow = |rules| {
+            style::quoting(&format!("would allow {}", offered_rules(approval, rules))).to_string()
+        };
         if !approval.suggest.is_empty() {
             add("--always", would_allow(approval.suggest.as_slice()));
         }
@@ -81,5 +90,8 @@ pub(super) fn render(approval: &Approval) -> String {
             (time::relative(approval.created_at), time::relative(approval.expires_at));
         add("asked", format!("{asked}, expires {expires}"));
     }
-    lines.join("\n")
+    if let Some(reason) = &approval.rejection_reason {
+        add("reason", style::quoting(reason).to_string());
+    }
+    lines
 }

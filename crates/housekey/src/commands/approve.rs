@@ -15,16 +15,20 @@ use crate::failure::Result;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The approval, as `approvals` lists it
+    /// The approval, as `approvals` lists it. One that you rejected can be approved after all
     id: String,
 
-    /// Also learn its suggested prefix rules, so that such lines stop asking
+    /// Also learn the rule that `approvals` shows for it, so that such calls stop asking
     #[arg(long)]
     always: bool,
 
-    /// Learn the wider, collapsed rules instead
+    /// Learn the wider rule instead: for a tool, any arguments
     #[arg(long, requires = "always")]
     wide: bool,
+
+    /// Let this argument have any value under the rule; may be repeated
+    #[arg(long, value_name = "ARG", requires = "always", conflicts_with = "wide")]
+    free: Vec<String>,
 
     /// Forget the rules after this long, such as 7d
     #[arg(long = "for", value_name = "DURATION", requires = "always")]
@@ -34,11 +38,11 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
-        let Self { id, always, wide, lifetime } = self;
+        let Self { id, always, wide, free, lifetime } = self;
         let for_seconds = lifetime.map(rule_seconds);
-        let decided = app.admin(Approve { id, always, wide, for_seconds }).await?;
+        let decided = app.admin(Approve { id, always, wide, for_seconds, free }).await?;
         app.show(&decided, |Decided { approval, rules, .. }| {
-            let approval = approvals::render(approval);
+            let approval = approvals::render_call(approval).join("\n");
             if rules.is_empty() {
                 return approval;
             }

@@ -32,7 +32,10 @@ impl Args {
             Some(path) => read_state(path)?,
             None => file::stored_state(app).await?.state,
         };
-        let plan = file.plan(&state);
+        let plan = match self.state {
+            Some(_) => file.plan(&state),
+            None => file.plan_for_store(app, &state).await?,
+        };
         let preview = match self.state {
             Some(_) => Preview::offline(&state, &plan).await,
             None => Preview::of_store(app, &state, &plan).await?,

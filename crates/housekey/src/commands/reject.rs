@@ -13,11 +13,15 @@ use crate::failure::Result;
 pub(crate) struct Args {
     /// The approval, as `approvals` lists it
     id: String,
+
+    /// Tell the agent why
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
 }
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
-        let decided = app.admin(Reject { id: self.id }).await?;
+        let decided = app.admin(Reject { id: self.id, reason: self.reason }).await?;
         app.show(&decided, |decided| approvals::render(&decided.approval))
     }
 }

@@ -3,22 +3,41 @@
 
 //! `housekey rules`
 
+use std::time::Duration;
+
 use hub::LearnedRule;
-use hub_api::request::{ListRules, RevokeRule};
-use wording::time;
+use hub_api::request::{AddRule, ListRules, RevokeRule};
+use planner::RuleFragment;
+use wording::{parse, rule_seconds, time};
 
 use crate::app::App;
 use crate::failure::Result;
-use crate::output::{headed_table, style};
+use crate::output::{self, headed_table, style};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    /// Print the rules as text to merge into housekey.yaml
+    #[arg(long)]
+    yaml: bool,
+
     #[command(subcommand)]
     command: Option<Command>,
 }
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Let an account run the shell lines that start with these words
+    Add {
+        /// The account
+        account: String,
+        /// A `process` service with a `shell`
+        service: String,
+        /// The first words, in quotes: 'git status'
+        rule: String,
+        /// Forget the rule after this long, such as 7d
+        #[arg(long = "for", value_name = "DURATION", value_parser = parse::duration)]
+        lifetime: Option<Duration>,
+    },
     /// Forget a rule; every running server asks again from its next call
     Revoke {
         /// The rule, as `rules` lists it
@@ -28,12 +47,48 @@ enum Command {
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
-        if let Some(Command::Revoke { id }) = self.command {
-            let revoked = app.admin(RevokeRule { id: id.clone() }).await?;
-            return app.show(&revoked, |_| format!("Revoked the rule {}.", style::accent(id)));
+        match self.command {
+            Some(Command::Add { account, service, rule, lifetime }) => {
+                let for_seconds = lifetime.map(rule_seconds);
+                let added = app.admin(AddRule { account, service, rule, for_seconds }).await?;
+                if let Some(warning) = &added.warning {
+                    output::note(format!(
+                        "{}: {}",
+                        style::caution("warning"),
+                        style::plain(warning)
+                    ));
+                }
+                app.show(&added.rule, |rule| render(std::slice::from_ref(rule)))
+            }
+            Some(Command::Revoke { id }) => {
+                let revoked = app.admin(RevokeRule { id: id.clone() }).await?;
+                app.show(&revoked, |_| format!("Revoked the rule {}.", style::accent(id)))
+            }
+            None if self.yaml => output::verbatim(&as_yaml(&app.admin(ListRules {}).await?)),
+            None => app.show(&app.admin(ListRules {}).await?, |rules| render(rules)),
         }
-        let rules = app.admin(ListRules {}).await?;
-        app.show(&rules, |rules| render(rules))
+    }
+}
+
+/// Says where the file would allow more than the rule does.
+fn as_yaml(rules: &[LearnedRule]) -> String {
+    let mut fragment = RuleFragment::default();
+    for LearnedRule { id, account, service, rule, tool_rule, expires_at, .. } in rules {
+        let end = expires_at.map(|end| format!(" until {}", time::local(end)));
+        if let Some(tool_rule) = tool_rule {
+            let comment = end.map(|end| format!("Learned{end}. Here it has no end."));
+            fragment.add_tool_rule(account, service, id, tool_rule, comment);
+        } else {
+            let comment = format!(
+                "`{rule}` was learned for {account}{}. Here it counts for all who are allowed `run`.",
+                end.unwrap_or_default()
+            );
+            fragment.add_prefix(service, rule, Some(comment));
+        }
+    }
+    match fragment.to_yaml() {
+        yaml if yaml.is_empty() => "# No rules have been learned.".to_owned(),
+        yaml => format!("# Add these to what housekey.yaml has under the same keys.\n{yaml}"),
     }
 }
 
@@ -43,7 +98,7 @@ pub(super) fn render(rules: &[LearnedRule]) -> String {
             style::accent(&rule.id),
             style::plain(&rule.account),
             style::plain(&rule.service),
-            style::bold(&rule.rule),
+            style::quoting(&rule.rule).bold(),
             style::plain(time::expiry(rule.expires_at)),
         ]
     });

@@ -77,6 +77,8 @@ fn render(tools: &[ToolInfo]) -> String {
         lines.push(style::bold(capability_group(first)).to_string());
         for (tool, row) in tools.iter().zip(&mut rows) {
             lines.push(format!("  {row}"));
+            lines
+                .extend(tool.conditions.iter().map(|terms| format!("    {}", style::plain(terms))));
             if let Some(when) = asks_when(tool) {
                 lines.push(format!("    {}", style::dim(format!("asks when {when}"))));
             }

@@ -53,10 +53,11 @@ fn collect<'a>(parent: &[&'a str], fields: &'a Map<String, Value>, leaves: &mut 
             (["roles", _, _], Value::Array(patterns)) if patterns.is_empty() => continue,
             // A bare list and `{tools: …}` are two spellings of one role.
             (["roles", _, "tools"], _) => parent.to_vec(),
-            // A parameter's schema reads best whole.
-            (["tools", _, "params", _], _) => path,
-            // An empty `shell` gets a line of its own, since it still adds a tool.
-            (_, Value::Object(inner)) if !inner.is_empty() || key != "shell" => {
+            // A parameter's schema reads best whole, and so do an argument's tests.
+            (["tools", _, "params", _] | ["roles", _, "when", _], _) => path,
+            // An empty `shell` still adds a tool, and an empty `when` allows no arguments.
+            (["shell"] | ["roles", _, "when"], Value::Object(inner)) if inner.is_empty() => path,
+            (_, Value::Object(inner)) => {
                 collect(&path, inner, leaves);
                 continue;
             }

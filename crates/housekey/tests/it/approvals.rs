@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::harness::{Home, WORKSHOP, column, is_error, wait_for};
+use crate::harness::{Home, WORKSHOP, column, is_error, text_of, wait_for};
 
 /// Each run of `vault_open` leaves one more `ran.*` file.
 const VAULT: &str = r#"
@@ -64,11 +64,12 @@ fn a_rejected_call_does_not_run() {
     let mut session = home.serve("careful", &[]);
     let call = session.send_call("shop_make", json!({"name": "made"}));
     let id = home.pending_approval();
-    home.run(&["reject", &id]).succeeds();
-    assert!(is_error(&session.reply(call)));
+    home.run(&["reject", &id, "--reason", "not today"]).succeeds().prints("not today");
+    let reply = session.reply(call);
+    assert!(is_error(&reply) && text_of(&reply).contains("not today"));
     assert!(!home.path("made").exists());
 
-    home.run(&["approve", &id]).exits(1).says("rejected");
+    home.run(&["reject", &id]).exits(1).says("rejected");
     home.run(&["approve", "nonsense"]).exits(1).says("nonsense");
 }
 
@@ -163,7 +164,8 @@ fn arguments_are_shown_whole_but_masked_and_escaped() {
 
     let listed = home.json(&["approvals"]);
     assert_eq!(listed[0]["arguments"], json!({"door": door, "pin": "[redacted]"}));
-    assert_eq!((&listed[0]["status"], &listed[0]["suggest"]), (&json!("pending"), &json!([])));
+    assert_eq!(listed[0]["status"], "pending");
+    assert_eq!(listed[0]["tool_rule"]["when"], json!({"door": {"enum": [door]}, "pin": "any"}));
     for args in [&["approvals"][..], &["audit", "--verbose"], &["approve", &id]] {
         let shown = home.run(args).succeeds().prints(r"x\u001b[2K\u202e\u009b\nback").stdout;
         for raw in ["secret-pin", "\x1b[2K", "\u{202e}", "\u{9b}"] {
@@ -187,4 +189,23 @@ fn arguments_are_shown_as_a_program_reads_them() {
     }
     home.run(&["approvals"]).prints(r"\u05d4 > \u05d7");
     assert!(!home.run(&["approvals", "--json"]).stdout.contains('\u{200e}'));
+}
+
+#[test]
+fn rules_are_freed_added_and_printed_for_the_file() {
+    let home = Home::with(&WORKSHOP.replace("    roles:", "    shell: {}\n    roles:"));
+    home.call("careful", "shop_make", json!({"name": "one"})).exits(1);
+    let id = home.pending_approval();
+    home.run(&["approve", &id, "--always", "--free", "nmae"]).exits(1).says("did you mean `name`?");
+    let learned = home.run(&["approve", &id, "--always", "--free", "name"]);
+    learned.succeeds().prints("make with any name (no other arguments)  never");
+    home.call("careful", "shop_make", json!({"name": "two"})).succeeds();
+
+    let add = |rule| home.run(&["rules", "add", "careful", "shop", rule, "--for", "7d"]);
+    add("pwd").succeeds().prints("in 7 days");
+    add("sh").succeeds().says("dangerous");
+    add("ls > x").exits(1).says("not valid");
+    home.call("careful", "shop_run", json!({"command": "pwd"})).succeeds();
+    let yaml = home.run(&["rules", "--yaml"]).succeeds();
+    yaml.prints("allow: [pwd, sh]").prints("when: {name: any}").prints("learned for careful until");
 }

@@ -17,6 +17,7 @@ mod shell;
 mod apply;
 mod approvals;
 mod audit;
+mod budgets;
 mod calls;
 mod connect;
 mod console;

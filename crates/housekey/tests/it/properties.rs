@@ -19,7 +19,10 @@ fn choices(servers: &[TcpListener; 2]) -> Value {
         "log_bodies": [true, false], "on_demand": [true, false], "keywords": [[], ["a", "007"]],
         "timeout_ms": [1000, 2000], "redact": [{}, {"get_*": ["auth.token"]}],
         "redact_results": [{"(?!x).*": ["key"]}],
-        "roles": [{"r": ["a*"]}, {"r": {"tools": ["a*"], "prompts": []}, "w": {"resources": ["x://*"]}}],
+        "roles": [{"r": ["a*"]}, {"r": {"tools": ["a*"], "prompts": []}, "w": {"resources": ["x://*"]}}, {"r": {
+            "tools": ["*"], "except": ["b"], "limit": "9/day",
+            "when": {"n": {"maximum": 0.5}, "p": {"under": "/srv", "optional": true}, "*": "any"},
+        }}],
         "endpoint": [format!("{a}/mcp"), format!("{a}/v2"), format!("{b}/mcp")],
         "auth": ["headers", "oauth"], "forward_identity": [true, false],
         "capabilities": [["tools"], ["prompts", "tools"], ["tools", "prompts"], []],

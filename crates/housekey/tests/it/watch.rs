@@ -103,8 +103,8 @@ fn it_asks_about_each_call_as_it_arrives() {
         hold(&home, name);
     }
     let question = terminal.answer("\n");
-    assert!(question.contains(r"\u001b[2Jrefused") && !question.contains("always"), "{question}");
-    terminal.answer("a\n");
+    assert!(question.contains(r"\u001b[2Jrefused"), "{question}");
+    assert!(question.contains("would allow make where name is") && question.contains("always"));
     terminal.answer("n\n");
     assert!(terminal.answer("s\n").contains("skipped"));
     assert!(terminal.answer("\u{4}").contains("left"));

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Done;
-use crate::{Approval, Decided, LearnedRule, Proposal};
+use crate::{AddedRule, Approval, Decided, LearnedRule, Proposal};
 
 /// Lists the calls that wait for the owner.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -20,7 +20,7 @@ pub struct ListApprovals {
 }
 request!(ListApprovals, "approval_list", Vec<Approval>);
 
-/// Lets one waiting call run, once.
+/// Lets one waiting or rejected call run, once.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Approve {
@@ -34,6 +34,9 @@ pub struct Approve {
     pub wide: bool,
     /// How long the rules last.
     pub for_seconds: Option<u64>,
+    /// Arguments that may have any value under the rule.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub free: Vec<String>,
 }
 request!(Approve, "approve", Decided);
 
@@ -44,15 +47,33 @@ request!(Approve, "approve", Decided);
 pub struct Reject {
     /// The approval.
     pub id: String,
+    /// Why, for the agent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 request!(Reject, "reject", Decided);
 
-/// Lists the prefix rules that were learned.
+/// Lists the rules that were learned.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "Nothing")]
 pub struct ListRules {}
 request!(ListRules, "rule_list", Vec<LearnedRule>);
+
+/// Adds a shell rule, as if it had been learned.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AddRule {
+    /// Whose it is.
+    pub account: String,
+    /// A `process` service with a `shell`.
+    pub service: String,
+    /// The words that a command must start with.
+    pub rule: String,
+    /// How long it lasts.
+    pub for_seconds: Option<u64>,
+}
+request!(AddRule, "rule_add", AddedRule);
 
 /// Removes a learned rule.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

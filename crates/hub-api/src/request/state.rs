@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AccessChange, Applied, StoredState};
+use crate::{AccessChange, Applied, RoleWarning, StoredState};
 
 /// Reads the services, the accounts and their revision.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -68,6 +68,15 @@ pub struct PreviewAccess {
     pub steps: Vec<Step>,
 }
 request!(PreviewAccess, "access_preview", Vec<AccessChange>);
+
+/// Says what in the roles would not fit the tools that their services are known to have.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckRoles {
+    /// The steps to suppose applied, in order.
+    pub steps: Vec<Step>,
+}
+request!(CheckRoles, "role_check", Vec<RoleWarning>);
 
 /// A call of a tool that changes services, accounts or grants. Other keys are ignored.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -17,3 +17,17 @@ CREATE INDEX approvals_by_call ON approvals (call);
 CREATE TABLE clock (
     belief TEXT NOT NULL
 );
+
+-- For a rule about a tool's arguments this is 1, and `rule` holds JSON. Otherwise it is a shell prefix.
+ALTER TABLE rules ADD COLUMN is_for_tool INTEGER NOT NULL DEFAULT 0;
+
+-- The latest calls that were counted against each account's limit under each role, numbered from 1.
+-- It is written with the audit trail, so it has no reference that could fail that write.
+CREATE TABLE turns (
+    account TEXT NOT NULL,
+    service TEXT NOT NULL,
+    role TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    time BIGINT NOT NULL,
+    PRIMARY KEY (account, service, role, number)
+);

@@ -5,10 +5,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use authority::{Grant, Mode, Roles};
+use authority::{Grant, Mode, Roles, Terms};
 use futures_util::future::join_all;
-use house_model::{Change, Service, State};
-use hub_api::{AccessChange, AccessChangeFields, Shift};
+use house_model::{Change, RuleLoss, Service, State};
+use hub_api::{AccessChange, AccessChangeFields, LearnedRule, Shift};
 
 use crate::backend::{Asks, Outline};
 use crate::call::Item;
@@ -17,13 +17,14 @@ use crate::state::{Snapshot, preview_tools};
 /// The change in access that `steps` would make to `state`, by account and service. It opens no
 /// store, so it knows no tools that were learned by connecting. Steps that would fail are skipped.
 pub async fn access_change(state: &State, steps: &[Change]) -> Vec<AccessChange> {
-    compare(state, steps, &Snapshot::default()).await
+    compare(state, steps, &Snapshot::default(), &[]).await
 }
 
 pub(crate) async fn compare(
     before: &State,
     steps: &[Change],
     known: &Snapshot,
+    rules: &[LearnedRule],
 ) -> Vec<AccessChange> {
     let mut after = before.clone();
     let mut changed_services = BTreeSet::new();
@@ -59,8 +60,15 @@ pub(crate) async fn compare(
             Some((old, new)) => changes.extend(pair.compare(&old, &new)),
             None if old_grants == new_grants && is_alike(before, &after, slug) => {}
             None => {
-                changes.push(pair.unknown(new.held(new_grants).is_some_and(|new| new.is_empty())))
+                changes.push(pair.unknown(new.held(new_grants).is_some_and(|new| new.is_empty())));
+                changes.extend(new_grants.iter().filter_map(|it| pair.narrowed(it, &new.roles)));
             }
+        }
+    }
+    for rule in rules {
+        let LearnedRule { account, service, .. } = rule;
+        if let Some(loss) = after.ends_rule(before, account, service, rule.tool()) {
+            changes.push(Pair { account, service }.lost_rule(rule, loss));
         }
     }
     changes
@@ -84,7 +92,26 @@ struct Side {
 }
 
 /// By name and capability, so that a tool that keeps its name but runs another program shows.
-type Held<'a> = BTreeMap<(String, &'a str), (&'a Outline, Mode)>;
+type Held<'a> = BTreeMap<(String, &'a str), Holding<'a>>;
+
+/// How an account holds one tool.
+struct Holding<'a> {
+    tool: &'a Outline,
+    mode: Mode,
+    terms: Option<Terms>,
+}
+
+impl Holding<'_> {
+    /// Whether no call is treated better under `other`. Two conditions are never compared.
+    fn includes(&self, other: &Self) -> bool {
+        match (self.mode, &self.terms, &other.terms) {
+            (Mode::Allow, None, _) => true,
+            (_, Some(terms), None) => other.mode == Mode::Approval && terms.other_calls_ask(),
+            (Mode::Approval, None, _) => other.mode == Mode::Approval,
+            (_, Some(_), Some(_)) => false,
+        }
+    }
+}
 
 impl Side {
     async fn of(service: Option<&Service>, known: &Snapshot) -> Self {
@@ -101,8 +128,9 @@ impl Side {
             return Some(Held::new());
         }
         let held = self.tools.as_ref()?.iter().filter_map(|tool| {
-            let mode = Item::tool(grants, &self.roles, tool).mode()?;
-            Some(((tool.capability.to_string(), tool.name.as_str()), (tool, mode)))
+            let item = Item::tool(grants, &self.roles, tool);
+            let holding = Holding { tool, mode: item.mode()?, terms: item.terms() };
+            Some(((tool.capability.to_string(), tool.name.as_str()), holding))
         });
         Some(held.collect())
     }
@@ -120,55 +148,66 @@ impl Pair<'_> {
             a.targets.iter().filter(|target| !others.contains(target)).cloned().collect()
         };
         let mut changes = Vec::new();
-        for (key, &(tool, mode)) in new {
-            let Some(&(was, old_mode)) = old.get(key) else {
-                changes.push(self.line(Shift::Gains, tool, mode, tool.targets.clone(), None));
+        for (key, now) in new {
+            let Some(was) = old.get(key) else {
+                changes.push(self.line(Shift::Gains, now, now.tool.targets.clone(), None));
                 continue;
             };
-            let asks_less =
-                mode == Mode::Allow && tool.asks == Asks::Never && was.asks != Asks::Never;
-            if (old_mode, mode) == (Mode::Allow, Mode::Approval) {
-                changes.push(self.line(Shift::MustAsk, tool, mode, Vec::new(), None));
-            } else if old_mode != mode || asks_less {
-                changes.push(self.line(
-                    Shift::Gains,
-                    tool,
-                    mode,
-                    Vec::new(),
-                    Some("no longer asks"),
-                ));
-            }
-            for (shift, targets) in
-                [(Shift::Gains, only_in(tool, was)), (Shift::Loses, only_in(was, tool))]
-            {
+            changes.extend(self.compare_terms(was, now));
+            for (shift, targets) in [
+                (Shift::Gains, only_in(now.tool, was.tool)),
+                (Shift::Loses, only_in(was.tool, now.tool)),
+            ] {
                 if !targets.is_empty() {
-                    changes.push(self.line(shift, tool, mode, targets, None));
+                    changes.push(self.line(shift, now, targets, None));
                 }
             }
         }
-        for (_, &(tool, mode)) in old.iter().filter(|(key, _)| !new.contains_key(key)) {
-            changes.push(self.line(Shift::Loses, tool, mode, tool.targets.clone(), None));
+        for (_, was) in old.iter().filter(|(key, _)| !new.contains_key(key)) {
+            changes.push(self.line(Shift::Loses, was, was.tool.targets.clone(), None));
         }
         changes
+    }
+
+    /// For a tool that is held before and after.
+    fn compare_terms(&self, was: &Holding<'_>, now: &Holding<'_>) -> Vec<AccessChange> {
+        let line = |shift, holding, note| self.line(shift, holding, Vec::new(), note);
+        if was.terms != now.terms {
+            return match (now.includes(was), was.includes(now), &now.terms) {
+                (true, _, None) => vec![line(Shift::Gains, now, Some("no conditions any more"))],
+                (true, ..) => vec![line(Shift::Gains, now, None)],
+                (_, true, None) => vec![line(Shift::MustAsk, now, None)],
+                (_, true, Some(_)) => vec![line(Shift::Loses, now, Some("in part"))],
+                _ => vec![line(Shift::Loses, was, None), line(Shift::Gains, now, None)],
+            };
+        }
+        let asks_less = now.tool.asks == Asks::Never && was.tool.asks != Asks::Never;
+        match (was.mode, now.mode) {
+            (Mode::Allow, Mode::Approval) => vec![line(Shift::MustAsk, now, None)],
+            (Mode::Approval, Mode::Approval) => Vec::new(),
+            (Mode::Allow, Mode::Allow) if !asks_less => Vec::new(),
+            (_, Mode::Allow) => vec![line(Shift::Gains, now, Some("no longer asks"))],
+        }
     }
 
     fn line(
         &self,
         change: Shift,
-        tool: &Outline,
-        mode: Mode,
+        holding: &Holding<'_>,
         targets: Vec<String>,
         note: Option<&str>,
     ) -> AccessChange {
         const SHOWN: usize = 5;
+        let Holding { tool, mode, .. } = *holding;
+        let conditions = holding.terms.as_ref().map(ToString::to_string);
         let verb = if change == Shift::MustAsk { "must now ask for" } else { change.as_str() };
         let mut summary = format!("{} {verb} {}", self.account, tool.capability);
         match (note, mode, &tool.asks) {
-            _ if change != Shift::Gains => {}
             (Some(note), ..) => summary += &format!(" ({note})"),
-            (_, Mode::Approval, _) => summary += " (asks)",
+            _ if change != Shift::Gains => {}
+            (_, Mode::Approval, _) if conditions.is_none() => summary += " (asks)",
             (_, Mode::Allow, Asks::When(when)) => summary += &format!(" (asks when {when})"),
-            (_, Mode::Allow, _) => {}
+            _ => {}
         }
         if !targets.is_empty() {
             let shown: Vec<_> = targets.iter().take(SHOWN).map(String::as_str).collect();
@@ -177,8 +216,12 @@ impl Pair<'_> {
         if targets.len() > SHOWN {
             summary += &format!(" and {} more", targets.len() - SHOWN);
         }
+        if let Some(conditions) = &conditions {
+            summary += &format!(": {conditions}");
+        }
         let mut line = self.saying(&summary);
         line.change = change;
+        line.conditions = conditions;
         line.tool = Some(tool.name.clone());
         line.capability = Some(tool.capability.to_string());
         line.risk = Some(tool.risk);
@@ -196,6 +239,24 @@ impl Pair<'_> {
         })
     }
 
+    /// What a grant's role says, for a service whose tools are not known.
+    fn narrowed(&self, grant: &Grant, roles: &Roles) -> Option<AccessChange> {
+        let (Self { account, service }, words) = (self, roles.describe(&grant.role)?);
+        Some(self.saying(&format!("{account}'s grant `{grant}` on {service} covers {words}")))
+    }
+
+    fn lost_rule(&self, rule: &LearnedRule, loss: RuleLoss) -> AccessChange {
+        let Self { account, service } = self;
+        let mut line = self.saying(&format!(
+            "{account} loses a learned rule on {service}, because {loss}: {}",
+            rule.rule
+        ));
+        line.change = Shift::Loses;
+        line.tool = Some(rule.tool().to_owned());
+        line.targets = vec![rule.rule.clone()];
+        line
+    }
+
     fn saying(&self, summary: &str) -> AccessChange {
         AccessChange::from(AccessChangeFields {
             account: self.account.to_owned(),
@@ -206,6 +267,7 @@ impl Pair<'_> {
             risk: None,
             mode: None,
             targets: Vec::new(),
+            conditions: None,
             summary: authority::escape(summary).into_owned(),
         })
     }

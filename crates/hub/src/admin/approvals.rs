@@ -6,18 +6,23 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use hub_api::request::{Approve, Done, ListApprovals, ListRules, Reject, RevokeRule};
-use hub_api::{Approval, Decided, Error, LearnedRule, Result};
+use house_model::Kind;
+use house_tools::ShellPolicy;
+use hub_api::request::{AddRule, Approve, Done, ListApprovals, ListRules, Reject, RevokeRule};
+use hub_api::{AddedRule, AddedRuleFields, Approval, Decided, Error, LearnedRule, Result};
 use hub_store::Always;
 
 use super::catalog::{AdminState, AdminTool};
 
+const MAX_REASON_CHARS: usize = 1000;
+
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
         AdminTool::new("The calls that wait for the owner.", list).read_only(),
-        AdminTool::new("Lets one waiting call run, once.", approve),
+        AdminTool::new("Lets one waiting or rejected call run, once.", approve),
         AdminTool::new("Refuses one waiting call.", reject),
-        AdminTool::new("The prefix rules that were learned.", rules).read_only(),
+        AdminTool::new("The rules that were learned.", rules).read_only(),
+        AdminTool::new("Adds a shell rule, as if it had been learned.", add_rule),
         AdminTool::new("Removes a learned rule.", revoke_rule),
     ]
 }
@@ -30,16 +35,47 @@ async fn list(
 }
 
 async fn approve(admin: Arc<AdminState>, request: Approve) -> Result<Decided> {
-    let Approve { id, always, wide, for_seconds } = request;
-    if !always && (wide || for_seconds.is_some()) {
-        return Err(Error::Refused("`wide` and `for_seconds` need `always`".into()));
+    let Approve { id, always, wide, for_seconds, free } = request;
+    if !always && (wide || for_seconds.is_some() || !free.is_empty()) {
+        return Err(Error::Refused("`wide`, `free` and `for_seconds` need `always`".into()));
     }
-    let rules = always.then_some(Always { wide, lifetime: for_seconds.map(Duration::from_secs) });
-    admin.core.shared.store.approve(id, rules).await
+    let lifetime = for_seconds.map(Duration::from_secs);
+    admin.core.shared.store.approve(id, always.then_some(Always { wide, free, lifetime })).await
 }
 
-async fn reject(admin: Arc<AdminState>, Reject { id }: Reject) -> Result<Decided> {
-    admin.core.shared.store.reject(id).await
+async fn reject(admin: Arc<AdminState>, Reject { id, reason }: Reject) -> Result<Decided> {
+    let reason = reason.as_deref().map(str::trim).filter(|reason| !reason.is_empty());
+    if reason.is_some_and(|reason| reason.chars().count() > MAX_REASON_CHARS) {
+        return Err(Error::Refused(format!("a reason has at most {MAX_REASON_CHARS} characters")));
+    }
+    let (shared, masking) = (&admin.core.shared, admin.core.masking(&*admin.core.snapshot()?));
+    let reason = reason.map(|reason| masking.text(reason));
+    shared.store.reject(id, reason, shared.config.rejection_hold).await
+}
+
+async fn add_rule(admin: Arc<AdminState>, request: AddRule) -> Result<AddedRule> {
+    let AddRule { account, service, rule, for_seconds } = request;
+    let snapshot = admin.core.snapshot()?;
+    snapshot.require_account(&account)?;
+    let stored =
+        snapshot.services.get(&service).ok_or_else(|| Error::missing("service", &service))?;
+    let shell = match &stored.declared.kind {
+        Kind::Process(process) => process.shell.as_ref(),
+        _ => None,
+    };
+    let shell = shell.ok_or_else(|| {
+        Error::Refused(format!("`{service}` has no `shell`; for a tool, write a role with `when`"))
+    })?;
+    let policy = ShellPolicy::new(shell).map_err(|error| Error::Refused(error.to_string()))?;
+    let (prefix, warning) = policy.read_rule(&rule).map_err(|problem| {
+        Error::Refused(Vec::from_iter([problem.message].into_iter().chain(problem.help)).join("; "))
+    })?;
+    if admin.core.masking(&snapshot).text(&prefix) != prefix {
+        return Err(Error::Refused("the rule holds a secret, and rules are shown".into()));
+    }
+    let lifetime = for_seconds.map(Duration::from_secs);
+    let rule = admin.core.shared.store.add_rule(account, service, prefix, lifetime).await?;
+    Ok(AddedRuleFields { rule, warning: warning.map(|warning| warning.message) }.into())
 }
 
 async fn rules(admin: Arc<AdminState>, _: ListRules) -> Result<Vec<LearnedRule>> {

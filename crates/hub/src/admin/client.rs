@@ -21,13 +21,15 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `service_*`, `account_*`, `grant_set` | those of a [`Change`](house_model::Change) | [`Applied`](crate::Applied) |
 /// | `apply` | `steps`, `revision` | [`Applied`](crate::Applied) |
 /// | `access_preview` | `steps` | a list of [`AccessChange`](crate::AccessChange) |
+/// | `role_check` | `steps` | a list of [`RoleWarning`](crate::RoleWarning) |
 /// | `tool_list` | `account`?, `capability`? | a list of [`ToolInfo`](crate::ToolInfo) |
 /// | `explain` | `account`, `tool`, `arguments`? | [`Explanation`](crate::Explanation) |
 /// | `status` | | a list of [`ServiceStatus`](crate::ServiceStatus) |
 /// | `approval_list` | `all`? | a list of [`Approval`](crate::Approval) |
-/// | `approve` | `id`, `always`?, `wide`?, `for_seconds`? | [`Decided`](crate::Decided) |
-/// | `reject` | `id` | [`Decided`](crate::Decided) |
+/// | `approve` | `id`, `always`?, `wide`?, `for_seconds`?, `free`? | [`Decided`](crate::Decided) |
+/// | `reject` | `id`, `reason`? | [`Decided`](crate::Decided) |
 /// | `rule_list` | | a list of [`LearnedRule`](crate::LearnedRule) |
+/// | `rule_add` | `account`, `service`, `rule`, `for_seconds`? | [`AddedRule`](crate::AddedRule) |
 /// | `rule_revoke`, `token_revoke` | `id` | `{}` |
 /// | `proposal_list` | `account`?, `capability`? | a list of [`Proposal`](crate::Proposal) |
 /// | `proposal_dismiss` | `service`, `name` | `{}` |

@@ -14,6 +14,7 @@ use hub_api::{
 };
 
 use super::catalog::{AdminState, AdminTool};
+use super::role_check;
 use crate::backend::Asks;
 use crate::base::Caller;
 use crate::call::Item;
@@ -60,11 +61,13 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
     )
     .await;
 
+    let shown = |text: &str| snapshot.secrets.in_lists().mask_text(text).into_owned();
     let mut rows = Vec::new();
     for (service, grants) in services {
         for tool in service.offer().iter().flat_map(|offer| offer.tools()) {
             let outline = &tool.tool.outline;
-            let mode = grants.map(|grants| Item::tool(grants, service.roles(), outline).mode());
+            let held = grants.map(|grants| Item::tool(grants, service.roles(), outline));
+            let mode = held.map(Item::mode);
             if mode == Some(None)
                 || pattern.as_ref().is_some_and(|p| !p.covers(&outline.capability))
             {
@@ -79,11 +82,9 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
                     Asks::When(when) => Some(when.clone()),
                     Asks::Never | Asks::Always => None,
                 },
+                conditions: held.and_then(Item::terms).map(|terms| shown(&terms.to_string())),
                 service: service.slug().to_string(),
-                description: tool
-                    .exposed
-                    .description()
-                    .map(|text| snapshot.secrets.in_lists().mask_text(text).into_owned()),
+                description: tool.exposed.description().map(shown),
                 targets: outline.targets.clone(),
             }));
         }
@@ -110,6 +111,13 @@ async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatu
         let (backend, is_archived) = (service.backend(), service.declared.archived);
         let elsewhere = (!is_archived).then(|| backend.elsewhere()).flatten();
         let reason = (!is_archived && elsewhere.is_none()).then(|| backend.outage()).flatten();
+        let tools = backend.tools();
+        let of_roles = tools.iter().flat_map(|tools| role_check::against(&service.declared, tools));
+        let of_roles = of_roles.map(|problem| match &problem.help {
+            Some(help) => format!("roles.{problem}; {help}"),
+            None => format!("roles.{problem}"),
+        });
+        let notes = elsewhere.into_iter().chain(backend.notes()).chain(of_roles);
         ServiceStatus::from(ServiceStatusFields {
             service: service.slug().to_string(),
             kind: service.declared.kind.name().to_owned(),
@@ -119,12 +127,8 @@ async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatu
                 None => Health::Up,
             },
             reason: reason.map(|reason| masking.text(&reason)),
-            tools: backend.tools().map(|tools| tools.len()),
-            notes: elsewhere
-                .iter()
-                .chain(&backend.notes())
-                .map(|note| masking.text(note))
-                .collect(),
+            tools: tools.as_ref().map(|tools| tools.len()),
+            notes: notes.map(|note| masking.text(&note)).collect(),
         })
     });
     Ok(statuses.collect())

@@ -15,6 +15,7 @@ mod credentials;
 mod inspect;
 mod login;
 mod proposals;
+mod role_check;
 mod roles;
 mod state;
 mod webhook;
@@ -35,6 +36,7 @@ fn tools() -> Vec<AdminTool> {
         credentials::tools,
         proposals::tools,
         roles::tools,
+        role_check::tools,
         webhook::tools,
     ];
     topics.into_iter().flat_map(|tools| tools()).collect()

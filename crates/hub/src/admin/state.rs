@@ -79,7 +79,8 @@ async fn preview(
     let steps: Vec<_> = steps.into_iter().filter_map(|step| parse_step(step).ok()).collect();
     let before = admin.core.shared.store.state().await?.state;
     let known = admin.core.snapshot()?;
-    Ok(access::compare(&before, &steps, &known).await)
+    let rules = admin.core.shared.store.rules().await?;
+    Ok(access::compare(&before, &steps, &known, &rules).await)
 }
 
 async fn run(admin: Arc<AdminState>, steps: Vec<Step>, revision: Option<i64>) -> Result<Applied> {
@@ -94,6 +95,6 @@ async fn run(admin: Arc<AdminState>, steps: Vec<Step>, revision: Option<i64>) ->
     admin.core.shared.store.apply(changes, revision).await
 }
 
-fn parse_step(step: Step) -> Result<Change, String> {
+pub(super) fn parse_step(step: Step) -> Result<Change, String> {
     Change::from_call(&step.tool, &step.args.into()).map_err(|problem| problem.to_string())
 }

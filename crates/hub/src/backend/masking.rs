@@ -121,6 +121,14 @@ impl Masking {
         text
     }
 
+    /// A message of Housekey's own that repeats no argument's value. What the agent wrote into a
+    /// masked argument therefore hides nothing in it.
+    pub(crate) fn own_text(&self, text: &str) -> String {
+        let mut copy = text.into();
+        self.mask_known(&mut copy);
+        copy.as_str().unwrap_or_default().to_owned()
+    }
+
     /// A call in plain words, unless that would repeat a masked argument. With a part masked, it
     /// could hide whatever the agent had written into that argument.
     pub(crate) fn summary(&self, summary: &str) -> Option<String> {

@@ -18,7 +18,7 @@ mod tool;
 use std::any::Any;
 use std::sync::Arc;
 
-use authority::{Coverage, Grant, Patterns, Risk};
+use authority::{Coverage, Grant, Patterns, Risk, ToolRule};
 use house_model::Service;
 use hub_api::{LearnedRule, Outcome};
 use hub_store::Credentials;
@@ -168,11 +168,19 @@ pub(crate) struct Finished {
 }
 
 impl<'a> Call<'a> {
-    /// The account's learned rules on this service that have not expired.
+    /// The account's learned shell rules on this service that have not expired.
     pub(crate) fn rules(&self) -> impl Iterator<Item = &'a str> {
-        let now = self.clock.now();
-        let is_live = move |rule: &&LearnedRule| rule.expires_at.is_none_or(|end| now < end);
-        self.learned.iter().filter(is_live).map(|rule| rule.rule.as_str())
+        self.live_rules().filter(|rule| rule.tool_rule.is_none()).map(|rule| rule.rule.as_str())
+    }
+
+    /// The same for its rules about tools.
+    pub(crate) fn tool_rules(&self) -> impl Iterator<Item = &'a ToolRule> {
+        self.live_rules().filter_map(|rule| rule.tool_rule.as_ref())
+    }
+
+    fn live_rules(&self) -> impl Iterator<Item = &'a LearnedRule> {
+        let clock = self.clock;
+        self.learned.iter().filter(|rule| rule.expires_at.is_none_or(|end| clock.now() < end))
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hub_api::{Outcome, Result};
-use hub_store::{AuditLog, Entry, StartedId};
+use hub_store::{Allowance, AuditLog, Entry, StartedId};
 
 use super::Shown;
 use crate::base::Shared;
@@ -40,8 +40,19 @@ impl<'a> Recorder<'a> {
 
     /// Puts the call on record before it runs. It must not run if this fails.
     pub(crate) async fn start(&mut self) -> Result<()> {
+        let (entry, id) = self.start_entry();
+        self.log.record_start(entry, id).await
+    }
+
+    /// The same, and takes a turn. Returns false, having recorded nothing, if none is left.
+    pub(crate) async fn start_counted(&mut self, allowance: Allowance) -> Result<bool> {
+        let (entry, id) = self.start_entry();
+        self.log.record_counted_start(entry, id, allowance).await
+    }
+
+    fn start_entry(&mut self) -> (Entry, StartedId) {
         let id = self.started.insert(StartedId::default()).clone();
-        self.log.record_start(Entry { outcome: Outcome::Started, ..self.entry.clone() }, id).await
+        (Entry { outcome: Outcome::Started, ..self.entry.clone() }, id)
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Config {
     pub approval_wait: Duration,
     /// How long an approval lasts from when it is asked for: 1 hour.
     pub approval_lifetime: Duration,
+    /// How long a rejected call is refused without a new question: 10 minutes.
+    pub rejection_hold: Duration,
     /// How many approvals one account may have pending: 100.
     pub max_pending_approvals: u32,
     /// How long the webhook may take over one notice: 10 s.
@@ -63,6 +65,7 @@ impl Config {
             key_file: None,
             approval_wait: Duration::from_secs(45),
             approval_lifetime: Duration::from_hours(1),
+            rejection_hold: Duration::from_mins(10),
             max_pending_approvals: 100,
             webhook_wait: Duration::from_secs(10),
             max_proposals: 20,

@@ -58,11 +58,11 @@ impl Dispatch<Caller> for AgentTools {
             let permit = core.in_flight.enter(caller);
             let record = Recorder::open(&core.shared, &caller.account, FIND_TOOLS).await;
             let mut record = record.map_err(unaudited)?;
-            let case = Case {
+            let judgement = judge(&Case {
                 has_too_many_calls: permit.is_none(),
                 ..Case::any_call_of(Subject::FindTools)
-            };
-            if let Verdict::Refuse(cause) = judge(&case).verdict {
+            });
+            if let Verdict::Refuse(cause) = judgement.verdict {
                 record.entry.outcome = Outcome::Unavailable;
                 record.entry.detail = Some(cause.to_string());
                 return Ok(ErrorCode::Busy.result(cause.to_string()));

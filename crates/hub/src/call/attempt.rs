@@ -5,15 +5,17 @@
 
 use std::sync::{Arc, OnceLock};
 
-use authority::Risk;
+use authority::{Limit, Paths, Risk, ToolRule};
 use hub_api::{ApprovalStatus, Result};
+use hub_store::Allowance;
 use mcp_catalog::{Object, ToolResult};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Core;
-use super::judge::{Approvals, Arguments, Case, Item, Judgement, Subject, judge};
+use super::judge::{Approvals, Arguments, Case, Cause, Item, Judgement, Subject, Verdict, judge};
+use super::links::with_paths_of;
 use super::resolve::{Found, Resolved, Target, undiscovered};
-use crate::backend::{Assessment, Call};
+use crate::backend::{Assessment, Call, Masking};
 use crate::base::Caller;
 use crate::state::OfferedTool;
 
@@ -32,6 +34,7 @@ pub(super) struct Attempt<'a> {
     pub(super) round: Option<&'a str>,
     /// The approval that this call has been waiting for.
     pub(super) waited_for: Option<&'a str>,
+    pub(super) turn: Turn<'a>,
     /// Worked out when first needed, which for most calls is never.
     pub(super) fingerprint: OnceLock<Fingerprint>,
 }
@@ -43,6 +46,14 @@ pub(super) enum Given<'a> {
     None,
     Invalid(&'a ToolResult),
     Valid(&'a Object),
+}
+
+/// How far a call has come with the limits of its roles.
+#[derive(Clone, Copy)]
+pub(super) enum Turn<'a> {
+    NotTaken,
+    /// It is on record, and was counted against this role or against none. It takes no other turn.
+    Settled(Option<&'a str>),
 }
 
 /// What ties an approval to one call: its account, service, tool and arguments.
@@ -78,6 +89,7 @@ impl<'a> Attempt<'a> {
             has_too_many_calls: false,
             round: None,
             waited_for: None,
+            turn: Turn::NotTaken,
             fingerprint: OnceLock::new(),
         }
     }
@@ -85,33 +97,71 @@ impl<'a> Attempt<'a> {
     /// Asks the service what the call amounts to, and then the judge. Nothing is changed.
     pub(super) async fn judge(&self) -> Judged {
         let outage = self.outage();
-        let assessed = match (self.target, self.arguments) {
-            // A call that cannot run now is not worth assessing.
-            (Some(target), Given::Valid(arguments))
-                if outage.is_none() && !self.has_too_many_calls =>
-            {
-                let snapshot = &self.resolved.snapshot;
-                let learned = snapshot.rules(&self.caller.account, target.service.slug());
-                let call =
-                    Call { tool: &target.offered.tool, arguments, learned, clock: &snapshot.clock };
-                Some(target.service.backend().assess(call).await)
-            }
-            _ => None,
-        };
-
-        let approvals = || self.approvals();
-        let arguments = match (&assessed, self.arguments) {
-            (Some(Ok(assessment)), _) => Arguments::Valid { assessment, approvals: &approvals },
-            (Some(Err(answer)), _) | (None, Given::Invalid(answer)) => Arguments::Invalid(answer),
-            (None, _) => Arguments::Unknown,
-        };
-        let judgement = judge(&Case {
+        let case = |arguments| Case {
             subject: self.subject(),
             arguments,
             outage: outage.as_deref(),
             has_too_many_calls: self.has_too_many_calls,
-        });
-        Judged { judgement, assessment: assessed.and_then(Result::ok).unwrap_or_default() }
+        };
+        let unassessed = |arguments| Judged {
+            judgement: judge(&case(arguments)),
+            assessment: Assessment::default(),
+        };
+        let (target, arguments) = match (self.target, self.arguments) {
+            // A call that cannot run now is not worth assessing.
+            (Some(target), Given::Valid(arguments))
+                if outage.is_none() && !self.has_too_many_calls =>
+            {
+                (target, arguments)
+            }
+            (_, Given::Invalid(answer)) => return unassessed(Arguments::Invalid(answer)),
+            _ => return unassessed(Arguments::Unknown),
+        };
+
+        let snapshot = &self.resolved.snapshot;
+        let learned = snapshot.rules(&self.caller.account, target.service.slug());
+        let call = Call { tool: &target.offered.tool, arguments, learned, clock: &snapshot.clock };
+        match target.service.backend().assess(call).await {
+            Ok(assessment) => {
+                let judgement = with_paths_of(target, |paths| {
+                    self.judge_valid(target, call, &assessment, paths)
+                });
+                Judged { judgement, assessment }
+            }
+            Err(answer) => Judged {
+                judgement: judge(&Case {
+                    arguments: Arguments::Invalid(&answer),
+                    ..Case::any_call_of(self.subject())
+                }),
+                assessment: Assessment::default(),
+            },
+        }
+    }
+
+    fn judge_valid(
+        &self,
+        target: &Target,
+        call: Call<'_>,
+        assessment: &Assessment,
+        paths: Paths<'_>,
+    ) -> Judgement {
+        let rules: Vec<_> = call.tool_rules().collect();
+        let next_turn = |role: &str, limit| self.next_turn(target, role, limit);
+        let call = authority::Call::new(call.arguments, paths);
+        let call = &call.with_budgets(&next_turn).with_learned(&rules);
+        let arguments = Arguments::Valid { call, assessment, approvals: &|| self.approvals() };
+        judge(&Case { arguments, ..Case::any_call_of(self.subject()) })
+    }
+
+    /// Completes "the next turn is ...", unless the call may have one.
+    fn next_turn(&self, target: &Target, role: &str, limit: Limit) -> Option<String> {
+        if let Turn::Settled(counted) = self.turn {
+            return (counted != Some(role)).then(|| "for a later call".to_owned());
+        }
+        match self.core.shared.store.next_turn(&allowance(self.caller, target, role, limit)) {
+            Ok(next) => next.map(|time| format!("at {time}")),
+            Err(error) => Some(format!("not known: {error}")),
+        }
     }
 
     pub(super) fn fingerprint(&self) -> &Fingerprint {
@@ -169,7 +219,8 @@ impl<'a> Attempt<'a> {
         }
         Ok(Approvals {
             open,
-            rejection: shared.store.standing_rejection(&fingerprint.of_call)?,
+            rejection: shared.store.last_rejection(&fingerprint.of_call)?,
+            now: shared.now(),
             pending,
             argument_bytes: fingerprint.argument_bytes,
             limits: &shared.config,
@@ -177,9 +228,38 @@ impl<'a> Attempt<'a> {
     }
 }
 
+/// The turns that `caller` has under a role of the target's service.
+pub(super) fn allowance(caller: &Caller, target: &Target, role: &str, limit: Limit) -> Allowance {
+    let (account, service) = (caller.account().to_owned(), target.service.slug().to_string());
+    Allowance { account, service, role: role.to_owned(), limit }
+}
+
 impl Judged {
     pub(super) fn capability(&self, tool: &OfferedTool) -> Arc<str> {
         self.assessment.capability.as_deref().map_or_else(|| tool.capability.clone(), Arc::from)
+    }
+
+    /// The rule that `approve --always` would store, unless the call is critical or a shell line.
+    /// `shown` is the masked copy of `arguments`.
+    pub(super) fn tool_rule(
+        &self,
+        target: &Target,
+        arguments: &Object,
+        shown: &Value,
+    ) -> Option<ToolRule> {
+        if self.assessment.critical.is_some() || self.assessment.coverage.is_some() {
+            return None;
+        }
+        let (tool, shown) = (target.offered.name(), shown.as_object()?);
+        with_paths_of(target, |paths| ToolRule::learn(tool, arguments, shown, &paths))
+    }
+
+    /// The reasons for the owner. Those about a shell line may quote it, and no others quote a value.
+    pub(super) fn masked_reasons(&self, masking: &Masking) -> Vec<String> {
+        let may_quote = self.assessment.coverage.is_some()
+            || matches!(self.judgement.verdict, Verdict::Refuse(Cause::InvalidArguments(_)));
+        let mask = if may_quote { Masking::text } else { Masking::own_text };
+        self.judgement.reasons().iter().map(|reason| mask(masking, reason)).collect()
     }
 
     pub(super) fn risk(&self, tool: &OfferedTool) -> Risk {

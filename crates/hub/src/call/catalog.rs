@@ -5,11 +5,13 @@
 
 use std::sync::Arc;
 
+use authority::Terms;
 use futures_util::future::join_all;
 use hub_store::lock;
 use mcp_catalog::{Changes, Error, ToolCatalog, ToolList, ToolSpec};
 use serde_json::json;
 
+use super::judge::Item;
 use super::resolve::{Found, is_held, resolve_once_started};
 use crate::base::{Caller, internal};
 use crate::call::Core;
@@ -67,14 +69,29 @@ pub(super) fn granted_tools(snapshot: &Snapshot, caller: &Caller) -> Result<Tool
 
     let mut specs = Vec::new();
     for (service, grants, offer) in &held {
-        let granted = offer.tools().iter().filter(|tool| is_held(grants, service, tool));
-        // A name that leads to another service must not be shown as this one's.
-        let leads_here = |spec: &&Arc<ToolSpec>| {
-            snapshot.service_of(caller, spec.name()).is_some_and(|to| Arc::ptr_eq(to, service))
-        };
-        specs.extend(granted.map(|tool| tool.spec_for(caller)).filter(leads_here).cloned());
+        for tool in offer.tools().iter().filter(|tool| is_held(grants, service, tool)) {
+            let spec = tool.spec_for(caller);
+            // A name that leads to another service must not be shown as this one's.
+            if snapshot.service_of(caller, spec.name()).is_some_and(|to| Arc::ptr_eq(to, service)) {
+                let terms = Item::tool(grants, service.roles(), &tool.tool.outline).terms();
+                specs.push(with_terms(spec, terms, snapshot));
+            }
+        }
     }
     let list = ToolList::new(specs).map_err(internal)?;
     lock(&snapshot.lists).insert(key, CachedList { offers, list: list.clone() });
     Ok(list)
+}
+
+/// Tells the model which calls the account may make, so that it need not find out by trying.
+fn with_terms(spec: &Arc<ToolSpec>, terms: Option<Terms>, snapshot: &Snapshot) -> Arc<ToolSpec> {
+    let Some(terms) = terms else { return spec.clone() };
+    let sentence = format!("The owner's terms for this tool: {terms}.");
+    let sentence = snapshot.secrets.in_lists().mask_text(&sentence);
+    // First, since clients cut a long description.
+    let description = match spec.description() {
+        Some(own) => format!("{sentence}\n\n{own}"),
+        None => sentence.into_owned(),
+    };
+    Arc::new(ToolSpec::clone(spec).with_description(description))
 }

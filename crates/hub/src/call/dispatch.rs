@@ -6,14 +6,14 @@
 use std::sync::Arc;
 
 use authority::Risk;
-use hub_api::{ApprovalStatus, Outcome};
+use hub_api::Outcome;
 use mcp_catalog::{
     Context, Dispatch, Error, ErrorKind, Object, Refusal, ToolCall, ToolResult, ToolSpec,
 };
 use mcp_registry::ErrorCode;
 use serde_json::Value;
 
-use super::attempt::{Attempt, Given, Judged};
+use super::attempt::{Attempt, Given, Judged, allowance};
 use super::catalog::WaitedForStart;
 use super::gate::Gate;
 use super::judge::{Cause, Verdict};
@@ -125,14 +125,16 @@ impl Flow<'_> {
             }
 
             // A call that was never a matter for the owner has nothing to do in the store.
-            let may_have_approval = judged.assessment.coverage.is_some() || waited_for.is_some();
+            let may_have_approval = judged.judgement.may_have_asked() || waited_for.is_some();
             let next = match judged.judgement.verdict {
                 Verdict::Run if !may_have_approval => Next::Run,
                 _ => Box::pin(self.carry_out(&attempt, &arguments, &judged, &masking)).await?,
             };
             match (next, target) {
                 (Next::Run, Some(target)) => {
-                    return self.run(&resolved, target, arguments, &judged, masking).await;
+                    if self.take_turn(target, &judged).await? {
+                        return self.run(&resolved, target, arguments, &judged, masking).await;
+                    }
                 }
                 (Next::Run, None) => return Ok(self.deny(spec.name())),
                 (Next::JudgeAgain, _) => {}
@@ -150,7 +152,7 @@ impl Flow<'_> {
     ) -> hub_api::Result<Next> {
         let approval = match (&judged.judgement.verdict, attempt.target) {
             (Verdict::Refuse(cause), _) => {
-                return Ok(Next::Answer(self.refuse(attempt, cause, masking).await?));
+                return Ok(Next::Answer(self.refuse(attempt, cause, judged, masking).await?));
             }
             (_, None) => return Ok(Next::Answer(self.deny(attempt.name))),
             (Verdict::Run, _) => {
@@ -187,6 +189,7 @@ impl Flow<'_> {
         &mut self,
         attempt: &Attempt<'_>,
         cause: &Cause,
+        judged: &Judged,
         masking: &Masking,
     ) -> hub_api::Result<Answer> {
         let result = match (cause, attempt.target) {
@@ -196,6 +199,13 @@ impl Flow<'_> {
             (Cause::InvalidArguments(result), Some(target)) => {
                 let refused = Finished { result: result.clone(), outcome: Outcome::Invalid };
                 return Ok(self.finish(target, masking, Ok(refused)));
+            }
+            (Cause::OutsideTerms, _) => {
+                let reasons = masking.own_text(&judged.judgement.reasons().join("; "));
+                self.note(Outcome::Denied, &reasons);
+                ToolResult::error(format!(
+                    "the call was refused and has not run, because {reasons}"
+                ))
             }
             (Cause::TooManyCalls, _) => {
                 self.note(Outcome::Unavailable, &cause.to_string());
@@ -219,20 +229,33 @@ impl Flow<'_> {
                 self.note(Outcome::Unavailable, "too many approvals are pending");
                 ErrorCode::Busy.result(cause.to_string())
             }
-            (Cause::Rejected { approval }, _) => {
-                // The agent has now heard it, so the same call may ask afresh.
-                let store = &self.core.shared.store;
-                store.close_approval(approval.clone(), ApprovalStatus::Rejected).await?;
+            (Cause::Rejected { approval, reason }, _) => {
+                self.core.shared.store.close_rejection(approval.clone()).await?;
                 self.record.entry.approval = Some(approval.clone());
                 self.record.entry.outcome = Outcome::Rejected;
+                let reason = reason.as_ref().map(|reason| format!(" The owner says: {reason}"));
                 ToolResult::error(format!(
                     "The owner rejected this call (approval `{approval}`). It has not run; do not \
-                     repeat it."
+                     repeat it.{}",
+                    reason.unwrap_or_default()
                 ))
             }
             (Cause::StoreFailed(_), _) => self.not_run(&cause.to_string()),
         };
         Ok(Ok(result))
+    }
+
+    /// Counts and records a call that its role limits. Returns false if another call has taken the
+    /// last turn since the verdict, and this one must be judged again.
+    async fn take_turn(&mut self, target: &Target, judged: &Judged) -> hub_api::Result<bool> {
+        let Some(budget) = judged.judgement.budget() else { return Ok(true) };
+        let allowance = allowance(self.context.caller(), target, &budget.role, budget.limit);
+        let has_turn = Box::pin(self.record.start_counted(allowance)).await?;
+        if !has_turn {
+            self.gate = Gate::new(self.core);
+            self.record.entry.approval = None;
+        }
+        Ok(has_turn)
     }
 
     async fn run(
@@ -246,7 +269,9 @@ impl Flow<'_> {
         let is_approved = self.record.entry.approval.is_some();
         let is_read =
             judged.risk(&target.offered) == Risk::Read && !judged.assessment.is_risk_claimed;
-        if is_approved || !is_read {
+        let budget = judged.judgement.budget();
+        let is_recorded = is_approved || !is_read || budget.is_some();
+        if is_recorded && budget.is_none() {
             self.record.start().await?;
         }
 
@@ -257,9 +282,11 @@ impl Flow<'_> {
             tool: target.offered.spec_for(caller).clone(),
             backend: Arc::downgrade(target.service.backend()),
             was_approved: self.gate.round().is_some(),
+            arguments: judged.judgement.depends_on_terms().then(|| arguments.clone()),
+            counted_against: budget.map(|budget| budget.role.clone()),
         });
         // The record may have waited for the store while the owner was changing it.
-        if (is_approved || !is_read)
+        if is_recorded
             && self.core.has_changed_since(&resolved.snapshot)
             && !permission.still_stands(Some(&arguments)).await
         {

@@ -108,6 +108,14 @@ impl AgentTools {
         answer.summary =
             judged.assessment.summary.as_deref().and_then(|text| masking.summary(text));
         answer.suggest = judged.assessment.suggest.iter().map(|rule| masking.text(rule)).collect();
+        answer.reasons = judged.masked_reasons(&masking);
+        if let (Verdict::Ask(_), Some(target), Checked::Valid(arguments)) =
+            (&judged.judgement.verdict, target, &checked)
+        {
+            let shown = masking.arguments(arguments, &target.offered.argument_mask).arguments;
+            let rule = judged.tool_rule(target, arguments, &shown);
+            answer.suggest.extend(rule.map(|rule| rule.to_string()));
+        }
         match &resolved.found {
             Found::Tool(tool) => {
                 answer.capability = Some(judged.capability(&tool.offered).to_string());

@@ -167,11 +167,16 @@ pub(super) fn question(
 ) -> Result<Approval> {
     let (shared, tool, assessment) = (&attempt.core.shared, &target.offered, &judged.assessment);
     let mut masking = attempt.core.masking(&attempt.resolved.snapshot);
-    let Shown { arguments, hidden } = masking.arguments(arguments, &tool.argument_mask);
+    let Shown { arguments: shown, hidden } = masking.arguments(arguments, &tool.argument_mask);
+    let tool_rule = judged.tool_rule(target, arguments, &shown);
     // A rule that would spell out a masked value is not offered.
     let unless_secret = |rules: &Vec<String>| {
         let is_plain = rules.iter().all(|rule| masking.text(rule) == *rule);
         if is_plain { rules.clone() } else { Vec::new() }
+    };
+    let (suggest, collapsed) = match &tool_rule {
+        Some(rule) => (vec![rule.to_string()], vec![rule.clone().widened().to_string()]),
+        None => (unless_secret(&assessment.suggest), unless_secret(&assessment.collapsed)),
     };
     let now = shared.now();
     Ok(Approval::from(ApprovalFields {
@@ -179,17 +184,21 @@ pub(super) fn question(
         account: attempt.caller.account().to_owned(),
         service: target.service.slug().to_string(),
         tool: tool.exposed.name().to_owned(),
-        arguments,
+        arguments: shown,
         hidden,
         status: ApprovalStatus::Pending,
-        suggest: unless_secret(&assessment.suggest),
-        collapsed: unless_secret(&assessment.collapsed),
+        suggest,
+        collapsed,
+        tool_rule,
         capability: judged.capability(tool).to_string(),
         risk: judged.risk(tool),
         summary: assessment.summary.as_deref().and_then(|summary| masking.summary(summary)),
-        reasons: judged.judgement.reasons().iter().map(|reason| masking.text(reason)).collect(),
+        reasons: judged.masked_reasons(&masking),
         created_at: now,
         expires_at: now.plus(shared.config.approval_lifetime),
+        learned: Vec::new(),
+        rejected_at: None,
+        rejection_reason: None,
     }))
 }
 

@@ -8,8 +8,8 @@
 
 use std::fmt;
 
-use authority::{Facts, Family, Grant, Mode, Roles};
-use hub_api::{Approval, ApprovalStatus};
+use authority::{Budget, Facts, Family, Grant, Mode, Reason, Roles, Terms, Unmet};
+use hub_api::{Approval, ApprovalStatus, Time};
 use mcp_catalog::ToolResult;
 
 use crate::backend::{Asks, Assessment, Outline};
@@ -64,10 +64,11 @@ pub(crate) enum Arguments<'a> {
     /// The schema or the service refuses them, with this answer.
     Invalid(&'a ToolResult),
     /// They are valid, and amount to this. `approvals` reads the store, so it is called only for a
-    /// call that needs the owner, and for a shell line.
+    /// call that needs the owner, or that a rule or a limit lets through.
     Valid {
+        call: &'a authority::Call<'a>,
         assessment: &'a Assessment,
-        approvals: &'a (dyn Fn() -> hub_api::Result<Approvals<'a>> + Sync),
+        approvals: &'a dyn Fn() -> hub_api::Result<Approvals<'a>>,
     },
 }
 
@@ -75,8 +76,9 @@ pub(crate) enum Arguments<'a> {
 pub(crate) struct Approvals<'a> {
     /// The approval of this very call, if one is pending or has been decided for it.
     pub(crate) open: Option<Approval>,
-    /// The owner's last decision on this very call, if that was to reject it and has not expired.
-    pub(crate) rejection: Option<String>,
+    /// The owner's last decision on this very call, if that was to reject it.
+    pub(crate) rejection: Option<Approval>,
+    pub(crate) now: Time,
     /// How many approvals the account has pending.
     pub(crate) pending: u32,
     /// The size of the arguments, which the owner is shown whole.
@@ -107,6 +109,8 @@ pub(crate) enum Cause {
     NoSuchTool,
     /// The agent is answered as if there were no such tool.
     NotGranted,
+    /// The account holds the tool, but not for this call. The grants' reasons say why.
+    OutsideTerms,
     InvalidArguments(ToolResult),
     TooManyCalls,
     /// Completes "the service ...". It may hold a credential.
@@ -119,6 +123,7 @@ pub(crate) enum Cause {
     },
     Rejected {
         approval: String,
+        reason: Option<String>,
     },
     StoreFailed(hub_api::Error),
 }
@@ -126,7 +131,11 @@ pub(crate) enum Cause {
 #[derive(Default)]
 struct Reasons {
     /// The grants, patterns and rules that count.
-    of_grants: Vec<authority::Reason>,
+    of_grants: Vec<Reason>,
+    /// What the call takes a turn from if it runs.
+    budget: Option<Budget>,
+    /// The account's terms for the tool, where they explain the verdict.
+    terms: Option<Terms>,
     /// What else is true of the tool.
     of_tool: Option<String>,
 }
@@ -154,18 +163,24 @@ fn verdict(case: &Case<'_>, reasons: &mut Reasons) -> Result<Verdict, Cause> {
     if let Some(outage) = case.outage {
         return Err(Cause::Outage(outage.to_owned()));
     }
-    let Arguments::Valid { assessment, approvals } = case.arguments else {
+    let Arguments::Valid { approvals, .. } = case.arguments else {
         return Ok(if needs_owner { Verdict::Ask(None) } else { Verdict::Run });
     };
-    if !needs_owner && assessment.coverage.is_none() {
+    if !needs_owner && !reasons.may_have_asked() {
         return Ok(Verdict::Run);
     }
     let approvals = approvals().map_err(Cause::StoreFailed)?;
+    let rejection = approvals.rejection.as_ref();
+    let is_held = |at: Time| approvals.now < at.plus(approvals.limits.rejection_hold);
+    if let Some(held) = rejection.filter(|it| it.rejected_at.is_some_and(is_held)) {
+        return Err(rejected(held.clone()));
+    }
     if !needs_owner {
-        // A rule is about lines in general, and a rejection about this one.
-        let Some(id) = &approvals.rejection else { return Ok(Verdict::Run) };
+        // A rule is about calls in general, and a rejection about this one.
+        let stands = |it: &&Approval| approvals.now < it.expires_at && reasons.rests_on_a_rule();
+        let Some(Approval { id, .. }) = rejection.filter(stands) else { return Ok(Verdict::Run) };
         reasons.of_tool = Some(format!(
-            "the owner has rejected this very line (approval `{id}`), so no rule counts"
+            "the owner has rejected this very call (approval `{id}`), so no rule counts"
         ));
     }
     check_approvals(approvals)
@@ -178,22 +193,34 @@ fn check_grants(
     reasons: &mut Reasons,
 ) -> Result<bool, Cause> {
     let mut facts = Facts::new(item.roles, item.family, item.name);
-    if let Arguments::Valid { assessment, .. } = arguments {
+    let decision = if let Arguments::Valid { call, assessment, .. } = arguments {
         if let Some(unattended) = &assessment.critical {
             facts = facts.critical(unattended);
         }
         if let Some(coverage) = &assessment.coverage {
             facts = facts.shell_line(coverage);
         }
-    }
-    let decision = authority::decide(item.grants, &facts);
-    reasons.of_grants = decision.reasons;
+        authority::decide_call(item.grants, &facts, call)
+    } else {
+        authority::decide(item.grants, &facts.any_call())
+    };
+    (reasons.of_grants, reasons.budget) = (decision.reasons, decision.budget);
     if decision.verdict == authority::Verdict::Deny {
-        return Err(Cause::NotGranted);
+        if !reasons.of_grants.iter().any(is_outside_terms) {
+            return Err(Cause::NotGranted);
+        }
+        reasons.of_grants.retain(is_outside_terms);
+        // The other reasons say what is allowed, but this one only what is not.
+        let is_unnamed = |reason: &Reason| {
+            matches!(reason, Reason::ConditionsUnmet { unmet: Unmet::Unnamed { .. }, .. })
+        };
+        reasons.terms = item.terms().filter(|_| reasons.of_grants.iter().any(is_unnamed));
+        return Err(Cause::OutsideTerms);
     }
 
     // Without arguments there is no assessment, and the tool's outline stands in for one.
     if matches!(arguments, Arguments::Unknown) {
+        reasons.terms = item.terms();
         match item.asks {
             Asks::Never => {}
             Asks::When(when) => reasons.of_tool = Some(format!("it asks when {when}")),
@@ -216,11 +243,30 @@ fn check_approvals(approvals: Approvals<'_>) -> Result<Verdict, Cause> {
         Some(open) if open.status == ApprovalStatus::Pending => {
             Ok(Verdict::Ask(Some(Box::new(open))))
         }
-        Some(open) => Err(Cause::Rejected { approval: open.id }),
+        Some(open) => Err(rejected(open)),
         None if pending >= limits.max_pending_approvals => {
             Err(Cause::TooManyPending { limit: limits.max_pending_approvals })
         }
         None => Ok(Verdict::Ask(None)),
+    }
+}
+
+fn rejected(approval: Approval) -> Cause {
+    Cause::Rejected { approval: approval.id, reason: approval.rejection_reason }
+}
+
+fn is_outside_terms(reason: &Reason) -> bool {
+    matches!(reason, Reason::ConditionsUnmet { .. } | Reason::Spent { .. })
+}
+
+impl Reasons {
+    /// Whether a call that may run now could have asked a moment ago, under the same grants.
+    fn may_have_asked(&self) -> bool {
+        self.budget.is_some() || self.rests_on_a_rule()
+    }
+
+    fn rests_on_a_rule(&self) -> bool {
+        self.of_grants.iter().any(|it| matches!(it, Reason::Line(_) | Reason::Learned { .. }))
     }
 }
 
@@ -255,6 +301,11 @@ impl<'a> Item<'a> {
             Verdict::Refuse(_) => None,
         }
     }
+
+    /// The conditions and limits that the account holds a tool under, if any.
+    pub(crate) fn terms(self) -> Option<Terms> {
+        Terms::of(self.grants, self.roles, self.name).filter(|_| self.family == Family::Tools)
+    }
 }
 
 impl Judgement {
@@ -267,13 +318,37 @@ impl Judgement {
         }
     }
 
+    /// What the call takes a turn from if it runs.
+    pub(crate) fn budget(&self) -> Option<&Budget> {
+        self.reasons.budget.as_ref()
+    }
+
+    /// Whether the call may have an approval open, although it needs none now.
+    pub(crate) fn may_have_asked(&self) -> bool {
+        self.reasons.may_have_asked()
+    }
+
+    /// Whether a condition, a limit or a learned rule for the tool had a part in it.
+    pub(crate) fn depends_on_terms(&self) -> bool {
+        self.reasons.of_grants.iter().any(|reason| {
+            is_outside_terms(reason)
+                || matches!(
+                    reason,
+                    Reason::ConditionsMet { .. } | Reason::Counted(_) | Reason::Learned { .. }
+                )
+        })
+    }
+
     /// The reasons in words, in order. Mask them before they are shown.
     pub(crate) fn reasons(&self) -> Vec<String> {
         let mut reasons: Vec<_> = self.reasons.of_grants.iter().map(ToString::to_string).collect();
+        reasons.extend(self.reasons.terms.as_ref().map(|terms| format!("its terms: {terms}")));
         reasons.extend(self.reasons.of_tool.clone());
         match &self.verdict {
             // The reasons of the grants say it all.
-            Verdict::Run | Verdict::Ask(None) | Verdict::Refuse(Cause::NotGranted) => {}
+            Verdict::Run
+            | Verdict::Ask(None)
+            | Verdict::Refuse(Cause::NotGranted | Cause::OutsideTerms) => {}
             Verdict::RunOnce(id) => {
                 reasons.push(format!(
                     "the owner has approved this call (approval `{id}`), so it runs once"
@@ -293,6 +368,7 @@ impl fmt::Display for Cause {
         match self {
             Self::NoSuchTool => write!(f, "there is no such tool"),
             Self::NotGranted => write!(f, "no grant covers the tool"),
+            Self::OutsideTerms => write!(f, "no grant covers this call of the tool"),
             Self::InvalidArguments(answer) => write!(f, "{}", answer.to_text()),
             Self::TooManyCalls => {
                 write!(f, "this account has too many calls in flight; try again when one has ended")
@@ -306,8 +382,9 @@ impl fmt::Display for Cause {
                 "the call needs approval, but this account has {limit} pending already; \
                  try again when the owner has decided some"
             ),
-            Self::Rejected { approval } => {
-                write!(f, "the owner has rejected this call (approval `{approval}`)")
+            Self::Rejected { approval, reason } => {
+                write!(f, "the owner has rejected this call (approval `{approval}`)")?;
+                reason.iter().try_for_each(|reason| write!(f, ": {reason}"))
             }
             Self::StoreFailed(error) => write!(f, "{error}"),
         }

@@ -11,6 +11,7 @@ mod explain;
 mod gate;
 mod in_flight;
 mod judge;
+mod links;
 mod list_changes;
 mod passthrough;
 mod permission;

@@ -9,8 +9,8 @@ use authority::{Family, Mode};
 use mcp_catalog::{BoxFuture, Object, ToolSpec};
 
 use super::Core;
-use super::attempt::{Attempt, Given};
-use super::judge::{Item, Verdict};
+use super::attempt::{Attempt, Given, Turn};
+use super::judge::{Cause, Item, Verdict};
 use super::resolve::resolve;
 use crate::backend::{Backend, Permission};
 use crate::base::Caller;
@@ -24,8 +24,12 @@ pub(super) struct CallPermission {
     pub(super) tool: Arc<ToolSpec>,
     /// A call that was judged under other settings must not run.
     pub(super) backend: Weak<dyn Backend>,
-    /// Then it is enough that the account still holds the tool.
+    /// Then it is enough that a grant still covers the call.
     pub(super) was_approved: bool,
+    /// Kept if a condition, a limit or a learned rule had a part in the verdict.
+    pub(super) arguments: Option<Object>,
+    /// The role that it has taken a turn from.
+    pub(super) counted_against: Option<String>,
 }
 
 /// A request for a prompt or a resource that the judge has let through.
@@ -55,14 +59,23 @@ impl Permission for CallPermission {
             if !Weak::ptr_eq(&self.backend, &Arc::downgrade(target.service.backend())) {
                 return false;
             }
-            if self.was_approved {
-                return true;
-            }
+            let Some(arguments) = arguments.or(self.arguments.as_ref()) else {
+                // Any call of the tool was treated alike. If that is no longer so, there is no telling.
+                let grants = resolved.snapshot.grants(caller, target.service.slug());
+                let item = Item::tool(grants, target.service.roles(), &target.offered.tool.outline);
+                let is_enough = self.was_approved || item.mode() == Some(Mode::Allow);
+                return is_enough && item.terms().is_none();
+            };
             let attempt = Attempt {
-                arguments: arguments.map_or(Given::None, Given::Valid),
+                arguments: Given::Valid(arguments),
+                turn: Turn::Settled(self.counted_against.as_deref()),
                 ..Attempt::new(&core, caller, name, &resolved, Some(target))
             };
-            matches!(attempt.judge().await.judgement.verdict, Verdict::Run)
+            match attempt.judge().await.judgement.verdict {
+                Verdict::Run => true,
+                Verdict::Refuse(Cause::NotGranted | Cause::OutsideTerms) => false,
+                _ => self.was_approved,
+            }
         })
     }
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use authority::{DeclaredRole, DeclaredRoles, Family, Patterns, Severity, check_roles};
+use authority::{DeclaredRole, DeclaredRoles, Family, Patterns, check_announced_roles};
 use hub_api::Outcome;
 use hub_store::Entry;
 use mcp_client::{Revision, Transport};
@@ -198,7 +198,6 @@ fn announced_roles(message: &Value) -> Result<DeclaredRoles, Refusal> {
     if !Patterns::fit_in_memory(patterns) {
         return Err(invalid("their regular expressions would take too much memory".to_owned()));
     }
-    let problems = check_roles(&roles).into_iter().filter(|it| it.severity == Severity::Error);
-    let problems: Vec<_> = problems.map(|problem| problem.to_string()).collect();
+    let problems: Vec<_> = check_announced_roles(&roles).iter().map(ToString::to_string).collect();
     if problems.is_empty() { Ok(roles) } else { Err(invalid(problems.join("; "))) }
 }

@@ -63,3 +63,36 @@ async fn it_says_where_the_tools_are_not_known() {
     assert!(lines(&f, &[rename]).await.is_empty());
     assert!(lines(&f, &[grant("laptop", &[])]).await[0].contains("loses all"));
 }
+
+#[tokio::test]
+async fn a_changed_condition_is_a_change_in_access() {
+    let f = Fixture::new(&["reader"]).await;
+    let reader =
+        |role: Value| step("service_update", json!({"slug": "box", "roles": {"reader": role}}));
+    let limited = |limit: &str| reader(json!({"tools": ["say"], "limit": limit}));
+    let terms = |often| format!("allowed at most {often} a day; any other call is refused");
+    assert_eq!(
+        lines(&f, &[limited("1/day")]).await,
+        [format!("claude loses homelab.echo.say (in part): {}", terms("once"))]
+    );
+
+    f.apply(json!([limited("1/day")])).await;
+    assert_eq!(
+        lines(&f, &[limited("9/day")]).await,
+        [
+            format!("claude loses homelab.echo.say: {}", terms("once")),
+            format!("claude gains homelab.echo.say: {}", terms("9 times")),
+        ]
+    );
+    assert_eq!(
+        lines(&f, &[reader(json!(["say"]))]).await,
+        ["claude gains homelab.echo.say (no conditions any more)"]
+    );
+
+    let roles = json!({"most": {"tools": ["*"], "except": ["rm"], "when": {"n": {"minimum": 1}}}});
+    let server = json!({"slug": "new", "kind": "stdio", "command": ["server"], "roles": roles});
+    assert_eq!(
+        lines(&f, &[step("service_create", server), grant("new", &["most"])]).await[1],
+        "claude's grant `most` on new covers `*` except `rm`, where n is at least 1 (no other arguments)"
+    );
+}

@@ -73,7 +73,8 @@ async fn a_rejection_reaches_the_call_that_waits_or_the_next_one() {
     let f = Fixture::new(GATED).await;
     let id = approval_id(&f.mark("a").await);
     decide(&f, "reject", &id).await;
-    assert!(f.refusal("approve", json!({"id": id})).await.contains("rejected"));
+    assert!(f.refusal("reject", json!({"id": id})).await.contains("rejected"));
+    f.config.clock.advance(f.config.rejection_hold);
     assert!(f.mark("a").await.to_text().contains("rejected"));
     assert_ne!(approval_id(&f.mark("a").await), id);
     assert!(f.marks().is_empty());
@@ -151,6 +152,7 @@ async fn a_rule_never_runs_a_rejected_line_and_a_line_that_it_ran_is_not_expired
             assert!(touch("t2").await.to_text().contains("rejected"));
         }
 
+        f.config.clock.advance(f.config.rejection_hold);
         let again = approval_id(&touch("t2").await);
         assert_eq!(approval_id(&touch("t2").await), again);
         assert!(!f.root().join("t2").exists());
@@ -189,7 +191,6 @@ async fn pending_approvals_are_bounded_in_number_and_size() {
     approval_id(&f.mark("b").await);
     assert!(f.mark("c").await.to_text().starts_with("BUSY"));
     assert_eq!(approval_id(&f.mark("a").await), first);
-    assert!(f.refusal("approve", json!({"id": first, "always": true})).await.contains("no rule"));
     assert_eq!(f.pending().await.len(), 2);
 }
 

@@ -122,3 +122,23 @@ async fn accounts_take_turns_and_each_keeps_its_order() {
     let _ = tokio::join!(f.call("box_block", json!({})), many, one);
     assert_eq!(f.marks(), ["1", "guest", "2", "3", "4", "5", "6", "7", "8"]);
 }
+
+#[tokio::test]
+async fn a_queued_call_meets_the_conditions_as_they_are_then_and_keeps_its_turn() {
+    let roles = |role: &Value| json!({"roles": {"reader": ["block"], "some": role}});
+    let only = |text| json!({"tools": ["mark"], "when": {"text": {"enum": [text]}}});
+    let once = json!({"tools": ["mark"], "limit": "1/day"});
+    for (before, after, expected) in [
+        (only("a"), only("b"), Outcome::Denied),
+        (json!(["mark"]), only("b"), Outcome::Denied),
+        (only("a"), only("a"), Outcome::Ok),
+        (once.clone(), once, Outcome::Ok),
+    ] {
+        let f = with_a_queue(&[]).await;
+        f.update(roles(&before)).await;
+        f.grant(&["reader", "some"]).await;
+        let change = async || f.update(roles(&after)).await;
+        let outcome = outcome_after(&f, ("box_mark", json!({"text": "a"})), change).await;
+        assert_eq!(outcome, expected, "{before} to {after}");
+    }
+}

@@ -12,7 +12,7 @@ use hub::{Approval, Decided};
 use hub_api::request::{Approve, ListApprovals, Reject, Request};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
-use wording::wider_rules;
+use wording::{rule_with_end, wider_rules};
 
 use super::render;
 use crate::app::App;
@@ -135,10 +135,10 @@ async fn ask(app: &App, approval: &Approval, keyboard: &mut Keyboard) -> Result<
     let id = approval.id.clone();
     match choice {
         Choice::Skip | Choice::Quit => {}
-        Choice::Reject => decide(app, Reject { id }).await?,
+        Choice::Reject => decide(app, Reject { id, reason: None }).await?,
         Choice::Approve | Choice::Always | Choice::Wide => {
             let (always, wide) = (choice != Choice::Approve, choice == Choice::Wide);
-            decide(app, Approve { id, always, wide, for_seconds: None }).await?;
+            decide(app, Approve { id, always, wide, ..Approve::default() }).await?;
         }
     }
     Ok(choice)
@@ -148,8 +148,8 @@ async fn ask(app: &App, approval: &Approval, keyboard: &mut Keyboard) -> Result<
 async fn decide(app: &App, decision: impl Request<Reply = Decided>) -> Result {
     match app.admin(decision).await {
         Ok(Decided { approval, rules, .. }) => {
-            let learned = rules.iter().map(|rule| format!("; learned `{}`", rule.rule));
-            let learned = style::plain(String::from_iter(learned));
+            let learned = rules.iter().map(|rule| format!("; learned {}", rule_with_end(rule)));
+            let learned = style::quoting(&String::from_iter(learned));
             output::print(&format!("{} {}{learned}", style::accent(approval.id), approval.status))
         }
         Err(failure) => {

@@ -34,9 +34,9 @@ fn render_one(group: &str, tools: &[&ToolInfo]) -> Vec<String> {
     let mut alike = BTreeMap::<_, Vec<_>>::new();
     for &tool in tools {
         let asks = tool.mode == Some(Mode::Approval);
-        alike.entry((tool.risk, asks, asks_when(tool))).or_default().push(tool);
+        alike.entry((tool.risk, asks, asks_when(tool), &tool.conditions)).or_default().push(tool);
     }
-    for ((risk, _, when), tools) in alike {
+    for ((risk, _, when, conditions), tools) in alike {
         let held = tools
             .first()
             .filter(|tool| tool.mode.is_some())
@@ -44,6 +44,9 @@ fn render_one(group: &str, tools: &[&ToolInfo]) -> Vec<String> {
         let indent = if held.is_some() { 21 } else { 12 };
         let start = format!("  {:<10}{}", style::risk(risk), held.unwrap_or_default());
         lines.extend(wrap(start, indent, names(&tools, WIDTH - indent), style::accent));
+        lines.extend(
+            conditions.iter().map(|terms| format!("{:indent$}{}", "", style::plain(terms))),
+        );
         if let Some(when) = when {
             let parts = format!("asks when {when}").split(", ").map(str::to_owned).collect();
             lines.extend(wrap(" ".repeat(indent), indent, parts, style::dim));

@@ -114,11 +114,11 @@ impl Core {
             forwarded.route.inspect_err(|_| entry.outcome = Outcome::Denied)?;
         entry.service = Some(granted.service.slug().clone());
         let item = Item::named(granted.grants, granted.service.roles(), family, &name);
-        let case = Case {
+        let judgement = judge(&Case {
             has_too_many_calls: permit.is_none(),
             ..Case::any_call_of(Subject::OfService(item))
-        };
-        if let Verdict::Refuse(cause) = judge(&case).verdict {
+        });
+        if let Verdict::Refuse(cause) = judgement.verdict {
             entry.outcome = Outcome::Unavailable;
             return Err(internal(cause));
         }
