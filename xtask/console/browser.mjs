@@ -188,6 +188,37 @@ test("always allow works without scripts", async (t) => {
   assert.equal(hub.run("rules")[0].rule, "git status");
 });
 
+test("a rule for a tool is read, freed and then shown with its end", async (t) => {
+  const hub = await Hub.start(t);
+  const backup = (/** @type {string} */ snapshot) =>
+    hub.call("lab_restore_backup", { snapshot, passphrase: "correct horse" });
+  const id = backup("monday");
+  const page = await open(t, hub, PHONE);
+  const asked = await card(page, id);
+  await asked.getByText('restore_backup where snapshot is "monday" (passphrase is free').waitFor();
+  await asked.getByRole("checkbox", { name: "snapshot" }).check();
+  await asked.getByRole("combobox").selectOption("1d");
+  await asked.getByRole("button", { name: "Always allow" }).tap();
+  await asked.getByText(/Now allows restore_backup with any passphrase and snapshot.*until/).waitFor();
+  await shoot(page, "learned", "phone");
+  assert.equal(backup("tuesday"), undefined);
+
+  await page.goto(`${hub.url}/access`);
+  await page.getByText('nightly: allowed where text matches "Backup *"').waitFor();
+});
+
+test("the agent is told why a call was rejected", async (t) => {
+  const hub = await Hub.start(t);
+  const id = hub.call("lab_post_note", { text: "hello" });
+  const page = await open(t, hub, DESKTOP);
+  const asked = await card(page, id);
+  await asked.getByLabel("Reason for rejecting").fill("not on the board");
+  await page.keyboard.press("Enter");
+  await card(page, id, "rejected");
+  const answer = hub.run("call", "--as", "claude", "lab_post_note", '{"text": "hello"}');
+  assert.match(answer.content[0].text, /The owner says: not on the board/);
+});
+
 test("a link from another site works behind TLS, until the token is revoked", async (t) => {
   const hub = await Hub.start(t, "--behind-proxy");
   const id = hub.call("lab_post_note", { text: "linked" });

@@ -32,14 +32,16 @@ services:
         argv: [echo, "{snapshot}", "{passphrase}"]
         params: {snapshot: {type: string}, passphrase: {type: string}}
         destructive: true
-    roles: {reader: [disk_free, propose]}
+    roles:
+      reader: [disk_free, propose]
+      notes: {tools: [post_note], when: {text: {matches: "Backup *"}}, limit: 3/day}
   media:
     kind: process
     env: {KEY: "\${env:MEDIA_KEY}"}
     tools: {rescan: {description: Rescan the library, argv: ["true"]}}
 service_accounts:
   claude: {grants: {lab: [reader, "all:approval"], media: [all]}}
-  nightly: {grants: {lab: [reader]}}
+  nightly: {grants: {lab: [reader, notes]}}
 `;
 
 export class Hub {

@@ -15,6 +15,10 @@ services:
     url: HOUSE_URL
     token: ${env:HA_ADMIN}
     entities: ["*"]
+    roles:
+      mild:
+        tools: [climate_set_temperature]
+        when: {entity_id: any, temperature: {minimum: 17, maximum: 23}}
   trusted:
     kind: house
     url: HOUSE_URL
@@ -36,5 +40,8 @@ service_accounts:
   lamp:
     grants:
       home: [lights]
+  guest:
+    grants:
+      whole: [mild]
   butler:
     grants: {whole: [all], trusted: [all], reader: [all], stored: [all]}

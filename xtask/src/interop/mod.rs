@@ -7,6 +7,7 @@ mod api;
 mod archive;
 mod clients;
 mod console;
+mod folders;
 mod home_assistant;
 mod linters;
 mod remote;
@@ -22,6 +23,7 @@ const SUITES: &[Suite] = &[
     clients::TYPESCRIPT,
     clients::RMCP,
     servers::SUITE,
+    folders::SUITE,
     archive::SUITE,
     console::SUITE,
     home_assistant::SUITE,

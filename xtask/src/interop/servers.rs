@@ -29,7 +29,7 @@ const PACKAGES: &[&str] = &[
     "@modelcontextprotocol/server-memory@2026.8.31",
 ];
 
-fn servers() -> Result<PathBuf> {
+pub(super) fn servers() -> Result<PathBuf> {
     tools::npm("official-servers", PACKAGES)
 }
 

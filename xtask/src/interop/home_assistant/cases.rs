@@ -21,6 +21,7 @@ pub(super) const ALL: &[(&str, Case)] = &[
     ("nothing widens a call", confinement),
     ("results say what happened", results),
     ("a critical call asks, in plain words", approval),
+    ("a role holds a thermostat to its range", thermostat),
     ("codes are masked", codes),
     ("entities that come and go are followed", following),
     ("a bad token and a timeout each have their message", failures),
@@ -174,11 +175,26 @@ fn approval(setup: &mut Setup) -> Result<()> {
     let [question] = pending.as_slice() else { anyhow::bail!("{pending:?}") };
     ensure!(text(question, "summary") == "unlock Front Door", "{question}");
 
+    let always = setup.housekey(&["approve", text(question, "id"), "--always"]).output()?;
+    has(&String::from_utf8(always.stderr)?, &["can only be approved once"])?;
     setup.housekey(&["approve", text(question, "id")]).read()?;
     has(&unlock()?, &["ok: Done: unlock Front Door"])?;
     expect_states(setup, &[("lock.front_door", "unlocked")])?;
     has(&setup.call("claude", "home_lock_lock", &entity("lock.front_door"))?, &["ok: Done"])?;
     has(&unlock()?, &["housekey approve"])
+}
+
+fn thermostat(setup: &mut Setup) -> Result<()> {
+    let set = |degrees: u8| {
+        let arguments = json!({"entity_id": "climate.hvac", "temperature": degrees});
+        setup.call("guest", "whole_climate_set_temperature", &arguments)
+    };
+    has(&set(18)?, &["ok: Done"])?;
+    has(&set(35)?, &["only where temperature is from 17 to 23"])?;
+    let state = setup.house.rest("GET", "states/climate.hvac", &Value::Null)?;
+    let degrees = state.pointer("/attributes/temperature").and_then(Value::as_f64);
+    ensure!(degrees == Some(18.0), "{state}");
+    Ok(())
 }
 
 fn codes(setup: &mut Setup) -> Result<()> {
