@@ -5,7 +5,7 @@
 
 use crate::invocation::Invocation;
 use crate::wrapper::{is_harmless_variable, layers};
-use crate::{Command, Programs, Refusal, Rule, Script, Shell, Word, hazard};
+use crate::{Command, Programs, Refusal, Rule, Script, Shell, Word, hazard, target};
 
 impl Programs {
     /// For each command of the line, in order, the index of the first rule that covers it.
@@ -13,7 +13,10 @@ impl Programs {
     /// # Errors
     /// Says why the first command that no rule covers is not covered.
     pub fn cover(&self, script: &Script, rules: &[Rule]) -> Result<Vec<usize>, Refusal> {
-        script.commands().map(|command| self.cover_command(script.shell, command, rules)).collect()
+        let used = script.commands().map(|c| self.cover_command(script.shell, c, rules));
+        let used = used.collect::<Result<_, _>>()?;
+        self.check_pipes(script)?;
+        Ok(used)
     }
 
     /// The same for one command. A host that expands globs itself calls this again on the result.
@@ -56,6 +59,9 @@ impl Programs {
     pub fn warning(&self, rule: &Rule) -> Option<Refusal> {
         let words = rule.words.iter().map(Word::literal).collect();
         let command = Command { variables: rule.variables.clone(), words, redirects: Vec::new() };
+        if self.offer(rule.shell, &command).is_ok_and(|offer| offer.rule == *rule) {
+            return None;
+        }
         let invocation = self.innermost(rule.shell, &command);
         let (last, spec) = *invocation.chain.last()?;
         let operands = invocation.words.get(last + 1..).unwrap_or_default();
@@ -79,6 +85,17 @@ impl Programs {
                 is_master_key
                     .then(|| Refusal::dangerous(&invocation.name(), "allows every subcommand"))
             })
+    }
+
+    /// Refuses a command that sends away whatever is piped into it.
+    pub(crate) fn check_pipes(&self, script: &Script) -> Result<(), Refusal> {
+        for command in script.pipelines.iter().flat_map(|all| all.commands.iter().skip(1)) {
+            let invocation = self.innermost(script.shell, command);
+            if let Some(reason) = invocation.chain.iter().find_map(|(_, s)| s.piped.as_deref()) {
+                return Err(Refusal::dangerous(&invocation.name(), reason));
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn innermost<'a>(&'a self, shell: Shell, command: &'a Command) -> Invocation<'a> {
@@ -107,20 +124,29 @@ pub(crate) fn check_variables(
 
 /// Checks the words of a command that its rule does not name.
 fn check_rest(invocation: &Invocation<'_>, named: &[usize]) -> Result<(), Refusal> {
+    check_own_words(invocation, named)?;
+    inner_commands(invocation, named).try_for_each(|(start, inner)| {
+        let named: Vec<_> = named.iter().filter_map(|at| at.checked_sub(start)).collect();
+        check_own_words(&inner, &named)
+    })
+}
+
+fn check_own_words(invocation: &Invocation<'_>, named: &[usize]) -> Result<(), Refusal> {
     let end = named.last().map_or(0, |last| last + 1);
-    if end < invocation.words.len() {
+    if let Some(next) = invocation.words.get(end) {
         invocation.check_understood()?;
+        if named == [0, 1] && invocation.asks_version() {
+            return Err(invocation.refuse(next, "does more than ask for a version or for help"));
+        }
     }
     // `docker compose` is offered as a wider rule, so it must not bring `docker compose exec`.
     // A bare program is never offered, and whoever writes one is warned.
     if named.len() > 1 {
         invocation.check_never(end)?;
+        invocation.check_apart(end)?;
     }
     hazard::check(invocation, named)?;
-    inner_commands(invocation, named).try_for_each(|(start, inner)| {
-        let named: Vec<_> = named.iter().filter_map(|at| at.checked_sub(start)).collect();
-        hazard::check(&inner, &named)
-    })
+    target::check_further(invocation, named)
 }
 
 /// The known programs that a rule names after one that runs others, as `sudo git push` does.
@@ -129,10 +155,7 @@ fn inner_commands<'a>(
     named: &[usize],
 ) -> impl Iterator<Item = (usize, Invocation<'a>)> {
     let runner = outer.chain.iter().find(|(_, spec)| spec.never.is_some()).map(|&(at, _)| at);
+    let runner = runner.or_else(|| target::program_in_place_of_script(outer)?.checked_sub(1));
     let starts = named.iter().copied().filter(move |&at| runner.is_some_and(|runner| at > runner));
-    starts
-        .filter_map(|at| {
-            Some((at, Invocation::new(outer.programs, outer.shell, outer.words.get(at..)?)))
-        })
-        .filter(|(_, inner)| inner.spec().is_some())
+    starts.map(|at| (at, outer.inner(at))).filter(|(_, inner)| inner.spec().is_some())
 }

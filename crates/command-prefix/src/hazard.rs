@@ -4,36 +4,33 @@
 //! Finds the options and arguments that run programs, write files, retarget or force.
 
 use crate::invocation::Invocation;
-use crate::programs::{Spec, Style, Trigger, Value};
+use crate::programs::{Danger, Spec, Style, Trigger, Value};
 use crate::{Refusal, Shell, Word, sed};
 
 /// Refuses the first dangerous word that is not at one of the places that a rule has `named`.
 pub(crate) fn check(invocation: &Invocation<'_>, named: &[usize]) -> Result<(), Refusal> {
-    let refuse = |word: &Word, reason: &str| {
-        // A value may be a secret, and is never what is at fault.
-        let word = word.text.split_inclusive('=').next().unwrap_or_default();
-        Refusal::dangerous(&format!("{} {word}", invocation.name()), reason)
-    };
-    let mut scan = Scan::new(invocation);
-    for (index, word) in invocation.words.iter().enumerate().skip(1) {
-        if invocation.chain.get(scan.depth).is_some_and(|&(at, _)| at == index) {
-            scan.depth += 1;
-            scan.previous = Previous::Complete;
-        } else if let Some(reason) = scan.danger(index, word)
-            && named.binary_search(&index).is_err()
-        {
-            return Err(refuse(word, reason));
-        }
-    }
+    Scan::new(invocation, Search::Dangers).run(named)?;
     if invocation.has_style(Style::Sed) {
         let is_named = |index| named.binary_search(&index).is_ok();
         if let Some((_, word)) =
             sed::unsafe_scripts(invocation.words).find(|&(at, _)| !is_named(at))
         {
-            return Err(refuse(word, "may run a program or write a file"));
+            return Err(invocation.refuse(word, "may run a program or write a file"));
         }
     }
     Ok(())
+}
+
+/// Refuses the first word with which the command loses work.
+pub(crate) fn check_losses(invocation: &Invocation<'_>) -> Result<(), Refusal> {
+    Scan::new(invocation, Search::Losses).run(&[])
+}
+
+/// What a scan looks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Search {
+    Dangers,
+    Losses,
 }
 
 /// Whether the current word is the value of an option, going by the word before it.
@@ -58,14 +55,45 @@ struct Scan<'a> {
     previous: Previous,
     operands: usize,
     options_ended: bool,
+    search: Search,
+    /// The option before the current word, if nothing was attached to it.
+    last_option: Option<String>,
+    /// Whether an option of an `unless` statement has been read.
+    is_spared: bool,
 }
 
 impl<'a> Scan<'a> {
-    fn new(invocation: &'a Invocation<'a>) -> Self {
-        let general =
-            invocation.programs.general().filter(|_| !invocation.has_style(Style::Reviewed));
-        let previous = Previous::Complete;
-        Self { invocation, general, depth: 1, previous, operands: 0, options_ended: false }
+    fn new(invocation: &'a Invocation<'a>, search: Search) -> Self {
+        let is_general = search == Search::Dangers && !invocation.has_style(Style::Reviewed);
+        Self {
+            invocation,
+            general: invocation.programs.general().filter(|_| is_general),
+            depth: 1,
+            previous: Previous::Complete,
+            operands: 0,
+            options_ended: false,
+            search,
+            last_option: None,
+            is_spared: false,
+        }
+    }
+
+    fn run(mut self, named: &[usize]) -> Result<(), Refusal> {
+        for (index, word) in self.invocation.words.iter().enumerate().skip(1) {
+            let last_option = self.last_option.take();
+            if self.invocation.chain.get(self.depth).is_some_and(|&(at, _)| at == index) {
+                self.depth += 1;
+                self.previous = Previous::Complete;
+                continue;
+            }
+            let as_value = last_option.and_then(|option| self.value(&option, &word.text));
+            if let Some(reason) = self.danger(index, word).or(as_value)
+                && named.binary_search(&index).is_err()
+            {
+                return Err(self.invocation.refuse(word, reason));
+            }
+        }
+        Ok(())
     }
 
     /// Reads the next word, and gives the reason if it is dangerous.
@@ -74,13 +102,15 @@ impl<'a> Scan<'a> {
         let previous = std::mem::replace(&mut self.previous, Previous::Complete);
         if previous == Previous::CertainValue {
             // A glob may be several words, of which only the first is the value.
-            return (word.glob.is_some() && text.starts_with('-')).then_some(GLOB_OPTION);
+            return self.glob_option(word).filter(|_| text.starts_with('-'));
         }
         let by_option = if text == "--" {
             self.options_ended |=
                 previous == Previous::Complete && self.invocation.has_style(Style::Dashes);
             None
         } else if text.len() > 1 && text.starts_with('-') && !self.options_ended {
+            let mut unless = self.invocation.chain.iter().flat_map(|(_, spec)| &spec.unless);
+            self.is_spared |= previous == Previous::Complete && unless.any(|name| word.is(name));
             let danger = self.option(word, self.invocation.words.get(index + 1));
             // If this word was itself a value, the next is not.
             if previous != Previous::Complete && self.previous != Previous::Complete {
@@ -97,11 +127,32 @@ impl<'a> Scan<'a> {
         by_option.or_else(|| self.argument(text))
     }
 
+    fn glob_option(&self, word: &Word) -> Option<&'a str> {
+        (word.glob.is_some() && self.search == Search::Dangers).then_some(GLOB_OPTION)
+    }
+
     fn operand(&mut self, word: &Word) -> Option<&'a str> {
         self.operands += if word.glob.is_some() { 2 } else { 1 };
-        let is_excess =
-            |trigger: &Trigger| matches!(trigger, Trigger::Operands(most) if self.operands > *most);
-        self.specific(|trigger, _| is_excess(trigger))
+        self.specific(|trigger, _| match trigger {
+            Trigger::Operands(most) => self.operands > *most && !self.is_spared,
+            Trigger::Paths => seems_a_path(word) && !self.is_spared,
+            Trigger::Destinations(patterns) => {
+                self.operands > 1 && patterns.iter().any(|pattern| pattern.matches(&word.text))
+            }
+            _ => false,
+        })
+    }
+
+    /// The danger of this value for the option `name`, which may be abbreviated.
+    fn value(&self, name: &str, value: &str) -> Option<&'a str> {
+        let may_be_short =
+            name.starts_with("--") && self.invocation.option(name, self.depth).is_none();
+        self.specific(|trigger, _| {
+            let Trigger::Values { options, patterns, exceptions } = trigger else { return false };
+            options.iter().any(|all| **all == *name || (may_be_short && all.starts_with(name)))
+                && patterns.iter().any(|pattern| pattern.matches(value))
+                && !exceptions.iter().any(|pattern| pattern.matches(value))
+        })
     }
 
     fn argument(&self, text: &str) -> Option<&'a str> {
@@ -125,8 +176,8 @@ impl<'a> Scan<'a> {
 
         let attached = text.split_at(name.len()).1;
         let mut danger = self.named(name).filter(|_| !self.writes_no_file(name, attached, next));
-        if word.glob.is_some() && name.contains(['*', '?', '[']) {
-            danger = danger.or(Some(GLOB_OPTION));
+        if name.contains(['*', '?', '[']) {
+            danger = danger.or(self.glob_option(word));
         }
         if is_cluster {
             let by_letter = self.cluster(text, next);
@@ -134,7 +185,9 @@ impl<'a> Scan<'a> {
         }
         if end.is_none() {
             self.previous = self.arity(name);
+            self.last_option = Some(name.to_owned());
         }
+        danger = danger.or_else(|| self.value(name, attached.get(1..)?));
         danger.or_else(|| if known.is_some() { None } else { self.abbreviated(name) })
     }
 
@@ -153,6 +206,11 @@ impl<'a> Scan<'a> {
             let arity = self.arity(&name);
             let takes_rest = matches!(arity, Previous::Valued | Previous::CertainValue);
             let is_last = rest.is_empty();
+            if is_last {
+                self.last_option = Some(name.clone());
+            } else {
+                danger = danger.or_else(|| self.value(&name, rest));
+            }
             self.previous = match arity {
                 _ if !is_certain => Previous::Unknown,
                 _ if takes_rest && !is_last => Previous::Complete,
@@ -241,11 +299,35 @@ impl<'a> Scan<'a> {
     /// last subcommand before the current word.
     fn specific(&self, applies: impl Fn(&Trigger, bool) -> bool) -> Option<&'a str> {
         self.invocation.chain.iter().zip(1..).find_map(|((_, spec), depth)| {
-            let mut dangers = spec.dangers.iter();
+            let mut dangers = spec.dangers.iter().filter(|danger| self.looks_for(spec, danger));
             let danger = dangers.find(|danger| applies(&danger.trigger, depth == self.depth));
             danger.map(|danger| &*danger.reason)
         })
     }
+
+    fn looks_for(&self, spec: &Spec, danger: &Danger) -> bool {
+        match self.search {
+            Search::Losses => danger.loses_work,
+            // Whoever writes a rule for `rm` has been warned, and means `rm -r` too.
+            Search::Dangers => !(danger.loses_work && spec.never.is_some()),
+        }
+    }
+}
+
+/// Tells a path or a pattern from the name of a branch or tag, as far as the text can.
+fn seems_a_path(word: &Word) -> bool {
+    let text = word.text.as_str();
+    let file = text.rsplit('/').next().unwrap_or(text);
+    // The last part of `v1.2.0` or `1.0-rc.1` starts with a digit, and `main...` has none.
+    let has_extension = file.rsplit_once('.').is_some_and(|(stem, extension)| {
+        extension.starts_with(char::is_alphabetic) && !stem.ends_with('.')
+    });
+    word.names_file
+        || has_extension
+        || text.starts_with(['.', '/', ':'])
+        || text.ends_with('/')
+        || text.contains("/.")
+        || text.contains(['*', '?', '[', '\\', ' '])
 }
 
 const GLOB_OPTION: &str = "is a glob that may expand into an option";

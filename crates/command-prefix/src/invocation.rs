@@ -104,6 +104,44 @@ impl<'a> Invocation<'a> {
         excerpt(&self.path().join(" "))
     }
 
+    /// Says that the command is dangerous because of `word`.
+    pub(crate) fn refuse(&self, word: &Word, reason: &str) -> Refusal {
+        // A value may be a secret, and is never what is at fault.
+        let word = word.text.split_inclusive('=').next().unwrap_or_default();
+        Refusal::dangerous(&format!("{} {word}", self.name()), reason)
+    }
+
+    /// The command that starts at the word `at`.
+    pub(crate) fn inner(&self, at: usize) -> Self {
+        Self::new(self.programs, self.shell, self.words.get(at..).unwrap_or_default())
+    }
+
+    /// The `-C calc` of `git -C calc status`, unless the folder is reached through `..`.
+    pub(crate) fn folder(&self) -> Option<&'a [Word; 2]> {
+        let pair @ [option, folder] = self.words.get(1..)?.first_chunk()?;
+        let spec = self.program.spec?;
+        let is_listed = spec.folder.iter().any(|name| option.is(name));
+        // `git -C status push` would be read as a rule for `git status`.
+        let misleads = folder.text.contains("..") || spec.subcommand(&folder.text).is_some();
+        (is_listed && self.chain.len() > 1 && !misleads).then_some(pair)
+    }
+
+    /// Whether the second word has the program print its version or its help, and stop.
+    pub(crate) fn asks_version(&self) -> bool {
+        let (Some(spec), Some(word)) = (self.program.spec, self.words.get(1)) else { return false };
+        spec.version.iter().any(|option| word.is(option))
+            || (spec.never.is_none() && (word.is("--version") || word.is("--help")))
+    }
+
+    /// Refuses a subcommand, from the word at `from` on, that needs a rule of its own.
+    pub(crate) fn check_apart(&self, from: usize) -> Result<(), Refusal> {
+        let mut specs = self.chain.iter().filter(|&&(at, _)| at >= from);
+        match specs.find_map(|(_, spec)| spec.apart.as_deref()) {
+            Some(reason) => Err(Refusal::dangerous(&self.name(), reason)),
+            None => Ok(()),
+        }
+    }
+
     /// Refuses a command whose subcommand could not be told.
     pub(crate) fn check_understood(&self) -> Result<(), Refusal> {
         self.obstacle.map_or(Ok(()), |word| {

@@ -4,6 +4,7 @@
 #![doc = include_str!("../README.md")]
 
 mod cover;
+mod effect;
 mod hazard;
 mod invocation;
 mod parse;
@@ -13,6 +14,7 @@ mod rule;
 mod script;
 mod sed;
 mod suggest;
+mod target;
 mod wrapper;
 
 pub use programs::{Programs, StatementError};

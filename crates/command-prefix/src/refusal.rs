@@ -64,6 +64,12 @@ pub enum Refusal {
         /// The program and its subcommands.
         command: String,
     },
+    /// The command starts scripts or programs, and it is not plain which.
+    #[error("`{command}` does not plainly name what it runs")]
+    NoTarget {
+        /// The runner.
+        command: String,
+    },
 }
 
 impl Refusal {

@@ -75,6 +75,16 @@ pub struct Command {
     pub redirects: Vec<Redirect>,
 }
 
+impl Command {
+    /// The commands that any bash line seems to hold, even one that [`Script::parse`] refuses.
+    ///
+    /// Nothing is expanded, and a line can hide a command from this. So it may give a reason to
+    /// ask, and never one to allow.
+    pub fn sketch(line: &str) -> Vec<Self> {
+        parse::sketch::commands(line)
+    }
+}
+
 /// A word with its quotes and escapes resolved.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -84,12 +94,15 @@ pub struct Word {
     /// The pattern, if the word has an unquoted `*`, `?` or `[`. A backslash stands before each
     /// character that was quoted, except `/`.
     pub glob: Option<String>,
+    /// Whether a file or folder has this name. A host that can look sets it, so that
+    /// `git checkout src` is told from `git checkout main`.
+    pub names_file: bool,
 }
 
 impl Word {
     /// A word that is not a glob.
     pub fn literal(text: impl Into<String>) -> Self {
-        Self { text: text.into(), glob: None }
+        Self { text: text.into(), glob: None, names_file: false }
     }
 
     /// Whether this is exactly `text`, whatever files there are.

@@ -36,7 +36,7 @@ pub(super) fn word(cursor: &mut Cursor<'_>) -> Result<Word, Refusal> {
     if word.braces.expand {
         return Err(start.refuse("a brace expansion"));
     }
-    Ok(Word { text: word.text, glob: word.is_glob.then_some(word.pattern) })
+    Ok(Word { text: word.text, glob: word.is_glob.then_some(word.pattern), names_file: false })
 }
 
 fn escaped(cursor: &mut Cursor<'_>, word: &mut Builder) -> Result<(), Refusal> {

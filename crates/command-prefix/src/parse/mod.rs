@@ -12,6 +12,7 @@ mod bash_word;
 mod cursor;
 mod powershell;
 mod powershell_word;
+pub(crate) mod sketch;
 pub(crate) mod spell;
 
 use crate::{Command, Condition, Pipeline, Redirect, Refusal, Shell, Stream};

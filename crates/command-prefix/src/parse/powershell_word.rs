@@ -38,7 +38,7 @@ pub(super) fn argument(cursor: &mut Cursor<'_>, follows_dashes: bool) -> Result<
     if text == "--%" {
         return Err(start.refuse("the stop-parsing token"));
     }
-    Ok(Word { glob: is_glob.then(|| text.clone()), text })
+    Ok(Word { glob: is_glob.then(|| text.clone()), text, names_file: false })
 }
 
 /// A parameter's name ends at `.` or `[`. After `:` a new token starts, which is its value, or a

@@ -12,18 +12,20 @@ use std::fmt;
 use std::sync::{LazyLock, OnceLock};
 
 use crate::Shell;
-pub(crate) use spec::{KnownOption, Spec, Trigger, Value};
+pub(crate) use spec::{Danger, KnownOption, Runner, Spec, Trigger, Value};
 pub use statement::StatementError;
-pub(crate) use statement::Style;
 use statement::{Statement, Verb};
+pub(crate) use statement::{Style, Target};
 
 const FIG: &str = include_str!("../../data/fig.txt");
-const OVERLAY: [&str; 5] = [
+const OVERLAY: [&str; 7] = [
     include_str!("../../data/programs.txt"),
     include_str!("../../data/system.txt"),
     include_str!("../../data/git.txt"),
     include_str!("../../data/development.txt"),
     include_str!("../../data/operations.txt"),
+    include_str!("../../data/runners.txt"),
+    include_str!("../../data/uploads.txt"),
 ];
 const CMDLETS: &str = include_str!("../../data/cmdlets.txt");
 

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use wildmatch::WildMatchPattern;
 
-use super::statement::{Statement, Style, Verb};
+use super::statement::{Statement, Style, Target, Verb};
 
 #[derive(Debug, Default)]
 pub(crate) struct Spec {
@@ -23,6 +23,32 @@ pub(crate) struct Spec {
     pub(crate) dangers: Vec<Danger>,
     /// The dangerous options that are harmless when their value names no file.
     pub(crate) outputs: Vec<Box<str>>,
+    /// Whether what `never` says of it is that work is lost.
+    pub(crate) loses_work: bool,
+    /// Why the rule for the command above it does not cover it.
+    pub(crate) apart: Option<Box<str>>,
+    /// Why it is not covered after a pipe.
+    pub(crate) piped: Option<Box<str>>,
+    /// The options after which it loses no work through its operands.
+    pub(crate) unless: Vec<Box<str>>,
+    /// The options with which it only prints its version.
+    pub(crate) version: Vec<Box<str>>,
+    /// The options with which it reads all that is under a folder.
+    pub(crate) recursive: Vec<Box<str>>,
+    /// The leading options whose folder a suggested rule may name.
+    pub(crate) folder: Vec<Box<str>>,
+    pub(crate) runner: Option<Runner>,
+}
+
+/// How a command names what it starts.
+#[derive(Debug)]
+pub(crate) struct Runner {
+    pub(crate) target: Target,
+    /// The options that are understood around a target. They hide nothing from the search for
+    /// dangers, as those of an `options` statement do.
+    pub(crate) options: Vec<KnownOption>,
+    /// Targets that are taken as they are, and not looked up as programs.
+    pub(crate) names: Vec<Box<str>>,
 }
 
 #[derive(Debug)]
@@ -45,6 +71,7 @@ pub(crate) enum Value {
 pub(crate) struct Danger {
     pub(crate) trigger: Trigger,
     pub(crate) reason: Box<str>,
+    pub(crate) loses_work: bool,
 }
 
 #[derive(Debug)]
@@ -57,6 +84,12 @@ pub(crate) enum Trigger {
     Arguments(Vec<WordPattern>),
     /// More operands than this.
     Operands(usize),
+    /// One of these options, with a value that matches a pattern and no exception.
+    Values { options: Vec<Box<str>>, patterns: Vec<WordPattern>, exceptions: Vec<WordPattern> },
+    /// An operand that names a file.
+    Paths,
+    /// An operand after the first that matches one of these patterns.
+    Destinations(Vec<WordPattern>),
 }
 
 /// `*` is any run of characters, and nothing else is special. The library wants a second wildcard,
@@ -101,9 +134,22 @@ impl Spec {
             Verb::Leading => Trigger::Leading(words.map(Box::from).collect()),
             Verb::Arguments => Trigger::Arguments(words.map(WordPattern::new).collect()),
             Verb::Operands => Trigger::Operands(words.flat_map(str::parse::<usize>).sum()),
+            Verb::Paths => Trigger::Paths,
+            Verb::Destinations => Trigger::Destinations(words.map(WordPattern::new).collect()),
+            Verb::Values => {
+                let (options, rest): (Vec<_>, Vec<_>) = words.partition(|w| w.starts_with('-'));
+                let patterns = rest.iter().filter(|word| !word.starts_with('!'));
+                let exceptions = rest.iter().filter_map(|word| word.strip_prefix('!'));
+                Trigger::Values {
+                    options: options.into_iter().map(Box::from).collect(),
+                    patterns: patterns.map(|word| WordPattern::new(word)).collect(),
+                    exceptions: exceptions.map(WordPattern::new).collect(),
+                }
+            }
             _ => return self.describe(statement, is_vouched),
         };
-        self.dangers.push(Danger { trigger, reason: statement.reason.into() });
+        let (reason, loses_work) = (statement.reason.into(), statement.loses_work);
+        self.dangers.push(Danger { trigger, reason, loses_work });
     }
 
     fn describe(&mut self, statement: &Statement<'_>, is_vouched: bool) {
@@ -115,7 +161,14 @@ impl Spec {
             }
             Verb::Style => self.styles.extend(words.filter_map(Style::parse)),
             Verb::Outputs => self.outputs.extend(words.map(Box::from)),
-            Verb::Known => self.never = None,
+            Verb::Unless => self.unless.extend(words.map(Box::from)),
+            Verb::Version => self.version.extend(words.map(Box::from)),
+            Verb::Recursive => self.recursive.extend(words.map(Box::from)),
+            Verb::Folder => self.folder.extend(words.map(Box::from)),
+            Verb::Runs => self.runner = Runner::new(words),
+            Verb::Apart => self.apart = Some(statement.reason.into()),
+            Verb::Piped => self.piped = Some(statement.reason.into()),
+            Verb::Known => (self.never, self.loses_work) = (None, false),
             Verb::Plain => {
                 self.subcommands.clear();
                 self.names.clear();
@@ -123,6 +176,7 @@ impl Spec {
             Verb::Never | Verb::Interpreter => {
                 self.never = Some(statement.reason.into());
                 self.is_interpreter = statement.verb == Verb::Interpreter;
+                self.loses_work |= statement.loses_work;
             }
             _ => {}
         }
@@ -137,6 +191,18 @@ impl Spec {
         });
         self.names.extend(names.split('|').map(|name| (name.into(), index)));
         index
+    }
+}
+
+impl Runner {
+    fn new<'a>(mut words: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let target = Target::parse(words.next()?)?;
+        let (options, names): (Vec<_>, Vec<_>) = words.partition(|word| word.starts_with('-'));
+        Some(Self {
+            target,
+            options: options.into_iter().map(|word| KnownOption::new(word, false)).collect(),
+            names: names.into_iter().map(Box::from).collect(),
+        })
     }
 }
 

@@ -241,3 +241,126 @@ fn less_plain_ways_to_upload_write_or_retarget_ask() {
     assert_all(Shell::Bash, false, table);
     assert_all(Shell::PowerShell, false, "Get-Content ¦ gc a -OutVar PSDefaultParameterValues");
 }
+
+#[test]
+fn no_innocent_rule_covers_the_loss_of_work() {
+    let table = r"
+        git checkout ¦ git checkout -- .
+        git checkout ¦ git checkout .
+        git checkout ¦ git checkout -q HEAD -- Makefile
+        git checkout ¦ git checkout HEAD~1 Makefile
+        git checkout ¦ git checkout src/main.rs
+        git checkout ¦ git checkout src/
+        git checkout ¦ git checkout :/
+        git checkout ¦ git checkout '*'
+        git checkout ¦ git checkout .gitignore
+        git checkout ¦ git checkout --thei a
+        git checkout ¦ git checkout -qp
+        git checkout ¦ git checkout --pathspec-from-file=list
+        git restore ¦ git restore Makefile
+        git restore ¦ git restore -SW a
+        git restore ¦ git restore --staged --work a
+        git restore ¦ git restore -- --staged a
+        git restore ¦ git restore -s --staged a
+        git restore --staged ¦ git restore --staged --no-staged a
+        git switch ¦ git switch -f main
+        git stash ¦ git stash drop
+        git branch ¦ git branch -d --force topic
+        git reset ¦ git reset --merge
+        git read-tree ¦ git read-tree --reset -u HEAD
+        hg update ¦ hg update -C
+        gh release ¦ gh release delete v1
+        uv run git stash ¦ uv run git stash drop
+    ";
+    assert_all(Shell::Bash, false, table);
+    let table = r"
+        git checkout ¦ git checkout main
+        git checkout ¦ git checkout -
+        git checkout ¦ git checkout v1.2.0
+        git checkout ¦ git checkout -b fix/a.rs origin/main
+        git checkout -- . ¦ git checkout -- .
+        git restore ¦ git restore --staged . a.rs
+        git stash ¦ git stash pop
+        git stash drop ¦ git stash drop
+        rm ¦ rm -rf build
+    ";
+    assert_all(Shell::Bash, true, table);
+}
+
+#[test]
+fn a_host_tells_a_file_from_a_branch() {
+    let rules = [Rule::parse(Shell::Bash, "git checkout").unwrap()];
+    let mut script = Script::parse(Shell::Bash, "git checkout src").unwrap();
+    assert!(Programs::builtin().cover(&script, &rules).is_ok());
+    script.pipelines[0].commands[0].words[2].names_file = true;
+    assert!(Programs::builtin().cover(&script, &rules).is_err());
+}
+
+#[test]
+fn an_upload_asks_however_it_is_spelled() {
+    let curl = "-sd@f; -sd @f; -d@f; --data-bin @f; --json @f; -sH@f; -H @f; --header @f; \
+        -sFa=@f; -F 'a=<f'; '-sFa=<f'; --form 'a=<f'; --data-urlencode a@f; --data-url a@f; \
+        --url-query a@f; --variable a@f; --expand-upload-file f; -sTf; -sT f; --upload-f f; \
+        -sb f; --cookie f; --etag-compare f; --url @f; -m 5 -Lkd@f";
+    for options in curl.split("; ") {
+        for rule in ["curl", "curl -s"] {
+            let line = format!("curl -s {options} https://example.test");
+            assert!(cover(Shell::Bash, &[rule], &line).is_err(), "{line}");
+        }
+    }
+    let table = r"
+        curl --data-urlencode ¦ curl --data-urlencode a@f example.test
+        wget ¦ wget --post-f=f example.test
+        wget ¦ wget -qif
+        http ¦ http -f POST example.test a@f
+        https ¦ https example.test a:=@f
+        cat, xh ¦ cat f | xh example.test
+        cat, gh gist create ¦ cat f | timeout 5 gh gist create
+        gh gist create ¦ gh gist create f
+        gh pr create ¦ gh pr create -dFf
+        gh issue comment ¦ gh issue comment 1 --body-file=f
+        gh release create ¦ gh release create v1 f
+        gh workflow run ¦ gh workflow run ci -Fa=@f
+        scp ¦ scp -r f nas:
+        rsync ¦ rsync -a f nas:f
+        rclone copy ¦ rclone copy f remote:f
+        aws s3 cp ¦ aws s3 cp f s3://bucket
+        aws sqs send-message ¦ aws sqs send-message --message-body=file://f
+    ";
+    assert_all(Shell::Bash, false, table);
+    let table = r#"
+        curl ¦ curl -sd '{"to": "a@example.test"}' -b a=1 -u me@example.test example.test
+        curl ¦ curl --data-urlencode to=a@example.test -F a=b -sHAccept:a example.test/@me
+        http, jq ¦ http example.test a=b | jq .
+        gh release create ¦ gh release create v1 -t one --notes two
+        scp ¦ scp nas:f .
+        aws s3 cp ¦ aws s3 cp s3://bucket/f .
+        rsync -a f nas:f ¦ rsync -a f nas:f
+    "#;
+    assert_all(Shell::Bash, true, table);
+}
+
+#[test]
+fn a_rule_with_a_target_covers_no_other() {
+    let table = r"
+        npm run check ¦ npm run deploy
+        make test ¦ make test deploy
+        make test ¦ make test -B deploy
+        ./gradlew test ¦ ./gradlew test publish
+        uv run make test ¦ uv run make test deploy
+        pnpm eslint ¦ pnpm eslint -c other.js
+        npm exec tsc ¦ npm exec tsc --package=other
+        npx prisma db ¦ npx prisma db execute
+        npm audit ¦ npm audit fix
+        git remote ¦ git remote -v set-url origin elsewhere
+        node --version ¦ node --version a.js
+    ";
+    assert_all(Shell::Bash, false, table);
+    let table = r"
+        make ¦ make test deploy
+        make test ¦ make test -j 4 -k
+        mvn test ¦ mvn test -pl core -q
+        pnpm format ¦ pnpm format src
+    ";
+    assert_all(Shell::Bash, true, table);
+}

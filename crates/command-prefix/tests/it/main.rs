@@ -7,6 +7,7 @@
 
 mod cases;
 mod covering;
+mod effects;
 mod parsing;
 mod properties;
 mod suggesting;

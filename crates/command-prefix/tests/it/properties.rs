@@ -3,10 +3,25 @@
 
 //! What holds for any line, on seeded ones.
 
-use command_prefix::{Programs, Script, Shell};
+use command_prefix::{Command, Programs, Script, Shell};
 
-const STARTS: [&str; 9] =
-    ["git ", "git stash ", "gh pr ", "kubectl ", "sed ", "tar ", "timeout 5 ", "gci ", "docker "];
+const STARTS: [&str; 15] = [
+    "npm run ",
+    "pnpm ",
+    "make ",
+    "npx prisma ",
+    "uv run git ",
+    "git checkout ",
+    "git ",
+    "git stash ",
+    "gh pr ",
+    "kubectl ",
+    "sed ",
+    "tar ",
+    "timeout 5 ",
+    "gci ",
+    "docker ",
+];
 const PIECES: [&str; 44] = [
     " ", " ", " ", " ", "list ", "view ", "push ", "get ", "compose ", "ps ", "ls ", "-n ", "-f",
     "-", "--", "=", "é", "a", "s/", "/", "[", "]", "*", "'", "\"", "\\", "`", "$", "(", ")", "{",
@@ -21,6 +36,7 @@ fn nothing_panics_and_a_suggestion_covers_its_line() {
     for _ in 0..30_000 {
         let mut line = random.choice(STARTS).unwrap().to_owned();
         line.extend((0..random.usize(..7)).map(|_| random.choice(PIECES).unwrap()));
+        Command::sketch(&line).iter().for_each(|command| _ = programs.loss(command));
         for shell in [Shell::Bash, Shell::PowerShell] {
             let Ok(script) = Script::parse(shell, &line) else { continue };
             assert!(programs.cover(&script, &[]).is_err(), "{line:?}");

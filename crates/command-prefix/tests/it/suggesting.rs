@@ -31,9 +31,9 @@ fn a_rule_is_the_program_and_the_subcommands_that_were_typed() {
         helm list ¦ helm list -o json
         terraform plan ¦ terraform plan
         uv pip install ¦ uv pip install ruff
-        yarn run, pnpm test ¦ yarn run build && pnpm -r test
+        yarn run build, pnpm test ¦ yarn run build && pnpm -r test
         pip install, go test ¦ pip install ruff; go test ./...
-        make, pytest ¦ make test; pytest -q
+        make test, pytest ¦ make test; pytest -q
         sed, tar ¦ sed -n p a; tar tf a.tar
         journalctl ¦ journalctl -u nginx -n 50
         docker ps, cat ¦ docker ps -a | cat
@@ -51,7 +51,7 @@ fn a_rule_is_the_program_and_the_subcommands_that_were_typed() {
 
 #[test]
 fn master_keys_are_never_offered() {
-    let lines = "git stash; git --version; git st*; docker compose; /bin/ls; python3.13 x; node x; \
+    let lines = "git worktree; git -v; git st*; docker compose; /bin/ls; python3.13 x; node x; \
         bash x; sudo ls; ssh a; awk 1; npx x; npm exec x; pnpm dlx x; bundle exec x; go run x; \
         docker exec a b; docker container run a; docker compose run a; podman run a; watch ls; \
         kubectl exec a; git bisect run x; git submodule foreach x; rm a; dd; mkfs.ext4 a; \
@@ -75,6 +75,88 @@ fn collapsing_is_per_program_and_stops_above_the_bare_program() {
 }
 
 #[test]
+fn a_runner_is_offered_with_its_target() {
+    let table = r"
+        npm run check ¦ npm run check -- --fix
+        npm run --silent test:unit ¦ npm run --silent test:unit
+        npm run -w web build ¦ npm run -w web build
+        pnpm build, pnpm format, yarn lint ¦ pnpm build && pnpm format && yarn lint src
+        pnpm --filter web dev ¦ pnpm --filter web dev
+        pnpm prisma generate ¦ pnpm prisma generate
+        bun run build, deno task dev ¦ bun run build; deno task dev
+        python -m pytest ¦ python -m pytest -q
+        python3.12 -u -m unittest ¦ python3.12 -u -m unittest discover
+        python -m pip install ¦ python -m pip install ruff
+        uv run pytest, uv run python -m mypy ¦ uv run pytest -x; uv run python -m mypy .
+        npx tsc, npx -y prisma format ¦ npx tsc --noEmit; npx -y prisma format
+        bundle exec rake test ¦ bundle exec rake test
+        make -j 4 clean all ¦ make -j 4 clean all -k
+        make ¦ make -j4
+        ./gradlew test ¦ ./gradlew test --tests Sum
+        .venv/bin/python -m pytest ¦ .venv/bin/python -m pytest
+        ¦ npm run
+        ¦ npm run --unheard-of check
+        ¦ npm run che*
+        ¦ npx left-pad
+        ¦ npx --package=evil tsc
+        ¦ npx prisma
+        ¦ npx tsx a.ts
+        ¦ pnpm node a.js
+        ¦ pnpm bash -c ls
+        ¦ bun run a.ts
+        ¦ bun a.ts
+        ¦ uv run python a.py
+        ¦ uv run rm a
+        ¦ uv run git push -f
+        ¦ python pytest
+        ¦ python -c 1 -m pytest
+        ¦ python -m timeit 1
+        ¦ python -m pytest -p evil
+        ¦ npx npx npx npx npx tsc
+        ¦ ../node_modules/.bin/tsc
+    ";
+    assert_all(Shell::Bash, table);
+}
+
+#[test]
+fn a_command_that_is_whole_without_a_subcommand_gets_a_rule() {
+    let table = r"
+        git stash, git remote, npm audit ¦ git stash -u; git remote -v; npm audit --json
+        git --version, python -V, node -v ¦ git --version; python -V; node -v
+        make --version, ls ¦ make --version; ls --version
+        git -C calc status ¦ git -C calc status --short
+        ¦ git -C calc -C other status
+        ¦ git -C calc/../.. status
+        ¦ python -v
+        ¦ python --version a.py
+        ¦ reboot --help
+    ";
+    assert_all(Shell::Bash, table);
+}
+
+#[test]
+fn collapsing_never_gives_a_runner_of_any_code() {
+    assert_eq!(suggest(Shell::Bash, "npm run a; npm run b").1, ["npm run"]);
+    for line in [
+        "python -m pytest; python -m mypy",
+        "npx tsc; npx eslint",
+        "npx -y tsc; npx -y eslint",
+        "npx prisma format; npx prisma generate",
+        "uv run pytest; uv run mypy",
+        "bun run a; bun run b",
+        "yarn run a; yarn run b",
+        "pnpm a; pnpm b",
+        "pnpm -r a; pnpm -r b",
+        "git -C a status; git -C a log",
+        "make a b; make a c",
+        "npm audit; npm audit fix",
+    ] {
+        let (rules, collapsed) = suggest(Shell::Bash, line);
+        assert_eq!((rules.len(), &collapsed), (2, &rules), "{line}");
+    }
+}
+
+#[test]
 fn a_user_adds_programs_and_dangers() {
     let programs =
         Programs::with("\u{feff}# ours\r\nlab: known\r\ngit push: never => is for people\r\n");
@@ -83,9 +165,17 @@ fn a_user_adds_programs_and_dangers() {
     assert!(suggest("lab up").is_ok());
     assert_eq!(suggest("git push").unwrap_err().to_string(), "`git push` is for people");
 
-    for bad in
-        ["lab", "lab: frob", "lab: never", "lab: danger x => y", "lab: like zz", "lab: style x"]
-    {
+    for bad in [
+        "lab",
+        "lab: runs x",
+        "lab: loses known",
+        "lab: values -a => b",
+        "lab: frob",
+        "lab: never",
+        "lab: danger x => y",
+        "lab: like zz",
+        "lab: style x",
+    ] {
         assert_eq!(Programs::with(&format!("\n{bad}")).unwrap_err().line, 2, "{bad}");
     }
 }
