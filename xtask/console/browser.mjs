@@ -199,7 +199,7 @@ test("a rule for a tool is read, freed and then shown with its end", async (t) =
   await asked.getByRole("checkbox", { name: "snapshot" }).check();
   await asked.getByRole("combobox").selectOption("1d");
   await asked.getByRole("button", { name: "Always allow" }).tap();
-  await asked.getByText(/Now allows restore_backup with any passphrase and snapshot.*until/).waitFor();
+  await asked.getByText(/Now allows restore_backup with any passphrase and snap.*until/).waitFor();
   await shoot(page, "learned", "phone");
   assert.equal(backup("tuesday"), undefined);
 

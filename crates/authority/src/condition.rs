@@ -18,12 +18,14 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 pub(crate) use self::address::Address;
+use self::keys::Step;
 pub use self::path::Paths;
-pub(crate) use self::path::has_parent_segment;
+pub(crate) use self::path::{has_parent_segment, is_only_a_path};
 pub(crate) use self::read::{ANY, UNDER};
 use self::test::Test;
+use self::words::Length;
 pub(crate) use self::words::{joined, name};
-use crate::Problem;
+use crate::{Call, Problem};
 
 /// How many values of one call are tested. A call that has more fails.
 const MAX_VALUES: usize = 10_000;
@@ -86,8 +88,15 @@ impl Conditions {
     /// Each mistake in it, with a path that starts at the argument's name.
     pub fn new(declared: Map<String, Value>) -> Result<Self, Vec<Problem>> {
         let conditions = read::conditions(&declared)?;
-        let words = words::of_all(&conditions).into();
+        let words = words::of_all(&conditions, Length::Whole).into();
         Ok(Self { declared, conditions, words })
+    }
+
+    pub(crate) fn any_arguments() -> Self {
+        let key = keys::OTHERS.to_owned();
+        let declared = Map::from_iter([(key.clone(), ANY.into())]);
+        let conditions = vec![Condition { key, tests: Vec::new(), is_optional: true }];
+        Self { declared, words: words::of_all(&conditions, Length::Whole).into(), conditions }
     }
 
     /// The mapping as it was written.
@@ -100,19 +109,24 @@ impl Conditions {
     /// # Errors
     ///
     /// The first condition that they do not meet.
-    pub fn check(&self, arguments: &Map<String, Value>, paths: &Paths<'_>) -> Result<(), Unmet> {
+    pub fn check(&self, call: &Call<'_>) -> Result<(), Unmet> {
+        let Call { arguments, paths, parameters, .. } = call;
         let mut values_left = MAX_VALUES;
         for condition in &self.conditions {
             let mut walk = Walk { condition, paths, values_left: &mut values_left };
-            walk.fields(arguments, &condition.key).map_err(|failure| match failure {
-                Failure::Fails { item } => {
-                    Unmet::Fails { condition: words::of_one(condition), item }
-                }
-                Failure::Missing => Unmet::Missing { condition: words::of_one(condition) },
-                Failure::TooManyValues => Unmet::TooManyValues,
-            })?;
+            walk.fields(arguments, Step::first(&condition.key, *parameters)).map_err(
+                |failure| match failure {
+                    Failure::Fails { item } => {
+                        Unmet::Fails { condition: words::of_one(condition, Length::Whole), item }
+                    }
+                    Failure::Missing => {
+                        Unmet::Missing { condition: words::of_one(condition, Length::Whole) }
+                    }
+                    Failure::TooManyValues => Unmet::TooManyValues,
+                },
+            )?;
         }
-        let named: Vec<_> = self.keys().collect();
+        let named: Vec<_> = self.keys().map(|key| Step::first(key, *parameters)).collect();
         match keys::first_unnamed(arguments, &named, false) {
             Some(key) => Err(Unmet::Unnamed { key }),
             None => Ok(()),
@@ -136,6 +150,11 @@ impl Conditions {
         required.map(|condition| condition.key.as_str())
     }
 
+    /// Its words with long values cut. A learned rule may keep a whole document.
+    pub(crate) fn short_words(&self) -> String {
+        words::of_all(&self.conditions, Length::Short)
+    }
+
     pub(crate) fn words(&self) -> &Arc<str> {
         &self.words
     }
@@ -156,27 +175,18 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// A key may hold dots itself, so every way to read `path` is followed.
-    fn fields(&mut self, fields: &Map<String, Value>, path: &str) -> Result<(), Failure> {
-        let mut is_present = false;
-        if let Some(value) = fields.get(path) {
-            is_present = true;
-            self.whole(value)?;
+    fn fields(&mut self, fields: &Map<String, Value>, step: Step<'_>) -> Result<(), Failure> {
+        match (fields.get(step.key), step.rest) {
+            (Some(value), Some(rest)) => self.inside(value, rest),
+            (Some(value), None) => self.whole(value),
+            (None, _) => self.absent(),
         }
-        for (dot, _) in path.match_indices('.') {
-            let (key, rest) = path.split_at(dot);
-            if let Some(value) = fields.get(key) {
-                is_present = true;
-                self.inside(value, rest.trim_start_matches('.'))?;
-            }
-        }
-        if is_present { Ok(()) } else { self.absent() }
     }
 
     fn inside(&mut self, value: &Value, path: &str) -> Result<(), Failure> {
         self.count()?;
         match value {
-            Value::Object(fields) => self.fields(fields, path),
+            Value::Object(fields) => self.fields(fields, Step::first(path, None)),
             Value::Null => self.absent(),
             Value::Array(items) if items.is_empty() => self.absent(),
             Value::Array(items) => all(items, |item| self.inside(item, path)),

@@ -3,14 +3,11 @@
 
 //! The decision on one call.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use crate::condition::has_parent_segment;
 use crate::role::Role;
-use crate::{ALL, Family, Grant, Limit, Mode, Paths, Patterns, Reason, Roles, ToolRule};
+use crate::{ALL, Call, Family, Grant, Limit, Mode, Patterns, Reason, Roles};
 
 /// Decides a request, given what the account holds on the service that it is for.
 ///
@@ -68,44 +65,6 @@ impl<'a> Facts<'a> {
     #[must_use]
     pub fn any_call(self) -> Self {
         Self { is_any_call: true, ..self }
-    }
-}
-
-type NextTurn<'a> = &'a dyn Fn(&str, Limit) -> Option<String>;
-
-/// One call: what `when`, `limit` and learned rules are tested on.
-#[derive(Clone, Copy)]
-pub struct Call<'a> {
-    arguments: &'a Map<String, Value>,
-    paths: Paths<'a>,
-    next_turn: Option<NextTurn<'a>>,
-    learned: &'a [&'a ToolRule],
-}
-
-impl<'a> Call<'a> {
-    /// A call with these arguments, as they will be sent.
-    pub fn new(arguments: &'a Map<String, Value>, paths: Paths<'a>) -> Self {
-        Self { arguments, paths, next_turn: None, learned: &[] }
-    }
-
-    /// `next_turn` is given a role and its limit. It returns `None` if the account has a turn left,
-    /// and otherwise completes "the next turn is ...". Without it, a role with a limit covers nothing.
-    #[must_use]
-    pub fn with_budgets(self, next_turn: &'a dyn Fn(&str, Limit) -> Option<String>) -> Self {
-        Self { next_turn: Some(next_turn), ..self }
-    }
-
-    /// The account's learned rules on this service. One settles a call that would otherwise ask,
-    /// unless that is a critical call or a shell line.
-    #[must_use]
-    pub fn with_learned(self, rules: &'a [&'a ToolRule]) -> Self {
-        Self { learned: rules, ..self }
-    }
-}
-
-impl fmt::Debug for Call<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call").field("paths", &self.paths).finish_non_exhaustive()
     }
 }
 
@@ -255,7 +214,7 @@ impl<'a> Search<'a> {
                 let pattern = exception.as_str().to_owned();
                 Some(Reason::Excepted { grant: grant.clone(), pattern })
             }
-            (None, Some(when), Some(call)) => (when.check(call.arguments, &call.paths).err())
+            (None, Some(when), Some(call)) => (when.check(call).err())
                 .map(|unmet| Reason::ConditionsUnmet { grant: grant.clone(), unmet }),
             (None, Some(_), None) if !self.facts.is_any_call => {
                 Some(Reason::CallUnknown { grant: grant.clone() })
@@ -315,7 +274,7 @@ impl<'a> Search<'a> {
     fn is_learned(&mut self) -> bool {
         let Some(call) = self.call else { return false };
         let mut rules = call.learned.iter();
-        let rule = rules.find(|rule| rule.covers(self.facts.name, call.arguments, &call.paths));
+        let rule = rules.find(|rule| rule.covers(self.facts.name, call));
         self.reasons.extend(rule.map(|rule| Reason::Learned { rule: rule.to_string() }));
         rule.is_some()
     }

@@ -3,6 +3,7 @@
 
 #![doc = include_str!("../README.md")]
 
+mod call;
 mod condition;
 mod decide;
 mod escape;
@@ -18,8 +19,9 @@ mod slug;
 mod terms;
 mod tool_rule;
 
+pub use call::Call;
 pub use condition::{Conditions, Paths, Unmet};
-pub use decide::{Budget, Call, Coverage, Decision, Facts, Verdict, decide, decide_call};
+pub use decide::{Budget, Coverage, Decision, Facts, Verdict, decide, decide_call};
 pub use escape::{escape, escape_json, escape_lines};
 pub use grant::{Grant, GrantError, Mode, check_grants};
 pub use limit::Limit;

@@ -35,12 +35,22 @@ impl Terms {
                 (Mode::Approval, Some(words)) => terms.asked.push(words),
             }
         }
-        if terms.other_calls_ask {
-            terms.asked.clear();
+        terms.tidied()
+    }
+
+    /// The same for a tool of which every call is critical, so that even an allowed one asks.
+    pub fn always_asking(mut self) -> Option<Self> {
+        self.asked.append(&mut self.allowed);
+        self.tidied()
+    }
+
+    fn tidied(mut self) -> Option<Self> {
+        if self.other_calls_ask {
+            self.asked.clear();
         }
-        terms.allowed.sort();
-        terms.asked.sort();
-        (!terms.allowed.is_empty() || !terms.asked.is_empty()).then_some(terms)
+        self.allowed.sort();
+        self.asked.sort();
+        (!self.allowed.is_empty() || !self.asked.is_empty()).then_some(self)
     }
 
     /// Whether a call outside the terms waits for the owner. If not, it is refused.

@@ -142,9 +142,9 @@ impl Card {
         let mut offers = Vec::new();
         if !self.approval.suggest.is_empty() {
             offers.push(("always", "Always allow", self.approval.suggest.as_slice()));
-            if let Some(rules) = wider_rules(&self.approval) {
-                offers.push(("wide", "Allow wider", rules));
-            }
+        }
+        if let Some(rules) = wider_rules(&self.approval) {
+            offers.push(("wide", "Allow wider", rules));
         }
         offers
     }

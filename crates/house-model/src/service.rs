@@ -200,6 +200,7 @@ impl Service {
         ] {
             problems.extend(found.into_iter().map(|problem| problem.under([key])));
         }
+        problems.extend(self.told_secrets());
         if let Kind::Process(process) = &self.kind {
             let of_roles = process_roles::check(&self.roles, process);
             problems.extend(of_roles.into_iter().map(|problem| problem.under(["roles"])));
@@ -229,6 +230,28 @@ impl Service {
             (Kind::House(new), Kind::House(old)) => !is_same_origin(&new.url, &old.url),
             _ => false,
         }
+    }
+
+    /// Warns of each condition that spells out the values of a masked argument.
+    fn told_secrets(&self) -> Vec<Problem> {
+        let is_masked = |key: &str| {
+            let mut rests = self.redact.values().flatten().filter_map(|it| key.strip_prefix(it));
+            rests.any(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        let mut problems = Vec::new();
+        for (name, role) in &self.roles {
+            for (key, tests) in role.when().into_iter().flatten() {
+                if is_masked(key) && (tests.get("enum").is_some() || tests.get("matches").is_some())
+                {
+                    let message = format!("`{key}` is masked, but its allowed values are not");
+                    let help = "the agent is told them, and a refusal records them";
+                    problems.push(
+                        Problem::warning(message).help(help).at(["roles", name, "when", key]),
+                    );
+                }
+            }
+        }
+        problems
     }
 
     fn kind_is_fixed(&self) -> Problem {

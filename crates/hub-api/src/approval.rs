@@ -36,7 +36,8 @@ record! {
         pub suggest: Vec<String>,
         /// The wider rules that `--always --wide` would store.
         pub collapsed: Vec<String>,
-        /// The rule that `--always` would store for a call that is no shell line.
+        /// The rule that `--always` would store for a call that is no shell line. If `suggest` is empty,
+        /// it is the one that `--wide` would.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub tool_rule: Option<ToolRule>,
         /// What the call amounts to.

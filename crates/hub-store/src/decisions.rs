@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use authority::ToolRule;
 use hub_api::{
     Approval, ApprovalStatus, Decided, DecidedFields, Error, LearnedRule, Outcome, Result,
 };
@@ -80,7 +81,14 @@ fn not_pending(Approval { id, status, .. }: &Approval) -> Error {
 fn learn(db: &Db<'_>, approval: &Approval, always: &Always) -> Result<Vec<LearnedRule>> {
     let Approval { id, account, service, .. } = approval;
     let rules = match approval.tool_rule.clone() {
-        Some(rule) if always.wide => vec![NewRule::ForTool(rule.widened())],
+        Some(rule) if always.wide => {
+            vec![NewRule::ForTool(ToolRule::with_any_arguments(rule.tool()))]
+        }
+        Some(_) if approval.suggest.is_empty() => {
+            return Err(Error::Refused(format!(
+                "no rule can name the arguments of the approval `{id}`; only the wide one is on offer"
+            )));
+        }
         Some(mut rule) => {
             for argument in &always.free {
                 rule = rule.freeing(argument).map_err(|problem| {

@@ -12,29 +12,53 @@ pub(super) const OTHERS: &str = "*";
 /// How much of a key is repeated in a message.
 const SHOWN_KEY_BYTES: usize = 64;
 
+/// The first key of a dotted path, and the rest of it.
+#[derive(Clone, Copy)]
+pub(super) struct Step<'a> {
+    path: &'a str,
+    pub(super) key: &'a str,
+    pub(super) rest: Option<&'a str>,
+}
+
+impl<'a> Step<'a> {
+    /// A path has one reading. Were `{"a.b": 1}` to do for `a.b` as well, the server would ignore it
+    /// and use its default for `b`. So a key has a dot only if `parameters` has that key.
+    pub(super) fn first(path: &'a str, parameters: Option<&Map<String, Value>>) -> Self {
+        let mut ends = path.match_indices('.').map(|(dot, _)| dot).chain([path.len()]);
+        let shortest = ends.next().unwrap_or_default();
+        let is_parameter =
+            |end: &usize| parameters.is_some_and(|known| known.contains_key(path.split_at(*end).0));
+        let (key, rest) = path.split_at(ends.rfind(is_parameter).unwrap_or(shortest));
+        Self { path, key, rest: rest.strip_prefix('.') }
+    }
+}
+
 /// The dotted path of the first key that must not be in `fields`. `named` holds the keys of `when`
 /// from this depth on, and `others_pass` says that a `*` stands further up.
 pub(super) fn first_unnamed(
     fields: &Map<String, Value>,
-    named: &[&str],
+    named: &[Step<'_>],
     others_pass: bool,
 ) -> Option<String> {
-    let others_pass = others_pass || named.contains(&OTHERS);
+    let others_pass = others_pass || named.iter().any(|step| step.path == OTHERS);
     for (key, value) in fields {
         let shown = || key.get(..key.floor_char_boundary(SHOWN_KEY_BYTES)).unwrap_or_default();
-        let deeper: Vec<_> = named.iter().filter_map(|path| after(path, key)).collect();
-        if !deeper.is_empty() {
-            if let Some(inner) = first_unnamed_in(value, &deeper, others_pass) {
-                return Some(format!("{}.{inner}", shown()));
-            }
-        } else if !named.contains(&key.as_str()) && (!others_pass || resembles(key, named)) {
+        let mut through_key = named.iter().filter(|step| step.key == key).peekable();
+        if through_key.peek().is_none() && (!others_pass || resembles(key, named)) {
             return Some(shown().to_owned());
+        }
+        let deeper: Vec<_> =
+            through_key.filter_map(|step| Some(Step::first(step.rest?, None))).collect();
+        if !deeper.is_empty()
+            && let Some(inner) = first_unnamed_in(value, &deeper, others_pass)
+        {
+            return Some(format!("{}.{inner}", shown()));
         }
     }
     None
 }
 
-fn first_unnamed_in(value: &Value, named: &[&str], others_pass: bool) -> Option<String> {
+fn first_unnamed_in(value: &Value, named: &[Step<'_>], others_pass: bool) -> Option<String> {
     match value {
         Value::Object(fields) => first_unnamed(fields, named, others_pass),
         Value::Array(items) => {
@@ -44,18 +68,15 @@ fn first_unnamed_in(value: &Value, named: &[&str], others_pass: bool) -> Option<
     }
 }
 
-/// The rest of `path`, if it leads through `key`.
-fn after<'a>(path: &'a str, key: &str) -> Option<&'a str> {
-    path.strip_prefix(key)?.strip_prefix('.')
-}
-
 /// Whether a server could take `key` for a named one, or for a way into a named one. Go's JSON
 /// reader, for one, matches keys without regard to case, and reads `ſ` as `s`.
-fn resembles(key: &str, named: &[&str]) -> bool {
+fn resembles(key: &str, named: &[Step<'_>]) -> bool {
+    let leads_through =
+        |path: &str, key: &str| path.strip_prefix(key).is_some_and(|rest| rest.starts_with('.'));
     let key = fold(key);
-    named.iter().filter(|path| **path != OTHERS).any(|path| {
-        let path = fold(path);
-        path == key || after(&path, &key).is_some() || after(&key, &path).is_some()
+    named.iter().filter(|step| step.path != OTHERS).any(|step| {
+        let path = fold(step.path);
+        path == key || leads_through(&path, &key) || leads_through(&key, &path)
     })
 }
 

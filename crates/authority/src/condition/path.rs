@@ -22,12 +22,14 @@ pub struct Paths<'a> {
     follow_links: Option<FollowLinks<'a>>,
     start: Option<&'a Path>,
     home: Option<&'a Path>,
+    /// For a learned rule, which only guessed that its argument is a path.
+    refuses_commands: bool,
 }
 
 impl<'a> Paths<'a> {
     /// For a service on another machine. A path is judged as text, and one with `..` fails.
     pub fn remote() -> Self {
-        Self { follow_links: None, start: None, home: None }
+        Self { follow_links: None, start: None, home: None, refuses_commands: false }
     }
 
     /// For a service on this machine. `follow_links` says where an absolute path leads, also if it
@@ -48,8 +50,12 @@ impl<'a> Paths<'a> {
         Self { home: Some(home), ..self }
     }
 
+    pub(crate) fn refusing_commands(self) -> Self {
+        Self { refuses_commands: true, ..self }
+    }
+
     pub(super) fn is_under(&self, text: &str, folders: &[PathBuf]) -> bool {
-        if !is_plain_path(text) {
+        if !is_plain_path(text) || (self.refuses_commands && !is_only_a_path(text)) {
             return false;
         }
         let Some(follow_links) = self.follow_links else {
@@ -62,10 +68,18 @@ impl<'a> Paths<'a> {
             Some(start) if is_plain_relative_path(text) => start.join(text),
             _ => return false,
         };
+        let real_folders: Vec<_> = folders.iter().filter_map(|it| follow_links(it)).collect();
+        let is_inside = |place: Option<PathBuf>| {
+            place.is_some_and(|place| real_folders.iter().any(|folder| place.starts_with(folder)))
+        };
         let leads_inside = |path: &Path| {
-            let Some(place) = follow_links(path) else { return false };
-            let mut folders = folders.iter().filter_map(|folder| follow_links(folder));
-            folders.any(|folder| place.starts_with(folder))
+            // Deleting or moving a link acts on the link itself, so that must lie inside too.
+            let lies_inside = match path.parent().zip(path.file_name()) {
+                _ if folders.iter().any(|folder| folder == path) => true,
+                Some((parent, name)) => is_inside(follow_links(parent).map(|it| it.join(name))),
+                None => true,
+            };
+            lies_inside && is_inside(follow_links(path))
         };
         // Programs disagree on whether `..` applies before or after links, so both must hold.
         let has_dots = path.components().any(|part| part == Component::ParentDir);
@@ -111,6 +125,16 @@ fn is_plain_path(text: &str) -> bool {
         && !text.ends_with(may_be_stripped)
         && !text.contains(is_odd)
         && !(text.contains('%') && has_parent_segment(text))
+}
+
+/// Whether `text` is one path and no more. `/bin/rm -r /tmp/x` is a command.
+pub(crate) fn is_only_a_path(text: &str) -> bool {
+    let is_syntax = |c: char| c.is_control() || ";|$<>`*".contains(c);
+    let is_option = |word: &str| word.len() > 1 && word.starts_with('-');
+    !text.contains(is_syntax)
+        && !text.contains(" /")
+        && !text.contains("&&")
+        && !text.split(' ').skip(1).any(is_option)
 }
 
 /// A program may take `-x` for an option, `@x` for the file `x`, and `host:x` for another machine's.

@@ -10,11 +10,17 @@ use super::keys::OTHERS;
 use super::test::Test;
 use crate::{escape, escape_json};
 
-/// A longer value is cut. A learned rule may keep a whole document, which its approval shows.
-const SHOWN_VALUE_BYTES: usize = 200;
+const SHORT_VALUE_BYTES: usize = 200;
+
+/// Whether a long value of an `enum` is said in full.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Length {
+    Whole,
+    Short,
+}
 
 /// "where path is under /srv/inbox (content is free; no other arguments)".
-pub(super) fn of_all(conditions: &[Condition]) -> String {
+pub(super) fn of_all(conditions: &[Condition], length: Length) -> String {
     let (free, tested): (Vec<_>, Vec<_>) = conditions.iter().partition(|one| one.is_free());
     let others_are_free = free.iter().any(|one| one.key == OTHERS);
     let free: Vec<_> = free.iter().map(|one| name(&one.key)).collect();
@@ -26,7 +32,7 @@ pub(super) fn of_all(conditions: &[Condition]) -> String {
         };
     }
 
-    let tested: Vec<_> = tested.into_iter().map(of_one).collect();
+    let tested: Vec<_> = tested.into_iter().map(|one| of_one(one, length)).collect();
     let rest = match free.as_slice() {
         _ if others_are_free => "other arguments are free".to_owned(),
         [] => "no other arguments".to_owned(),
@@ -37,9 +43,9 @@ pub(super) fn of_all(conditions: &[Condition]) -> String {
 }
 
 /// "cc, if given, is an address at home.example".
-pub(super) fn of_one(condition: &Condition) -> String {
+pub(super) fn of_one(condition: &Condition, length: Length) -> String {
     let key = name(&condition.key);
-    let tests: Vec<_> = condition.tests.iter().map(of_test).collect();
+    let tests: Vec<_> = condition.tests.iter().map(|test| of_test(test, length)).collect();
     match tests.as_slice() {
         // Such a key fails only where it leads into something that has no keys.
         [] if condition.is_optional => format!("what holds {key} is an object"),
@@ -49,9 +55,9 @@ pub(super) fn of_one(condition: &Condition) -> String {
     }
 }
 
-fn of_test(test: &Test) -> String {
+fn of_test(test: &Test, length: Length) -> String {
     match test {
-        Test::Enum(values) => format!("is {}", any_of(values, value)),
+        Test::Enum(values) => format!("is {}", any_of(values, |one| value(one, length))),
         Test::Range { minimum, maximum } => match (minimum, maximum) {
             (Some(minimum), Some(maximum)) => format!("is from {minimum} to {maximum}"),
             (Some(minimum), None) => format!("is at least {minimum}"),
@@ -59,7 +65,7 @@ fn of_test(test: &Test) -> String {
             (None, None) => "is a number".to_owned(),
         },
         Test::Matches(patterns) => {
-            format!("matches {}", any_of(patterns, |it| value(&it.source.as_str().into())))
+            format!("matches {}", any_of(patterns, |it| escape_json(&it.source.as_str().into())))
         }
         Test::Under(folders) => {
             format!("is under {}", any_of(folders, |folder| name(&folder.to_string_lossy())))
@@ -94,13 +100,13 @@ pub(crate) fn name(text: &str) -> String {
     escape_json(&text.into())
 }
 
-fn value(value: &Value) -> String {
+fn value(value: &Value, length: Length) -> String {
     let text = escape_json(value);
-    if text.len() <= SHOWN_VALUE_BYTES {
+    if length == Length::Whole || text.len() <= SHORT_VALUE_BYTES {
         return text;
     }
     let whole = value.as_str().unwrap_or(&text);
-    let start = whole.get(..whole.floor_char_boundary(SHOWN_VALUE_BYTES / 4));
+    let start = whole.get(..whole.floor_char_boundary(SHORT_VALUE_BYTES / 4));
     let start = escape_json(&start.unwrap_or_default().into());
     format!("the one value of {} bytes that starts with {start}", whole.len())
 }

@@ -3,7 +3,7 @@
 
 //! Each test of `when`, with the spellings that programs disagree on.
 
-use authority::{Conditions, Paths, Unmet};
+use authority::{Call, Conditions, Paths, Unmet};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -14,7 +14,7 @@ fn conditions(when: &Value) -> Conditions {
 }
 
 fn check(when: &Value, arguments: &Value) -> Result<(), Unmet> {
-    conditions(when).check(arguments.as_object().unwrap(), &Paths::remote())
+    conditions(when).check(&Call::new(arguments.as_object().unwrap(), Paths::remote()))
 }
 
 #[track_caller]
@@ -223,7 +223,7 @@ fn whatever_passes_host_is_on_that_host_for_a_browser_too() {
     let (mut rng, mut passed) = (fastrand::Rng::with_seed(1), 0);
     for _ in 0..50_000 {
         let url = format!("https://{}", text_of(&mut rng, &pieces, 5));
-        if when.check(json!({"v": url}).as_object().unwrap(), &Paths::remote()).is_ok() {
+        if when.check(&Call::new(json!({"v": url}).as_object().unwrap(), Paths::remote())).is_ok() {
             passed += 1;
             let parsed = Url::parse(&url).unwrap();
             let host = format!(".{}", parsed.host_str().unwrap());
@@ -293,10 +293,11 @@ fn a_key_that_is_not_named_fails_at_every_depth_that_is_entered() {
     let when = json!({"mail.to": {"enum": ["a"]}, "mail.body": "any"});
     assert_calls(
         when.clone(),
-        json!([{"mail": {"to": "a", "body": {"any": 1}}}, {"mail": [{"to": "a"}, {"to": "a"}]}, {"mail.to": "a"}]),
+        json!([{"mail": {"to": "a", "body": {"any": 1}}}, {"mail": [{"to": "a"}, {"to": "a"}]}]),
         json!([
             {"mail": {"to": "a"}, "bcc": null}, {"mail": [{"to": "a"}, {"body": 1}]}, {"mail": "to=b"},
             {"mail": [{"to": "a"}, {"to": "a", "bcc": "b"}]}, {"mail": {"to": "a"}, "mail.to": "b"}, {"mail": []},
+            {"mail.to": "a"},
         ]),
     );
     let unmet = check(&when, &json!({"mail": {"to": "a", "bcc": "b"}})).unwrap_err();
@@ -321,6 +322,23 @@ fn a_star_lets_other_keys_through_but_none_that_could_pass_for_a_named_one() {
         json!([{"opts": {"kind": "a", "more": 1}}]),
         json!([{"opts": {"kind": "a"}, "more": 1}]),
     );
+}
+
+#[test]
+fn a_key_has_a_dot_only_if_the_schema_says_so() {
+    let when = conditions(&json!({"opts.dry": {"enum": [true]}, "*": "any"}));
+    let (flat, nested) = (json!({"opts.dry": true}), json!({"opts": {"dry": true}}));
+    let both = json!({"opts.dry": true, "opts": {"dry": true}});
+    for (parameter, expected) in
+        [("opts", [false, true, false]), ("opts.dry", [true, false, false])]
+    {
+        let schema = json!({"properties": {parameter: {}}});
+        let passes = |arguments: &Value| {
+            let call = Call::new(arguments.as_object().unwrap(), Paths::remote());
+            when.check(&call.with_schema(&schema)).is_ok()
+        };
+        assert_eq!([&flat, &nested, &both].map(passes), expected, "{parameter}");
+    }
 }
 
 #[test]
@@ -354,6 +372,8 @@ fn conditions_are_said_in_plain_words() {
     ] {
         assert_eq!(conditions(&when).to_string(), words);
     }
+    let long = "x".repeat(300);
+    assert!(conditions(&json!({"v": {"enum": long}})).to_string().contains(&long));
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn decision(
 fn learn(arguments: &Value) -> ToolRule {
     let arguments = arguments.as_object().unwrap();
     let paths = Paths::remote().with_home(Path::new("/data/me"));
-    ToolRule::learn("t", arguments, arguments, &paths).unwrap()
+    ToolRule::learn("t", &Call::new(arguments, paths), arguments).unwrap()
 }
 
 fn covers(rule: &ToolRule, arguments: Value) -> bool {
@@ -164,6 +164,12 @@ fn a_learned_rule_keeps_a_folder_and_a_host_and_all_else_exactly() {
     assert!(!covers(&write, json!({"path": "/srv/a.txt", "content": "hello", "mode": 6})));
     assert!(!covers(&write, json!({"path": "/srv/inbox/a", "mode": 6, "append": true})));
 
+    assert!(!covers(&write, json!({"path": "/srv/inbox/a; rm -r ~", "content": "", "mode": 6})));
+    for key in ["command", "content"] {
+        assert!(!covers(&learn(&json!({key: "/opt"})), json!({key: "/opt/a"})));
+    }
+    assert!(!covers(&learn(&json!({"command": "/opt/a"})), json!({"command": "/opt/b"})));
+
     let fetch = learn(&json!({"url": "https://Docs.test:8443/a?b"}));
     assert!(covers(&fetch, json!({"url": "https://docs.test:8443/other"})));
     assert!(!covers(&fetch, json!({"url": "https://docs.test/a"})));
@@ -174,7 +180,7 @@ fn a_learned_rule_keeps_a_folder_and_a_host_and_all_else_exactly() {
     assert!(!covers(&query, dropping.clone()));
     assert!(covers(&query.clone().freeing("sql").unwrap(), dropping));
     assert_eq!(query.clone().freeing("sqll").unwrap_err().help.unwrap(), "did you mean `sql`?");
-    assert!(covers(&query.widened(), json!({"anything": 1})));
+    assert!(covers(&ToolRule::with_any_arguments("t"), json!({"anything": 1})));
 }
 
 #[test]
@@ -190,6 +196,7 @@ fn what_is_too_wide_or_odd_to_learn_a_folder_or_host_from_is_kept_exactly() {
         "/data/a",
         "/srv/a/../b",
         "/bin/rm -r x",
+        "/usr/bin/uptime",
         "/bin/ls; /bin/id",
         "https://*.test/",
         "https://me@a.test/",
@@ -199,26 +206,37 @@ fn what_is_too_wide_or_odd_to_learn_a_folder_or_host_from_is_kept_exactly() {
     }
 }
 
-#[test]
-fn a_masked_value_is_free_and_in_no_rule() {
-    let arguments = json!({"auth": {"user": "me", "pin": "4711"}, "code": "hunter2"});
-    let shown = json!({"auth": {"user": "me", "pin": MASKED}, "code": MASKED});
-    let [arguments, shown] = [&arguments, &shown].map(|value| value.as_object().unwrap());
-    let rule = ToolRule::learn("t", arguments, shown, &Paths::remote()).unwrap();
-    assert_eq!(
-        json!(rule)["when"],
-        json!({"auth.pin": "any", "auth.user": {"enum": ["me"]}, "code": "any"})
-    );
+/// What is learned if every `"hunter2"` is masked.
+fn learned_when(arguments: Value) -> Option<Value> {
+    let shown: Value = arguments.to_string().replace("hunter2", MASKED).parse().unwrap();
+    let call = Call::new(arguments.as_object().unwrap(), Paths::remote());
+    Some(json!(ToolRule::learn("t", &call, shown.as_object().unwrap())?)["when"].take())
+}
 
-    let star = json!({"*": "hunter2"});
-    let hidden = json!({"*": MASKED});
-    let [star, hidden] = [&star, &hidden].map(|value| value.as_object().unwrap());
-    assert_eq!(ToolRule::learn("t", star, hidden, &Paths::remote()), None);
+#[test]
+fn a_masked_value_is_free_and_nothing_beside_it() {
+    let login = |user| json!({"user": user, "pin": "hunter2"});
+    let when = json!({"auth.pin": "any", "auth.user": {"enum": ["me"]}, "code": "any"});
+    for auth in [login("me"), json!([login("me"), login("me")])] {
+        assert_eq!(learned_when(json!({"auth": auth, "code": "hunter2"})), Some(when.clone()));
+    }
+    assert_eq!(learned_when(json!({"auth": [login("me"), login("you")]})), None);
+}
+
+#[test]
+fn no_rule_is_learned_that_could_not_be_written_or_read() {
+    let many: Value = (0..65).map(|n| (n.to_string(), n)).collect();
+    let long = "a".repeat(129);
+    for arguments in
+        [json!({"*": "hunter2"}), json!({"": 1}), json!({"a.b": 1}), json!({long: 1}), many]
+    {
+        assert_eq!(learned_when(arguments), None);
+    }
 }
 
 #[test]
 fn a_learned_rule_settles_only_a_call_that_would_ask_and_is_neither_critical_nor_a_line() {
-    let (arguments, rule) = (json!({"n": 9}), learn(&json!({})).widened());
+    let (arguments, rule) = (json!({"n": 9}), ToolRule::with_any_arguments("t"));
     let roles = json!({"low": {"tools": ["t"], "when": {"n": {"maximum": 3}}}});
     let verdict = |held, tool| decision(&roles, held, tool, &arguments, &[&rule]).verdict;
     assert_eq!(["low", "low:approval", ""].map(|held| verdict(held, "t")), [Deny; 3]);

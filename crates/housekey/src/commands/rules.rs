@@ -5,8 +5,10 @@
 
 use std::time::Duration;
 
+use authority::{Roles, Terms};
+use house_model::{Kind, State};
 use hub::LearnedRule;
-use hub_api::request::{AddRule, ListRules, RevokeRule};
+use hub_api::request::{AddRule, GetState, ListRules, RevokeRule};
 use planner::RuleFragment;
 use wording::{parse, rule_seconds, time};
 
@@ -64,31 +66,54 @@ impl Args {
                 let revoked = app.admin(RevokeRule { id: id.clone() }).await?;
                 app.show(&revoked, |_| format!("Revoked the rule {}.", style::accent(id)))
             }
-            None if self.yaml => output::verbatim(&as_yaml(&app.admin(ListRules {}).await?)),
+            None if self.yaml => {
+                let state = app.admin(GetState {}).await?.state;
+                output::verbatim(&as_yaml(&app.admin(ListRules {}).await?, &state))
+            }
             None => app.show(&app.admin(ListRules {}).await?, |rules| render(rules)),
         }
     }
 }
 
 /// Says where the file would allow more than the rule does.
-fn as_yaml(rules: &[LearnedRule]) -> String {
-    let mut fragment = RuleFragment::default();
+fn as_yaml(rules: &[LearnedRule], state: &State) -> String {
+    let (mut fragment, mut left_out) = (RuleFragment::default(), String::new());
     for LearnedRule { id, account, service, rule, tool_rule, expires_at, .. } in rules {
         let end = expires_at.map(|end| format!(" until {}", time::local(end)));
-        if let Some(tool_rule) = tool_rule {
-            let comment = end.map(|end| format!("Learned{end}. Here it has no end."));
-            fragment.add_tool_rule(account, service, id, tool_rule, comment);
-        } else {
+        let Some(tool_rule) = tool_rule else {
             let comment = format!(
                 "`{rule}` was learned for {account}{}. Here it counts for all who are allowed `run`.",
                 end.unwrap_or_default()
             );
             fragment.add_prefix(service, rule, Some(comment));
+            continue;
+        };
+        let (Some(holder), Some(declared)) =
+            (state.accounts.get(account), state.services.get(service))
+        else {
+            continue;
+        };
+        if declared.kind == Kind::Tunnel {
+            left_out +=
+                &format!("# The rule {id} is left out: `{service}` brings its own roles.\n");
+            continue;
         }
+        let roles = Roles::new(&declared.roles).unwrap_or_default();
+        let terms = Terms::of(holder.grants_on(service), &roles, tool_rule.tool());
+        let comments = [
+            end.map(|end| format!("Learned{end}. Here it has no end.")),
+            terms.filter(|terms| !terms.other_calls_ask()).map(|terms| {
+                format!("Here it also allows calls that are now refused. The terms now: {terms}.")
+            }),
+        ];
+        let comment = Vec::from_iter(comments.into_iter().flatten()).join("\n");
+        fragment.add_tool_rule(account, service, id, tool_rule, Some(comment));
     }
     match fragment.to_yaml() {
-        yaml if yaml.is_empty() => "# No rules have been learned.".to_owned(),
-        yaml => format!("# Add these to what housekey.yaml has under the same keys.\n{yaml}"),
+        yaml if yaml.is_empty() => format!("{left_out}# There are no rules to add."),
+        yaml => {
+            format!("{left_out}# Add these to what housekey.yaml has under the same keys.\n{yaml}")
+        }
     }
 }
 

@@ -172,8 +172,9 @@ impl Pair<'_> {
     /// For a tool that is held before and after.
     fn compare_terms(&self, was: &Holding<'_>, now: &Holding<'_>) -> Vec<AccessChange> {
         let line = |shift, holding, note| self.line(shift, holding, Vec::new(), note);
+        let asks_less = now.tool.asks == Asks::Never && was.tool.asks != Asks::Never;
         if was.terms != now.terms {
-            return match (now.includes(was), was.includes(now), &now.terms) {
+            return match (now.includes(was), was.includes(now) && !asks_less, &now.terms) {
                 (true, _, None) => vec![line(Shift::Gains, now, Some("no conditions any more"))],
                 (true, ..) => vec![line(Shift::Gains, now, None)],
                 (_, true, None) => vec![line(Shift::MustAsk, now, None)],
@@ -181,7 +182,6 @@ impl Pair<'_> {
                 _ => vec![line(Shift::Loses, was, None), line(Shift::Gains, now, None)],
             };
         }
-        let asks_less = now.tool.asks == Asks::Never && was.tool.asks != Asks::Never;
         match (was.mode, now.mode) {
             (Mode::Allow, Mode::Approval) => vec![line(Shift::MustAsk, now, None)],
             (Mode::Approval, Mode::Approval) => Vec::new(),

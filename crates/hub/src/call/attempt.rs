@@ -147,7 +147,7 @@ impl<'a> Attempt<'a> {
     ) -> Judgement {
         let rules: Vec<_> = call.tool_rules().collect();
         let next_turn = |role: &str, limit| self.next_turn(target, role, limit);
-        let call = authority::Call::new(call.arguments, paths);
+        let call = authority::Call::new(call.arguments, paths).with_schema(target.input_schema());
         let call = &call.with_budgets(&next_turn).with_learned(&rules);
         let arguments = Arguments::Valid { call, assessment, approvals: &|| self.approvals() };
         judge(&Case { arguments, ..Case::any_call_of(self.subject()) })
@@ -223,9 +223,23 @@ impl<'a> Attempt<'a> {
             now: shared.now(),
             pending,
             argument_bytes: fingerprint.argument_bytes,
+            argument_depth: match self.arguments {
+                Given::Valid(arguments) => depth_of(arguments.values()),
+                Given::None | Given::Invalid(_) => 0,
+            },
             limits: &shared.config,
         })
     }
+}
+
+/// Of an object or array with these members. The parser has bounded it.
+fn depth_of<'a>(members: impl Iterator<Item = &'a Value>) -> usize {
+    let depths = members.map(|member| match member {
+        Value::Array(items) => depth_of(items.iter()),
+        Value::Object(fields) => depth_of(fields.values()),
+        _ => 0,
+    });
+    1 + depths.max().unwrap_or_default()
 }
 
 /// The turns that `caller` has under a role of the target's service.
@@ -239,22 +253,27 @@ impl Judged {
         self.assessment.capability.as_deref().map_or_else(|| tool.capability.clone(), Arc::from)
     }
 
-    /// The rule that `approve --always` would store, unless the call is critical or a shell line.
-    /// `shown` is the masked copy of `arguments`.
+    /// Whether a rule for the tool can be learned from the call: it is neither critical nor a shell line.
+    pub(super) fn takes_tool_rule(&self) -> bool {
+        self.assessment.critical.is_none() && self.assessment.coverage.is_none()
+    }
+
+    /// The rule for the tool that `approve --always` would store. `shown` is the masked copy of
+    /// `arguments`.
     pub(super) fn tool_rule(
         &self,
         target: &Target,
         arguments: &Object,
         shown: &Value,
     ) -> Option<ToolRule> {
-        if self.assessment.critical.is_some() || self.assessment.coverage.is_some() {
-            return None;
-        }
-        let (tool, shown) = (target.offered.name(), shown.as_object()?);
-        with_paths_of(target, |paths| ToolRule::learn(tool, arguments, shown, &paths))
+        let shown = shown.as_object().filter(|_| self.takes_tool_rule())?;
+        with_paths_of(target, |paths| {
+            let call = authority::Call::new(arguments, paths).with_schema(target.input_schema());
+            ToolRule::learn(target.offered.name(), &call, shown)
+        })
     }
 
-    /// The reasons for the owner. Those about a shell line may quote it, and no others quote a value.
+    /// The reasons for the owner. Only those about a shell line or invalid arguments quote the call.
     pub(super) fn masked_reasons(&self, masking: &Masking) -> Vec<String> {
         let may_quote = self.assessment.coverage.is_some()
             || matches!(self.judgement.verdict, Verdict::Refuse(Cause::InvalidArguments(_)));

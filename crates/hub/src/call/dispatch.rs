@@ -221,7 +221,7 @@ impl Flow<'_> {
                 self.record.entry.service = slug;
                 self.not_run(&reason)
             }
-            (Cause::TooLargeToAsk { .. }, _) => {
+            (Cause::TooLargeToAsk { .. } | Cause::TooDeepToAsk, _) => {
                 self.record.entry.outcome = Outcome::Invalid;
                 ToolResult::error(cause.to_string())
             }

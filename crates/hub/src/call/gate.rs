@@ -8,6 +8,7 @@
 
 use std::time::Duration;
 
+use authority::ToolRule;
 use hub_api::{Approval, ApprovalFields, ApprovalStatus, Result};
 use hub_store::random_id;
 use mcp_catalog::{Context, Object, Progress, ToolResult};
@@ -168,14 +169,15 @@ pub(super) fn question(
     let (shared, tool, assessment) = (&attempt.core.shared, &target.offered, &judged.assessment);
     let mut masking = attempt.core.masking(&attempt.resolved.snapshot);
     let Shown { arguments: shown, hidden } = masking.arguments(arguments, &tool.argument_mask);
-    let tool_rule = judged.tool_rule(target, arguments, &shown);
+    let narrow = judged.tool_rule(target, arguments, &shown);
+    let wide = judged.takes_tool_rule().then(|| ToolRule::with_any_arguments(tool.name()));
     // A rule that would spell out a masked value is not offered.
     let unless_secret = |rules: &Vec<String>| {
         let is_plain = rules.iter().all(|rule| masking.text(rule) == *rule);
         if is_plain { rules.clone() } else { Vec::new() }
     };
-    let (suggest, collapsed) = match &tool_rule {
-        Some(rule) => (vec![rule.to_string()], vec![rule.clone().widened().to_string()]),
+    let (suggest, collapsed) = match &wide {
+        Some(wide) => (narrow.iter().map(ToString::to_string).collect(), vec![wide.to_string()]),
         None => (unless_secret(&assessment.suggest), unless_secret(&assessment.collapsed)),
     };
     let now = shared.now();
@@ -189,7 +191,7 @@ pub(super) fn question(
         status: ApprovalStatus::Pending,
         suggest,
         collapsed,
-        tool_rule,
+        tool_rule: narrow.or(wide),
         capability: judged.capability(tool).to_string(),
         risk: judged.risk(tool),
         summary: assessment.summary.as_deref().and_then(|summary| masking.summary(summary)),

@@ -15,6 +15,10 @@ use mcp_catalog::ToolResult;
 use crate::backend::{Asks, Assessment, Outline};
 use crate::base::Config;
 
+/// JSON is read to a depth of 128, and the store and the admin tools wrap an approval's arguments in
+/// several levels more.
+const MAX_APPROVAL_DEPTH: usize = 100;
+
 /// Judges a call. It changes nothing: acting on the verdict is up to the caller.
 pub(crate) fn judge(case: &Case<'_>) -> Judgement {
     let mut reasons = Reasons::default();
@@ -83,6 +87,8 @@ pub(crate) struct Approvals<'a> {
     pub(crate) pending: u32,
     /// The size of the arguments, which the owner is shown whole.
     pub(crate) argument_bytes: usize,
+    /// How deeply they are nested.
+    pub(crate) argument_depth: usize,
     pub(crate) limits: &'a Config,
 }
 
@@ -118,6 +124,7 @@ pub(crate) enum Cause {
     TooLargeToAsk {
         limit: usize,
     },
+    TooDeepToAsk,
     TooManyPending {
         limit: u32,
     },
@@ -234,7 +241,10 @@ fn check_grants(
 }
 
 fn check_approvals(approvals: Approvals<'_>) -> Result<Verdict, Cause> {
-    let Approvals { open, pending, argument_bytes, limits, .. } = approvals;
+    let Approvals { open, pending, argument_bytes, argument_depth, limits, .. } = approvals;
+    if argument_depth > MAX_APPROVAL_DEPTH {
+        return Err(Cause::TooDeepToAsk);
+    }
     if argument_bytes > limits.max_approval_bytes {
         return Err(Cause::TooLargeToAsk { limit: limits.max_approval_bytes });
     }
@@ -304,7 +314,8 @@ impl<'a> Item<'a> {
 
     /// The conditions and limits that the account holds a tool under, if any.
     pub(crate) fn terms(self) -> Option<Terms> {
-        Terms::of(self.grants, self.roles, self.name).filter(|_| self.family == Family::Tools)
+        let terms = Terms::of(self.grants, self.roles, self.name)?;
+        if *self.asks == Asks::Always { terms.always_asking() } else { Some(terms) }
     }
 }
 
@@ -377,6 +388,10 @@ impl fmt::Display for Cause {
             Self::TooLargeToAsk { limit } => {
                 write!(f, "the call needs approval, but its arguments are over {limit} bytes")
             }
+            Self::TooDeepToAsk => write!(
+                f,
+                "the call needs approval, but its arguments are over {MAX_APPROVAL_DEPTH} levels deep"
+            ),
             Self::TooManyPending { limit } => write!(
                 f,
                 "the call needs approval, but this account has {limit} pending already; \

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use authority::{Family, Grant};
 use hub_api::Result;
 use hub_store::Entry;
+use serde_json::Value;
 use tokio::time::Instant;
 
 use super::Core;
@@ -125,6 +126,10 @@ pub(super) fn is_held(grants: &[Grant], service: &Service, tool: &OfferedTool) -
 }
 
 impl Target {
+    pub(super) fn input_schema(&self) -> &Value {
+        self.offered.exposed.input_schema().json()
+    }
+
     /// Says in a record which tool this is.
     pub(super) fn name_in(&self, entry: &mut Entry) {
         entry.service = Some(self.service.slug().clone());

@@ -81,6 +81,7 @@ async fn links_are_followed_also_to_what_does_not_exist_yet() {
         ("inbox/down", "deep/er"),
         ("inbox/loop", "loop"),
         ("shortcut", "inbox"),
+        ("private/link", "../inbox/a"),
     ] {
         symlink(target, root.join(link)).unwrap();
     }
@@ -100,6 +101,7 @@ async fn links_are_followed_also_to_what_does_not_exist_yet() {
         "inbox/down/../../a",
         "inbox/new/../out/a",
         "inbox/out ",
+        "private/link",
         "not",
     ];
     for path in inside.iter().chain(&outside) {
@@ -162,11 +164,13 @@ async fn each_account_has_its_own_budget_and_a_read_counts_too() {
 
 #[tokio::test]
 async fn explain_and_a_real_call_agree() {
+    let f = Fixture::new(&[]).await;
+    symlink("..", f.root().join("b-up")).unwrap();
     let whens = json!([
+        {"text": {"under": f.root()}},
         {"text": {"enum": ["a"]}}, {"text": {"matches": "b*"}}, {"text": "any"}, {"*": "any"}, {},
     ]);
     let mut seen = Vec::new();
-    let f = Fixture::new(&[]).await;
     for seed in 0..20 {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut role = || {
@@ -190,7 +194,7 @@ async fn explain_and_a_real_call_agree() {
 
         for _ in 0..12 {
             let tool = rng.choice(["box_say", "box_mark"]).unwrap();
-            let arguments = json!({"text": rng.choice(["a", "b", "c"])});
+            let arguments = json!({"text": rng.choice(["a", "b", "b-up/c", "/tmp/a/b"])});
             let request = json!({"account": "claude", "tool": tool, "arguments": arguments});
             let explained = f.admin::<Explanation>("explain", request).await.decision;
             let real = match f.call(tool, arguments).await {

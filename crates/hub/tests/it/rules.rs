@@ -178,3 +178,23 @@ async fn a_rule_for_a_tool_never_runs_a_rejected_call() {
     approval_id(&f.mark("b").await);
     assert!(f.marks().is_empty());
 }
+
+#[tokio::test]
+async fn no_arguments_make_an_approval_or_a_rule_that_cannot_be_read_back() {
+    let f = Fixture::new(&[]).await;
+    f.add_waiting_server("slow", json!({})).await;
+    f.admin::<Value>("grant_set", json!({"account": "claude", "service": "slow", "roles": GATED}))
+        .await;
+    let nested = |depth| json!({"x": (1..depth).fold(json!(1), |inner, _| json!([inner]))});
+    let too_deep = f.call("slow_wait", nested(101)).await.unwrap();
+    assert!(too_deep.to_text().contains("levels deep"), "{too_deep:?}");
+    always(&f, approval_id(&f.call("slow_wait", nested(100)).await.unwrap()), json!({})).await;
+
+    let id = approval_id(&f.call("slow_wait", json!({"glob*": 1})).await.unwrap());
+    assert!(
+        f.refusal("approve", json!({"id": id, "always": true})).await.contains("only the wide")
+    );
+    always(&f, id, json!({"wide": true})).await;
+    assert_eq!(f.admin::<Vec<Approval>>("approval_list", json!({"all": true})).await.len(), 2);
+    assert_eq!(rules(&f).await.len(), 2);
+}

@@ -3,7 +3,7 @@
 
 //! `except`, `when` and `limit` in the file.
 
-use authority::{Paths, ToolRule};
+use authority::{Call, Paths, ToolRule};
 use planner::{Limits, RuleFragment, export, parse_roles};
 use serde_json::json;
 
@@ -89,6 +89,13 @@ fn a_process_service_is_checked_against_its_own_tools() {
 }
 
 #[test]
+fn listing_the_values_of_a_masked_argument_draws_a_warning() {
+    let file = with_role("proxy", "{tools: [a], when: {code: {enum: [4711]}}}");
+    let plan = plan_fresh(file + "    redact: {a: [code]}\n");
+    assert_eq!(paths(&plan.warnings), ["services.s.roles.r.when.code"]);
+}
+
+#[test]
 fn a_tunnels_roles_stay_lists_of_patterns() {
     assert!(parse_roles(b"r: ['!a']", Limits::default()).is_ok());
     let error = parse_roles(b"r: {tools: [a], limit: 1/day}", Limits::default()).unwrap_err();
@@ -99,7 +106,8 @@ fn a_tunnels_roles_stay_lists_of_patterns() {
 fn learned_rules_are_written_as_keys_that_plan() {
     let arguments = json!({"path": "/srv/in/a", "on": "yes"});
     let arguments = arguments.as_object().unwrap();
-    let rule = ToolRule::learn("put (*)", arguments, arguments, &Paths::remote()).unwrap();
+    let rule =
+        ToolRule::learn("put (*)", &Call::new(arguments, Paths::remote()), arguments).unwrap();
     let mut fragment = RuleFragment::default();
     assert_eq!(fragment.to_yaml(), "");
     fragment.add_tool_rule("claude", "s", "abc", &rule, None);
