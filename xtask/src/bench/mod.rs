@@ -10,6 +10,7 @@ mod load;
 mod planner;
 mod prefix;
 mod proxy;
+mod sandbox;
 mod stdio;
 
 use anyhow::Result;
@@ -25,6 +26,7 @@ const SUITES: &[Suite] = &[
     hub::DECISIONS,
     prefix::SUITE,
     agentdojo::SUITE,
+    sandbox::SUITE,
 ];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {

@@ -43,8 +43,10 @@ pub(super) const ROWS: &[Row] = &[
     pure("command-prefix", Domain, &[]),
     pure("house-tools", Domain, &["mcp-catalog", "authority", "command-prefix"]),
     pure("house-model", Domain, &["mcp-catalog", "authority", "command-prefix", "house-tools"]),
+    row("sandbox", Domain, &[]),
     row("house-runner", Domain, &[
         "mcp-catalog", "mcp-registry", "process-tree", "authority", "command-prefix", "house-tools",
+        "sandbox",
     ]),
     pure("planner", Domain, &[
         "mcp-catalog", "authority", "command-prefix", "house-tools", "house-model",
@@ -68,17 +70,17 @@ pub(super) const ROWS: &[Row] = &[
     row("hub", Domain, &[
         "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
         "mcp-client", "process-tree", "authority", "command-prefix", "house-tools", "house-model",
-        "house-runner", "hub-api", "hub-store", "tunnel",
+        "sandbox", "house-runner", "hub-api", "hub-store", "tunnel",
     ]),
     row("console", Domain, &[
         "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
         "mcp-client", "process-tree", "authority", "command-prefix", "house-tools", "house-model",
-        "house-runner", "hub-api", "hub-store", "tunnel", "hub", "wording",
+        "sandbox", "house-runner", "hub-api", "hub-store", "tunnel", "hub", "wording",
     ]),
     row("housekey", Domain, &[
         "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
         "mcp-client", "process-tree", "authority", "command-prefix", "house-tools", "house-model",
-        "house-runner", "hub-api", "hub-store", "tunnel", "hub", "wording", "console",
+        "sandbox", "house-runner", "hub-api", "hub-store", "tunnel", "hub", "wording", "console",
         "client-config", "planner",
     ]),
     row("xtask", Domain, &[]),
@@ -86,8 +88,16 @@ pub(super) const ROWS: &[Row] = &[
 
 /// The crates that exist only to divide the work. The gate `api` holds what others re-export of
 /// them, and nothing else.
-const INTERNAL: &[&str] =
-    &["process-tree", "client-config", "hub-api", "hub-store", "wording", "tunnel", "console"];
+const INTERNAL: &[&str] = &[
+    "process-tree",
+    "client-config",
+    "hub-api",
+    "hub-store",
+    "wording",
+    "tunnel",
+    "console",
+    "sandbox",
+];
 
 /// The folders and files in `crates/hub/src`. Each may use only those before it.
 pub(super) const HUB_LAYERS: &[&str] =
