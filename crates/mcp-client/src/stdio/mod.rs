@@ -8,11 +8,12 @@ mod running;
 mod tail;
 
 use std::ffi::OsString;
-use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, io};
 
 use process_tree::{ServerTree, clean_environment};
 use tokio::process::{Child, Command};
@@ -40,7 +41,11 @@ pub struct Program {
     withheld: Vec<OsString>,
     has_clean_env: bool,
     current_dir: Option<PathBuf>,
+    preparations: Vec<Arc<Preparation>>,
 }
+
+type Preparation =
+    dyn Fn(&mut std::process::Command) -> io::Result<()> + Send + Sync + RefUnwindSafe;
 
 /// A running [`Program`].
 pub(crate) struct Process {
@@ -59,6 +64,7 @@ impl Program {
             withheld: Vec::new(),
             has_clean_env: false,
             current_dir: None,
+            preparations: Vec::new(),
         }
     }
 
@@ -90,6 +96,20 @@ impl Program {
         Self { current_dir: Some(path.into()), ..self }
     }
 
+    /// Has `prepare` change the command just before each start, for instance to confine it. After
+    /// an error nothing starts.
+    pub fn with_preparation(
+        mut self,
+        prepare: impl Fn(&mut std::process::Command) -> io::Result<()>
+        + Send
+        + Sync
+        + RefUnwindSafe
+        + 'static,
+    ) -> Self {
+        self.preparations.push(Arc::new(prepare));
+        self
+    }
+
     pub(crate) fn secrets(&self) -> Secrets {
         let mut secrets = Secrets::default();
         for (_, value) in &self.env {
@@ -107,7 +127,7 @@ impl Program {
             return Err(cannot_start(&format!("there is no directory `{}`", path.display())));
         }
         let (tree, mut child) =
-            ServerTree::spawn(self.command()).map_err(|error| cannot_start(&error))?;
+            self.command().and_then(ServerTree::spawn).map_err(|error| cannot_start(&error))?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
             return Err(cannot_start(&"it has no pipes"));
@@ -126,7 +146,7 @@ impl Program {
         Ok(process)
     }
 
-    fn command(&self) -> Command {
+    fn command(&self) -> io::Result<Command> {
         let mut command = Command::new(&self.path);
         if self.has_clean_env {
             command.env_clear().envs(clean_environment(&["TZ"]));
@@ -138,8 +158,11 @@ impl Program {
             command.current_dir(path);
         }
         command.args(&self.args).envs(self.env.iter().cloned());
+        for prepare in &self.preparations {
+            prepare(command.as_std_mut())?;
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        command
+        Ok(command)
     }
 }
 

@@ -32,7 +32,7 @@ impl Program {
         let cannot_start = |cause: &dyn fmt::Display| {
             Error::new(ErrorKind::Unreachable, format!("cannot start `{name}`: {cause}"))
         };
-        let mut command = self.command();
+        let mut command = self.command().map_err(|error| cannot_start(&error))?;
         command.stderr(Stdio::inherit());
         let (tree, mut child) = ServerTree::spawn(command).map_err(|error| cannot_start(&error))?;
         let pipes = child.stdin.take().zip(child.stdout.take());
