@@ -9,6 +9,8 @@ mod process;
 mod shell;
 
 pub use child::Launcher;
+#[doc(hidden)]
+pub use child::sandbox_policy;
 pub use house::{HouseService, HouseView, Outage, Unanswered};
 pub use process::{ProcessBuilder, ProcessService, SetupError};
 pub use shell::ShellService;

@@ -8,6 +8,7 @@ pub mod env;
 mod house;
 mod process;
 mod row;
+mod sandbox;
 
 pub use capability::{CapabilityError, CapabilityId, CapabilityPattern, Scope, group_by_domain};
 pub use house::{Action, ActionError, Entity, House, HouseSettings, HouseTool, Target};
@@ -16,3 +17,6 @@ pub use process::{
     ShellPolicy, ShellSettings,
 };
 pub use row::{EntityTraits, Row};
+pub use sandbox::SandboxSettings;
+#[doc(hidden)]
+pub use sandbox::sandbox_key;

@@ -5,6 +5,7 @@
 
 mod capture;
 mod output;
+mod policy;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -20,10 +21,13 @@ use std::time::Duration;
 use authority::Secrets;
 use mcp_catalog::{Cancellation, Error, ToolResult};
 use process_tree::{CommandTree, clean_environment};
+use sandbox::Sandbox;
 use tokio::process::Command;
 use tokio::time::timeout;
 
 pub(crate) use self::output::Output;
+pub use self::policy::sandbox_policy;
+use crate::SetupError;
 
 const DEFAULT_MAX_OUTPUT_BYTES: usize = 64 << 10;
 /// How long what a command started in the background may keep writing after it has exited.
@@ -39,13 +43,20 @@ pub struct Launcher {
     env: BTreeMap<OsString, OsString>,
     max_output_bytes: usize,
     pub(crate) uncut: Option<SecretSource>,
+    pub(crate) sandbox: Option<Sandbox>,
 }
 
 impl Launcher {
     /// A launcher whose commands run in `dir`.
     pub fn new(dir: impl Into<PathBuf>) -> Self {
         let env = clean_environment(&[]).into_iter().collect();
-        Self { dir: dir.into(), env, max_output_bytes: DEFAULT_MAX_OUTPUT_BYTES, uncut: None }
+        Self {
+            dir: dir.into(),
+            env,
+            max_output_bytes: DEFAULT_MAX_OUTPUT_BYTES,
+            uncut: None,
+            sandbox: None,
+        }
     }
 
     /// Sets a variable.
@@ -60,6 +71,35 @@ impl Launcher {
     #[must_use]
     pub fn max_output_bytes(self, max_output_bytes: usize) -> Self {
         Self { max_output_bytes, ..self }
+    }
+
+    /// Lets its commands open IP sockets. Their files stay confined, and their temporary folder is
+    /// the same. With no sandbox they have the network already.
+    #[must_use]
+    pub fn with_network(self) -> Self {
+        Self { sandbox: self.sandbox.as_ref().map(Sandbox::with_network), ..self }
+    }
+
+    /// Whether its commands run in a sandbox.
+    pub fn is_confined(&self) -> bool {
+        self.sandbox.is_some()
+    }
+
+    /// Checks that its commands cannot signal other processes either, which takes Landlock ABI 6.
+    ///
+    /// # Errors
+    ///
+    /// If there is no sandbox, or the kernel is too old.
+    pub fn check_signals_are_confined(&self) -> Result<(), SetupError> {
+        if !self.is_confined() {
+            return Err(SetupError::Sandbox("the service has no `sandbox`".to_owned()));
+        }
+        sandbox::check_signals().map_err(|error| SetupError::Sandbox(error.to_string()))
+    }
+
+    /// The same, but a sandbox leaves its commands nothing to write but a temporary folder.
+    pub(crate) fn read_only(&self) -> Self {
+        Self { sandbox: self.sandbox.as_ref().map(Sandbox::read_only), ..self.clone() }
     }
 
     /// Runs `argv` with a closed stdin. A failure to start and a non-zero exit are tool errors.
@@ -82,7 +122,7 @@ impl Launcher {
     }
 
     pub(crate) fn output(&self) -> Output {
-        Output::new(self.max_output_bytes, self.uncut.clone())
+        Output::new(self.max_output_bytes, self.uncut.clone(), self.sandbox.clone())
     }
 
     /// Runs `argv` in `dir`, adding to `output`. The inner error says why there is no status.
@@ -99,6 +139,11 @@ impl Launcher {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(dir).env_clear().envs(&self.env);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        if let Some(sandbox) = &self.sandbox
+            && let Err(error) = sandbox.confine(command.as_std_mut())
+        {
+            return Ok(Err(format!("could not start `{program}`: {error}")));
+        }
         let (tree, mut child) = match CommandTree::spawn(command) {
             Ok(started) => started,
             Err(error) => return Ok(Err(self.not_started(program, &error))),
@@ -141,7 +186,10 @@ impl Launcher {
             ErrorKind::NotFound if !program.contains('/') => "it is not on the PATH".to_owned(),
             _ => error.to_string(),
         };
-        format!("could not start `{program}`: {reason}")
+        match self.sandbox.as_ref().and_then(|sandbox| sandbox.explain(&reason)) {
+            Some(hint) => format!("could not start `{program}`: {reason}\n{hint}"),
+            None => format!("could not start `{program}`: {reason}"),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use authority::Secrets;
 use mcp_catalog::{Content, ToolResult};
+use sandbox::Sandbox;
 
 use super::SecretSource;
 use super::capture::Capture;
@@ -17,11 +18,12 @@ pub(crate) struct Output {
     pub(super) stdout: Capture,
     pub(super) stderr: Capture,
     uncut: Option<SecretSource>,
+    sandbox: Option<Sandbox>,
 }
 
 impl Output {
-    pub(super) fn new(limit: usize, uncut: Option<SecretSource>) -> Self {
-        Self { stdout: Capture::new(limit), stderr: Capture::new(limit), uncut }
+    pub(super) fn new(limit: usize, uncut: Option<SecretSource>, sandbox: Option<Sandbox>) -> Self {
+        Self { stdout: Capture::new(limit), stderr: Capture::new(limit), uncut, sandbox }
     }
 
     /// Adds to the error output.
@@ -49,7 +51,8 @@ impl Output {
             labelled("stderr", self.stderr, &secrets),
             labelled("stdout", self.stdout, &secrets),
         ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+        let text = parts.into_iter().flatten().collect::<Vec<_>>().join("\n");
+        with_hint(text, self.sandbox.as_ref())
     }
 
     fn secrets(&self) -> Arc<Secrets> {
@@ -59,10 +62,20 @@ impl Output {
     fn success(self) -> ToolResult {
         let secrets = self.secrets();
         let stdout = Some(self.stdout.into_text(&secrets)).filter(|text| !text.is_empty());
-        match [stdout, labelled("stderr", self.stderr, &secrets)] {
+        // A pipeline succeeds if its last command does, whatever was refused before it.
+        let stderr = labelled("stderr", self.stderr, &secrets);
+        match [stdout, stderr.map(|text| with_hint(text, self.sandbox.as_ref()))] {
             [None, None] => ToolResult::text("(no output)"),
             blocks => ToolResult::new(blocks.into_iter().flatten().map(Content::text)),
         }
+    }
+}
+
+/// Adds what the sandbox allows, if `text` looks as if it has refused something.
+fn with_hint(text: String, sandbox: Option<&Sandbox>) -> String {
+    match sandbox.and_then(|sandbox| sandbox.explain(&text)) {
+        Some(hint) => format!("{}\n\n{hint}", text.trim_end()),
+        None => text,
     }
 }
 

@@ -13,10 +13,11 @@ use authority::Secrets;
 use house_tools::env::{self, UnsetError};
 use house_tools::{Guard, ProcessSettings};
 use mcp_registry::{Call, Registry, RegistryBuilder, Root};
+use sandbox::Sandbox;
 
 use super::{CommandSetup, ProcessService, Roots, command};
 use crate::Launcher;
-use crate::child::SecretSource;
+use crate::child::{SecretSource, sandbox_policy};
 
 /// Sets up a [`ProcessService`].
 #[must_use]
@@ -48,6 +49,9 @@ pub enum SetupError {
     /// A tool's options or schema cannot be served.
     #[error("{0}")]
     Tool(String),
+    /// The kernel cannot confine the service, or its sandbox would reach what is reserved.
+    #[error("{0}")]
+    Sandbox(String),
 }
 
 impl<'a> ProcessBuilder<'a> {
@@ -75,7 +79,7 @@ impl<'a> ProcessBuilder<'a> {
     }
 
     /// Keeps guarded paths out of this file or folder, if it lies below their root. Only the
-    /// folder that holds it must exist.
+    /// folder that holds it must exist. A sandbox that could read it is refused.
     pub fn reserve(mut self, path: impl Into<PathBuf>) -> Self {
         self.reserved.push(path.into());
         self
@@ -108,21 +112,25 @@ impl<'a> ProcessBuilder<'a> {
     ///
     /// # Errors
     ///
-    /// If the root is missing, a variable is not set, or a tool fails [`ProcessSettings::check`].
+    /// If the root is missing, a variable is not set, a tool fails [`ProcessSettings::check`], or the
+    /// sandbox cannot be had.
     pub fn build(self) -> Result<ProcessService, SetupError> {
         let setup = Arc::new(self.setup()?);
         let registry = self.registry.build();
+        let (writer, reader) =
+            (Arc::new(setup.launcher.clone()), Arc::new(setup.launcher.read_only()));
         let mut tools = BTreeMap::new();
         for (name, tool) in &self.settings.tools {
             let command = command(name, tool, self.timeout_ms);
+            let launcher = if tool.read_only { reader.clone() } else { writer.clone() };
             let (setup, tool) = (setup.clone(), Arc::new(tool.clone()));
             tools.insert(name.clone(), tool.clone());
             let run = move |arguments, call: Call| {
-                let (setup, tool) = (setup.clone(), tool.clone());
+                let (setup, tool, launcher) = (setup.clone(), tool.clone(), launcher.clone());
                 async move {
                     match setup.roots.invocation(&tool, arguments) {
                         Ok(invocation) => {
-                            setup.launcher.run(invocation.argv(), call.cancellation()).await
+                            launcher.run(invocation.argv(), call.cancellation()).await
                         }
                         Err(refusal) => Ok(refusal),
                     }
@@ -152,6 +160,12 @@ impl<'a> ProcessBuilder<'a> {
 
         let mut launcher = Launcher::new(project.path());
         launcher.uncut.clone_from(&self.uncut);
+        if let Some(settings) = self.settings.effective_sandbox() {
+            let sandbox =
+                Sandbox::new(sandbox_policy(&settings, &variables, self.reserved.clone()));
+            launcher.sandbox =
+                Some(sandbox.map_err(|error| SetupError::Sandbox(error.to_string()))?);
+        }
         if let Some(bytes) = self.max_output_bytes {
             launcher = launcher.max_output_bytes(bytes);
         }

@@ -6,6 +6,7 @@
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking")]
 
 mod children;
+mod confined;
 mod guards;
 mod house;
 mod options;

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::param::{GUARD, Param};
 use super::template::{Template, is_name_char, is_param_name};
 use crate::row::program_name;
-use crate::{Guard, ProcessSettings, ProcessTool, Row, Scope, env};
+use crate::{Guard, ProcessSettings, ProcessTool, Row, SandboxSettings, Scope, env};
 
 const MAX_NAME_CHARS: usize = 64;
 /// The timeouts that `mcp-registry`, which runs the commands, leaves as they are.
@@ -31,6 +31,7 @@ impl ProcessSettings {
         if self.root.as_ref().is_some_and(|root| root.is_empty() || root.contains('\0')) {
             problems.push(Problem::error("the root is not a path").at(["root"]));
         }
+        problems.extend(self.sandbox.iter().flat_map(SandboxSettings::check));
         for (name, tool) in &self.tools {
             let found = self.check_tool_name(name).into_iter().chain(tool.check());
             problems.extend(found.map(|problem| problem.under(["tools", name])));

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::param::Param;
 use super::template::{Piece, Template};
 use crate::row::Word;
-use crate::{CapabilityError, Guard, Row, Scope};
+use crate::{CapabilityError, Guard, Row, SandboxSettings, Scope};
 
 /// The keys that only a `process` service has.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,9 @@ pub struct ProcessSettings {
     /// Variables for the children. Values may hold `${env:NAME}`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub env: BTreeMap<String, String>,
+    /// Confines all that the service starts.
+    #[serde(with = "crate::sandbox_key", skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<SandboxSettings>,
     /// The commands, by tool name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub tools: BTreeMap<String, ProcessTool>,
@@ -52,7 +55,7 @@ pub struct ProcessTool {
     /// A JSON Schema per parameter, which may have a `guard`. Required unless it has a default.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub params: BTreeMap<String, Value>,
-    /// It changes nothing, so it need not queue.
+    /// It changes nothing, so it need not queue. A sandbox holds it to that.
     #[serde(skip_serializing_if = "Not::not")]
     pub read_only: bool,
     /// It may delete or overwrite.
@@ -100,6 +103,14 @@ impl ProcessSettings {
     /// If it is reserved, which [`check`](Self::check) reports too.
     pub fn scope(&self) -> Result<Scope, CapabilityError> {
         self.scope.as_deref().map_or_else(|| Ok(Scope::default()), str::parse)
+    }
+
+    /// The sandbox with its defaults filled in: the root is readable, and writable unless `write`
+    /// says what is.
+    pub fn effective_sandbox(&self) -> Option<SandboxSettings> {
+        let (mut sandbox, root) = (self.sandbox.clone()?, self.root.as_deref().unwrap_or("."));
+        sandbox.write.get_or_insert_with(|| vec![root.to_owned()]);
+        Some(sandbox.starting_in(Some(root)))
     }
 
     /// A row for each tool of the service, `run` and `propose` included. None if the scope is
