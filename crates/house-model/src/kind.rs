@@ -63,8 +63,10 @@ impl Kind {
         match self {
             Self::Tunnel => &[],
             Self::Proxy(_) => &["endpoint", "auth", "forward_identity", "capabilities", "roles"],
-            Self::Stdio(_) => &["command", "env", "cwd", "capabilities", "roles"],
-            Self::Process(_) => &["root", "scope", "env", "tools", "shell", "proposals", "roles"],
+            Self::Stdio(_) => &["command", "env", "cwd", "sandbox", "capabilities", "roles"],
+            Self::Process(_) => {
+                &["root", "scope", "env", "sandbox", "tools", "shell", "proposals", "roles"]
+            }
             Self::House(_) => &["url", "token", "entities", "unattended", "roles"],
         }
     }

@@ -5,6 +5,7 @@
 
 mod account;
 mod change;
+mod confinement;
 #[doc(hidden)]
 pub mod credentials;
 mod fields;
@@ -19,8 +20,9 @@ mod upstream;
 
 pub use account::Account;
 pub use change::Change;
+pub use confinement::Widening;
 pub use hide::hide_secrets;
-pub use house_tools::{HouseSettings, ProcessSettings};
+pub use house_tools::{HouseSettings, ProcessSettings, SandboxSettings};
 pub use kind::Kind;
 pub use rules::RuleLoss;
 pub use service::Service;

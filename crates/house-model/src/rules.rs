@@ -75,7 +75,8 @@ fn changed_reach(old: &Kind, new: &Kind, tool: &str) -> Option<&'static str> {
         (Kind::Process(old), Kind::Process(new)) => process_keys(old, new, tool),
         _ => vec![("kind", true)],
     };
-    keys.into_iter().find(|(_, has_changed)| *has_changed).map(|(key, _)| key)
+    let sandbox = ("sandbox", new.widens_sandbox_of(old, tool).is_some());
+    keys.into_iter().chain([sandbox]).find(|(_, has_changed)| *has_changed).map(|(key, _)| key)
 }
 
 fn process_keys(

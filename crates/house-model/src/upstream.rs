@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use authority::Problem;
+use house_tools::SandboxSettings;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -50,6 +51,9 @@ pub struct StdioSettings {
     /// Its working directory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,
+    /// Confines the server, and all that it starts.
+    #[serde(with = "house_tools::sandbox_key", skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<SandboxSettings>,
     /// What is offered of the server.
     #[serde(skip_serializing_if = "Capabilities::is_unwritten")]
     pub capabilities: Capabilities,
@@ -143,6 +147,7 @@ impl StdioSettings {
             problems.push(Problem::error("`cwd` is not a path").at(["cwd"]));
         }
         problems.extend(house_tools::env::check(&self.env));
+        problems.extend(self.sandbox.iter().flat_map(SandboxSettings::check));
         problems.extend(self.capabilities.check());
         problems
     }

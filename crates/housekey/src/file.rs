@@ -10,7 +10,7 @@ use std::{env, fs};
 use authority::Problem;
 use house_model::State;
 use hub::{Applied, StoredState};
-use hub_api::request::{Apply, CheckRoles, GetState, Step};
+use hub_api::request::{Apply, CheckRoles, CheckSandboxes, GetState, Step};
 use planner::{Config, Diagnostic, Plan};
 use wording::count;
 
@@ -24,6 +24,8 @@ pub(crate) const DEFAULT: &str = "housekey.yaml";
 /// A `housekey.yaml` that has been read and parsed.
 pub(crate) struct File {
     name: String,
+    /// Absolute. A pipe has none.
+    path: Option<String>,
     config: Config,
 }
 
@@ -56,25 +58,40 @@ impl File {
         })?;
         let home = env::home_dir();
         let config = config.located_in(folder, home.as_deref().and_then(Path::to_str));
-        Ok(Self { name, config })
+        let path = std::path::absolute(path).ok().filter(|path| path.is_file());
+        Ok(Self { name, path: path.and_then(|path| path.to_str().map(str::to_owned)), config })
     }
 
     pub(crate) fn plan(&self, state: &State) -> Plan {
         planner::plan(&self.config, state)
     }
 
-    /// Like [`Self::plan`], with the warnings that depend on the tools which the hub knows of.
+    /// Like [`Self::plan`], with the problems that depend on the hub's machine and the tools it knows of.
     pub(crate) async fn plan_for_store(&self, app: &App, state: &State) -> Result<Plan> {
         let mut plan = self.plan(state);
-        if !self.config.has_narrowed_roles() {
-            return Ok(plan);
+        let placed = |message, path, help: Option<String>| {
+            let mut problem = Problem::warning(message).at(path);
+            problem.help = help.map(|help| authority::escape(&help).into_owned());
+            problem
+        };
+        if self.config.has_narrowed_roles() {
+            for it in app.admin(CheckRoles { steps: steps_of(&plan) }).await? {
+                plan.warnings.push(self.config.warning(&placed(it.message, it.path, it.help)));
+            }
         }
-        for warning in app.admin(CheckRoles { steps: steps_of(&plan) }).await? {
-            let mut problem = Problem::warning(warning.message).at(warning.path);
-            problem.help = warning.help.map(|help| authority::escape(&help).into_owned());
-            plan.warnings.push(self.config.warning(&problem));
+        if self.config.has_sandbox() {
+            let request = CheckSandboxes { steps: steps_of(&plan), file: self.path.clone() };
+            for it in app.admin(request).await? {
+                let problem = placed(it.message, it.path, it.help);
+                if it.is_error {
+                    plan.errors.push(self.config.error(&problem));
+                } else {
+                    plan.warnings.push(self.config.warning(&problem));
+                }
+            }
         }
         plan.warnings.sort_by_key(Diagnostic::position);
+        plan.errors.sort_by_key(Diagnostic::position);
         Ok(plan)
     }
 

@@ -60,3 +60,18 @@ record! {
         pub help: Option<String>,
     }
 }
+
+record! {
+    /// Something about a service's sandbox that only the hub's machine can tell.
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub struct SandboxProblem from SandboxProblemFields {
+        /// Whether the plan must not be applied. Otherwise it is a warning.
+        pub is_error: bool,
+        /// The keys that lead to it in the file.
+        pub path: Vec<String>,
+        /// What is wrong. Safe to print, as is `help`.
+        pub message: String,
+        /// What to do about it.
+        pub help: Option<String>,
+    }
+}

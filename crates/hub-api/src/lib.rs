@@ -20,7 +20,10 @@ mod token;
 mod webhook;
 pub mod wire;
 
-pub use access::{AccessChange, AccessChangeFields, RoleWarning, RoleWarningFields, Shift};
+pub use access::{
+    AccessChange, AccessChangeFields, RoleWarning, RoleWarningFields, SandboxProblem,
+    SandboxProblemFields, Shift,
+};
 pub use approval::{
     AddedRule, AddedRuleFields, Approval, ApprovalFields, ApprovalStatus, Decided, DecidedFields,
     LearnedRule, LearnedRuleFields,

@@ -41,21 +41,26 @@ impl Config {
         Ok(Self { desired, source, root })
     }
 
-    /// Makes each `root`, `cwd` and `under` on this machine absolute, and gives a `process` service
-    /// without a `root` the file's folder. Until then they are planned as written.
+    /// Makes each `root`, `cwd`, `under` and path of a `sandbox` on this machine absolute, and gives a
+    /// `process` service without a `root` the file's folder. Until then they are planned as written.
     ///
     /// `folder` should be canonical, so that a leading `..` can be resolved without the disk.
     /// `home` is what a leading `~` stands for.
     #[must_use]
     pub fn located_in(mut self, folder: &str, home: Option<&str>) -> Self {
         for service in self.desired.services.values_mut() {
-            let path = match &mut service.kind {
-                Kind::Process(process) => Some(process.root.get_or_insert_with(|| ".".to_owned())),
-                Kind::Stdio(stdio) => stdio.cwd.as_mut(),
+            let (path, sandbox) = match &mut service.kind {
+                Kind::Process(process) => {
+                    (Some(process.root.get_or_insert_with(|| ".".to_owned())), &mut process.sandbox)
+                }
+                Kind::Stdio(stdio) => (stdio.cwd.as_mut(), &mut stdio.sandbox),
                 _ => continue,
             };
             let under = service.roles.values_mut().flat_map(DeclaredRole::folders_mut);
-            for path in path.into_iter().chain(under).filter(|path| !path.is_empty()) {
+            let reached =
+                sandbox.iter_mut().flat_map(|it| it.write.iter_mut().flatten().chain(&mut it.read));
+            for path in path.into_iter().chain(under).chain(reached).filter(|path| !path.is_empty())
+            {
                 *path = resolve(Path::new(path), folder, home).to_string_lossy().into_owned();
             }
         }
@@ -66,6 +71,16 @@ impl Config {
     pub fn has_narrowed_roles(&self) -> bool {
         let mut roles = self.desired.services.values().flat_map(|service| service.roles.values());
         roles.any(|role| matches!(role, DeclaredRole::Narrowed(_)))
+    }
+
+    /// Whether any service has a sandbox, which may not fit the hub's machine.
+    pub fn has_sandbox(&self) -> bool {
+        self.desired.services.values().any(|service| service.kind.sandbox().is_some())
+    }
+
+    /// Like [`Self::warning`], for an error.
+    pub fn error(&self, problem: &Problem) -> Diagnostic {
+        locate(problem, &self.root).into_error(&self.source)
     }
 
     /// Places a warning that planning could not give, since it depends on a server's tools. Its path

@@ -6,7 +6,7 @@
 use house_model::{Account, Kind, Service, State};
 use serde_json::{Map, Value, json};
 
-use crate::grammar::{self, Key, ROLE, ROOT, Shape};
+use crate::grammar::{self, Key, ROLE, ROOT, SANDBOX, Shape};
 use crate::yaml::{self, Doc};
 
 /// `state` as a file that plans no step against it. Keys that have their default are left out.
@@ -66,6 +66,7 @@ fn ordered(value: &Value, shape: Shape) -> Doc<'_> {
             fields.iter().map(|(name, value)| (name.as_str(), ordered(value, *shape))).collect()
         }
         Shape::Record(keys) => record(fields, keys.iter()),
+        Shape::Sandbox => record(fields, SANDBOX.iter()),
         Shape::Service => {
             let kind = fields.get("kind").and_then(Value::as_str).and_then(grammar::Kind::named);
             // With no `kind` it is a tunnel, or a part of a service. Those have no other keys.

@@ -34,6 +34,8 @@ pub(crate) enum Shape {
     Conditions,
     /// `N/minute`, `N/hour` or `N/day`.
     Limit,
+    /// `true`, `false`, or a mapping with the keys of [`SANDBOX`].
+    Sandbox,
     JsonSchema,
 }
 
@@ -135,6 +137,7 @@ pub(crate) const KINDS: &[Kind] = &[
 
 const ROLES: Key = key("roles", Named(&Role), "Named sets of patterns that accounts are granted.");
 const ENV: Key = key("env", Named(&Word), "Environment variables. Values may hold `${env:NAME}`.");
+const CONFINED: Key = key("sandbox", Shape::Sandbox, "Confines all that the service starts.");
 const CAPABILITIES: Key = key(
     "capabilities",
     List(&OpenChoice(&["tools", "prompts", "resources", "completions"])),
@@ -153,6 +156,7 @@ const STDIO: &[Key] = &[
     required("command", List(&Word), "The server's program, then its arguments."),
     key("cwd", Folder, "The server's working directory, relative to this file."),
     ENV,
+    CONFINED,
     CAPABILITIES,
     ROLES,
 ];
@@ -161,6 +165,7 @@ const PROCESS: &[Key] = &[
     key("root", Folder, "Where commands run, relative to this file. Its folder by default."),
     key("scope", Text, "The first part of the tools' capability ids. `homelab` by default."),
     ENV,
+    CONFINED,
     key("tools", Named(&Record(TOOL)), "The commands, by tool name."),
     key("shell", Record(SHELL), "Adds the tool `run`, which takes a command line."),
     key("proposals", Bool, "Let agents ask for tools that they lack."),
@@ -178,6 +183,13 @@ const TOOL: &[Key] = &[
     key("timeout_ms", Milliseconds, "How long a call may run."),
     key("group", Text, "Hide the tool in this group until `find_tools` asks for it."),
     key("success_hint", Text, "Added to a successful result, for the model."),
+];
+
+pub(crate) const SANDBOX: &[Key] = &[
+    key("write", List(&Folder), "What it may change. By default `root`; for stdio, nothing."),
+    key("read", List(&Folder), "What else it may read and run, beside the system's folders."),
+    key("network", Bool, "Let it open IP sockets."),
+    key("sockets", Bool, "Let it reach Unix sockets, such as Docker's."),
 ];
 
 const SHELL: &[Key] = &[

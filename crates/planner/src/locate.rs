@@ -9,8 +9,16 @@ use crate::diagnostic::Finding;
 use crate::yaml::{Node, Value};
 
 /// The keys of a service or account under which a list's items are never secret.
-const PUBLIC_KEYS: [&str; 7] =
-    ["grants", "roles", "capabilities", "redact", "redact_results", "entities", "unattended"];
+const PUBLIC_KEYS: [&str; 8] = [
+    "grants",
+    "roles",
+    "capabilities",
+    "redact",
+    "redact_results",
+    "entities",
+    "unattended",
+    "sandbox",
+];
 
 /// Points at the deepest part of the path that the file has. Indexes become the place alone.
 pub(crate) fn locate(problem: &Problem, root: &Node) -> Finding {

@@ -11,7 +11,7 @@ use authority::Grant;
 use serde_json::{Map, Value as Json};
 
 use crate::diagnostic::{Finding, one_of};
-use crate::grammar::{KIND_NAMES, Key, Kind, ROLE, ROOT, Shape, TEXTS, TUNNEL};
+use crate::grammar::{KIND_NAMES, Key, Kind, ROLE, ROOT, SANDBOX, Shape, TEXTS, TUNNEL};
 use crate::source::Span;
 use crate::yaml::{Entry, Node, Scalar, ScalarType, Value};
 
@@ -57,6 +57,10 @@ impl<'a> Reader<'a> {
             (Shape::Named(value), Value::Mapping(entries)) => Some(self.named(entries, *value)),
             (Shape::Record(keys), _) => self.record(node, owner, keys.iter(), None).map(Json::from),
             (Shape::Service, _) => self.service(node, owner),
+            (Shape::Sandbox, Value::Mapping(_)) => self.value(node, owner, Shape::Record(SANDBOX)),
+            (Shape::Folder, _) if node.is_null() && is_tilde(node) => {
+                self.note(advice::bare_tilde().showing(node.span))
+            }
             (Shape::Role, Value::List(_)) => self.value(node, owner, TEXTS),
             (Shape::Role, Value::Mapping(entries)) => Some(self.role(node, entries)),
             (Shape::JsonSchema | Shape::Conditions, Value::Mapping(_)) => self.json(node),
@@ -71,7 +75,9 @@ impl<'a> Reader<'a> {
     fn scalar(&mut self, scalar: &Scalar, span: Span, shape: Shape) -> Option<Json> {
         let text = scalar.text.as_str();
         match shape {
-            Shape::Bool => Some((scalar.resolved == ScalarType::Bool(true)).into()),
+            Shape::Bool | Shape::Sandbox => {
+                Some((scalar.resolved == ScalarType::Bool(true)).into())
+            }
             Shape::Milliseconds => milliseconds(scalar).map(Json::from).or_else(|| {
                 self.note(Finding::new("expected a whole number of milliseconds").showing(span))
             }),
@@ -150,7 +156,8 @@ impl<'a> Reader<'a> {
                 self.note_under(entry.shown_key(), finding.showing(entry.shown_span()));
                 continue;
             };
-            if entry.node.is_null() && !matches!(key.shape, Shape::List(_)) {
+            // An empty `sandbox` reads as if it asked for one, so it must not mean none.
+            if entry.node.is_null() && !matches!(key.shape, Shape::List(_) | Shape::Sandbox) {
                 // Elsewhere `~` is YAML's null, but a folder so written is surely meant as home.
                 if matches!(key.shape, Shape::Folder) && is_tilde(&entry.node) {
                     self.note_under(key.name, advice::bare_tilde().showing(entry.node.span));
@@ -208,7 +215,7 @@ impl<'a> Reader<'a> {
         let finding = advice::wrong_type(node, shape);
         self.note(match node.scalar() {
             Some(scalar) if node.is_null() && scalar.text.is_empty() => finding.showing(owner),
-            Some(_) if matches!(shape, Shape::Bool | Shape::Milliseconds) => {
+            Some(_) if matches!(shape, Shape::Bool | Shape::Milliseconds | Shape::Sandbox) => {
                 finding.showing(node.span)
             }
             _ => finding.hiding(node.span),
@@ -238,7 +245,7 @@ fn accepts(shape: Shape, scalar: &Scalar) -> bool {
         | Shape::Choice(_)
         | Shape::OpenChoice(_) => scalar.resolved == ScalarType::Text,
         Shape::Word | Shape::Reference => scalar.resolved != ScalarType::Null,
-        Shape::Bool => matches!(scalar.resolved, ScalarType::Bool(_)),
+        Shape::Bool | Shape::Sandbox => matches!(scalar.resolved, ScalarType::Bool(_)),
         Shape::Milliseconds => scalar.resolved == ScalarType::Number,
         _ => false,
     }

@@ -5,7 +5,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::grammar::{KIND_NAMES, KINDS, Key, ROLE, ROOT, Shape, TESTS, TUNNEL};
+use crate::grammar::{KIND_NAMES, KINDS, Key, ROLE, ROOT, SANDBOX, Shape, TESTS, TUNNEL};
 
 /// A JSON Schema (draft 7) of the file, with a description for every key.
 ///
@@ -48,6 +48,11 @@ fn of(shape: Shape, may_be_empty: bool) -> Value {
             schema.into()
         }
         Shape::Service => service(),
+        Shape::Sandbox => {
+            let mut schema = record(SANDBOX.iter());
+            schema.insert("type".into(), json!(["boolean", "object"]));
+            schema.into()
+        }
         Shape::Role => json!({
             "type": ["array", "object", "null"],
             "items": {"type": "string"},

@@ -70,8 +70,9 @@ impl Sandbox {
         Self { has_network: true, ..self.clone() }
     }
 
-    /// Has `command` confine itself when it starts, or else fail to start. It gets `TMPDIR`, unless
-    /// that is set on it already. The paths are looked up now, so a folder that is new counts.
+    /// Has `command` confine itself when it starts, or else fail to start. The paths are looked
+    /// up now, so a folder that is new counts. `TMPDIR`, `XDG_CACHE_HOME` and `npm_config_cache` lead
+    /// into the temporary folder, unless they are set on `command` already.
     ///
     /// # Errors
     ///

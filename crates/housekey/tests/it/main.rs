@@ -19,6 +19,8 @@ mod approvals;
 mod audit;
 mod budgets;
 mod calls;
+#[cfg(target_os = "linux")]
+mod confined;
 mod connect;
 mod console;
 mod crowding;

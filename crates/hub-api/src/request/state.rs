@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{AccessChange, Applied, RoleWarning, StoredState};
+use crate::{AccessChange, Applied, RoleWarning, SandboxProblem, StoredState};
 
 /// Reads the services, the accounts and their revision.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -77,6 +77,17 @@ pub struct CheckRoles {
     pub steps: Vec<Step>,
 }
 request!(CheckRoles, "role_check", Vec<RoleWarning>);
+
+/// Says what would be wrong with the services' sandboxes on the hub's machine.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckSandboxes {
+    /// The steps to suppose applied, in order.
+    pub steps: Vec<Step>,
+    /// The absolute path of the config file, which no sandbox should be able to change.
+    pub file: Option<String>,
+}
+request!(CheckSandboxes, "sandbox_check", Vec<SandboxProblem>);
 
 /// A call of a tool that changes services, accounts or grants. Other keys are ignored.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use authority::{Grant, Mode, Roles, Terms};
 use futures_util::future::join_all;
-use house_model::{Change, RuleLoss, Service, State};
+use house_model::{Change, Kind, RuleLoss, Service, State, Widening};
 use hub_api::{AccessChange, AccessChangeFields, LearnedRule, Shift};
 
 use crate::backend::{Asks, Outline};
@@ -56,13 +56,23 @@ pub(crate) async fn compare(
         let (old_grants, new_grants) =
             (grants(before, account, slug), grants(&after, account, slug));
         let pair = Pair { account, service: slug };
-        match old.held(old_grants).zip(new.held(new_grants)) {
-            Some((old, new)) => changes.extend(pair.compare(&old, &new)),
+        let held = old.held(old_grants).zip(new.held(new_grants));
+        match &held {
+            Some((old, new)) => changes.extend(pair.compare(old, new)),
             None if old_grants == new_grants && is_alike(before, &after, slug) => {}
             None => {
                 changes.push(pair.unknown(new.held(new_grants).is_some_and(|new| new.is_empty())));
                 changes.extend(new_grants.iter().filter_map(|it| pair.narrowed(it, &new.roles)));
             }
+        }
+        if let Some((old, new)) = before.services.get(slug).zip(after.services.get(slug))
+            && !(old_grants.is_empty() || new_grants.is_empty())
+        {
+            changes.extend(pair.compare_sandboxes(
+                &old.kind,
+                &new.kind,
+                &kept_tools(held.as_ref()),
+            ));
         }
     }
     for rule in rules {
@@ -76,6 +86,13 @@ pub(crate) async fn compare(
 
 fn grants<'a>(state: &'a State, account: &str, service: &str) -> &'a [Grant] {
     state.accounts.get(account).map_or(&[], |account| account.grants_on(service))
+}
+
+/// The tools that are held before and after. Where they are not known, one name stands for all.
+fn kept_tools<'a>(held: Option<&(Held<'a>, Held<'a>)>) -> Vec<&'a str> {
+    let Some((old, new)) = held else { return vec![""] };
+    let was_held: BTreeSet<_> = old.keys().map(|(_, name)| *name).collect();
+    new.keys().map(|(_, name)| *name).filter(|name| was_held.contains(name)).collect()
 }
 
 /// Whether nothing that bears on access differs.
@@ -165,6 +182,42 @@ impl Pair<'_> {
         }
         for (_, was) in old.iter().filter(|(key, _)| !new.contains_key(key)) {
             changes.push(self.line(Shift::Loses, was, was.tool.targets.clone(), None));
+        }
+        changes
+    }
+
+    /// A line for what any of `tools` can reach now and could not, and one for the reverse.
+    fn compare_sandboxes(&self, old: &Kind, new: &Kind, tools: &[&str]) -> Vec<AccessChange> {
+        let Self { account, service } = self;
+        let mut changes = Vec::new();
+        for (shift, wider, narrower) in [(Shift::Gains, new, old), (Shift::Loses, old, new)] {
+            let (mut is_whole, mut parts) = (false, BTreeSet::new());
+            for widening in tools.iter().filter_map(|tool| wider.widens_sandbox_of(narrower, tool))
+            {
+                match widening {
+                    Widening::By(more) => parts.extend(more),
+                    _ => is_whole = true,
+                }
+            }
+            let parts = Vec::from_iter(parts);
+            let summary = match (shift, is_whole) {
+                (Shift::Gains, true) => {
+                    format!(
+                        "{account} gains all that the hub's user can reach: {service} loses its sandbox"
+                    )
+                }
+                (_, true) => format!("{account} is now confined to a sandbox on {service}"),
+                _ if parts.is_empty() => continue,
+                _ => format!(
+                    "{account} {}, in the sandbox of {service}: {}",
+                    shift.as_str(),
+                    parts.join(", ")
+                ),
+            };
+            let mut line = self.saying(&summary);
+            line.change = shift;
+            line.targets = parts;
+            changes.push(line);
         }
         changes
     }

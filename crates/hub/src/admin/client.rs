@@ -22,6 +22,7 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `apply` | `steps`, `revision` | [`Applied`](crate::Applied) |
 /// | `access_preview` | `steps` | a list of [`AccessChange`](crate::AccessChange) |
 /// | `role_check` | `steps` | a list of [`RoleWarning`](crate::RoleWarning) |
+/// | `sandbox_check` | `steps`, `file` | a list of [`SandboxProblem`](crate::SandboxProblem) |
 /// | `tool_list` | `account`?, `capability`? | a list of [`ToolInfo`](crate::ToolInfo) |
 /// | `explain` | `account`, `tool`, `arguments`? | [`Explanation`](crate::Explanation) |
 /// | `status` | | a list of [`ServiceStatus`](crate::ServiceStatus) |

@@ -17,6 +17,7 @@ mod login;
 mod proposals;
 mod role_check;
 mod roles;
+mod sandbox_check;
 mod state;
 mod webhook;
 
@@ -37,6 +38,7 @@ fn tools() -> Vec<AdminTool> {
         proposals::tools,
         roles::tools,
         role_check::tools,
+        sandbox_check::tools,
         webhook::tools,
     ];
     topics.into_iter().flat_map(|tools| tools()).collect()

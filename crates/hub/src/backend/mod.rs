@@ -6,6 +6,7 @@
 //! A kind says what its tools are, whether it is up, what a call amounts to, and runs it. It never
 //! decides, asks or records: the layer `call` does that around it.
 
+mod confinement;
 mod excerpt;
 mod features;
 mod for_agents;
@@ -24,6 +25,7 @@ use hub_api::{LearnedRule, Outcome};
 use hub_store::Credentials;
 use mcp_catalog::{BoxFuture, Context, Error, Object, ToolResult};
 
+pub(crate) use self::confinement::sandbox_policy;
 pub(crate) use self::features::{Features, Inventory, Sender, failed_during_call};
 pub(crate) use self::for_agents::{masked, masked_result};
 pub(crate) use self::masking::{Masking, Shown};

@@ -84,4 +84,11 @@ impl Config {
             clock: Clock::default(),
         }
     }
+
+    /// The data folder, its files and the key. The files are named too, since the folder may be a
+    /// service's root, or one of them may be a link to somewhere else.
+    pub(crate) fn own_paths(&self) -> Vec<PathBuf> {
+        let files = hub_store::files::all_in(&self.data_dir).chain(self.key_file.clone());
+        std::iter::once(self.data_dir.clone()).chain(files).collect()
+    }
 }

@@ -24,8 +24,18 @@ pub(crate) async fn preview_tools(
         }
         Kind::Process(settings) => Some(process::outlines(settings)),
         kind => {
-            let same = stored.filter(|stored| stored.declared.kind == *kind)?;
+            let same =
+                stored.filter(|stored| unconfined(&stored.declared.kind) == unconfined(kind))?;
             Some(same.backend().tools()?.iter().map(|tool| tool.outline.clone()).collect())
         }
     }
+}
+
+/// A server has the same tools in any sandbox.
+fn unconfined(kind: &Kind) -> Kind {
+    let mut kind = kind.clone();
+    if let Kind::Stdio(stdio) = &mut kind {
+        stdio.sandbox = None;
+    }
+    kind
 }

@@ -155,3 +155,21 @@ async fn the_tree_ends_when_this_process_is_killed() {
     parent.kill().await.unwrap();
     until(|| living(folder.path()) == 0).await;
 }
+
+#[tokio::test]
+async fn a_preparation_changes_the_command_or_keeps_it_from_starting() {
+    let folder = tempfile::tempdir().unwrap();
+    let program =
+        Program::new("sh").with_args(["-c", "touch \"$NAME\""]).with_current_dir(folder.path());
+    let refused = program.clone().with_env("NAME", "refused");
+    let refused = refused.with_preparation(|_| Err(std::io::Error::other("not today")));
+    let error = soon(Client::connect(refused, options())).await.unwrap_err();
+    assert_eq!(error.to_string(), "cannot start `sh`: not today");
+
+    let prepared = program.with_preparation(|command| {
+        command.env("NAME", "prepared");
+        Ok(())
+    });
+    soon(Client::connect(prepared, options())).await.unwrap_err();
+    assert!(folder.path().join("prepared").exists() && !folder.path().join("refused").exists());
+}

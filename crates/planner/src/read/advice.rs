@@ -78,11 +78,15 @@ pub(super) fn wrong_type(node: &Node, shape: Shape) -> Finding {
         Shape::Named(_) | Shape::Record(_) | Shape::Service | Shape::JsonSchema => "a mapping",
         Shape::Conditions => "a mapping of arguments",
         Shape::Limit => "a limit",
+        Shape::Sandbox => "`true`, `false` or a mapping",
         _ => "text",
     };
     let help = match (shape, node.value()) {
         (Shape::Bool, Value::Scalar(scalar)) => for_boolean(&scalar.text),
         (Shape::Milliseconds, _) => Some("write 30 seconds as `30000`, with no quotes or unit"),
+        (Shape::Sandbox, _) => {
+            Some("write `sandbox: true`, or keys under it, as in `read: [/srv]`")
+        }
         (Shape::Conditions, _) => Some("write a test for each argument: `{path: {under: [/srv]}}`"),
         (Shape::Limit, _) => Some("write `N/minute`, `N/hour` or `N/day`, as in `10/hour`"),
         (Shape::List(_), _) if node.is_null() => Some("write `[]` for an empty list"),

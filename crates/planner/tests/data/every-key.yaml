@@ -17,6 +17,7 @@ services:
     root: src
     scope: code
     env: {GIT_PAGER: cat, GH_TOKEN: "${env:GH_TOKEN}"}
+    sandbox: {write: [src/out], read: [~/.cargo], network: true, sockets: false}
     tools:
       git_log:
         description: Recent commits that touch a path
@@ -53,6 +54,7 @@ services:
     command: [npx, -y, "@modelcontextprotocol/server-memory"]
     cwd: /var/lib/notes
     env: {MEMORY_FILE_PATH: notes.json}
+    sandbox: true
     capabilities: [tools, resources]
     roles:
       reader: [read_graph]

@@ -19,6 +19,7 @@ mod limits;
 mod narrowing;
 mod properties;
 mod recorded;
+mod sandbox;
 mod schema;
 mod secrets;
 mod spelling;

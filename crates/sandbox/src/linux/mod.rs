@@ -33,8 +33,13 @@ pub(crate) fn confine(sandbox: &Sandbox, command: &mut Command) -> Result<(), Er
     let filter = filter::compile(sandbox.has_network, sandbox.policy.sockets)
         .map_err(|error| Error::Unavailable(format!("cannot build the seccomp filter: {error}")))?;
 
-    if !command.get_envs().any(|(name, _)| name == "TMPDIR") {
-        command.env("TMPDIR", temporary_path);
+    // Some programs, such as Go and npm, stop if they cannot write their cache in the home folder.
+    let caches = [("XDG_CACHE_HOME", ".cache"), ("npm_config_cache", ".npm")];
+    let caches = caches.map(|(name, folder)| (name, temporary_path.join(folder)));
+    for (name, path) in caches.into_iter().chain([("TMPDIR", temporary_path)]) {
+        if !command.get_envs().any(|(set, _)| set == name) {
+            command.env(name, path);
+        }
     }
     // Each child takes it from its own copy of this memory.
     let mut ruleset = Some(ruleset);

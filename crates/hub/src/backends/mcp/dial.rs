@@ -4,6 +4,7 @@
 //! From a service's settings and secrets to a connected client.
 
 use std::collections::BTreeMap;
+use std::io;
 
 use house_model::{Kind, ProxySettings, StdioSettings};
 use house_tools::env;
@@ -25,6 +26,9 @@ type Secrets = BTreeMap<String, String>;
 #[doc(hidden)]
 pub fn transport_to(kind: &Kind, secrets: &Secrets) -> Result<Transport, String> {
     match kind {
+        Kind::Stdio(settings) if settings.sandbox.is_some() => {
+            Err("only a hub can start a server that has a `sandbox`".to_owned())
+        }
         Kind::Stdio(settings) => Ok(program(settings, secrets)?.into()),
         Kind::Proxy(settings) => Ok(endpoint(settings, secrets)?.into()),
         other => Err(format!("a `{}` service cannot be dialled", other.name())),
@@ -35,11 +39,15 @@ pub fn transport_to(kind: &Kind, secrets: &Secrets) -> Result<Transport, String>
 pub(super) async fn connect(upstream: &Upstream, oauth: Option<&OAuth>) -> Result<Client, String> {
     let setup = &upstream.setup;
     let secrets = &setup.credentials.0;
-    let transport = match (&setup.service.kind, oauth) {
-        (Kind::Proxy(settings), Some(oauth)) => {
+    let transport = match (&setup.service.kind, oauth, upstream.sandbox()?.cloned()) {
+        (Kind::Stdio(settings), _, Some(sandbox)) => {
+            let confine = move |command: &mut _| sandbox.confine(command).map_err(io::Error::other);
+            program(settings, secrets)?.with_preparation(confine).into()
+        }
+        (Kind::Proxy(settings), Some(oauth), _) => {
             endpoint(settings, secrets)?.with_oauth(oauth.clone()).into()
         }
-        (kind, _) => transport_to(kind, secrets)?,
+        (kind, ..) => transport_to(kind, secrets)?,
     };
     let connected = Client::connect(transport, upstream.options()).await;
     connected.map_err(|error| describe(&error, error.stderr_tail()))

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use house_model::Kind;
 use hub_api::Outcome;
-use mcp_catalog::{Error, Object, ToolResult};
+use mcp_catalog::{Content, Error, Object, ToolResult};
 use mcp_client::Request;
 use mcp_core::code;
 use mcp_core::meta::{CLIENT_CAPABILITIES, CLIENT_INFO, LOG_LEVEL, PROTOCOL_VERSION};
@@ -46,6 +46,10 @@ impl Upstream {
             ToolResult::try_from(result).map_err(|error| self.misbehaved(error.message()))
         };
         match self.exchange(request, &sender).await.and_then(read) {
+            Ok(result) if result.is_error() => Ok(match self.denial_hint(|| result.to_text()) {
+                Some(hint) => result.with_content(Content::text(hint)).into(),
+                None => result.into(),
+            }),
             Ok(result) => Ok(result.into()),
             Err(Failure::Request(error)) => Err(error),
             Err(Failure::Service(outcome @ Outcome::Timeout, text)) => {

@@ -83,7 +83,7 @@ impl Supervisor {
     async fn keep_connected(&self) {
         let mut pauses = BACKOFF.build();
         loop {
-            let reason = match dial::connect(&self.upstream, self.oauth.as_ref()).await {
+            let mut reason = match dial::connect(&self.upstream, self.oauth.as_ref()).await {
                 Ok(client) => {
                     let since = tokio::time::Instant::now();
                     let reason = self.upstream.serve(client).await;
@@ -95,6 +95,9 @@ impl Supervisor {
                 }
                 Err(reason) => reason,
             };
+            if let Some(hint) = self.upstream.denial_hint(|| reason.clone()) {
+                reason = format!("{reason}\n{hint}");
+            }
             // Each HTTP request stands alone, and may still learn its own outcome.
             if matches!(self.upstream.setup.service.kind, Kind::Proxy(_)) {
                 self.upstream.keep_client_for_running_calls();

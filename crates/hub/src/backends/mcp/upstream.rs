@@ -4,12 +4,13 @@
 //! The hub's side of one MCP server, whoever made the connection.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use hub_store::lock;
 use mcp_catalog::{BoxFuture, Cancellation, Change, Changes, Object};
 use mcp_client::{Client, Error, ErrorKind, Limits, Options, Request, Subscription};
+use sandbox::Sandbox;
 use serde_json::json;
 use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
@@ -17,7 +18,7 @@ use tokio::time::{sleep, timeout};
 
 use super::inventory;
 use super::parked::ParkedCalls;
-use crate::backend::{Features, Inventory, Sender, Setup, Tool};
+use crate::backend::{Features, Inventory, Sender, Setup, Tool, sandbox_policy};
 
 /// Finds changes that a server does not announce, and a URL that has stopped answering.
 const REFRESH_EVERY: Duration = Duration::from_mins(1);
@@ -38,6 +39,8 @@ pub(crate) struct Upstream {
     needs_refresh: Arc<Notify>,
     connected: Notify,
     first_attempt_ended: Cancellation,
+    /// It owns the server's temporary folder, which so outlasts a restart.
+    sandbox: OnceLock<Sandbox>,
 }
 
 /// The resources that clients have asked to hear of, oldest first.
@@ -56,6 +59,7 @@ impl Upstream {
             needs_refresh: Arc::default(),
             connected: Notify::new(),
             first_attempt_ended: Cancellation::new(),
+            sandbox: OnceLock::new(),
             setup,
         }
     }
@@ -71,6 +75,21 @@ impl Upstream {
             .with_capabilities(capabilities)
             .with_changes(self.from_server.clone())
             .with_limits(limits)
+    }
+
+    /// The server's sandbox, if it is to have one. The error says why it cannot.
+    pub(super) fn sandbox(&self) -> Result<Option<&Sandbox>, String> {
+        let Setup { service, credentials, shared } = &self.setup;
+        let Some(policy) = sandbox_policy(&service.kind, &credentials.0, &shared.config) else {
+            return Ok(None);
+        };
+        let sandbox = Sandbox::new(policy).map_err(|error| error.to_string())?;
+        Ok(Some(self.sandbox.get_or_init(|| sandbox)))
+    }
+
+    /// What the server's sandbox allows, if it has one and a failure looks like its doing.
+    pub(super) fn denial_hint(&self, failure: impl FnOnce() -> String) -> Option<String> {
+        self.sandbox.get()?.explain(&failure())
     }
 
     /// Serves through `client` until it fails, and says why. [`disconnect`](Self::disconnect) next.

@@ -14,7 +14,7 @@ use house_model::ProcessSettings;
 use house_runner::{ProcessService, ShellService};
 use house_tools::ShellPolicy;
 use hub_api::Outcome;
-use hub_store::{files, lock};
+use hub_store::lock;
 use mcp_catalog::{BoxFuture, Error, Object, ToolResult, ToolSpec};
 use mcp_registry::{Admission, ErrorCode, Registry};
 use serde_json::json;
@@ -127,10 +127,8 @@ impl Process {
             .timeout_ms(service.timeout_ms)
             .max_output_bytes(shared.config.max_output_bytes)
             .never_cut(move || hub.secrets().hidden_from_agents_since(&earlier, &slug))
-            .share_queue(&self.queue)
-            .reserve(&shared.config.data_dir);
-        // By name too, since the data folder may be the root itself.
-        let own = files::all_in(&shared.config.data_dir).chain(shared.config.key_file.clone());
+            .share_queue(&self.queue);
+        let own = shared.config.own_paths().into_iter();
         let builder = own.fold(builder, |builder, file| builder.reserve(file));
         let commands = builder.build().map_err(|error| error.to_string())?;
         let shell = self.settings.shell.as_ref().map(|settings| {

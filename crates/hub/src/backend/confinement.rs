@@ -1,0 +1,34 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What a service's sandbox comes to on this machine.
+
+use std::collections::BTreeMap;
+
+use house_model::Kind;
+use house_tools::env;
+use sandbox::Policy;
+
+use crate::base::Config;
+
+/// The policy of a service that has a sandbox and these secrets.
+pub(crate) fn sandbox_policy(
+    kind: &Kind,
+    secrets: &BTreeMap<String, String>,
+    config: &Config,
+) -> Option<Policy> {
+    let settings = kind.sandbox()?;
+    let lookup = |name: &str| secrets.get(name).cloned().or_else(|| std::env::var(name).ok());
+    // A reference that is not set keeps the service down by itself.
+    let expand =
+        |(name, value): (&String, &String)| Some((name.clone(), env::expand(value, lookup).ok()?));
+    // The later one counts, as it does when a child is started.
+    let variables = match kind {
+        Kind::Process(it) => {
+            secrets.clone().into_iter().chain(it.env.iter().filter_map(expand)).collect()
+        }
+        Kind::Stdio(it) => it.env.iter().filter_map(expand).chain(secrets.clone()).collect(),
+        _ => BTreeMap::new(),
+    };
+    Some(house_runner::sandbox_policy(&settings, &variables, config.own_paths()))
+}
