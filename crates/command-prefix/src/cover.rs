@@ -108,8 +108,8 @@ pub(crate) fn check_variables(
     command: &Command,
     named: &[(String, String)],
 ) -> Result<(), Refusal> {
-    if let Some((name, value)) = named.iter().find(|pair| !command.variables.contains(pair)) {
-        return Err(Refusal::dangerous(&format!("{name}={value}"), "is in the rule, but not set"));
+    if let Some((name, _)) = named.iter().find(|pair| !command.variables.contains(pair)) {
+        return Err(Refusal::dangerous(&format!("{name}="), "is not set as the rule has it"));
     }
     let is_allowed =
         |pair: &&(String, String)| named.contains(pair) || is_harmless_variable(&pair.0, &pair.1);

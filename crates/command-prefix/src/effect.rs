@@ -4,7 +4,7 @@
 //! What a command does to files, whatever rules there are.
 
 use crate::invocation::Invocation;
-use crate::programs::Style;
+use crate::programs::{Spec, Style};
 use crate::{Command, Programs, Refusal, Shell, Word, hazard};
 
 /// How many commands may stand inside one another, as in `sudo sh -c 'xargs rm -r'`.
@@ -33,9 +33,36 @@ impl Programs {
 
     /// Whether the command reads all that is under a folder that it is given, as `grep -r` does.
     pub fn reads_folders(&self, shell: Shell, command: &Command) -> bool {
+        self.has_trait(shell, command, Style::Recursive, |spec| &spec.recursive)
+    }
+
+    /// Whether it also follows the links that it finds there, as `grep -R` does.
+    pub fn follows_links(&self, shell: Shell, command: &Command) -> bool {
+        self.reads_folders(shell, command)
+            && self.has_trait(shell, command, Style::Follows, |spec| &spec.follows)
+    }
+
+    /// Whether the command, or one that it starts, has this style or one of these options.
+    fn has_trait(
+        &self,
+        shell: Shell,
+        command: &Command,
+        style: Style,
+        options: fn(&Spec) -> &[Box<str>],
+    ) -> bool {
+        let has = |invocation: &Invocation<'_>| {
+            let is_given = |names| {
+                invocation.words.iter().enumerate().any(|(at, word)| {
+                    let is_bundle = at == 1 && invocation.has_style(Style::Bundle);
+                    has_option(&word.text, names)
+                        || (is_bundle && has_option(&format!("-{}", word.text), names))
+                })
+            };
+            invocation.has_style(style)
+                || invocation.chain.iter().any(|(_, s)| is_given(options(s)))
+        };
         let outer = self.innermost(shell, command);
-        let inner = inner_starts(&outer).take(MOST_INNER).map(|at| outer.inner(at));
-        is_recursive(&outer) || inner.into_iter().any(|inner| is_recursive(&inner))
+        has(&outer) || inner_starts(&outer).take(MOST_INNER).any(|at| has(&outer.inner(at)))
     }
 
     fn loss_within(&self, words: &[Word], depth: usize, room: &mut usize) -> Option<Refusal> {
@@ -63,7 +90,8 @@ impl Programs {
 }
 
 fn own_loss(invocation: &Invocation<'_>) -> Option<Refusal> {
-    let is_spared = |names: &[Box<str>]| invocation.words.iter().any(|w| has_option(w, names));
+    let is_spared =
+        |names: &[Box<str>]| invocation.words.iter().any(|w| has_option(&w.text, names));
     if invocation.chain.iter().any(|(_, spec)| spec.loses_work && !is_spared(&spec.unless)) {
         return invocation.check_never(0).err();
     }
@@ -81,17 +109,9 @@ fn inner_starts<'a>(outer: &'a Invocation<'a>) -> impl Iterator<Item = usize> + 
     })
 }
 
-fn is_recursive(invocation: &Invocation<'_>) -> bool {
-    invocation.has_style(Style::Recursive)
-        || invocation
-            .chain
-            .iter()
-            .any(|(_, spec)| invocation.words.iter().any(|word| has_option(word, &spec.recursive)))
-}
-
 /// Whether the word may be one of these options, in a cluster or abbreviated.
-fn has_option(word: &Word, names: &[Box<str>]) -> bool {
-    let given = word.text.split('=').next().unwrap_or_default();
+fn has_option(word: &str, names: &[Box<str>]) -> bool {
+    let given = word.split('=').next().unwrap_or_default();
     names.iter().any(|name| match (given.strip_prefix("--"), name.strip_prefix("--")) {
         (Some(start), Some(name)) => !start.is_empty() && name.starts_with(start),
         (None, None) => given.starts_with('-') && given.contains(name.trim_start_matches('-')),

@@ -13,4 +13,4 @@ pub use child::Launcher;
 pub use child::sandbox_policy;
 pub use house::{HouseService, HouseView, Outage, Unanswered};
 pub use process::{ProcessBuilder, ProcessService, SetupError};
-pub use shell::ShellService;
+pub use shell::{LinePlan, LineRequest, ShellService};

@@ -97,6 +97,9 @@ record! {
         /// Set for a rule that is about a tool's arguments, and not about shell lines.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub tool_rule: Option<ToolRule>,
+        /// Set for a shell rule that covers only lines whose paths stay in the service's root.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub stays_in_root: bool,
         /// When it was learned.
         pub created_at: Time,
         /// When it lapses, if ever.

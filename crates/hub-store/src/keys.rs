@@ -3,9 +3,9 @@
 
 //! The hub's key, which is kept outside the store, and what is derived from it.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
@@ -17,9 +17,9 @@ use ring::rand::{SecureRandom, SystemRandom};
 use crate::files;
 
 /// The key file's key, and the keys that are derived from it.
-#[derive(Debug)]
 pub struct Keys {
     path: PathBuf,
+    text: String,
     root: hmac::Key,
     sealing: LessSafeKey,
     hashing: hmac::Key,
@@ -49,8 +49,14 @@ impl Keys {
             sealing: LessSafeKey::new(sealing.map_err(|_| invalid())?),
             hashing: hmac::Key::new(hmac::HMAC_SHA256, hmac::sign(&root, b"hash").as_ref()),
             path: path.to_owned(),
+            text: text.trim().to_owned(),
             root,
         })
+    }
+
+    /// The key as its file has it, so that it can be masked where a command prints it.
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     /// A key for another purpose, the same in every process on this store.
@@ -82,6 +88,13 @@ impl Keys {
         let nonce = Nonce::try_assume_unique_for_key(nonce).ok()?;
         let value = self.sealing.open_in_place(nonce, Aad::from(framed(place)), sealed).ok()?;
         String::from_utf8(value.to_vec()).ok()
+    }
+}
+
+/// Leaves out the key.
+impl fmt::Debug for Keys {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Keys").field("path", &self.path).finish_non_exhaustive()
     }
 }
 

@@ -86,6 +86,7 @@ impl Db<'_> {
             account: account.to_owned(),
             service: service.to_owned(),
             rule,
+            stays_in_root: tool_rule.is_none(),
             tool_rule,
             created_at: self.now,
             expires_at: lifetime.map(|lifetime| self.now.plus(lifetime)),
@@ -108,11 +109,13 @@ impl Db<'_> {
         }
         let (now, end) = (self.now.unix_millis(), new.expires_at.map(Time::unix_millis));
         self.execute(
-            "INSERT INTO rules (id, account, service, rule, created_at, expires_at, is_for_tool)
-             VALUES ($1, $2, $3, $4, $5, $6, $7)
+            "INSERT INTO rules
+                 (id, account, service, rule, created_at, expires_at, is_for_tool, stays_in_root)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, NOT $7)
              ON CONFLICT (account, service, rule) DO UPDATE
              SET id = excluded.id, created_at = excluded.created_at,
-                 expires_at = excluded.expires_at, is_for_tool = excluded.is_for_tool",
+                 expires_at = excluded.expires_at, is_for_tool = excluded.is_for_tool,
+                 stays_in_root = excluded.stays_in_root",
             params![new.id, account, service, stored, now, end, new.tool_rule.is_some()],
         )?;
         Ok(new)
@@ -139,8 +142,9 @@ impl Db<'_> {
     /// The rules that have not expired.
     pub(crate) fn rules(&self) -> Result<Vec<LearnedRule>> {
         let sql =
-            "SELECT id, account, service, rule, created_at, expires_at, is_for_tool FROM rules
-                   WHERE expires_at IS NULL OR expires_at > $1 ORDER BY account, service, rule";
+            "SELECT id, account, service, rule, created_at, expires_at, is_for_tool, stays_in_root
+             FROM rules WHERE expires_at IS NULL OR expires_at > $1
+             ORDER BY account, service, rule";
         self.all(sql, [self.now.unix_millis()], |row| {
             let tool_rule: Option<ToolRule> = if row.get(6)? { Some(json(row, 3)?) } else { None };
             Ok(LearnedRule::from(LearnedRuleFields {
@@ -149,6 +153,7 @@ impl Db<'_> {
                 service: row.get(2)?,
                 rule: tool_rule.as_ref().map_or_else(|| row.get(3), |rule| Ok(rule.to_string()))?,
                 tool_rule,
+                stays_in_root: row.get(7)?,
                 created_at: time(row, 4)?,
                 expires_at: optional_time(row, 5)?,
             }))

@@ -11,7 +11,7 @@ mod text;
 pub mod time;
 mod tool;
 
-pub use approval::{offered_rules, rule_seconds, rule_with_end, wider_rules};
+pub use approval::{offered_rules, rule_reach, rule_seconds, rule_with_end, wider_rules};
 pub use proposal::Proposed;
 pub use shown::{Part, Shown};
 pub use text::{brief, count, in_backticks};

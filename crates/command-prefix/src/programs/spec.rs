@@ -35,6 +35,8 @@ pub(crate) struct Spec {
     pub(crate) version: Vec<Box<str>>,
     /// The options with which it reads all that is under a folder.
     pub(crate) recursive: Vec<Box<str>>,
+    /// The options with which it follows the links that it finds there.
+    pub(crate) follows: Vec<Box<str>>,
     /// The leading options whose folder a suggested rule may name.
     pub(crate) folder: Vec<Box<str>>,
     pub(crate) runner: Option<Runner>,
@@ -164,6 +166,7 @@ impl Spec {
             Verb::Unless => self.unless.extend(words.map(Box::from)),
             Verb::Version => self.version.extend(words.map(Box::from)),
             Verb::Recursive => self.recursive.extend(words.map(Box::from)),
+            Verb::Follows => self.follows.extend(words.map(Box::from)),
             Verb::Folder => self.folder.extend(words.map(Box::from)),
             Verb::Runs => self.runner = Runner::new(words),
             Verb::Apart => self.apart = Some(statement.reason.into()),

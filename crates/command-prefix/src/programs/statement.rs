@@ -40,10 +40,11 @@ pub(super) enum Verb {
     Version,
     Folder,
     Recursive,
+    Follows,
 }
 
 /// Each verb, whether words follow it, and whether a reason does.
-const VERBS: [(&str, Verb, bool, bool); 24] = [
+const VERBS: [(&str, Verb, bool, bool); 25] = [
     ("known", Verb::Known, false, false),
     ("like", Verb::Like, true, false),
     ("aliases", Verb::Aliases, true, false),
@@ -68,6 +69,7 @@ const VERBS: [(&str, Verb, bool, bool); 24] = [
     ("version", Verb::Version, true, false),
     ("folder", Verb::Folder, true, false),
     ("recursive", Verb::Recursive, true, false),
+    ("follows", Verb::Follows, true, false),
 ];
 
 /// How a program reads its arguments.
@@ -89,6 +91,8 @@ pub(crate) enum Style {
     Alone,
     /// It reads all that is under a folder.
     Recursive,
+    /// It follows the links that it finds under a folder.
+    Follows,
     /// It changes nothing, unless one of its dangers applies.
     Reader,
 }
@@ -132,6 +136,7 @@ impl Style {
             "sed" => Self::Sed,
             "alone" => Self::Alone,
             "recursive" => Self::Recursive,
+            "follows" => Self::Follows,
             "reader" => Self::Reader,
             _ => return None,
         })
@@ -180,7 +185,7 @@ impl<'a> Statement<'a> {
             }
             Verb::Operands if words.parse::<usize>().is_err() => "takes a number",
             Verb::Style if statement.words().any(|word| Style::parse(word).is_none()) => {
-                "takes reviewed, dashes, words, anycase, bundle, sed, alone, recursive or reader"
+                "takes reviewed, dashes, words, anycase, bundle, sed, alone, recursive, follows or reader"
             }
             Verb::Options
             | Verb::Danger
@@ -190,6 +195,7 @@ impl<'a> Statement<'a> {
             | Verb::Version
             | Verb::Folder
             | Verb::Recursive
+            | Verb::Follows
                 if statement.words().any(|word| !word.starts_with('-')) =>
             {
                 "takes options, which start with `-`"

@@ -91,3 +91,14 @@ fn recursive_readers_are_known() {
         assert!(!reads_folders(line), "{line}");
     }
 }
+
+#[test]
+fn so_are_those_that_follow_links() {
+    let follows = |line| Programs::builtin().follows_links(Shell::Bash, &command(line));
+    for line in ["grep -nR a", "rg --follow a", "tar chf a.tar .", "cp -rL a b", "zip -r a ."] {
+        assert!(follows(line), "{line}");
+    }
+    for line in ["grep -r a", "rg a", "tar cf a.tar here", "cp -L a b"] {
+        assert!(!follows(line), "{line}");
+    }
+}

@@ -3,20 +3,27 @@
 
 //! The tool `run`: command lines, in a `process` service's root and queue.
 
+mod assess;
+mod cd;
 mod glob;
 mod pipeline;
+mod place;
+mod reach;
 mod walk;
+mod words;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use authority::Coverage;
 use house_tools::{ProcessSettings, ShellLine, ShellPolicy};
-use mcp_catalog::{Context, Error, ToolResult, ToolSpec};
+use mcp_catalog::{Cancellation, Context, Error, ToolResult, ToolSpec};
 use mcp_registry::{Call, Command, Registry, Root};
-use serde::Deserialize;
 use serde_json::json;
 
+pub use self::assess::{LinePlan, LineRequest};
+use self::reach::Bounds;
 use self::walk::LineRun;
 use crate::{Launcher, ProcessService, SetupError};
 
@@ -24,12 +31,15 @@ const DESCRIPTION: &str = "Runs a bash command line. Each call starts afresh in 
     with no input, and returns its output. A line of literal commands that the owner's rules \
     cover runs at once; pipes, &&, quotes and globs are fine. Variables, substitution, redirection \
     to files and any other command wait for the owner's approval.";
+/// The timeout of a command that states none.
+const DEFAULT_TIMEOUT_MS: u64 = 30_000;
 
 /// Judges and runs the command lines of one service.
 #[derive(Debug)]
 pub struct ShellService {
     registry: Registry,
     setup: Arc<ShellSetup>,
+    timeout: Duration,
 }
 
 #[derive(Debug)]
@@ -37,15 +47,17 @@ struct ShellSetup {
     policy: ShellPolicy,
     launcher: Launcher,
     root: Root,
+    bounds: Bounds,
     max_glob_paths: usize,
 }
 
-/// What goes through the queue. An agent supplies only the line: see [`ShellService::spec`].
-#[derive(Deserialize)]
-struct Job {
-    line: String,
-    /// The rules that cover the line, or `None` if the owner has approved it as it is written.
-    rules: Option<Vec<String>>,
+/// Ends the look at a line's files once nobody waits for it.
+struct StopOnDrop(Cancellation);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
 }
 
 impl ShellService {
@@ -63,28 +75,43 @@ impl ShellService {
         timeout_ms: Option<u64>,
         max_glob_paths: usize,
     ) -> Result<Self, SetupError> {
+        Self::guarding(commands, policy, timeout_ms, max_glob_paths, [])
+    }
+
+    /// The same, but no rule covers a word that leads into one of the `private` files or folders.
+    /// A folder that holds the root does not count.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new).
+    pub fn guarding(
+        commands: &ProcessService,
+        policy: ShellPolicy,
+        timeout_ms: Option<u64>,
+        max_glob_paths: usize,
+        private: impl IntoIterator<Item = PathBuf>,
+    ) -> Result<Self, SetupError> {
         let (launcher, root) = (commands.launcher().clone(), commands.root().clone());
-        let setup = Arc::new(ShellSetup { policy, launcher, root, max_glob_paths });
+        let bounds = Bounds::new(root.path(), private);
+        let setup = Arc::new(ShellSetup { policy, launcher, root, bounds, max_glob_paths });
+        let timeout_ms = timeout_ms.filter(|&ms| ms > 0).unwrap_or(DEFAULT_TIMEOUT_MS);
+        let timeout = Duration::from_millis(timeout_ms).max(Duration::from_secs(1));
         let command = Command::new(ProcessSettings::RUN)
             .input_schema(json!({"type": "object"}))
-            .timeout(Duration::from_millis(timeout_ms.unwrap_or_default()))
+            .timeout(timeout)
             .cancellable();
         let shared = setup.clone();
         let run = move |job: mcp_catalog::Object, call: Call| {
             let setup = shared.clone();
             async move {
-                let Job { line, rules } = serde_json::from_value(job.into())
+                let plan = serde_json::from_value(job.into())
                     .map_err(|error| Error::internal(error.to_string()))?;
-                let walk = LineRun::new(&setup, call.cancellation());
-                match rules {
-                    Some(rules) => walk.covered(&line, &rules).await,
-                    None => walk.approved(&line).await,
-                }
+                LineRun::new(setup, plan, call.cancellation()).run().await
             }
         };
         let registry = commands.registry().clone();
         registry.add_raw(command, run).map_err(|error| SetupError::Tool(error.to_string()))?;
-        Ok(Self { registry, setup })
+        Ok(Self { registry, setup, timeout })
     }
 
     /// What clients are told of the tool.
@@ -109,13 +136,26 @@ impl ShellService {
         &self.setup.policy
     }
 
-    /// What the policy says of a line, unless a `cd` in it would leave the root. Nothing runs.
+    /// What the policy says of a line, given where its words lead. Nothing runs, but it may block
+    /// on the file system. The `learned` rules are not limited to the root.
     pub fn judge<'a>(&self, line: &str, learned: impl IntoIterator<Item = &'a str>) -> ShellLine {
-        let judged = self.setup.policy.judge(line, learned);
-        match judged.script.as_ref().map(|script| walk::check_folders(&self.setup.root, script)) {
-            Some(Err(reason)) => ShellLine::refused(judged.script, reason),
-            _ => judged,
+        let rules = learned.into_iter().map(str::to_owned).collect();
+        let request = LineRequest { rules, ..LineRequest::new(line) };
+        assess::assess(&self.setup, &request, &Cancellation::new()).0
+    }
+
+    /// The same without blocking, and with how the line would run. A line whose files cannot be
+    /// checked within the service's timeout is not covered.
+    pub async fn assess(&self, request: LineRequest) -> (ShellLine, LinePlan) {
+        let (setup, request) = (self.setup.clone(), Arc::new(request));
+        let stop = StopOnDrop(Cancellation::new());
+        let (asked, signal) = (request.clone(), stop.0.clone());
+        let looking = tokio::task::spawn_blocking(move || assess::assess(&setup, &asked, &signal));
+        if let Ok(Ok(assessed)) = tokio::time::timeout(self.timeout, looking).await {
+            return assessed;
         }
+        let reason = "its files could not be checked in time".to_owned();
+        assess::with_plan(&request, ShellLine::refused(None, reason))
     }
 
     /// Runs a covered line from its parse. Any other goes to bash as it is written, so the caller
@@ -130,11 +170,20 @@ impl ShellService {
         coverage: &Coverage,
         context: Context<()>,
     ) -> Result<ToolResult, Error> {
-        let rules = match coverage {
-            Coverage::Learned { rules } | Coverage::Declared { rules } => Some(rules),
-            Coverage::Uncovered { .. } => None,
-        };
-        let (registry, job) = (&self.registry, json!({"line": line, "rules": rules}));
-        mcp_catalog::call_tool(registry, registry, ProcessSettings::RUN, job, context).await
+        self.run_plan(&LinePlan::new(&LineRequest::new(line), coverage), context).await
+    }
+
+    /// The same for a line that [`assess`](Self::assess) has judged.
+    ///
+    /// # Errors
+    ///
+    /// Only if the call is cancelled.
+    pub async fn run_plan(
+        &self,
+        plan: &LinePlan,
+        context: Context<()>,
+    ) -> Result<ToolResult, Error> {
+        let registry = &self.registry;
+        mcp_catalog::call_tool(registry, registry, ProcessSettings::RUN, json!(plan), context).await
     }
 }

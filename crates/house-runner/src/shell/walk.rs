@@ -1,24 +1,28 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Running a line a pipeline at a time, so that each `cd` and glob is checked when its turn comes.
+//! Running a line a pipeline at a time, so that each `cd` and path is checked when its turn comes.
 
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::sync::Arc;
 
 use command_prefix::{Command, Condition, Pipeline, Redirect, Script, Shell, Stream};
 use mcp_catalog::{Cancellation, Error, ToolResult};
-use mcp_registry::{ErrorCode, Root};
+use mcp_registry::ErrorCode;
 
-use super::{ShellSetup, glob, pipeline};
+use super::cd::{as_cd, destination};
+use super::reach::Reach;
+use super::{LinePlan, ShellSetup, glob, pipeline};
 use crate::child::Output;
 
 const SUBJECT: &str = "the line";
 
 /// One run of a command line: the folder that it is in now, and what it has printed.
 pub(super) struct LineRun<'a> {
-    setup: &'a ShellSetup,
+    setup: Arc<ShellSetup>,
+    plan: Arc<LinePlan>,
     stop: &'a Cancellation,
     folder: PathBuf,
     output: Output,
@@ -32,27 +36,22 @@ enum EarlyEnd {
 }
 
 impl<'a> LineRun<'a> {
-    pub(super) fn new(setup: &'a ShellSetup, stop: &'a Cancellation) -> Self {
-        Self { setup, stop, folder: setup.root.path().to_owned(), output: setup.launcher.output() }
+    pub(super) fn new(setup: Arc<ShellSetup>, plan: LinePlan, stop: &'a Cancellation) -> Self {
+        let (folder, output) = (setup.root.path().to_owned(), setup.launcher.output());
+        Self { setup, plan: Arc::new(plan), stop, folder, output }
     }
 
-    pub(super) async fn approved(mut self, line: &str) -> Result<ToolResult, Error> {
-        let ending = self.launch(&pipeline::bash(line)).await;
+    pub(super) async fn run(mut self) -> Result<ToolResult, Error> {
+        let ending = match self.plan.rules {
+            Some(_) => self.pipelines().await,
+            None => self.launch(&pipeline::bash(&self.plan.line)).await,
+        };
         self.report(ending)
     }
 
-    pub(super) async fn covered(
-        mut self,
-        line: &str,
-        rules: &[String],
-    ) -> Result<ToolResult, Error> {
-        let ending = self.pipelines(line, rules).await;
-        self.report(ending)
-    }
-
-    async fn pipelines(&mut self, line: &str, rules: &[String]) -> Result<ExitStatus, EarlyEnd> {
-        let script =
-            Script::parse(Shell::Bash, line).map_err(|r| EarlyEnd::Failed(r.to_string()))?;
+    async fn pipelines(&mut self) -> Result<ExitStatus, EarlyEnd> {
+        let script = Script::parse(Shell::Bash, &self.plan.line)
+            .map_err(|refusal| EarlyEnd::Failed(refusal.to_string()))?;
         let mut status = ExitStatus::default();
         for Pipeline { condition, commands, .. } in script.pipelines {
             let is_due = match condition {
@@ -63,13 +62,11 @@ impl<'a> LineRun<'a> {
             if !is_due {
                 continue;
             }
-            let mut expanded = Vec::new();
-            for command in commands {
-                expanded.push(self.expand(command, rules).await?);
-            }
+            let expanded = self.expand(commands).await;
             if self.stop.is_cancelled() {
                 return Err(EarlyEnd::Cancelled(Error::cancelled()));
             }
+            let expanded = expanded?;
             status = match as_cd(&expanded) {
                 Some(cd) => self.change_folder(cd)?,
                 None => self.launch(&pipeline::argv(&expanded)).await?,
@@ -78,20 +75,13 @@ impl<'a> LineRun<'a> {
         Ok(status)
     }
 
-    /// The command with names in place of its globs, checked as it will run.
-    async fn expand(&self, mut command: Command, rules: &[String]) -> Result<Command, EarlyEnd> {
-        if command.words.iter().any(|word| word.glob.is_some()) {
-            let (folder, stop) = (self.folder.clone(), self.stop.clone());
-            let (words, limit) = (command.words, self.setup.max_glob_paths);
-            let expand = move || glob::expand(words, &folder, limit, &stop);
-            let expanded = tokio::task::spawn_blocking(expand).await;
-            command.words =
-                expanded.unwrap_or_else(|e| Err(e.to_string())).map_err(EarlyEnd::Failed)?;
-        }
-        match self.setup.policy.check_expanded(&command, rules) {
-            Ok(()) => Ok(command),
-            Err(refusal) => Err(EarlyEnd::Failed(format!("with its globs expanded, {refusal}"))),
-        }
+    /// The commands with names in place of their globs, checked as they will run.
+    async fn expand(&self, commands: Vec<Command>) -> Result<Vec<Command>, EarlyEnd> {
+        let (setup, plan) = (self.setup.clone(), self.plan.clone());
+        let (folder, stop) = (self.folder.clone(), self.stop.clone());
+        let expand = move || expand(&setup, &plan, commands, &folder, &stop);
+        let expanded = tokio::task::spawn_blocking(expand).await;
+        expanded.unwrap_or_else(|error| Err(EarlyEnd::Failed(error.to_string())))
     }
 
     fn change_folder(&mut self, cd: &Command) -> Result<ExitStatus, EarlyEnd> {
@@ -127,28 +117,34 @@ impl<'a> LineRun<'a> {
     }
 }
 
-/// Follows each `cd` as if all succeed, so that a line that would be stopped asks instead.
-pub(super) fn check_folders(root: &Root, script: &Script) -> Result<(), String> {
-    let mut changes = script.pipelines.iter().filter_map(|pipeline| as_cd(&pipeline.commands));
-    changes.try_fold(root.path().to_owned(), |from, cd| destination(root, &from, cd)).map(drop)
-}
-
-/// In a longer pipeline `cd` has a subshell to itself, and no effect.
-fn as_cd(commands: &[Command]) -> Option<&Command> {
-    let [command] = commands else { return None };
-    command.words.first().is_some_and(|word| word.text == "cd").then_some(command)
-}
-
-fn destination(root: &Root, from: &Path, cd: &Command) -> Result<PathBuf, String> {
-    let words: Vec<_> = cd.words.iter().skip(1).map(|word| word.text.as_str()).collect();
-    let name = match words.as_slice() {
-        [name] if !name.starts_with('-') => name,
-        ["--", name] if *name != "-" => name,
-        _ => return Err("`cd` may leave the root unless it is given just one folder".to_owned()),
-    };
-    let path = from.join(name);
-    let resolved = root.resolve(&path.to_string_lossy());
-    resolved
-        .map(|place| place.absolute().to_owned())
-        .map_err(|why| format!("`cd` is refused: {why}"))
+/// Checks a pipeline again, since the commands before it may have changed the files.
+fn expand(
+    setup: &ShellSetup,
+    plan: &LinePlan,
+    mut commands: Vec<Command>,
+    folder: &Path,
+    stop: &Cancellation,
+) -> Result<Vec<Command>, EarlyEnd> {
+    for command in &mut commands {
+        let words = std::mem::take(&mut command.words);
+        command.words =
+            glob::expand(words, folder, setup.max_glob_paths, stop).map_err(EarlyEnd::Failed)?;
+    }
+    if as_cd(&commands).is_some() {
+        return Ok(commands);
+    }
+    let farthest_allowed = if plan.stays_in_root { Reach::InRoot } else { Reach::Outside };
+    for command in &mut commands {
+        let survey = setup.bounds.survey(setup.policy.programs(), command, folder, stop);
+        survey.mark_files(command);
+        let (reach, word) = survey.farthest(command, |word| vec![word.clone()]);
+        if reach > farthest_allowed {
+            return Err(EarlyEnd::LeavesRoot(reach.explain(word)));
+        }
+        let rules = plan.rules.as_deref().unwrap_or_default();
+        if let Err(refusal) = setup.policy.check_expanded(command, rules) {
+            return Err(EarlyEnd::Failed(format!("with its globs expanded, {refusal}")));
+        }
+    }
+    Ok(commands)
 }

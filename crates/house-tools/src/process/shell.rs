@@ -53,10 +53,18 @@ impl ShellPolicy {
 
     /// Judges `line` by the declared rules and an account's `learned` ones.
     pub fn judge<'a>(&self, line: &str, learned: impl IntoIterator<Item = &'a str>) -> ShellLine {
-        let script = match Script::parse(Shell::Bash, line) {
-            Ok(script) => script,
-            Err(refusal) => return ShellLine::refused(None, refusal.to_string()),
-        };
+        match Script::parse(Shell::Bash, line) {
+            Ok(script) => self.judge_script(script, learned),
+            Err(refusal) => ShellLine::unreadable(&refusal),
+        }
+    }
+
+    /// The same for a line that has been read.
+    pub fn judge_script<'a>(
+        &self,
+        script: Script,
+        learned: impl IntoIterator<Item = &'a str>,
+    ) -> ShellLine {
         let stateful = script.commands().find_map(|command| {
             STATEFUL
                 .iter()
@@ -133,18 +141,26 @@ impl ShellPolicy {
     pub fn rows(&self, scope: &Scope, command: &Command) -> (Row, Row) {
         let name = self.programs().name(Shell::Bash, command);
         let words = command.words.iter().map(|word| word.text.as_str());
+        let only_reads = self.programs().only_reads(Shell::Bash, command);
+        let destroys = self.programs().loss(command).is_some();
         (
             Row::command(ProcessSettings::RUN, scope, name),
-            Row::command(ProcessSettings::RUN, scope, words),
+            Row::command(ProcessSettings::RUN, scope, words).declared(only_reads, destroys),
         )
     }
 
-    fn programs(&self) -> &Programs {
+    /// The built-in knowledge of programs, with the service's own statements.
+    pub fn programs(&self) -> &Programs {
         self.programs.as_deref().unwrap_or_else(|| Programs::builtin())
     }
 }
 
 impl ShellLine {
+    /// A line that holds more than literal commands.
+    pub fn unreadable(why: &Refusal) -> Self {
+        Self::refused(None, format!("it could not be read: {why}"))
+    }
+
     /// A line that no rule can cover.
     pub fn refused(script: Option<Script>, reason: String) -> Self {
         let coverage = Coverage::Uncovered { reason };

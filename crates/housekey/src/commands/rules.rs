@@ -10,7 +10,7 @@ use house_model::{Kind, State};
 use hub::LearnedRule;
 use hub_api::request::{AddRule, GetState, ListRules, RevokeRule};
 use planner::RuleFragment;
-use wording::{parse, rule_seconds, time};
+use wording::{parse, rule_reach, rule_seconds, time};
 
 use crate::app::App;
 use crate::failure::Result;
@@ -28,7 +28,7 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Let an account run the shell lines that start with these words
+    /// Let an account run the shell lines that start with these words, while their paths stay in the root
     Add {
         /// The account
         account: String,
@@ -82,7 +82,7 @@ fn as_yaml(rules: &[LearnedRule], state: &State) -> String {
         let end = expires_at.map(|end| format!(" until {}", time::local(end)));
         let Some(tool_rule) = tool_rule else {
             let comment = format!(
-                "`{rule}` was learned for {account}{}. Here it counts for all who are allowed `run`.",
+                "`{rule}` was learned for {account}{}. Here it counts for all who are allowed `run`, and for any path.",
                 end.unwrap_or_default()
             );
             fragment.add_prefix(service, rule, Some(comment));
@@ -125,8 +125,9 @@ pub(super) fn render(rules: &[LearnedRule]) -> String {
             style::plain(&rule.service),
             style::quoting(&rule.rule).bold(),
             style::plain(time::expiry(rule.expires_at)),
+            style::plain(rule_reach(rule).unwrap_or_default()),
         ]
     });
-    headed_table(["ID", "ACCOUNT", "SERVICE", "RULE", "EXPIRES"], rows)
+    headed_table(["ID", "ACCOUNT", "SERVICE", "RULE", "EXPIRES", "REACH"], rows)
         .unwrap_or_else(|| "No rules have been learned.".to_owned())
 }

@@ -14,6 +14,7 @@
 mod harness;
 mod shell;
 
+mod afternoon;
 mod apply;
 mod approvals;
 mod audit;
@@ -34,6 +35,7 @@ mod noise;
 mod orphans;
 mod properties;
 mod proposals;
+mod reach;
 mod releases;
 mod remote;
 mod secrets;

@@ -32,14 +32,14 @@ fn home() -> Home {
     home
 }
 
-fn run(home: &Home, account: &str, line: &str) -> Value {
+pub fn run(home: &Home, account: &str, line: &str) -> Value {
     // In the shape of a response, which is what the harness reads.
     json!({"result": home.call(account, "repo_run", json!({"command": line})).json()})
 }
 
 /// The id of the approval that the line waits for.
 #[track_caller]
-fn ask(home: &Home, account: &str, line: &str) -> String {
+pub fn ask(home: &Home, account: &str, line: &str) -> String {
     let result = run(home, account, line);
     let id = result["result"]["_meta"]["housekey/approval"]["id"].as_str();
     assert!(id.is_some(), "`{line}` did not ask: {result}");

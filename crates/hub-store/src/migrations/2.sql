@@ -21,6 +21,9 @@ CREATE TABLE clock (
 -- For a rule about a tool's arguments this is 1, and `rule` holds JSON. Otherwise it is a shell prefix.
 ALTER TABLE rules ADD COLUMN is_for_tool INTEGER NOT NULL DEFAULT 0;
 
+-- 1 for a shell prefix that covers only lines whose paths stay in the root. Older ones keep their reach.
+ALTER TABLE rules ADD COLUMN stays_in_root INTEGER NOT NULL DEFAULT 0;
+
 -- The latest calls that were counted against each account's limit under each role, numbered from 1.
 -- It is written with the audit trail, so it has no reference that could fail that write.
 CREATE TABLE turns (

@@ -21,6 +21,7 @@ use std::sync::Arc;
 
 use authority::{Coverage, Grant, Patterns, Risk, ToolRule};
 use house_model::Service;
+use house_runner::LinePlan;
 use hub_api::{LearnedRule, Outcome};
 use hub_store::Credentials;
 use mcp_catalog::{BoxFuture, Context, Error, Object, ToolResult};
@@ -123,6 +124,8 @@ pub(crate) struct Assessment {
     pub(crate) critical: Option<Patterns>,
     /// Set for a shell line.
     pub(crate) coverage: Option<Coverage>,
+    /// Set for a shell line: how it runs, if it does.
+    pub(crate) line_plan: Option<LinePlan>,
     /// The rules that `approve --always` stores.
     pub(crate) suggest: Vec<String>,
     /// The rules that `approve --always --wide` stores.
@@ -171,8 +174,8 @@ pub(crate) struct Finished {
 
 impl<'a> Call<'a> {
     /// The account's learned shell rules on this service that have not expired.
-    pub(crate) fn rules(&self) -> impl Iterator<Item = &'a str> {
-        self.live_rules().filter(|rule| rule.tool_rule.is_none()).map(|rule| rule.rule.as_str())
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &'a LearnedRule> {
+        self.live_rules().filter(|rule| rule.tool_rule.is_none())
     }
 
     /// The same for its rules about tools.

@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use authority::Terms;
 use futures_util::future::join_all;
+use house_model::Kind;
 use hub_store::lock;
 use mcp_catalog::{Changes, Error, ToolCatalog, ToolList, ToolSpec};
 use serde_json::json;
 
 use super::judge::Item;
 use super::resolve::{Found, is_held, resolve_once_started};
+use crate::backends::process::describe_rules;
 use crate::base::{Caller, internal};
 use crate::call::Core;
 use crate::state::{CachedList, OfService, Snapshot};
@@ -73,14 +75,31 @@ pub(super) fn granted_tools(snapshot: &Snapshot, caller: &Caller) -> Result<Tool
             let spec = tool.spec_for(caller);
             // A name that leads to another service must not be shown as this one's.
             if snapshot.service_of(caller, spec.name()).is_some_and(|to| Arc::ptr_eq(to, service)) {
-                let terms = Item::tool(grants, service.roles(), &tool.tool.outline).terms();
-                specs.push(with_terms(spec, terms, snapshot));
+                let item = Item::tool(grants, service.roles(), &tool.tool.outline);
+                let rules = match &service.declared.kind {
+                    Kind::Process(settings) if settings.shell.is_some() => {
+                        let learned = snapshot.rules(&caller.account, service.slug());
+                        item.mode()
+                            .and_then(|mode| describe_rules(settings, tool.name(), mode, learned))
+                    }
+                    _ => None,
+                };
+                specs.push(with_terms(&with_rules(spec, rules, snapshot), item.terms(), snapshot));
             }
         }
     }
     let list = ToolList::new(specs).map_err(internal)?;
     lock(&snapshot.lists).insert(key, CachedList { offers, list: list.clone() });
     Ok(list)
+}
+
+/// Tells the model which shell lines run without asking.
+fn with_rules(spec: &Arc<ToolSpec>, rules: Option<String>, snapshot: &Snapshot) -> Arc<ToolSpec> {
+    let Some(rules) = rules else { return spec.clone() };
+    let (own, rules) = (spec.description(), snapshot.secrets.in_lists().mask_text(&rules));
+    Arc::new(
+        ToolSpec::clone(spec).with_description(format!("{}\n\n{rules}", own.unwrap_or_default())),
+    )
 }
 
 /// Tells the model which calls the account may make, so that it need not find out by trying.

@@ -181,7 +181,7 @@ impl Flow<'_> {
             return Ok(Next::JudgeAgain);
         }
         self.record.entry.outcome = Outcome::Pending;
-        Ok(Next::Answer(Ok(gate::still_pending(approval))))
+        Ok(Next::Answer(Ok(gate::still_pending(approval, judged.judgement.why_line_asks()))))
     }
 
     /// Records a refusal, and words it for the agent.

@@ -205,11 +205,15 @@ pub(super) fn question(
 }
 
 /// What the agent is told when the owner has not decided in time.
-pub(super) fn still_pending(Approval { id, expires_at, .. }: &Approval) -> ToolResult {
+pub(super) fn still_pending(
+    Approval { id, expires_at, .. }: &Approval,
+    why: Option<String>,
+) -> ToolResult {
+    let why = why.map(|why| format!(" It asks because {why}.")).unwrap_or_default();
     let text = format!(
         "This call needs the owner's approval and has not run. Tell the user that approval \
          `{id}` is waiting, then repeat the same call later, with exactly the same arguments. \
-         The request expires at {expires_at}."
+         The request expires at {expires_at}.{why}"
     );
     ToolResult::error(text)
         .with_meta("housekey/approval", json!({"id": id, "expiresAt": expires_at}))

@@ -8,7 +8,7 @@
 
 use std::fmt;
 
-use authority::{Budget, Facts, Family, Grant, Mode, Reason, Roles, Terms, Unmet};
+use authority::{Budget, Coverage, Facts, Family, Grant, Mode, Reason, Roles, Terms, Unmet};
 use hub_api::{Approval, ApprovalStatus, Time};
 use mcp_catalog::ToolResult;
 
@@ -348,6 +348,18 @@ impl Judgement {
                     Reason::ConditionsMet { .. } | Reason::Counted(_) | Reason::Learned { .. }
                 )
         })
+    }
+
+    /// Why a shell line asks, for the agent. It quotes nothing but the line.
+    pub(crate) fn why_line_asks(&self) -> Option<String> {
+        let mut reasons = self.reasons.of_grants.iter();
+        let reason = reasons.find(|reason| {
+            matches!(
+                reason,
+                Reason::Line(Coverage::Uncovered { .. }) | Reason::DeclaredRulesNeedAllow
+            )
+        });
+        reason.map(ToString::to_string)
     }
 
     /// The reasons in words, in order. Mask them before they are shown.

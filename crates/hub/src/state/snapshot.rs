@@ -68,7 +68,9 @@ impl Snapshot {
             of_account.entry(rule.service.clone()).or_default().push(rule);
         }
 
-        let mut known = Vec::new();
+        // No service has the hub's own slug, so none can reveal the key.
+        let (key, slug) = (shared.store.keys().text().to_owned(), "housekey".to_owned());
+        let mut known = vec![KnownSecret::new(key, "the hub's key".to_owned(), Some(slug))];
         for OpenedSecret { service, name, is_sign_in, value } in contents.secrets {
             let (values, description) = if is_sign_in {
                 (oauth::secrets_in(&value), format!("a token of the sign-in to `{service}`"))
@@ -121,7 +123,9 @@ impl Snapshot {
             service.declared.kind == Kind::Tunnel
                 || previous.services.get(slug).is_none_or(|old| !Arc::ptr_eq(old, service))
         };
+        // The description of `run` lists an account's rules.
         self.accounts != previous.accounts
+            || self.rules != previous.rules
             || self.services.len() != previous.services.len()
             || self.services.iter().any(may_differ)
     }

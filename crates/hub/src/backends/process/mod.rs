@@ -21,6 +21,7 @@ use serde_json::json;
 
 pub(super) use self::propose::Proposing;
 pub(crate) use self::propose::proposed_capability;
+pub(crate) use self::shell::describe_rules;
 use crate::backend::{
     Assessment, Backend, Call, Finished, Outline, Permission, Run, Setup, Tool, WITHDRAWN,
 };
@@ -133,8 +134,18 @@ impl Process {
         let commands = builder.build().map_err(|error| error.to_string())?;
         let shell = self.settings.shell.as_ref().map(|settings| {
             let policy = ShellPolicy::new(settings).map_err(|error| error.to_string())?;
-            ShellService::new(&commands, policy, service.timeout_ms, shared.config.max_glob_paths)
-                .map_err(|error| error.to_string())
+            let (config, folder) = (&shared.config, shared.config.data_dir.clone());
+            let own = hub_store::files::all_in(&config.data_dir)
+                .chain([folder])
+                .chain(config.key_file.clone());
+            ShellService::guarding(
+                &commands,
+                policy,
+                service.timeout_ms,
+                config.max_glob_paths,
+                own,
+            )
+            .map_err(|error| error.to_string())
         });
         let shell = shell.transpose()?;
         Ok(self.ready.get_or_init(|| Ready { commands, shell }))
@@ -160,7 +171,7 @@ impl Backend for Process {
         Box::pin(async move {
             let ready = self.ready().map_err(ToolResult::error)?;
             if let Some(service) = ready.shell_for(call.tool) {
-                return shell::assess(service, &self.settings, call);
+                return shell::assess(service, &self.settings, call).await;
             }
             ready.commands.check(call.tool.spec.name(), call.arguments)?;
             Ok(Assessment::default())

@@ -5,13 +5,17 @@
 
 use std::collections::HashSet;
 
-use authority::Coverage;
+use authority::{Coverage, Mode, Risk};
 use house_model::ProcessSettings;
-use house_runner::ShellService;
+use house_runner::{LineRequest, ShellService};
+use hub_api::LearnedRule;
 use mcp_catalog::{Error, Object, ToolResult};
 use serde_json::Value;
 
 use crate::backend::{Asks, Assessment, Call, Outline, Run};
+
+/// How many rules a description lists.
+const LISTED_RULES: usize = 200;
 
 pub(super) fn is_run(settings: &ProcessSettings, tool: &str) -> bool {
     settings.shell.is_some() && tool == ProcessSettings::RUN
@@ -24,7 +28,46 @@ pub(super) fn outline(settings: &ProcessSettings, outline: Outline) -> Outline {
     Outline { asks: Asks::When("no rule covers the line".to_owned()), targets, ..outline }
 }
 
-pub(super) fn assess(
+/// The rules that count for an account that holds `tool` in this mode, in words for the model.
+/// `None` unless the tool is `run`.
+pub(crate) fn describe_rules(
+    settings: &ProcessSettings,
+    tool: &str,
+    mode: Mode,
+    learned: &[LearnedRule],
+) -> Option<String> {
+    let shell = settings.shell.as_ref().filter(|_| is_run(settings, tool))?;
+    let (mut anywhere, mut in_root) = (Vec::new(), Vec::new());
+    if mode == Mode::Allow {
+        anywhere
+            .extend(super::hidden("allow", &shell.allow).iter().map(|rule| format!("`{rule}`")));
+    }
+    for rule in learned.iter().filter(|rule| rule.tool_rule.is_none()) {
+        // With its end in it, the text stays true when a rule expires.
+        let end = rule.expires_at.map(|end| format!(" (until {end})")).unwrap_or_default();
+        let list = if rule.stays_in_root { &mut in_root } else { &mut anywhere };
+        list.push(format!("`{}`{end}", rule.rule));
+    }
+    let list = |heading: &str, rules: &[String]| {
+        let (shown, more) = rules.split_at(rules.len().min(LISTED_RULES));
+        let more =
+            if more.is_empty() { String::new() } else { format!(" and {} more", more.len()) };
+        (!shown.is_empty()).then(|| format!("{heading}: {}{more}. ", shown.join(", ")))
+    };
+    let lists = [
+        list("Your rules", &anywhere),
+        list("Your rules for lines whose paths stay in the project's folder", &in_root),
+    ];
+    Some(match lists.into_iter().flatten().collect::<String>() {
+        lists if lists.is_empty() => "You hold no rules yet, so every line waits.".to_owned(),
+        lists => format!(
+            "{lists}A rule covers the commands that start with its words. A `cd` inside the folder \
+             needs none, if the line has other commands."
+        ),
+    })
+}
+
+pub(super) async fn assess(
     shell: &ShellService,
     settings: &ProcessSettings,
     call: Call<'_>,
@@ -34,7 +77,13 @@ pub(super) fn assess(
         return Err(ToolResult::error("invalid arguments: `command` is blank or holds a NUL"));
     }
     let scope = settings.scope().map_err(|error| ToolResult::error(error.to_string()))?;
-    let judged = shell.judge(line, call.rules());
+    let mut request = LineRequest::new(line);
+    for rule in call.rules() {
+        let rules =
+            if rule.stays_in_root { &mut request.rules_in_root } else { &mut request.rules };
+        rules.push(rule.rule.clone());
+    }
+    let (judged, plan) = shell.assess(request).await;
     let commands = judged.script.iter().flat_map(|script| script.commands());
     let (named, whole): (Vec<_>, Vec<_>) =
         commands.map(|command| shell.policy().rows(&scope, command)).unzip();
@@ -47,7 +96,12 @@ pub(super) fn assess(
     };
     Ok(Assessment {
         capability: (!capabilities.is_empty()).then(|| capabilities.join(" ")),
-        risk: whole.iter().map(|row| row.risk()).max(),
+        // A line that could not be read may hold any command.
+        risk: whole.iter().map(|row| row.risk()).max().or(Some(Risk::Critical)),
+        // Even `git status` runs what the repository's settings name.
+        is_risk_claimed: true,
+        summary: judged.script.is_none().then(|| "run a line that could not be read".to_owned()),
+        line_plan: Some(plan),
         suggest: unless_learned(judged.suggest),
         collapsed: unless_learned(judged.collapsed),
         coverage: Some(judged.coverage),
@@ -56,9 +110,9 @@ pub(super) fn assess(
 }
 
 pub(super) async fn run(shell: &ShellService, run: Run<'_>) -> Result<ToolResult, Error> {
-    let coverage = run.assessment.coverage.as_ref();
-    let coverage = coverage.ok_or_else(|| Error::internal("the line was not judged"))?;
-    shell.run(line_of(&run.arguments), coverage, run.context.with_caller(())).await
+    let plan = run.assessment.line_plan.as_ref();
+    let plan = plan.ok_or_else(|| Error::internal("the line was not judged"))?;
+    shell.run_plan(plan, run.context.with_caller(())).await
 }
 
 fn line_of(arguments: &Object) -> &str {

@@ -1,0 +1,123 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! What a line amounts to in this root, as its files are now. Nothing runs.
+
+use std::path::{Path, PathBuf};
+
+use authority::Coverage;
+use command_prefix::{Script, Shell, Word};
+use house_tools::ShellLine;
+use mcp_catalog::Cancellation;
+use serde::{Deserialize, Serialize};
+
+use super::reach::Reach;
+use super::{ShellSetup, cd, glob};
+
+/// A line that an account wants to run, and the rules that it has learned.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LineRequest {
+    /// The command line.
+    pub line: String,
+    /// The learned rules that cover a line wherever its paths lead.
+    pub rules: Vec<String>,
+    /// Those that cover only a line whose paths stay in the root.
+    pub rules_in_root: Vec<String>,
+}
+
+/// How a line that was judged is to run. An agent has a say in nothing but the line.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LinePlan {
+    pub(super) line: String,
+    /// The rules that cover the line, or `None` if it goes to bash as it is written.
+    pub(super) rules: Option<Vec<String>>,
+    /// Whether one of those rules covers only paths in the root.
+    pub(super) stays_in_root: bool,
+}
+
+impl LineRequest {
+    /// A request from an account that has learned no rules.
+    pub fn new(line: impl Into<String>) -> Self {
+        Self { line: line.into(), ..Self::default() }
+    }
+}
+
+impl LinePlan {
+    pub(super) fn new(request: &LineRequest, coverage: &Coverage) -> Self {
+        let rules = match coverage {
+            Coverage::Learned { rules } | Coverage::Declared { rules } => Some(rules.clone()),
+            Coverage::Uncovered { .. } => None,
+        };
+        let stays_in_root = rules.iter().flatten().any(|rule| request.rules_in_root.contains(rule));
+        Self { line: request.line.clone(), rules, stays_in_root }
+    }
+}
+
+pub(super) fn assess(
+    setup: &ShellSetup,
+    request: &LineRequest,
+    stop: &Cancellation,
+) -> (ShellLine, LinePlan) {
+    let mut script = match Script::parse(Shell::Bash, &request.line) {
+        Ok(script) => script,
+        Err(refusal) => return with_plan(request, ShellLine::unreadable(&refusal)),
+    };
+    let outside = match look_at_files(setup, &mut script, stop) {
+        Ok(outside) => outside,
+        Err(reason) => return with_plan(request, ShellLine::refused(Some(script), reason)),
+    };
+    let mut request = request.clone();
+    if outside.is_some() {
+        request.rules_in_root.clear();
+    }
+    let learned = request.rules.iter().chain(&request.rules_in_root).map(String::as_str);
+    let mut judged = setup.policy.judge_script(cd::without_free_changes(&script), learned);
+    judged.script = Some(script);
+    if let Some(outside) = outside {
+        // They would be learned for the root, and so not cover this line.
+        (judged.suggest, judged.collapsed) = Default::default();
+        if let Coverage::Uncovered { reason } = &mut judged.coverage {
+            *reason = format!("{reason}; {outside}");
+        }
+    }
+    with_plan(&request, judged)
+}
+
+pub(super) fn with_plan(request: &LineRequest, judged: ShellLine) -> (ShellLine, LinePlan) {
+    let plan = LinePlan::new(request, &judged.coverage);
+    (judged, plan)
+}
+
+/// Follows each `cd` as if all succeed, so that a line that would be stopped asks instead. It says
+/// which word leaves the root, if one does. The error is why no rule can cover the line.
+fn look_at_files(
+    setup: &ShellSetup,
+    script: &mut Script,
+    stop: &Cancellation,
+) -> Result<Option<String>, String> {
+    let mut folder: PathBuf = setup.root.path().to_owned();
+    let mut outside = None;
+    for pipeline in &mut script.pipelines {
+        if let Some(change) = cd::as_cd(&pipeline.commands) {
+            folder = cd::destination(&setup.root, &folder, change)?;
+            continue;
+        }
+        for command in &mut pipeline.commands {
+            let survey = setup.bounds.survey(setup.policy.programs(), command, &folder, stop);
+            survey.mark_files(command);
+            match survey.farthest(command, |word| names(setup, word, &folder, stop)) {
+                (Reach::InRoot, _) => {}
+                (Reach::Outside, word) => _ = outside.get_or_insert(Reach::Outside.explain(word)),
+                (forbidden, word) => return Err(forbidden.explain(word)),
+            }
+        }
+    }
+    Ok(outside)
+}
+
+/// A glob that cannot be expanded stops the line when its turn comes, and says why then.
+fn names(setup: &ShellSetup, word: &Word, folder: &Path, stop: &Cancellation) -> Vec<Word> {
+    let expanded = glob::expand(vec![word.clone()], folder, setup.max_glob_paths, stop);
+    expanded.unwrap_or_else(|_| vec![word.clone()])
+}

@@ -1,0 +1,37 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `cd`, which Housekey carries out itself, and only inside the root.
+
+use std::path::{Path, PathBuf};
+
+use command_prefix::{Command, Script};
+use mcp_registry::Root;
+
+/// The part of a line that needs rules. A `cd` needs none if the line has other commands.
+pub(super) fn without_free_changes(script: &Script) -> Script {
+    let mut rest = script.clone();
+    rest.pipelines.retain(|it| as_cd(&it.commands).is_none_or(|cd| !cd.variables.is_empty()));
+    if rest.pipelines.is_empty() { script.clone() } else { rest }
+}
+
+/// In a longer pipeline `cd` has a subshell to itself, and no effect.
+pub(super) fn as_cd(commands: &[Command]) -> Option<&Command> {
+    let [command] = commands else { return None };
+    command.words.first().is_some_and(|word| word.text == "cd").then_some(command)
+}
+
+/// Where `cd` leads from the folder `from`, unless that is outside the root.
+pub(super) fn destination(root: &Root, from: &Path, cd: &Command) -> Result<PathBuf, String> {
+    let words: Vec<_> = cd.words.iter().skip(1).map(|word| word.text.as_str()).collect();
+    let name = match words.as_slice() {
+        [name] if !name.starts_with('-') => name,
+        ["--", name] if *name != "-" => name,
+        _ => return Err("`cd` may leave the root unless it is given just one folder".to_owned()),
+    };
+    let path = from.join(name);
+    let resolved = root.resolve(&path.to_string_lossy());
+    resolved
+        .map(|place| place.absolute().to_owned())
+        .map_err(|why| format!("`cd` is refused: {why}"))
+}
