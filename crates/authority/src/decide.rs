@@ -78,7 +78,7 @@ pub enum Coverage {
     },
     /// The file's rules do, alone or together with learned ones. That counts under an allow grant.
     Declared {
-        /// The rules that were used.
+        /// The rules that were used. None, if the file trusts the service's sandbox with the line.
         rules: Vec<String>,
     },
     /// None do.
@@ -250,6 +250,9 @@ impl<'a> Search<'a> {
         match coverage {
             None if asks && unattended.is_none() => asks = !self.is_learned(),
             None => {}
+            Some(Coverage::Declared { rules }) if asks && rules.is_empty() => {
+                self.reasons.push(Reason::TrustNeedsAllow);
+            }
             Some(Coverage::Declared { .. }) if asks => {
                 self.reasons.push(Reason::DeclaredRulesNeedAllow);
             }

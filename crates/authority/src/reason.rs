@@ -38,6 +38,8 @@ pub enum Reason {
     Line(Coverage),
     /// The file's rules cover the line, but they do not count under an approval grant.
     DeclaredRulesNeedAllow,
+    /// The service trusts its sandbox with the line, but not under an approval grant.
+    TrustNeedsAllow,
     /// A granted role matches the tool, but its `except` leaves it out.
     Excepted {
         /// The grant.
@@ -100,6 +102,10 @@ impl fmt::Display for Reason {
             Self::Line(Coverage::Learned { rules }) => {
                 &format!("learned rules cover the line: `{}`", rules.join("`, `"))
             }
+            Self::Line(Coverage::Declared { rules }) if rules.is_empty() => {
+                "the line runs in a trusted sandbox, with no network"
+            }
+            Self::TrustNeedsAllow => "`trust_sandbox` counts only under an allow grant",
             Self::Line(Coverage::Declared { rules }) => {
                 &format!("rules cover the line: `{}`", rules.join("`, `"))
             }

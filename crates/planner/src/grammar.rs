@@ -195,6 +195,7 @@ pub(crate) const SANDBOX: &[Key] = &[
 const SHELL: &[Key] = &[
     key("allow", TEXTS, "Command prefixes that run without asking."),
     key("programs", TEXTS, "Statements about the subcommands and dangers of your own programs."),
+    key("trust_sandbox", Bool, "Run lines that need no network without asking. Needs `sandbox`."),
 ];
 
 const HOUSE: &[Key] = &[

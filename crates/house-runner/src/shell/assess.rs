@@ -12,7 +12,7 @@ use mcp_catalog::Cancellation;
 use serde::{Deserialize, Serialize};
 
 use super::reach::Reach;
-use super::{ShellSetup, cd, glob};
+use super::{ShellSetup, cd, glob, trust};
 
 /// A line that an account wants to run, and the rules that it has learned.
 #[derive(Clone, Debug, Default)]
@@ -24,9 +24,11 @@ pub struct LineRequest {
     pub rules: Vec<String>,
     /// Those that cover only a line whose paths stay in the root.
     pub rules_in_root: Vec<String>,
+    /// Whether it asks for the network, which a trusted sandbox otherwise withholds.
+    pub needs_network: bool,
 }
 
-/// How a line that was judged is to run. An agent has a say in nothing but the line.
+/// How a line that was judged is to run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LinePlan {
     pub(super) line: String,
@@ -34,6 +36,7 @@ pub struct LinePlan {
     pub(super) rules: Option<Vec<String>>,
     /// Whether one of those rules covers only paths in the root.
     pub(super) stays_in_root: bool,
+    pub(super) has_network: bool,
 }
 
 impl LineRequest {
@@ -44,30 +47,46 @@ impl LineRequest {
 }
 
 impl LinePlan {
-    pub(super) fn new(request: &LineRequest, coverage: &Coverage) -> Self {
+    pub(super) fn new(setup: &ShellSetup, request: &LineRequest, coverage: &Coverage) -> Self {
+        let is_trusted = setup.policy.trusts_sandbox();
         let rules = match coverage {
+            Coverage::Declared { rules } if rules.is_empty() && is_trusted => None,
             Coverage::Learned { rules } | Coverage::Declared { rules } => Some(rules.clone()),
             Coverage::Uncovered { .. } => None,
         };
         let stays_in_root = rules.iter().flatten().any(|rule| request.rules_in_root.contains(rule));
-        Self { line: request.line.clone(), rules, stays_in_root }
+        let has_network = request.needs_network && is_trusted;
+        Self { line: request.line.clone(), rules, stays_in_root, has_network }
     }
 }
 
 pub(super) fn assess(
     setup: &ShellSetup,
-    request: &LineRequest,
+    mut request: LineRequest,
     stop: &Cancellation,
 ) -> (ShellLine, LinePlan) {
+    let mut judged = by_rules(setup, &mut request, stop);
+    if request.needs_network {
+        // An earlier line may have changed what any command runs.
+        let reason = "it asks for the network, which no rule covers".to_owned();
+        judged = ShellLine::refused(judged.script, reason);
+    } else if setup.policy.trusts_sandbox() {
+        trust::extend(setup, &request.line, &mut judged, stop);
+    }
+    let plan = LinePlan::new(setup, &request, &judged.coverage);
+    (judged, plan)
+}
+
+/// Takes the rules that do not reach far enough out of the request.
+fn by_rules(setup: &ShellSetup, request: &mut LineRequest, stop: &Cancellation) -> ShellLine {
     let mut script = match Script::parse(Shell::Bash, &request.line) {
         Ok(script) => script,
-        Err(refusal) => return with_plan(request, ShellLine::unreadable(&refusal)),
+        Err(refusal) => return ShellLine::unreadable(&refusal),
     };
     let outside = match look_at_files(setup, &mut script, stop) {
         Ok(outside) => outside,
-        Err(reason) => return with_plan(request, ShellLine::refused(Some(script), reason)),
+        Err(reason) => return ShellLine::refused(Some(script), reason),
     };
-    let mut request = request.clone();
     if outside.is_some() {
         request.rules_in_root.clear();
     }
@@ -81,12 +100,7 @@ pub(super) fn assess(
             *reason = format!("{reason}; {outside}");
         }
     }
-    with_plan(&request, judged)
-}
-
-pub(super) fn with_plan(request: &LineRequest, judged: ShellLine) -> (ShellLine, LinePlan) {
-    let plan = LinePlan::new(request, &judged.coverage);
-    (judged, plan)
+    judged
 }
 
 /// Follows each `cd` as if all succeed, so that a line that would be stopped asks instead. It says

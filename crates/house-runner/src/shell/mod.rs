@@ -9,6 +9,7 @@ mod glob;
 mod pipeline;
 mod place;
 mod reach;
+mod trust;
 mod walk;
 mod words;
 
@@ -17,8 +18,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use authority::Coverage;
-use house_tools::{ProcessSettings, ShellLine, ShellPolicy};
-use mcp_catalog::{Cancellation, Context, Error, ToolResult, ToolSpec};
+use house_tools::{ProcessSettings, ShellLine, ShellPolicy, ShellSettings};
+use mcp_catalog::{Cancellation, Context, Error, Object, ToolResult, ToolSpec};
 use mcp_registry::{Call, Command, Registry, Root};
 use serde_json::json;
 
@@ -31,6 +32,10 @@ const DESCRIPTION: &str = "Runs a bash command line. Each call starts afresh in 
     with no input, and returns its output. A line of literal commands that the owner's rules \
     cover runs at once; pipes, &&, quotes and globs are fine. Variables, substitution, redirection \
     to files and any other command wait for the owner's approval.";
+const IN_SANDBOX: &str = "Runs a bash command line in a sandbox. Each call starts afresh in the \
+    project's folder, with no input, and returns its output. It has no network, not even to \
+    localhost, and can reach few files outside the project. Use $TMPDIR for temporary files. A line \
+    with `network: true` has the network, and always waits for the owner's approval.";
 /// The timeout of a command that states none.
 const DEFAULT_TIMEOUT_MS: u64 = 30_000;
 
@@ -61,14 +66,17 @@ impl Drop for StopOnDrop {
 }
 
 impl ShellService {
-    /// The name of the tool's one argument.
+    /// The name of the argument that holds the line.
     pub const ARGUMENT: &str = "command";
+    /// The name of the argument that asks for the network, under `trust_sandbox`.
+    pub const NETWORK: &str = "network";
 
     /// Joins the queue of `commands`. One command's globs may match `max_glob_paths` paths.
     ///
     /// # Errors
     ///
-    /// If the service has a tool named `run` already.
+    /// If the service has a tool named `run` already, or trusts a sandbox that it does not have or
+    /// in which the kernel cannot confine signals.
     pub fn new(
         commands: &ProcessService,
         policy: ShellPolicy,
@@ -92,6 +100,9 @@ impl ShellService {
         private: impl IntoIterator<Item = PathBuf>,
     ) -> Result<Self, SetupError> {
         let (launcher, root) = (commands.launcher().clone(), commands.root().clone());
+        if policy.trusts_sandbox() {
+            launcher.check_signals_are_confined()?;
+        }
         let bounds = Bounds::new(root.path(), private);
         let setup = Arc::new(ShellSetup { policy, launcher, root, bounds, max_glob_paths });
         let timeout_ms = timeout_ms.filter(|&ms| ms > 0).unwrap_or(DEFAULT_TIMEOUT_MS);
@@ -101,7 +112,7 @@ impl ShellService {
             .timeout(timeout)
             .cancellable();
         let shared = setup.clone();
-        let run = move |job: mcp_catalog::Object, call: Call| {
+        let run = move |job: Object, call: Call| {
             let setup = shared.clone();
             async move {
                 let plan = serde_json::from_value(job.into())
@@ -120,14 +131,30 @@ impl ShellService {
     ///
     /// Never, unless the registry comes to refuse this fixed schema.
     pub fn spec() -> Result<ToolSpec, SetupError> {
+        Self::spec_for(&ShellSettings::default())
+    }
+
+    /// The same for a service with these settings.
+    ///
+    /// # Errors
+    ///
+    /// As for [`spec`](Self::spec).
+    pub fn spec_for(settings: &ShellSettings) -> Result<ToolSpec, SetupError> {
         let line = json!({"type": "string", "minLength": 1, "description": "The command line"});
+        let mut properties = Object::from_iter([(Self::ARGUMENT.to_owned(), line)]);
+        if settings.trust_sandbox {
+            let about = "Set it if the line needs the network. It then waits for the owner";
+            let network = json!({"type": "boolean", "description": about});
+            properties.insert(Self::NETWORK.to_owned(), network);
+        }
         let schema = json!({
             "type": "object",
-            "properties": {Self::ARGUMENT: line},
+            "properties": properties,
             "required": [Self::ARGUMENT],
             "additionalProperties": false,
         });
-        let command = Command::new(ProcessSettings::RUN).description(DESCRIPTION);
+        let description = if settings.trust_sandbox { IN_SANDBOX } else { DESCRIPTION };
+        let command = Command::new(ProcessSettings::RUN).description(description);
         command.input_schema(schema).spec().map_err(|error| SetupError::Tool(error.to_string()))
     }
 
@@ -141,21 +168,21 @@ impl ShellService {
     pub fn judge<'a>(&self, line: &str, learned: impl IntoIterator<Item = &'a str>) -> ShellLine {
         let rules = learned.into_iter().map(str::to_owned).collect();
         let request = LineRequest { rules, ..LineRequest::new(line) };
-        assess::assess(&self.setup, &request, &Cancellation::new()).0
+        assess::assess(&self.setup, request, &Cancellation::new()).0
     }
 
     /// The same without blocking, and with how the line would run. A line whose files cannot be
     /// checked within the service's timeout is not covered.
     pub async fn assess(&self, request: LineRequest) -> (ShellLine, LinePlan) {
-        let (setup, request) = (self.setup.clone(), Arc::new(request));
         let stop = StopOnDrop(Cancellation::new());
-        let (asked, signal) = (request.clone(), stop.0.clone());
-        let looking = tokio::task::spawn_blocking(move || assess::assess(&setup, &asked, &signal));
+        let (setup, asked, signal) = (self.setup.clone(), request.clone(), stop.0.clone());
+        let looking = tokio::task::spawn_blocking(move || assess::assess(&setup, asked, &signal));
         if let Ok(Ok(assessed)) = tokio::time::timeout(self.timeout, looking).await {
             return assessed;
         }
-        let reason = "its files could not be checked in time".to_owned();
-        assess::with_plan(&request, ShellLine::refused(None, reason))
+        let judged = ShellLine::refused(None, "its files could not be checked in time".to_owned());
+        let plan = LinePlan::new(&self.setup, &request, &judged.coverage);
+        (judged, plan)
     }
 
     /// Runs a covered line from its parse. Any other goes to bash as it is written, so the caller
@@ -170,7 +197,7 @@ impl ShellService {
         coverage: &Coverage,
         context: Context<()>,
     ) -> Result<ToolResult, Error> {
-        self.run_plan(&LinePlan::new(&LineRequest::new(line), coverage), context).await
+        self.run_plan(&LinePlan::new(&self.setup, &LineRequest::new(line), coverage), context).await
     }
 
     /// The same for a line that [`assess`](Self::assess) has judged.

@@ -15,6 +15,7 @@ use mcp_registry::ErrorCode;
 use super::cd::{as_cd, destination};
 use super::reach::Reach;
 use super::{LinePlan, ShellSetup, glob, pipeline};
+use crate::Launcher;
 use crate::child::Output;
 
 const SUBJECT: &str = "the line";
@@ -23,6 +24,7 @@ const SUBJECT: &str = "the line";
 pub(super) struct LineRun<'a> {
     setup: Arc<ShellSetup>,
     plan: Arc<LinePlan>,
+    launcher: Launcher,
     stop: &'a Cancellation,
     folder: PathBuf,
     output: Output,
@@ -37,8 +39,10 @@ enum EarlyEnd {
 
 impl<'a> LineRun<'a> {
     pub(super) fn new(setup: Arc<ShellSetup>, plan: LinePlan, stop: &'a Cancellation) -> Self {
-        let (folder, output) = (setup.root.path().to_owned(), setup.launcher.output());
-        Self { setup, plan: Arc::new(plan), stop, folder, output }
+        let launcher = setup.launcher.clone();
+        let launcher = if plan.has_network { launcher.with_network() } else { launcher };
+        let (folder, output) = (setup.root.path().to_owned(), launcher.output());
+        Self { setup, plan: Arc::new(plan), launcher, stop, folder, output }
     }
 
     pub(super) async fn run(mut self) -> Result<ToolResult, Error> {
@@ -100,7 +104,7 @@ impl<'a> LineRun<'a> {
     }
 
     async fn launch(&mut self, argv: &[String]) -> Result<ExitStatus, EarlyEnd> {
-        let launched = self.setup.launcher.launch(argv, &self.folder, &mut self.output, self.stop);
+        let launched = self.launcher.launch(argv, &self.folder, &mut self.output, self.stop);
         launched.await.map_err(EarlyEnd::Cancelled)?.map_err(EarlyEnd::Failed)
     }
 

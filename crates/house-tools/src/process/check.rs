@@ -37,7 +37,8 @@ impl ProcessSettings {
             problems.extend(found.map(|problem| problem.under(["tools", name])));
         }
         if let Some(shell) = &self.shell {
-            problems.extend(shell.check().into_iter().map(|problem| problem.under(["shell"])));
+            let found = shell.check().into_iter().chain(shell.check_trust(self.sandbox.as_ref()));
+            problems.extend(found.map(|problem| problem.under(["shell"])));
         }
         problems
     }

@@ -88,6 +88,9 @@ pub struct ShellSettings {
     /// Statements about the owner's own programs, such as `labctl: subcommands status restart`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub programs: Vec<String>,
+    /// A line runs without asking, confined, unless it needs the network or plainly destroys work.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub trust_sandbox: bool,
 }
 
 impl ProcessSettings {

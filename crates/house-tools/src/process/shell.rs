@@ -8,7 +8,7 @@ use std::sync::Arc;
 use authority::{Coverage, Problem};
 use command_prefix::{Command, Programs, Refusal, Rule, Script, Shell, StatementError};
 
-use crate::{ProcessSettings, Row, Scope, ShellSettings};
+use crate::{ProcessSettings, Row, SandboxSettings, Scope, ShellSettings};
 
 /// Each pipeline of a covered line has a shell to itself, where these would silently do nothing.
 const STATEFUL: &[&str] = &[
@@ -22,6 +22,7 @@ pub struct ShellPolicy {
     /// `None` if the built-in knowledge will do.
     programs: Option<Arc<Programs>>,
     declared: Vec<Rule>,
+    trusts_sandbox: bool,
 }
 
 /// What is known of one line.
@@ -48,7 +49,16 @@ impl ShellPolicy {
         let statements = Some(&settings.programs).filter(|statements| !statements.is_empty());
         let programs = statements.map(|all| Programs::with(&all.join("\n"))).transpose()?;
         let declared = parse_rules(settings.allow.iter().map(String::as_str));
-        Ok(Self { programs: programs.map(Arc::new), declared })
+        Ok(Self {
+            programs: programs.map(Arc::new),
+            declared,
+            trusts_sandbox: settings.trust_sandbox,
+        })
+    }
+
+    /// Whether the service says `trust_sandbox`. Judging here goes by rules alone.
+    pub fn trusts_sandbox(&self) -> bool {
+        self.trusts_sandbox
     }
 
     /// Judges `line` by the declared rules and an account's `learned` ones.
@@ -169,6 +179,24 @@ impl ShellLine {
 }
 
 impl ShellSettings {
+    /// A line that nobody has read must have no way out of its sandbox.
+    pub(super) fn check_trust(&self, sandbox: Option<&SandboxSettings>) -> Option<Problem> {
+        let (message, help) = match sandbox {
+            _ if !self.trust_sandbox => return None,
+            None => ("`trust_sandbox` needs a `sandbox`", "add `sandbox: true` to the service"),
+            Some(sandbox) if sandbox.network => (
+                "`trust_sandbox` cannot go with `network: true`, since any line could send files away",
+                "remove `network`; a line can still ask for it, one call at a time",
+            ),
+            Some(sandbox) if sandbox.sockets => (
+                "`trust_sandbox` cannot go with `sockets: true`, since a socket leads out of the sandbox",
+                "remove one of them, or declare a second service for what needs a socket",
+            ),
+            Some(_) => return None,
+        };
+        Some(Problem::error(message).help(help).at(["trust_sandbox"]))
+    }
+
     pub(super) fn check(&self) -> Vec<Problem> {
         let at = |key: &str, index: usize| [key.to_owned(), index.to_string()];
         if let Some(index) = self.programs.iter().position(|entry| entry.contains('\n')) {

@@ -95,3 +95,14 @@ fn with_no_sandbox_a_second_afternoon_asks_at_most_nine_times() {
     println!("{} questions, then {second:#?}", first.len());
     assert!(second.len() <= 9, "{second:#?}");
 }
+
+#[test]
+fn under_trust_sandbox_an_afternoon_asks_at_most_three_times() {
+    if sandbox::skips_test(sandbox::check_signals()) {
+        return;
+    }
+    let home = Home::empty();
+    start_afresh(&home);
+    home.apply(&yaml("    sandbox: true\n    shell: {trust_sandbox: true}"));
+    assert_eq!(work(&home), ["cd calc && rm -rf .pytest_cache"]);
+}

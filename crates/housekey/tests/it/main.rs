@@ -41,6 +41,7 @@ mod remote;
 mod secrets;
 mod serve;
 mod tokens;
+mod trust;
 mod tunnels;
 mod upstreams;
 mod usage;

@@ -356,7 +356,9 @@ impl Judgement {
         let reason = reasons.find(|reason| {
             matches!(
                 reason,
-                Reason::Line(Coverage::Uncovered { .. }) | Reason::DeclaredRulesNeedAllow
+                Reason::Line(Coverage::Uncovered { .. })
+                    | Reason::DeclaredRulesNeedAllow
+                    | Reason::TrustNeedsAllow
             )
         });
         reason.map(ToString::to_string)

@@ -38,6 +38,7 @@ services:
     shell:
       allow: [git status, git diff]
       programs: ["labctl: subcommands status restart"]
+      trust_sandbox: false
     proposals: true
     roles:
       reader: [git_log]

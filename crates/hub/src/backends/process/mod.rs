@@ -102,7 +102,7 @@ impl Process {
         let outlines = outlines(&settings).into_iter();
         let mut outlines: HashMap<_, _> = outlines.map(|one| (one.name.clone(), one)).collect();
         let tools = ProcessService::specs(&settings).ok().map(|specs| {
-            let run = settings.shell.as_ref().and_then(|_| ShellService::spec().ok());
+            let run = settings.shell.as_ref().and_then(|shell| ShellService::spec_for(shell).ok());
             let specs = specs
                 .into_iter()
                 .map(|spec| without_secrets(spec, &settings))
@@ -134,18 +134,9 @@ impl Process {
         let commands = builder.build().map_err(|error| error.to_string())?;
         let shell = self.settings.shell.as_ref().map(|settings| {
             let policy = ShellPolicy::new(settings).map_err(|error| error.to_string())?;
-            let (config, folder) = (&shared.config, shared.config.data_dir.clone());
-            let own = hub_store::files::all_in(&config.data_dir)
-                .chain([folder])
-                .chain(config.key_file.clone());
-            ShellService::guarding(
-                &commands,
-                policy,
-                service.timeout_ms,
-                config.max_glob_paths,
-                own,
-            )
-            .map_err(|error| error.to_string())
+            let (globs, own) = (shared.config.max_glob_paths, shared.config.own_paths());
+            ShellService::guarding(&commands, policy, service.timeout_ms, globs, own)
+                .map_err(|error| error.to_string())
         });
         let shell = shell.transpose()?;
         Ok(self.ready.get_or_init(|| Ready { commands, shell }))

@@ -21,11 +21,15 @@ pub(super) fn is_run(settings: &ProcessSettings, tool: &str) -> bool {
     settings.shell.is_some() && tool == ProcessSettings::RUN
 }
 
-/// Names the file's rules, so that `diff` shows a new one as a change in access.
+/// Names the file's rules and its trust, so that `diff` shows a new one as a change in access.
 pub(super) fn outline(settings: &ProcessSettings, outline: Outline) -> Outline {
-    let targets =
-        settings.shell.iter().flat_map(|shell| super::hidden("allow", &shell.allow)).collect();
-    Outline { asks: Asks::When("no rule covers the line".to_owned()), targets, ..outline }
+    let Some(shell) = &settings.shell else { return outline };
+    let (mut targets, mut when) = (super::hidden("allow", &shell.allow), "no rule covers the line");
+    if shell.trust_sandbox {
+        targets.insert(0, "any line in the sandbox".to_owned());
+        when = "the line needs the network or plainly destroys work";
+    }
+    Outline { asks: Asks::When(when.to_owned()), targets, ..outline }
 }
 
 /// The rules that count for an account that holds `tool` in this mode, in words for the model.
@@ -37,6 +41,11 @@ pub(crate) fn describe_rules(
     learned: &[LearnedRule],
 ) -> Option<String> {
     let shell = settings.shell.as_ref().filter(|_| is_run(settings, tool))?;
+    if shell.trust_sandbox && mode == Mode::Allow {
+        let text = "Any other line runs at once, unless it plainly destroys work, as `rm -r`, \
+            `git reset --hard`, `git checkout -- .` and `git clean` do.";
+        return Some(text.to_owned());
+    }
     let (mut anywhere, mut in_root) = (Vec::new(), Vec::new());
     if mode == Mode::Allow {
         anywhere
@@ -78,6 +87,8 @@ pub(super) async fn assess(
     }
     let scope = settings.scope().map_err(|error| ToolResult::error(error.to_string()))?;
     let mut request = LineRequest::new(line);
+    let needs_network = call.arguments.get(ShellService::NETWORK) == Some(&Value::Bool(true));
+    request.needs_network = needs_network;
     for rule in call.rules() {
         let rules =
             if rule.stays_in_root { &mut request.rules_in_root } else { &mut request.rules };
@@ -94,13 +105,20 @@ pub(super) async fn assess(
         Coverage::Learned { .. } => Vec::new(),
         _ => rules,
     };
+    // A line that could not be read may hold any command.
+    let risk = whole.iter().map(|row| row.risk()).max().unwrap_or(Risk::Critical);
+    let summary = match (&judged.script, needs_network) {
+        (None, true) => Some("run a line that could not be read, with the network"),
+        (None, false) => Some("run a line that could not be read"),
+        (Some(_), true) => Some("run a line with the network"),
+        (Some(_), false) => None,
+    };
     Ok(Assessment {
         capability: (!capabilities.is_empty()).then(|| capabilities.join(" ")),
-        // A line that could not be read may hold any command.
-        risk: whole.iter().map(|row| row.risk()).max().or(Some(Risk::Critical)),
+        risk: Some(if needs_network { risk.max(Risk::Write) } else { risk }),
         // Even `git status` runs what the repository's settings name.
         is_risk_claimed: true,
-        summary: judged.script.is_none().then(|| "run a line that could not be read".to_owned()),
+        summary: summary.map(str::to_owned),
         line_plan: Some(plan),
         suggest: unless_learned(judged.suggest),
         collapsed: unless_learned(judged.collapsed),
