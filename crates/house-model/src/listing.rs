@@ -75,7 +75,7 @@ fn read_service(listed: Map<String, Value>) -> Result<Service, Problem> {
     Ok(service)
 }
 
-/// Respells our own keys, a service's and its tools', and never a name that the owner chose.
+/// Respells our own keys, also in tools and in `oauth`, and never a name that the owner chose.
 fn respell(mut service: Map<String, Value>, spell: fn(&str) -> String) -> Map<String, Value> {
     let respell_keys =
         |fields: Map<_, _>| fields.into_iter().map(|(key, value)| (spell(&key), value)).collect();
@@ -83,6 +83,9 @@ fn respell(mut service: Map<String, Value>, spell: fn(&str) -> String) -> Map<St
         for tool in tools.values_mut().filter_map(Value::as_object_mut) {
             *tool = respell_keys(std::mem::take(tool));
         }
+    }
+    if let Some(Value::Object(oauth)) = service.get_mut("oauth") {
+        *oauth = respell_keys(std::mem::take(oauth));
     }
     respell_keys(service)
 }

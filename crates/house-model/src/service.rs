@@ -221,11 +221,13 @@ impl Service {
     }
 
     /// Whether taking the place of `current` wipes the stored credentials: they were given for one
-    /// origin and one way of signing in, and must not follow the service to another.
+    /// origin, issuer and way of signing in, and must not follow the service to another.
     pub fn wipes_credentials_of(&self, current: &Self) -> bool {
         match (&self.kind, &current.kind) {
             (Kind::Proxy(new), Kind::Proxy(old)) => {
-                new.auth != old.auth || !is_same_origin(&new.endpoint, &old.endpoint)
+                new.auth != old.auth
+                    || new.oauth.issuer != old.oauth.issuer
+                    || !is_same_origin(&new.endpoint, &old.endpoint)
             }
             (Kind::House(new), Kind::House(old)) => !is_same_origin(&new.url, &old.url),
             _ => false,

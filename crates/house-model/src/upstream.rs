@@ -10,6 +10,8 @@ use house_tools::SandboxSettings;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use crate::OauthSettings;
+
 /// An MCP server at a URL.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,6 +21,9 @@ pub struct ProxySettings {
     pub endpoint: String,
     /// How the hub signs in.
     pub auth: Auth,
+    /// What a login asks for, with [`Auth::Oauth`].
+    #[serde(skip_serializing_if = "OauthSettings::is_unwritten")]
+    pub oauth: OauthSettings,
     /// Whether requests name the calling account and its roles in headers.
     pub forward_identity: bool,
     /// What is offered of the server.
@@ -104,7 +109,15 @@ impl PartialEq for Capabilities {
 impl ProxySettings {
     pub(crate) fn check(&self) -> Vec<Problem> {
         let endpoint = check_endpoint(&self.endpoint).err().map(|p| p.at(["endpoint"]));
-        endpoint.into_iter().chain(self.capabilities.check()).collect()
+        endpoint.into_iter().chain(self.check_oauth()).chain(self.capabilities.check()).collect()
+    }
+
+    fn check_oauth(&self) -> Vec<Problem> {
+        if self.auth != Auth::Oauth && !self.oauth.is_unwritten() {
+            let problem = Problem::error("`oauth` has no effect without `auth: oauth`");
+            return vec![problem.help("add `auth: oauth`").at(["oauth"])];
+        }
+        self.oauth.check().into_iter().map(|problem| problem.under(["oauth"])).collect()
     }
 }
 

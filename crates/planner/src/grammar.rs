@@ -147,9 +147,20 @@ const CAPABILITIES: Key = key(
 const PROXY: &[Key] = &[
     required("endpoint", Text, "The URL of the MCP server."),
     key("auth", Choice(&["headers", "oauth"]), "How the hub signs in. `headers` by default."),
+    key("oauth", Record(OAUTH), "What `housekey login` asks for, with `auth: oauth`."),
     key("forward_identity", Bool, "Tell the server the caller's account and roles."),
     CAPABILITIES,
     ROLES,
+];
+
+const OAUTH: &[Key] = &[
+    key("scopes", TEXTS, "The scopes to ask for. By default the server's, less delete and admin."),
+    key("client_id", Text, "A client that you registered by hand."),
+    key("redirect_uri", Text, "Where the browser returns, as in `http://localhost:3118/callback`."),
+    key("issuer", Text, "The issuer that the metadata must name, if not the one that it should."),
+    key("assume_pkce", Bool, "Go on although the metadata does not list S256."),
+    key("omit_resource", Bool, "Do not send the parameter `resource`."),
+    key("authorize_params", Named(&Word), "More parameters for the sign-in page."),
 ];
 
 const STDIO: &[Key] = &[

@@ -63,6 +63,14 @@ services:
     kind: proxy
     endpoint: https://wiki.example/mcp
     auth: oauth
+    oauth:
+      scopes: [pages.read]
+      client_id: housekey
+      redirect_uri: http://localhost:3118/callback
+      issuer: https://id.wiki.example
+      assume_pkce: true
+      omit_resource: true
+      authorize_params: {prompt: consent}
     forward_identity: true
     capabilities: [tools, prompts, resources, completions]
     roles:

@@ -17,6 +17,7 @@ mod generate;
 mod kinds;
 mod limits;
 mod narrowing;
+mod oauth;
 mod properties;
 mod recorded;
 mod sandbox;
