@@ -97,6 +97,11 @@ impl Kind {
         !matches!(self, Self::Proxy(_) | Self::Stdio(_))
     }
 
+    /// Whether it is another MCP server, which can change its own tools.
+    pub(crate) fn is_mcp_server(&self) -> bool {
+        matches!(self, Self::Tunnel | Self::Proxy(_) | Self::Stdio(_))
+    }
+
     pub(crate) fn check(&self) -> Vec<Problem> {
         match self {
             Self::Tunnel => Vec::new(),

@@ -37,6 +37,8 @@ pub struct Service {
     pub log_bodies: bool,
     /// Whether agents may be shown this service's own stored secrets, where its output holds them.
     pub reveal_secrets: bool,
+    /// Whether a tool that its server adds or changes is held back until the owner accepts it.
+    pub pin: bool,
     /// Whether its tools stay unlisted until `find_tools` reveals them.
     pub on_demand: bool,
     /// More words that `find_tools` finds it by.
@@ -66,7 +68,8 @@ impl Service {
 
     /// Every key that a service of this kind has in the file.
     pub fn keys(kind: &Kind) -> Vec<&'static str> {
-        [&Self::KEYS[..], &["reveal_secrets"], kind.keys()].concat()
+        let pin: &[&str] = if kind.is_mcp_server() { &["pin"] } else { &[] };
+        [&Self::KEYS[..], &["reveal_secrets"], pin, kind.keys()].concat()
     }
 
     /// A service with every default.
@@ -81,6 +84,7 @@ impl Service {
             redact_results: DeclaredRedactions::new(),
             log_bodies: kind.logs_bodies_by_default(),
             reveal_secrets: false,
+            pin: false,
             on_demand: false,
             keywords: Vec::new(),
             timeout_ms: None,
@@ -103,6 +107,7 @@ impl Service {
             redact_results: fields.or_default("redact_results")?,
             log_bodies: fields.optional("log_bodies")?.unwrap_or(kind.logs_bodies_by_default()),
             reveal_secrets: fields.or_default("reveal_secrets")?,
+            pin: kind.is_mcp_server() && fields.or_default("pin")?,
             on_demand: fields.or_default("on_demand")?,
             keywords: fields.or_default("keywords")?,
             timeout_ms: fields.optional("timeout_ms")?,
@@ -127,6 +132,9 @@ impl Service {
         set("log_bodies", json!(self.log_bodies));
         if self.reveal_secrets {
             set("reveal_secrets", json!(true));
+        }
+        if self.pin {
+            set("pin", json!(true));
         }
         if self.on_demand {
             set("on_demand", json!(true));

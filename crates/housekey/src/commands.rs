@@ -53,7 +53,7 @@ pub(crate) enum Command {
     Bridge,
     /// Offer a local stdio server to the running hub at `--hub`
     Tunnel(tunnel::Args),
-    /// Accept the changed roles of a tunnel
+    /// Accept a server's changed tools, or a tunnel's changed roles
     Accept(accept::Args),
     /// Make one call as an account
     Call(call::Args),

@@ -11,6 +11,9 @@ use crate::Time;
 /// The service that the owner's changes are recorded under. The admin tools are served under it too.
 pub const OWNER_SERVICE: &str = "housekey";
 
+/// The tool that a change in a server's tools is recorded under.
+pub const TOOLS_CHANGED: &str = "tools_changed";
+
 /// The tool that the deletion of old records is recorded under.
 pub const PRUNING: &str = "audit_prune";
 
@@ -59,7 +62,7 @@ impl Record {
         match (&self.account, self.tool.as_str()) {
             (Some(account), _) => account,
             (None, TUNNEL_REGISTRATION) => "(tunnel)",
-            (None, PRUNING) => "(hub)",
+            (None, PRUNING | TOOLS_CHANGED) => "(hub)",
             (None, _) => "(owner)",
         }
     }

@@ -17,6 +17,7 @@ mod role_change;
 mod state;
 mod time;
 mod token;
+mod tool_change;
 mod webhook;
 pub mod wire;
 
@@ -29,7 +30,8 @@ pub use approval::{
     LearnedRule, LearnedRuleFields,
 };
 pub use audit::{
-    AuditQuery, OWNER_SERVICE, Outcome, PRUNING, Record, RecordFields, TUNNEL_REGISTRATION,
+    AuditQuery, OWNER_SERVICE, Outcome, PRUNING, Record, RecordFields, TOOLS_CHANGED,
+    TUNNEL_REGISTRATION,
 };
 pub use error::{Error, Result};
 pub use inspect::{
@@ -41,4 +43,5 @@ pub use role_change::{RoleChange, RoleChangeFields};
 pub use state::{Applied, AppliedFields, StoredState, StoredStateFields};
 pub use time::Time;
 pub use token::{IssuedToken, IssuedTokenFields, Token, TokenFields};
+pub use tool_change::{ToolChange, ToolChangeFields};
 pub use webhook::{WebhookFormat, WebhookInfo, WebhookInfoFields};

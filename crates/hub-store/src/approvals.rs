@@ -228,6 +228,26 @@ impl Db<'_> {
         self.execute(sql, [service]).map(drop)
     }
 
+    /// The same for those of its approvals whose tool has changed.
+    pub(crate) fn void_approvals_of(
+        &self,
+        service: &str,
+        has_changed: impl Fn(&Approval) -> bool,
+    ) -> Result<()> {
+        let sql = "SELECT question, status FROM approvals
+                   WHERE service = $1 AND status IN ('pending', 'approved', 'rejected')";
+        for approval in self.all(sql, [service], |row| read(row, self.now))? {
+            match approval.status {
+                _ if !has_changed(&approval) => {}
+                ApprovalStatus::Rejected => {
+                    self.execute("UPDATE approvals SET call = NULL WHERE id = $1", [&approval.id])?;
+                }
+                _ => self.close_approval(&approval.id, ApprovalStatus::Expired)?,
+            }
+        }
+        Ok(())
+    }
+
     fn delete_approvals_expired_before(&self, cutoff: Time) -> Result<()> {
         let sql = "DELETE FROM approvals WHERE expires_at < $1";
         self.execute(sql, [cutoff.unix_millis()]).map(drop)

@@ -127,13 +127,22 @@ impl Db<'_> {
         self.put_observation(slug, WAITING, &new.waiting)
     }
 
-    fn observation<T: DeserializeOwned>(&self, service: &str, name: &str) -> Result<Option<T>> {
+    pub(crate) fn observation<T: DeserializeOwned>(
+        &self,
+        service: &str,
+        name: &str,
+    ) -> Result<Option<T>> {
         let sql = "SELECT value FROM observations WHERE service = $1 AND name = $2";
         self.first(sql, [service, name], |row| json(row, 0))
     }
 
     /// Does nothing if the service has been deleted meanwhile.
-    fn put_observation(&self, service: &str, name: &str, value: &impl Serialize) -> Result<()> {
+    pub(crate) fn put_observation(
+        &self,
+        service: &str,
+        name: &str,
+        value: &impl Serialize,
+    ) -> Result<()> {
         let sql = "INSERT INTO observations (name, value, service)
                    SELECT $1, $2, slug FROM services WHERE slug = $3
                    ON CONFLICT (service, name) DO UPDATE SET value = excluded.value";

@@ -10,6 +10,7 @@ use house_model::{Account, Change, Effect, Service, State};
 use hub_api::{Applied, AppliedFields, Error, Result, StoredState, StoredStateFields};
 
 use crate::observations::ROLES;
+use crate::pins::TRUST_REVISION;
 use crate::transaction::{Db, json, to_json};
 use crate::{Store, credentials, proposals};
 
@@ -22,6 +23,8 @@ pub struct StoredService {
     pub definition: String,
     /// A tunnel's roles in force, as JSON.
     roles: Option<String>,
+    /// Differs whenever other versions of its tools are trusted.
+    trust_revision: Option<String>,
 }
 
 /// One step of a plan, with what its audit record shows of it.
@@ -139,10 +142,12 @@ impl Db<'_> {
     }
 
     pub(crate) fn services(&self) -> Result<Vec<StoredService>> {
-        let sql = "SELECT slug, definition, value FROM services
-                   LEFT JOIN observations ON service = slug AND name = $1";
-        self.all(sql, [ROLES], |row| {
-            Ok(StoredService { slug: row.get(0)?, definition: row.get(1)?, roles: row.get(2)? })
+        let sql = "SELECT slug, definition, roles.value, trust.value FROM services
+                   LEFT JOIN observations roles ON roles.service = slug AND roles.name = $1
+                   LEFT JOIN observations trust ON trust.service = slug AND trust.name = $2";
+        self.all(sql, [ROLES, TRUST_REVISION], |row| {
+            let (roles, trust_revision) = (row.get(2)?, row.get(3)?);
+            Ok(StoredService { slug: row.get(0)?, definition: row.get(1)?, roles, trust_revision })
         })
     }
 

@@ -165,6 +165,22 @@ impl Store {
         .await
     }
 
+    /// Like [`Self::change`] if `work` returns true, and otherwise like [`Self::write`].
+    pub(crate) async fn change_if(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Db<'_>) -> Result<bool> + Send + 'static,
+    ) -> Result<()> {
+        let store = Arc::clone(self);
+        self.write(move |db| {
+            schema::version(db.connection)?;
+            if work(db)? {
+                store.epoch_file.write(db.advance_epoch()?)?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
     /// Opens another connection, whose commits survive a crash but cost no `fsync`.
     pub(crate) fn connect(&self) -> Result<Connection> {
         schema::connect(&self.folder.join(DATABASE), self.wait, Durability::Crash)

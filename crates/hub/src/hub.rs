@@ -77,12 +77,17 @@ impl Hub {
 
     /// The MCP server for agents, to hand to a transport.
     pub fn server(&self) -> Server<Caller> {
-        let list_changes = ListChanges::new(self.core().clone());
+        let core = self.core().clone();
+        let list_changes = ListChanges::new(core.clone());
         Server::builder("housekey", env!("CARGO_PKG_VERSION"), self.clone(), self.clone())
             .prompts(self.core().clone())
             .resources(self.core().clone())
             .completer(self.core().clone())
             .changes_by_caller(move |caller| list_changes.of(caller))
+            .instructions_by_caller(move |caller| {
+                let core = core.clone();
+                async move { core.instructions(&caller).await }
+            })
             .logging()
             .state_key(self.core().shared.store.keys().derive("requestState"))
             .build()

@@ -25,8 +25,8 @@ mod remote;
 pub use hub_api::{
     AccessChange, AddedRule, Applied, Approval, ApprovalStatus, AuditQuery, Decided, Error,
     Explanation, Health, IssuedToken, LearnedRule, Outcome, Proposal, Record, Result, RoleChange,
-    RoleWarning, SandboxProblem, ServiceStatus, Shift, StoredState, Time, Token, ToolInfo,
-    WebhookFormat, WebhookInfo,
+    RoleWarning, SandboxProblem, ServiceStatus, Shift, StoredState, Time, Token, ToolChange,
+    ToolInfo, WebhookFormat, WebhookInfo,
 };
 pub use tunnel::{TunnelConfig, TunnelEvent, TunnelLimits};
 

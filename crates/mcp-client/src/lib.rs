@@ -44,6 +44,7 @@ pub use self::watch::Subscription;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::http::net::{client_builder, install_crypto_provider, is_loopback, root_cause};
+    pub use crate::listing::AsSent;
     pub use crate::noise::{Noise, is_result};
     pub use crate::turn::Turn;
 }

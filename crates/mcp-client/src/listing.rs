@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::sync::Arc;
 
-use mcp_catalog::{Object, ToolSpec};
+use mcp_catalog::{Object, Schema, ToolSpec};
 use mcp_core::headers::MirroredArgument;
 use serde_json::Value;
 
@@ -37,6 +37,10 @@ pub struct Skipped {
     pub reason: String,
 }
 
+/// Attached to a tool whose schemas were mended: its entry as the server sent it.
+#[derive(Debug)]
+pub struct AsSent(pub Object);
+
 /// A list's method, its key in the result, and the field that identifies an entry.
 pub(crate) struct List(pub(crate) &'static str, pub(crate) &'static str, pub(crate) &'static str);
 
@@ -54,7 +58,11 @@ impl Connection {
                     mirrored.insert(name.clone(), params);
                 }
             }
-            repair::tool(fields).map_err(|error| error.to_string())
+            let sent = fields.clone();
+            let spec = repair::tool(fields).map_err(|error| error.to_string())?;
+            let is_as_sent = sent.get("inputSchema") == Some(spec.input_schema().json())
+                && sent.get("outputSchema") == spec.output_schema().map(Schema::json);
+            Ok::<_, String>(if is_as_sent { spec } else { spec.with_attachment(AsSent(sent)) })
         };
         let listing = self.list(List("tools/list", "tools", "name"), read).await?;
         if let Some(http) = http {

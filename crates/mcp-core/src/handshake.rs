@@ -3,6 +3,8 @@
 
 //! `initialize` and `server/discover`: how a server says what it is.
 
+use std::sync::Arc;
+
 use mcp_catalog::{Error, ErrorKind, Object};
 use serde_json::{Value, json};
 
@@ -34,11 +36,19 @@ impl Agreement {
 }
 
 /// The result of `initialize`, or in a stateless revision of `server/discover`.
-pub(crate) fn introduce<C>(setup: &ServerSetup<C>, revision: Revision) -> Object {
+pub(crate) async fn introduce<C>(
+    setup: &ServerSetup<C>,
+    caller: &Arc<C>,
+    revision: Revision,
+) -> Object {
+    let for_caller = match &setup.instructions_by_caller {
+        Some(instructions_of) => instructions_of(caller.clone()).await,
+        None => None,
+    };
     let mut result = Object::new();
     result.insert("capabilities".into(), capabilities(setup, revision).into());
-    if let Some(instructions) = &setup.instructions {
-        result.insert("instructions".into(), instructions.as_str().into());
+    if let Some(instructions) = for_caller.or_else(|| setup.instructions.clone()) {
+        result.insert("instructions".into(), instructions.into());
     }
     if revision.is_stateless() {
         result.insert("supportedVersions".into(), supported_versions());

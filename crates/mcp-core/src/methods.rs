@@ -147,7 +147,9 @@ impl<C: Caller> Request<C> {
             (Method::GetPrompt, _) => self.get_prompt(arguments).await,
             (Method::ReadResource, _) => self.read_resource().await,
             (Method::Complete, _) => self.complete().await,
-            (Method::Discover, true) => Ok(handshake::introduce(setup, self.revision).into()),
+            (Method::Discover, true) => {
+                Ok(handshake::introduce(setup, &self.session.caller, self.revision).await.into())
+            }
             (Method::Listen, true) => self.listen().await,
             (Method::Ping, false) => Ok(Body::default()),
             (Method::SetLogLevel, false) if setup.has_logging => {

@@ -9,7 +9,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_catalog::{
-    CacheHint, Changes, Completer, Dispatch, Object, PromptCatalog, ResourceCatalog, ToolCatalog,
+    BoxFuture, CacheHint, Changes, Completer, Dispatch, Object, PromptCatalog, ResourceCatalog,
+    ToolCatalog,
 };
 use serde_json::Value;
 
@@ -38,6 +39,7 @@ pub struct ServerBuilder<C = ()>(ServerSetup<C>);
 pub(crate) struct ServerSetup<C> {
     pub(crate) info: ServerInfo,
     pub(crate) instructions: Option<String>,
+    pub(crate) instructions_by_caller: Option<InstructionsByCaller<C>>,
     pub(crate) tools: Box<dyn Tools<C>>,
     pub(crate) prompts: Option<Box<dyn Prompts<C>>>,
     pub(crate) resources: Option<Box<dyn Resources<C>>>,
@@ -53,6 +55,8 @@ pub(crate) struct ServerSetup<C> {
     pub(crate) tool_pages: ToolPages,
 }
 
+type InstructionsByCaller<C> =
+    Box<dyn Fn(Arc<C>) -> BoxFuture<'static, Option<String>> + Send + Sync>;
 type ChangesByCaller<C> = Box<dyn Fn(&C) -> Arc<Changes> + Send + Sync>;
 
 /// Where each catalog announces its changes.
@@ -76,6 +80,7 @@ impl<C: Caller> Server<C> {
         ServerBuilder(ServerSetup {
             info: ServerInfo::new(info),
             instructions: None,
+            instructions_by_caller: None,
             changes: ChangeSources { tools: catalog.changes(), prompts: None, resources: None },
             changes_by_caller: None,
             tools: Box::new((catalog, dispatch)),
@@ -138,6 +143,20 @@ impl<C: Caller> ServerBuilder<C> {
     /// Tells the model how to use this server.
     pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
         self.0.instructions = Some(instructions.into());
+        self
+    }
+
+    /// The same, for a host whose instructions differ by caller. Where `instructions_of` gives `None`,
+    /// those of [`Self::instructions`] stand. The handshake's reply waits for it, so it must end soon.
+    pub fn instructions_by_caller<F>(
+        mut self,
+        instructions_of: impl Fn(Arc<C>) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Option<String>> + Send + 'static,
+    {
+        self.0.instructions_by_caller =
+            Some(Box::new(move |caller| Box::pin(instructions_of(caller))));
         self
     }
 

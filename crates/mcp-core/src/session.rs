@@ -16,7 +16,7 @@ use crate::message::{self, Incoming, Kind};
 use crate::questions::Questions;
 use crate::request::Request;
 use crate::server::ServerSetup;
-use crate::work::InFlight;
+use crate::work::{InFlight, stand_in};
 use crate::{Caller, Message, Reply, Revision, Server, Work, code, lock};
 
 /// Where a server's messages other than replies go: notifications, and requests to the client.
@@ -85,7 +85,7 @@ impl<C: Caller> Session<C> {
     pub fn handle(&self, message: Message, outbox: &Arc<dyn Outbox>) -> Option<Work> {
         match message.kind {
             Kind::Request(incoming) if incoming.is_handshake() => {
-                return Some(Work::ready(self.initialize(incoming)));
+                return Some(self.initialize(incoming));
             }
             Kind::Request(incoming) => {
                 let (request, arguments, admitted) = Request::admit(&self.0, outbox, incoming);
@@ -126,9 +126,9 @@ impl<C: Caller> Session<C> {
         self.close();
     }
 
-    /// Done at once, so that the next message finds the session open.
-    fn initialize(&self, mut incoming: Incoming) -> Reply {
-        let shared = &self.0;
+    /// Agrees at once, so that the next message finds the session open.
+    fn initialize(&self, mut incoming: Incoming) -> Work {
+        let shared = self.0.clone();
         let opened = incoming.refusal.map_or(Ok(()), Err).and_then(|()| {
             let agreement = Agreement::negotiate(&mut incoming.params)?;
             shared.agreement.set(agreement).map_err(|_| {
@@ -136,18 +136,20 @@ impl<C: Caller> Session<C> {
             })
         });
         if let Err(error) = opened {
-            return Reply::error(Some(&incoming.id), &error, shared.revision());
+            return Work::ready(Reply::error(Some(&incoming.id), &error, shared.revision()));
         }
-        let feed = Feed::open(
-            &shared.setup,
-            &shared.caller,
-            Filter::all_lists(),
-            shared.outbox.clone(),
-            None,
-        );
-        *lock(&shared.feed) = Some(feed);
-        let result = handshake::introduce(&shared.setup, shared.revision());
-        Reply::result(&incoming.id, result.into(), None)
+        let id = incoming.id;
+        let reply = async move {
+            let Shared { setup, caller, outbox, .. } = &*shared;
+            let result = handshake::introduce(setup, caller, shared.revision()).await;
+            // Only now, so that no notification comes before the reply.
+            let mut feed = lock(&shared.feed);
+            if !shared.closed.is_cancelled() {
+                *feed = Some(Feed::open(setup, caller, Filter::all_lists(), outbox.clone(), None));
+            }
+            Some(Reply::result(&id, result.into(), None))
+        };
+        stand_in(Box::pin(reply), Cancellation::new())
     }
 
     fn handle_batch(&self, json: &str, outbox: &Arc<dyn Outbox>) -> Option<Work> {

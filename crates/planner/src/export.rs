@@ -69,8 +69,13 @@ fn ordered(value: &Value, shape: Shape) -> Doc<'_> {
         Shape::Sandbox => record(fields, SANDBOX.iter()),
         Shape::Service => {
             let kind = fields.get("kind").and_then(Value::as_str).and_then(grammar::Kind::named);
-            // With no `kind` it is a tunnel, or a part of a service. Those have no other keys.
-            record(fields, kind.unwrap_or(&grammar::PROCESS_KIND).all_keys())
+            match kind {
+                Some(kind) => record(fields, kind.all_keys()),
+                // It is a tunnel, or else the roles and shell rules to merge into some service.
+                None => {
+                    record(fields, grammar::TUNNEL.all_keys().chain(grammar::PROCESS_KIND.keys))
+                }
+            }
         }
         Shape::Role if ["except", "when", "limit"].iter().any(|key| fields.contains_key(*key)) => {
             record(fields, ROLE.iter())

@@ -125,7 +125,7 @@ const ANY_SERVICE: &[Key] = &[
 ];
 
 pub(crate) const KIND_NAMES: &[&str] = &["tunnel", "proxy", "stdio", "process", "house"];
-pub(crate) const TUNNEL: Kind = Kind { name: "tunnel", keys: &[] };
+pub(crate) const TUNNEL: Kind = Kind { name: "tunnel", keys: &[PIN] };
 pub(crate) const PROCESS_KIND: Kind = Kind { name: "process", keys: PROCESS };
 pub(crate) const KINDS: &[Kind] = &[
     TUNNEL,
@@ -138,6 +138,7 @@ pub(crate) const KINDS: &[Kind] = &[
 const ROLES: Key = key("roles", Named(&Role), "Named sets of patterns that accounts are granted.");
 const ENV: Key = key("env", Named(&Word), "Environment variables. Values may hold `${env:NAME}`.");
 const CONFINED: Key = key("sandbox", Shape::Sandbox, "Confines all that the service starts.");
+const PIN: Key = key("pin", Bool, "Hold back a new or changed tool until `housekey accept`.");
 const CAPABILITIES: Key = key(
     "capabilities",
     List(&OpenChoice(&["tools", "prompts", "resources", "completions"])),
@@ -150,6 +151,7 @@ const PROXY: &[Key] = &[
     key("oauth", Record(OAUTH), "What `housekey login` asks for, with `auth: oauth`."),
     key("forward_identity", Bool, "Tell the server the caller's account and roles."),
     CAPABILITIES,
+    PIN,
     ROLES,
 ];
 
@@ -169,6 +171,7 @@ const STDIO: &[Key] = &[
     ENV,
     CONFINED,
     CAPABILITIES,
+    PIN,
     ROLES,
 ];
 

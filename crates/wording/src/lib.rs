@@ -4,6 +4,7 @@
 #![doc = include_str!("../README.md")]
 
 mod approval;
+mod difference;
 pub mod parse;
 mod proposal;
 mod shown;
@@ -12,6 +13,7 @@ pub mod time;
 mod tool;
 
 pub use approval::{offered_rules, rule_reach, rule_seconds, rule_with_end, wider_rules};
+pub use difference::{Difference, differences};
 pub use proposal::Proposed;
 pub use shown::{Part, Shown};
 pub use text::{brief, count, in_backticks};

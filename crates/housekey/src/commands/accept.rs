@@ -3,9 +3,13 @@
 
 //! `housekey accept`
 
-use hub::RoleChange;
-use hub_api::request::{AcceptRoleChanges, ListRoleChanges};
-use wording::count;
+use house_model::Kind;
+use hub::{RoleChange, ToolChange};
+use hub_api::request::{
+    AcceptRoleChanges, AcceptToolChanges, GetState, ListRoleChanges, ListToolChanges,
+};
+use serde_json::json;
+use wording::{Difference, count, differences};
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
@@ -14,8 +18,11 @@ use crate::prompt;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The tunnel, whose changed roles `status` shows
+    /// The service, whose changed tools or roles `status` shows
     service: String,
+
+    /// Only this tool, by the service's own name for it, or `instructions`
+    tool: Option<String>,
 
     /// Do not ask first, even on a terminal
     #[arg(short, long)]
@@ -24,30 +31,85 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
-        let Self { service, yes } = self;
-        let changes = app.admin(ListRoleChanges { service: service.clone() }).await?;
-        if changes.is_empty() {
-            let nothing = format!("No changed roles of {} are waiting.", style::accent(&service));
-            return app.show(&changes, |_| nothing);
+        let Self { service, tool, yes } = self;
+        let mut tools = app.admin(ListToolChanges { service: service.clone() }).await?;
+        let state = app.admin(GetState {}).await?.state;
+        let is_tunnel = state.services.get(&service).is_some_and(|it| it.kind == Kind::Tunnel);
+        let mut roles = Vec::new();
+        if let Some(wanted) = &tool {
+            tools = only(tools, wanted, &service)?;
+        } else if is_tunnel {
+            roles = app.admin(ListRoleChanges { service: service.clone() }).await?;
         }
+        // For a tunnel with no `pin`, the JSON has always been a list of roles alone.
+        let listed = tools.iter().filter(|change| change.is_held_back || !is_tunnel);
+        let report = roles.iter().map(|it| json!(it)).chain(listed.map(|it| json!(it)));
+        let (report, name) = (Vec::from_iter(report), style::accent(&service));
+        if roles.is_empty() && tools.is_empty() {
+            let what = if is_tunnel { "roles" } else { "tools" };
+            return app.show(&report, |_| format!("No changed {what} of {name} are waiting."));
+        }
+
         let asks = !yes && !app.options.json && prompt::has_terminal();
         if asks {
-            output::note(render(&changes));
+            output::note(render(&roles, &tools));
             if !prompt::confirm("Accept?").await? {
                 return Err(Failure::new("nothing was accepted"));
             }
+        } else if !yes && tools.iter().any(|change| change.is_held_back) {
+            app.show(&report, |_| render(&roles, &tools))?;
+            let failure = Failure::new("nothing was accepted: there is no terminal to ask on");
+            return Err(failure.help("pass `--yes` to accept these changes"));
         }
-        let seen = AcceptRoleChanges { service: service.clone(), changes: Some(changes) };
-        let changes = app.admin(seen).await?;
-        app.show(&changes, |changes| {
-            let what = count(changes.len(), "changed role");
-            let done = format!("Accepted {what} of {}.", style::accent(&service));
-            if asks { done } else { format!("{}\n{done}", render(changes)) }
-        })
+
+        let mut accepted = Vec::new();
+        if !roles.is_empty() {
+            let changes = Some(roles.clone());
+            app.admin(AcceptRoleChanges { service: service.clone(), changes }).await?;
+            accepted.push(count(roles.len(), "changed role"));
+        }
+        if !tools.is_empty() {
+            let fingerprints = tools.iter().map(|change| change.fingerprint.clone()).collect();
+            app.admin(AcceptToolChanges { service, fingerprints }).await?;
+            accepted.push(count(tools.len(), "change"));
+        }
+        let done = format!("Accepted {} of {name}.", accepted.join(" and "));
+        app.show(
+            &report,
+            |_| if asks { done } else { format!("{}\n{done}", render(&roles, &tools)) },
+        )
     }
 }
 
-fn render(changes: &[RoleChange]) -> String {
-    let lines = changes.iter().map(|change| style::plain(&change.summary).to_string());
-    lines.collect::<Vec<_>>().join("\n")
+fn only(mut changes: Vec<ToolChange>, wanted: &str, service: &str) -> Result<Vec<ToolChange>> {
+    let name = |change: &ToolChange| change.tool.clone().unwrap_or_else(|| "instructions".into());
+    let names = Vec::from_iter(changes.iter().map(name));
+    changes
+        .retain(|change| name(change) == wanted || wanted == format!("{service}_{}", name(change)));
+    if changes.is_empty() {
+        let failure = Failure::new(format!("no change of `{wanted}` is waiting"));
+        return Err(match authority::nearest(wanted, names.iter().map(String::as_str)) {
+            Some(nearest) => failure.help(format!("did you mean `{nearest}`?")),
+            None => failure.help("`housekey status` lists those that are"),
+        });
+    }
+    Ok(changes)
+}
+
+fn render(roles: &[RoleChange], tools: &[ToolChange]) -> String {
+    let mut lines = Vec::from_iter(roles.iter().map(|it| style::plain(&it.summary).to_string()));
+    for change in tools {
+        lines.push(style::bold(&change.summary).to_string());
+        let found = differences(change.before.as_ref(), &change.after);
+        if found.is_empty() {
+            lines.push("  It differs only where a secret is masked.".to_owned());
+        }
+        for Difference { path, before, after } in found {
+            let place = if path.is_empty() { path } else { format!("{path} = ") };
+            for (sign, value) in [(style::bad('-'), before), (style::good('+'), after)] {
+                lines.extend(value.map(|it| format!("  {sign} {place}{}", style::exact(&it))));
+            }
+        }
+    }
+    lines.join("\n")
 }

@@ -13,6 +13,7 @@ mod credentials;
 mod inspect;
 mod login;
 mod state;
+mod tool_changes;
 mod tunnel_roles;
 mod webhook;
 
@@ -28,6 +29,7 @@ pub use self::credentials::*;
 pub use self::inspect::*;
 pub use self::login::*;
 pub use self::state::*;
+pub use self::tool_changes::*;
 pub use self::tunnel_roles::*;
 pub use self::webhook::*;
 

@@ -34,3 +34,16 @@ CREATE TABLE turns (
     time BIGINT NOT NULL,
     PRIMARY KEY (account, service, role, number)
 );
+
+-- A row for each tool of an MCP server, and one with an empty name for its instructions. `trusted` and
+-- `seen` are fingerprints. `seen_definition` is null where the two are equal.
+CREATE TABLE pins (
+    service TEXT NOT NULL REFERENCES services (slug) ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    trusted TEXT,
+    trusted_definition TEXT,
+    seen TEXT NOT NULL,
+    seen_definition TEXT,
+    is_listed INTEGER NOT NULL,
+    PRIMARY KEY (service, name)
+);

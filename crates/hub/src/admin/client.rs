@@ -36,6 +36,8 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `proposal_dismiss` | `service`, `name` | `{}` |
 /// | `role_change_list` | `service` | a list of [`RoleChange`](crate::RoleChange) |
 /// | `role_change_accept` | `service`, `changes`? | the same |
+/// | `tool_change_list` | `service` | a list of [`ToolChange`](crate::ToolChange) |
+/// | `tool_change_accept` | `service`, `fingerprints` | `{}` |
 /// | `audit_list` | an [`AuditQuery`](crate::AuditQuery) | a list of [`Record`](crate::Record) |
 /// | `audit_retention` | `days`? | `{days}` |
 /// | `token_issue` | `account`, `service` or `owner`; `days`? | [`IssuedToken`](crate::IssuedToken) |

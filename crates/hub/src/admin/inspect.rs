@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use authority::Grant;
 use futures_util::future::join_all;
 use house_tools::CapabilityPattern;
 use hub_api::request::{Explain, GetStatus, ListTools};
@@ -14,11 +15,11 @@ use hub_api::{
 };
 
 use super::catalog::{AdminState, AdminTool};
-use super::role_check;
+use super::{role_check, tool_changes};
 use crate::backend::Asks;
 use crate::base::Caller;
 use crate::call::Item;
-use crate::state::Snapshot;
+use crate::state::{Service, Snapshot};
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
@@ -45,21 +46,12 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
     let snapshot = admin.core.snapshot()?;
     let pattern = check_filter(&snapshot, &request.account, &request.capability)?;
     let caller = request.account.as_deref().map(Caller::new);
-    let services: Vec<_> = match &caller {
-        Some(caller) => snapshot.held_services(caller).map(|(at, held)| (at, Some(held))).collect(),
-        None => snapshot
-            .services
-            .values()
-            .filter(|at| !at.declared.archived)
-            .map(|at| (at, None))
-            .collect(),
-    };
-    join_all(
-        services
-            .iter()
-            .map(|(service, _)| service.wait_until_started(admin.core.shared.config.start_wait)),
-    )
-    .await;
+    let start_wait = admin.core.shared.config.start_wait;
+    let listed = listed_services(&snapshot, caller.as_ref());
+    join_all(listed.iter().map(|(service, _)| service.wait_until_started(start_wait))).await;
+    // A server's first tools become trusted as it starts.
+    let snapshot = admin.core.snapshot()?;
+    let services = listed_services(&snapshot, caller.as_ref());
 
     let shown = |text: &str| snapshot.secrets.in_lists().mask_text(text).into_owned();
     let mut rows = Vec::new();
@@ -93,6 +85,18 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
     Ok(rows)
 }
 
+/// The services that `caller` holds, with its grants on each, or else all that are not archived.
+fn listed_services<'a>(
+    snapshot: &'a Snapshot,
+    caller: Option<&'a Caller>,
+) -> Vec<(&'a Arc<Service>, Option<&'a [Grant]>)> {
+    let Some(caller) = caller else {
+        let unarchived = snapshot.services.values().filter(|service| !service.declared.archived);
+        return unarchived.map(|service| (service, None)).collect();
+    };
+    snapshot.held_services(caller).map(|(service, grants)| (service, Some(grants))).collect()
+}
+
 async fn explain(admin: Arc<AdminState>, request: Explain) -> Result<Explanation> {
     admin.agents.explain(request).await
 }
@@ -107,7 +111,11 @@ async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatu
     )
     .await;
     let masking = admin.core.masking(&snapshot);
-    let statuses = snapshot.services.values().map(|service| {
+    let mut changes = Vec::new();
+    for service in snapshot.services.values() {
+        changes.push(tool_changes::notes(&admin.core, &snapshot, service).await?);
+    }
+    let statuses = snapshot.services.values().zip(changes).map(|(service, changes)| {
         let (backend, is_archived) = (service.backend(), service.declared.archived);
         let elsewhere = (!is_archived).then(|| backend.elsewhere()).flatten();
         let reason = (!is_archived && elsewhere.is_none()).then(|| backend.outage()).flatten();
@@ -117,7 +125,7 @@ async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatu
             Some(help) => format!("roles.{problem}; {help}"),
             None => format!("roles.{problem}"),
         });
-        let notes = elsewhere.into_iter().chain(backend.notes()).chain(of_roles);
+        let notes = elsewhere.into_iter().chain(changes).chain(backend.notes()).chain(of_roles);
         ServiceStatus::from(ServiceStatusFields {
             service: service.slug().to_string(),
             kind: service.declared.kind.name().to_owned(),

@@ -19,6 +19,7 @@ mod role_check;
 mod roles;
 mod sandbox_check;
 mod state;
+mod tool_changes;
 mod webhook;
 
 pub use self::access::access_change;
@@ -39,6 +40,7 @@ fn tools() -> Vec<AdminTool> {
         roles::tools,
         role_check::tools,
         sandbox_check::tools,
+        tool_changes::tools,
         webhook::tools,
     ];
     topics.into_iter().flat_map(|tools| tools()).collect()

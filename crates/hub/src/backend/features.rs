@@ -9,7 +9,7 @@ use authority::Grant;
 use mcp_catalog::{BoxFuture, Context, Error, Object, Prompt, Resource, ResourceTemplate};
 use mcp_client::Request;
 
-use super::{Permission, Tool};
+use super::{Instructions, Permission, Tool};
 use crate::base::Caller;
 
 /// The part of a [`Backend`](super::Backend) that only MCP servers have.
@@ -19,6 +19,9 @@ pub(crate) trait Features: Send + Sync {
 
     /// What the server last listed.
     fn inventory(&self) -> Arc<Inventory>;
+
+    /// Asks the server for its lists now. The error says why they are not known.
+    fn list_again(&self) -> BoxFuture<'_, Result<(), String>>;
 
     /// Passes on a request other than a tool call, and returns its result.
     fn forward<'a>(
@@ -36,6 +39,7 @@ pub(crate) trait Features: Send + Sync {
 pub(crate) struct Inventory {
     /// `None` until they have been known once.
     pub(crate) tools: Option<Arc<[Tool]>>,
+    pub(crate) instructions: Option<Instructions>,
     pub(crate) prompts: Vec<Prompt>,
     pub(crate) resources: Vec<Resource>,
     pub(crate) templates: Vec<ResourceTemplate>,

@@ -9,6 +9,7 @@
 mod confinement;
 mod excerpt;
 mod features;
+mod fingerprint;
 mod for_agents;
 mod masking;
 mod recorder;
@@ -28,6 +29,7 @@ use mcp_catalog::{BoxFuture, Context, Error, Object, ToolResult};
 
 pub(crate) use self::confinement::sandbox_policy;
 pub(crate) use self::features::{Features, Inventory, Sender, failed_during_call};
+pub(crate) use self::fingerprint::{Fingerprint, Instructions, definition};
 pub(crate) use self::for_agents::{masked, masked_result};
 pub(crate) use self::masking::{Masking, Shown};
 pub(crate) use self::recorder::Recorder;

@@ -32,15 +32,23 @@ impl Setup {
         if self.stored_tools().as_ref() == Some(&seen) {
             return;
         }
-        let seen_under = seen.source.clone();
-        let still_applies = move |service: &Service| source(service) == seen_under;
         // Other processes cannot ask a tunnel themselves, so they are told.
         let tell_others = self.service.kind == Kind::Tunnel;
-        let stored =
-            self.shared.store.remember_tools(slug.clone(), seen, still_applies, tell_others);
+        let stored = self.shared.store.remember_tools(
+            slug.clone(),
+            seen,
+            self.has_same_tools(),
+            tell_others,
+        );
         if let Err(error) = stored.await {
             tracing::warn!(service = slug, %error, "cannot store the service's tools");
         }
+    }
+
+    /// Whether a service, as it is stored by then, would have the tools that were seen under this setup.
+    pub(crate) fn has_same_tools(&self) -> impl FnOnce(&Service) -> bool + Send + use<> {
+        let seen_under = source(&self.service);
+        move |service| source(service) == seen_under
     }
 
     fn stored_tools(&self) -> Option<Remembered> {

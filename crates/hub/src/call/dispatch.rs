@@ -81,6 +81,7 @@ impl Flow<'_> {
     ) -> hub_api::Result<Answer> {
         let (core, context) = (self.core, self.context);
         let caller = context.caller();
+        let mut has_listed_again = false;
         // After each wait for the owner, everything is looked up and judged again.
         loop {
             let resolved = if has_too_many_calls || spec.attachment::<WaitedForStart>().is_some() {
@@ -122,6 +123,19 @@ impl Flow<'_> {
             let judged = attempt.judge().await;
             if let Some(target) = target {
                 self.record.entry.capability = Some(judged.capability(&target.offered));
+            }
+
+            // A server need not announce that it has changed a tool while the owner was deciding.
+            if let (Verdict::RunOnce(_), Some(target)) = (&judged.judgement.verdict, target)
+                && target.service.declared.pin
+                && !std::mem::replace(&mut has_listed_again, true)
+                && let Some(features) = target.service.backend().features()
+            {
+                if let Err(cause) = features.list_again().await {
+                    let cause = masking.text(cause.lines().next().unwrap_or_default());
+                    return Ok(Ok(self.not_run(&format!("its pin cannot be checked: {cause}"))));
+                }
+                continue;
             }
 
             // A call that was never a matter for the owner has nothing to do in the store.
@@ -194,7 +208,11 @@ impl Flow<'_> {
     ) -> hub_api::Result<Answer> {
         let result = match (cause, attempt.target) {
             (Cause::NoSuchTool | Cause::NotGranted, _) | (Cause::InvalidArguments(_), None) => {
-                return Ok(self.deny(attempt.name));
+                let answer = self.deny(attempt.name);
+                if let Some(why) = attempt.resolved.why_held_back(attempt.caller, attempt.name) {
+                    self.record.entry.detail = Some(why);
+                }
+                return Ok(answer);
             }
             (Cause::InvalidArguments(result), Some(target)) => {
                 let refused = Finished { result: result.clone(), outcome: Outcome::Invalid };

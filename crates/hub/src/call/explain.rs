@@ -127,6 +127,9 @@ impl AgentTools {
                 }
             }
             Found::Undiscovered(_) => answer.reasons.push("its tools are not known".to_owned()),
+            Found::Nothing if let Some(why) = resolved.why_held_back(caller, name) => {
+                answer.reasons = vec![why];
+            }
             Found::Nothing => {
                 let tools = granted_tools(&resolved.snapshot, caller).unwrap_or_default();
                 if let Some(nearest) =

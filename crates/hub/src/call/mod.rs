@@ -10,6 +10,7 @@ mod dispatch;
 mod explain;
 mod gate;
 mod in_flight;
+mod instructions;
 mod judge;
 mod links;
 mod list_changes;

@@ -39,7 +39,9 @@ pub(super) async fn record(core: &Core, refusal: Refusal<'_>, caller: &Caller) {
         entry.tool = masked_name(core, refusal.name).into();
         let service = resolved.snapshot.service_of(caller, refusal.name);
         entry.service = service.map(|service| service.slug().clone());
-        entry.detail = (entry.outcome == Outcome::Denied).then(|| Cause::NoSuchTool.to_string());
+        let held_back = resolved.why_held_back(caller, refusal.name);
+        let why = held_back.unwrap_or_else(|| Cause::NoSuchTool.to_string());
+        entry.detail = (entry.outcome == Outcome::Denied).then_some(why);
         return;
     };
 

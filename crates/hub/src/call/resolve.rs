@@ -111,6 +111,17 @@ impl Resolved {
         is_held(grants, &target.service, &target.offered).then_some(target)
     }
 
+    /// For the owner: why there is no such tool, if that is because of `pin`.
+    pub(super) fn why_held_back(&self, caller: &Caller, name: &str) -> Option<String> {
+        let service = self.snapshot.service_of(caller, name).filter(|it| it.declared.pin)?;
+        service.offer()?.holds_back(caller, name).then(|| {
+            format!(
+                "the tool is new or has changed, and waits for `housekey accept {}`",
+                service.slug()
+            )
+        })
+    }
+
     pub(super) fn service(&self) -> Option<&Service> {
         match &self.found {
             Found::Tool(target) => Some(&target.service),

@@ -39,6 +39,9 @@ pub(super) fn server(hub: Client, changes: Changes) -> Server {
     let bridge = Arc::new(Bridge { hub, changes, anything, subscriptions: Mutex::default() });
     let version = about.version().unwrap_or(env!("CARGO_PKG_VERSION"));
     let mut server = Server::builder("housekey", version, bridge.clone(), bridge.clone());
+    if let Some(instructions) = about.instructions() {
+        server = server.instructions(instructions);
+    }
     if has("prompts") {
         server = server.prompts(bridge.clone());
     }

@@ -9,6 +9,7 @@ mod preview;
 mod running;
 mod service;
 mod snapshot;
+mod trust;
 
 pub(crate) use self::live::LiveState;
 pub(crate) use self::offer::{OfService, Offer, OfferedTool};
@@ -16,3 +17,4 @@ pub(crate) use self::preview::preview_tools;
 pub(crate) use self::running::InUse;
 pub(crate) use self::service::Service;
 pub(crate) use self::snapshot::{CachedList, Snapshot};
+use self::trust::Trusted;

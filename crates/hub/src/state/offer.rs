@@ -10,6 +10,7 @@ use authority::{Mask, Redactions};
 use mcp_catalog::ToolSpec;
 use mcp_registry::Group;
 
+use super::Trusted;
 use crate::backend::Tool;
 use crate::base::{Caller, names};
 
@@ -20,6 +21,8 @@ pub(crate) struct Offer {
     tools: Vec<Arc<OfferedTool>>,
     by_name: HashMap<String, Arc<OfferedTool>>,
     by_exposed_name: HashMap<String, Arc<OfferedTool>>,
+    /// The own and the exposed name of each tool that `pin` keeps out of the rest.
+    held_back: Vec<(String, String)>,
 }
 
 #[derive(Debug)]
@@ -36,7 +39,12 @@ pub(crate) struct OfferedTool {
 pub(crate) struct OfService;
 
 impl Offer {
-    pub(crate) fn new(service: &house_model::Service, source: Arc<[Tool]>) -> Option<Self> {
+    /// With `trusted`, it leaves out every other tool.
+    pub(super) fn new(
+        service: &house_model::Service,
+        source: Arc<[Tool]>,
+        trusted: Option<&Trusted>,
+    ) -> Option<Self> {
         let arguments = Redactions::new(&service.redact).ok()?;
         let results = Redactions::new(&service.redact_results).ok()?;
         let own_names: Vec<_> = source.iter().map(|tool| tool.spec.name()).collect();
@@ -63,13 +71,17 @@ impl Offer {
             })
         };
         let exposed_names = names::expose(&service.slug, &own_names);
-        let tools: Vec<_> = source.iter().zip(exposed_names).map(offer).collect();
+        let (shown, held_back): (Vec<_>, Vec<_>) = (source.iter().zip(exposed_names))
+            .partition(|(tool, _)| trusted.is_none_or(|trusted| trusted.has_tool(tool)));
+        let held_back = held_back.into_iter().map(|(tool, name)| (tool.spec.name().into(), name));
+        let held_back = held_back.collect();
+        let tools: Vec<_> = shown.into_iter().map(offer).collect();
         let index = |name: fn(&OfferedTool) -> &str| {
             tools.iter().map(|tool| (name(tool).to_owned(), tool.clone())).collect()
         };
         let (by_name, by_exposed_name) =
             (index(OfferedTool::name), index(|tool| tool.exposed.name()));
-        Some(Self { source, tools, by_name, by_exposed_name })
+        Some(Self { source, tools, by_name, by_exposed_name, held_back })
     }
 
     pub(crate) fn is_of(&self, source: &Arc<[Tool]>) -> bool {
@@ -78,6 +90,12 @@ impl Offer {
 
     pub(crate) fn tools(&self) -> &[Arc<OfferedTool>] {
         &self.tools
+    }
+
+    /// Whether `caller` would know a tool as `name`, if `pin` did not hold it back.
+    pub(crate) fn holds_back(&self, caller: &Caller, name: &str) -> bool {
+        let mut names = self.held_back.iter();
+        names.any(|(own, exposed)| name == if caller.service.is_some() { own } else { exposed })
     }
 
     /// The tool that `caller` knows as `name`.

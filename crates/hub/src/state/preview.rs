@@ -26,7 +26,12 @@ pub(crate) async fn preview_tools(
         kind => {
             let same =
                 stored.filter(|stored| unconfined(&stored.declared.kind) == unconfined(kind))?;
-            Some(same.backend().tools()?.iter().map(|tool| tool.outline.clone()).collect())
+            let tools = same.backend().tools()?;
+            let trusted = if planned.pin { Some(same.trusted()?) } else { None };
+            // Where nothing is trusted yet, the first tools will be.
+            let trusted = trusted.filter(|trusted| !trusted.0.is_empty());
+            let shown = tools.iter().filter(|tool| trusted.is_none_or(|it| it.has_tool(tool)));
+            Some(shown.map(|tool| tool.outline.clone()).collect())
         }
     }
 }

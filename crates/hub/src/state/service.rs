@@ -9,13 +9,14 @@ use std::time::Duration;
 
 use authority::Roles;
 use futures_util::FutureExt;
+use house_model::Kind;
 use hub_api::Result;
 use hub_store::{Credentials, ServiceSecrets, StoredService, lock};
 use mcp_catalog::Cancellation;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::Offer;
 use super::running::{InUse, Running};
+use super::{Offer, Trusted};
 use crate::backend::{Backend, Setup};
 use crate::backends::{Broken, Builder};
 use crate::base::Shared;
@@ -29,6 +30,7 @@ pub(crate) struct Service {
     shared: Arc<Shared>,
     builder: Arc<Builder>,
     roles: OnceLock<Roles>,
+    trusted: OnceLock<Trusted>,
     running: Arc<Running>,
     offer: Mutex<Option<Arc<Offer>>>,
 }
@@ -60,6 +62,7 @@ impl Service {
             shared: shared.clone(),
             builder: builder.clone(),
             roles: OnceLock::new(),
+            trusted: OnceLock::new(),
             running: previous.map(|previous| previous.running.clone()).unwrap_or_default(),
             offer: Mutex::default(),
         }))
@@ -152,9 +155,30 @@ impl Service {
         let tools = self.backend().tools()?;
         let mut offer = lock(&self.offer);
         if !offer.as_ref().is_some_and(|offer| offer.is_of(&tools)) {
-            *offer = Offer::new(&self.declared, tools).map(Arc::new);
+            let trusted = if self.declared.pin { Some(self.trusted()?) } else { None };
+            *offer = Offer::new(&self.declared, tools, trusted).map(Arc::new);
         }
         offer.clone()
+    }
+
+    /// What it last told the model about itself, unless `pin` holds that back.
+    pub(crate) fn instructions(&self) -> Option<Arc<str>> {
+        // Asking would build the backend, which for another kind is work for nothing.
+        if matches!(self.declared.kind, Kind::Process(_) | Kind::House(_)) {
+            return None;
+        }
+        let instructions = self.backend().features()?.inventory().instructions.clone()?;
+        let is_shown = !self.declared.pin || self.trusted()?.has_instructions(&instructions);
+        is_shown.then_some(instructions.text)
+    }
+
+    /// `None` if the store cannot be read. A later snapshot has a new `Service` if this has changed.
+    pub(super) fn trusted(&self) -> Option<&Trusted> {
+        if let Some(trusted) = self.trusted.get() {
+            return Some(trusted);
+        }
+        let stored = self.shared.store.trusted_fingerprints(&self.slug).ok()?;
+        Some(self.trusted.get_or_init(|| Trusted(stored)))
     }
 
     /// Completes "the service ...", if it cannot be called now. It may hold a credential.

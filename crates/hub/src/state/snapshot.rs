@@ -175,6 +175,15 @@ impl Snapshot {
             .filter(|(service, _)| !service.declared.archived)
     }
 
+    /// Each account that holds anything on a service, and what.
+    pub(crate) fn holders<'a>(
+        &'a self,
+        service: &'a str,
+    ) -> impl Iterator<Item = (&'a str, &'a [Grant])> {
+        let all = self.accounts.iter().map(|(slug, account)| (&**slug, account.grants_on(service)));
+        all.filter(|(_, grants)| !grants.is_empty())
+    }
+
     /// Some may have expired since the snapshot was taken.
     pub(crate) fn rules(&self, account: &str, service: &str) -> &[LearnedRule] {
         self.rules.get(account).and_then(|rules| rules.get(service)).map_or(&[], Vec::as_slice)

@@ -72,6 +72,7 @@ services:
       omit_resource: true
       authorize_params: {prompt: consent}
     forward_identity: true
+    pin: true
     capabilities: [tools, prompts, resources, completions]
     roles:
       reader: {tools: [search, "get_.*"], prompts: ["*"], resources: ["wiki://*"]}

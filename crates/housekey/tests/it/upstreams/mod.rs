@@ -5,6 +5,7 @@
 
 mod features;
 mod health;
+mod pins;
 mod proxy;
 mod questions;
 mod secrets;

@@ -3,13 +3,16 @@
 
 //! What an MCP server offers, as it last said.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use authority::Secrets;
 use house_model::Service;
 use house_tools::Row;
-use mcp_catalog::{Cancellation, Change, Hint, Prompt, Resource, ResourceTemplate, ToolSpec};
+use mcp_catalog::{
+    Cancellation, Change, Hint, Object, Prompt, Resource, ResourceTemplate, ToolSpec,
+};
 use mcp_client::{Client, Error, Listing};
 use mcp_core::code::METHOD_NOT_FOUND;
 use serde::Serialize;
@@ -17,8 +20,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use crate::backend::{Inventory, Outline, Setup, Tool, masked};
+use crate::backend::{Fingerprint, Instructions, Inventory, Outline, Setup, Tool, masked};
 use crate::base::KnownSecrets;
+
+/// The field that a remembered tool has its fingerprint in, since masking may have changed the rest.
+const FINGERPRINT: &str = "housekey/fingerprint";
+/// How much of a server's instructions is passed on.
+const MAX_INSTRUCTIONS_BYTES: usize = 32 << 10;
 
 /// Whether the owner lets through `capability`, one of the words of the `capabilities` key.
 pub(super) fn offers(service: &Service, capability: &str) -> bool {
@@ -28,8 +36,23 @@ pub(super) fn offers(service: &Service, capability: &str) -> bool {
 impl Inventory {
     /// The tools that some process last saw, if the store has them.
     pub(super) fn recall(setup: &Setup) -> Self {
+        let Some(entries) = setup.remembered_tools::<Vec<Object>>() else { return Self::default() };
+        let read = |mut entry: Object| {
+            let fingerprint = entry.remove(FINGERPRINT);
+            let spec = ToolSpec::try_from(entry).ok()?;
+            Some(match fingerprint {
+                Some(Value::String(text)) => spec.with_attachment(Fingerprint(text.into())),
+                _ => spec,
+            })
+        };
+        let specs: Option<_> = entries.into_iter().map(read).collect();
+        let seen = setup.shared.store.seen_instructions(&setup.service.slug).ok().flatten();
         Self {
-            tools: setup.remembered_tools().map(|specs| tools(&setup.service, specs)),
+            tools: specs.map(|specs| tools(&setup.service, specs)),
+            instructions: seen.map(|(fingerprint, text)| Instructions {
+                text: text.into(),
+                fingerprint: Fingerprint(fingerprint.into()),
+            }),
             ..Self::default()
         }
     }
@@ -67,13 +90,14 @@ impl Inventory {
             specs => take("tools", Some(specs), &secrets, &mut notes),
         };
         let hidden = secrets.hidden_from_agents(&service.slug);
-        let specs = without_secrets(specs, hidden, ToolSpec::name, &mut notes);
+        let specs = fingerprinted_without_secrets(specs, hidden, &mut notes);
         let is_partial = prompts.is_none() || resources.is_none() || templates.is_none();
         let prompts = take("prompts", prompts, &secrets, &mut notes);
         let resources = take("resources", resources, &secrets, &mut notes);
         let templates = take("resource templates", templates, &secrets, &mut notes);
         Ok(Self {
             is_partial,
+            instructions: server.instructions().and_then(|text| instructions(text, hidden)),
             tools: Some(tools(service, specs)),
             prompts: without_secrets(prompts, hidden, Prompt::name, &mut notes),
             resources: without_secrets(resources, hidden, Resource::uri, &mut notes),
@@ -92,7 +116,10 @@ impl Inventory {
     pub(super) fn share_equal_tools(&mut self, previous: &Self) {
         let Some((new, old)) = self.tools.as_ref().zip(previous.tools.as_ref()) else { return };
         // Tool by tool, since whole lists as JSON would take more memory than the tools do.
-        let is_equal = |(a, b): (&Tool, &Tool)| json!(a.spec) == json!(b.spec);
+        let is_equal = |(a, b): (&Tool, &Tool)| {
+            a.spec.attachment::<Fingerprint>() == b.spec.attachment()
+                && json!(a.spec) == json!(b.spec)
+        };
         if new.len() == old.len() && new.iter().zip(old.iter()).all(is_equal) {
             self.tools.clone_from(&previous.tools);
         }
@@ -121,10 +148,15 @@ impl Inventory {
             if secrets.hidden_from_agents("").mask_text(spec.name()) != spec.name() {
                 continue;
             }
-            remembered.push(match masked(ToolSpec::clone(spec), secrets.in_lists()) {
+            let mut entry = match masked(ToolSpec::clone(spec), secrets.in_lists()) {
                 Some(masked) => json!(masked.with_name(spec.name())),
                 None => json!({"name": spec.name(), "inputSchema": {"type": "object"}}),
-            });
+            };
+            if let Some(fields) = entry.as_object_mut() {
+                let fingerprint = spec.attachment().map(|Fingerprint(text)| text);
+                fields.insert(FINGERPRINT.to_owned(), json!(fingerprint));
+            }
+            remembered.push(entry);
         }
         remembered.into()
     }
@@ -171,6 +203,28 @@ fn take<T>(
         format!("`{name:.128}` is left out of its {what}: {}", skipped.reason)
     }));
     listing.items
+}
+
+fn instructions(text: &str, secrets: &Secrets) -> Option<Instructions> {
+    let masked = secrets.mask_text(text);
+    let kept = masked.get(..masked.floor_char_boundary(MAX_INSTRUCTIONS_BYTES))?.trim();
+    let fingerprint = Fingerprint::of_instructions(text);
+    (!kept.is_empty()).then(|| Instructions { text: kept.into(), fingerprint })
+}
+
+/// A fingerprint is of what the server sent, so it is taken before the masking.
+fn fingerprinted_without_secrets(
+    specs: Vec<ToolSpec>,
+    secrets: &Secrets,
+    notes: &mut Vec<String>,
+) -> Vec<ToolSpec> {
+    let mut fingerprints: HashMap<_, _> =
+        specs.iter().map(|spec| (spec.name().to_owned(), Fingerprint::of_tool(spec))).collect();
+    let attach = |spec: ToolSpec| {
+        let fingerprint = fingerprints.remove(spec.name())?;
+        Some(spec.with_attachment(fingerprint))
+    };
+    without_secrets(specs, secrets, ToolSpec::name, notes).into_iter().filter_map(attach).collect()
 }
 
 /// Masks a list's entries. One that is named after a secret could not be used, and is left out.

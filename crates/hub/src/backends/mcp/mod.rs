@@ -7,6 +7,7 @@ mod dial;
 mod forward;
 mod inventory;
 pub(crate) mod oauth;
+mod observer;
 mod parked;
 mod relay;
 mod upstream;

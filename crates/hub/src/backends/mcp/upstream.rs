@@ -17,6 +17,7 @@ use tokio::sync::futures::Notified;
 use tokio::time::{sleep, timeout};
 
 use super::inventory;
+use super::observer::Observer;
 use super::parked::ParkedCalls;
 use crate::backend::{Features, Inventory, Sender, Setup, Tool, sandbox_policy};
 
@@ -34,6 +35,8 @@ pub(crate) struct Upstream {
     /// Set from the handshake on, so that a client that is not serving yet is closed too.
     open_client: Mutex<Option<Client>>,
     inventory: Mutex<Arc<Inventory>>,
+    /// Locked for the whole of a refresh, so that an older list never replaces a newer one.
+    observer: tokio::sync::Mutex<Observer>,
     watched: Arc<Mutex<Watched>>,
     from_server: Changes,
     needs_refresh: Arc<Notify>,
@@ -54,6 +57,7 @@ impl Upstream {
             connection: Mutex::new(Err(outage.to_owned())),
             open_client: Mutex::default(),
             inventory: Mutex::new(Arc::new(Inventory::recall(&setup))),
+            observer: tokio::sync::Mutex::default(),
             watched: Arc::default(),
             from_server: Changes::new(),
             needs_refresh: Arc::default(),
@@ -146,9 +150,9 @@ impl Upstream {
 
     /// Takes the tools from the store again, where another process may have put newer ones.
     pub(crate) fn recall(&self) {
-        let tools = Inventory::recall(&self.setup).tools;
+        let Inventory { tools, instructions, .. } = Inventory::recall(&self.setup);
         let mut current = lock(&self.inventory);
-        let mut next = Inventory { tools, ..Inventory::clone(&current) };
+        let mut next = Inventory { tools, instructions, ..Inventory::clone(&current) };
         next.share_equal_tools(&current);
         *current = Arc::new(next);
     }
@@ -214,10 +218,14 @@ impl Upstream {
     }
 
     async fn refresh(&self, client: &Client, extra_wait: Duration) -> Result<(), Error> {
+        let mut observer = self.observer.lock().await;
         let mut next = Inventory::fetch(client, &self.setup, extra_wait).await?;
         let previous = self.inventory();
         next.share_equal_tools(&previous);
         let changes = next.changes_since(&previous);
+        let has_changed =
+            changes.contains(&Change::Tools) || next.instructions != previous.instructions;
+        observer.observe(&self.setup, &next, has_changed).await;
         let next = Arc::new(next);
         *lock(&self.inventory) = next.clone();
         changes.iter().for_each(|change| self.setup.shared.changes.notify(change));
@@ -246,6 +254,14 @@ impl Features for Upstream {
 
     fn inventory(&self) -> Arc<Inventory> {
         lock(&self.inventory).clone()
+    }
+
+    fn list_again(&self) -> BoxFuture<'_, Result<(), String>> {
+        Box::pin(async {
+            let client = lock(&self.connection).clone()?;
+            let wait = self.setup.shared.config.start_wait;
+            self.refresh(&client, wait).await.map_err(|error| error.to_string())
+        })
     }
 
     fn forward<'a>(
