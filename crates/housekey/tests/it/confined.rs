@@ -41,7 +41,10 @@ fn home(sandbox: &str) -> Option<Home> {
     if sandbox::skips_test(sandbox::check_kernel()) {
         return None;
     }
-    let home = Home::empty().env("HUB_ONLY", "in-the-hub");
+    let home = Home::empty();
+    // A hub that a test kills leaves its temporary folders behind.
+    let temporary = home.path("");
+    let home = home.env("HUB_ONLY", "in-the-hub").env("TMPDIR", temporary.to_str().unwrap());
     home.write("work/server.sh", include_str!("../data/shell-server.sh"));
     home.write("work/do.sh", "eval \"$1\"");
     home.write("outside/canary", CANARY);
@@ -162,6 +165,7 @@ fn a_sandbox_that_would_hold_the_store_or_the_key_is_an_error_of_the_plan() {
 fn a_file_that_the_sandbox_can_change_and_a_missing_path_draw_warnings() {
     let Some(home) = home("true") else { return };
     assert_eq!(home.json(&["diff"])["warnings"], json!([]));
+    assert_eq!(home.json(&["diff", "-f", "work/../housekey.yaml"])["warnings"], json!([]));
     home.write("work/inside.yaml", yaml("true").replace(": work", ": ."));
     home.run(&["diff", "-f", "work/inside.yaml"]).succeeds().says("lets an agent change this file");
     home.write("work/inside.yaml", yaml("{write: []}").replace(": work", ": ."));

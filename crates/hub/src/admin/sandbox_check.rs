@@ -112,8 +112,9 @@ fn place(kind: &Kind, path: &Path) -> Vec<String> {
     vec![if folder.map(Path::new) == Some(path) { key } else { "sandbox" }.to_owned()]
 }
 
-/// Whether `file`, or a link or folder on the way to it, is in `folder`.
+/// Whether `file`, or a link on the way to it, is in `folder`.
 fn holds(folder: &Path, file: &Path) -> bool {
     let Ok(folder) = folder.canonicalize() else { return false };
-    file.ancestors().flat_map(Path::canonicalize).any(|path| path.starts_with(&folder))
+    let with_links = file.ancestors().filter(|path| path.is_symlink()).filter_map(Path::parent);
+    with_links.chain([file]).flat_map(Path::canonicalize).any(|path| path.starts_with(&folder))
 }
