@@ -8,7 +8,7 @@ mod probe;
 
 use client_config::{Entry, Import};
 
-pub(crate) use self::file::first_file;
+pub(crate) use self::file::{HEAD, first_file};
 pub(crate) use self::probe::probe_all;
 use crate::failure::Result;
 use crate::output::style;

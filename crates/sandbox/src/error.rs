@@ -41,3 +41,15 @@ pub enum Error {
         error: io::Error,
     },
 }
+
+impl Error {
+    /// The path that it is about, as the policy has it.
+    pub fn path(&self) -> Option<&PathBuf> {
+        match self {
+            Self::Unavailable(_) => None,
+            Self::Exposes { path, .. }
+            | Self::ChangeableLink { path, .. }
+            | Self::Unusable { path, .. } => Some(path),
+        }
+    }
+}

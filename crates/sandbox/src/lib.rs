@@ -6,6 +6,7 @@
 mod denial;
 mod error;
 mod policy;
+mod toolchains;
 
 cfg_select! {
     all(
@@ -28,6 +29,7 @@ use std::sync::Arc;
 
 pub use self::error::Error;
 pub use self::policy::{Origin, Policy};
+pub use self::toolchains::Toolchains;
 
 /// The first Landlock ABI that keeps a file from being truncated, and its Linux.
 const FILES: (u32, &str) = (3, "6.2");

@@ -3,6 +3,8 @@
 
 //! `housekey init`.
 
+mod coding;
+
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::time::Duration;
@@ -14,13 +16,20 @@ use hub_api::request::{Secret, SetSecret};
 use serde_json::{Value, json};
 use wording::{count, parse};
 
+use self::coding::Project;
 use crate::app::App;
 use crate::failure::{Failure, Result};
 use crate::output::style;
 use crate::{file, import, signal};
 
+const NOT_EMPTY: &str = "The store is not empty: applying deletes what this file leaves out.";
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    /// Import nothing, and write a sandboxed shell for the project in DIR [default: this folder]
+    #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".")]
+    #[arg(conflicts_with_all = ["from", "no_start"])]
+    coding: Option<PathBuf>,
     /// Import this client file alone; may be repeated
     #[arg(long, value_name = "FILE")]
     from: Vec<PathBuf>,
@@ -48,6 +57,9 @@ impl Args {
                 .help("leave out `--hub`, or run it on the hub's machine"));
         }
         self.check_target()?;
+        if let Some(folder) = &self.coding {
+            return self.for_project(app, &Project::find(app, folder)?).await;
+        }
         let mut import = Import::default();
         let entries = self.entries(app, &mut import)?;
         let client = entries.first().map_or(Client::ClaudeCode, |entry| entry.file.client);
@@ -78,6 +90,30 @@ impl Args {
         app.show(&report, |_| {
             let next = self.next_commands(app, client, account);
             format!("{}\n\nRead the file, then:\n{next}", self.render(&import, &stored))
+        })
+    }
+
+    async fn for_project(&self, app: &App, project: &Project) -> Result {
+        let stored = file::stored_state(app).await?.state;
+        let account = self.account.as_deref().unwrap_or(Client::ClaudeCode.account());
+        let text = format!("{}{}", import::HEAD, project.yaml(account)?);
+        write_new(&self.file, &text).map_err(|cause| self.unwritable(&cause))?;
+
+        let file = self.file.display().to_string();
+        let report = json!({"file": file, "account": account, "project": project.describe()});
+        app.show(&report, |_| {
+            let (file, root) = (style::bold(&file), style::bold(project.root.display()));
+            let paths = count(project.toolchains.read.len(), "path");
+            let mut lines = vec![format!(
+                "Wrote {file}: an agent can write in {root}, and read {paths} of your toolchains."
+            )];
+            let notes = project
+                .notes()
+                .into_iter()
+                .chain((!stored.is_empty()).then(|| NOT_EMPTY.to_owned()));
+            lines.extend(notes.map(|note| style::caution(note).to_string()));
+            let next = self.next_commands(app, Client::ClaudeCode, account);
+            format!("{}\n\nRead the file, then:\n{next}", lines.join("\n"))
         })
     }
 
@@ -165,8 +201,7 @@ impl Args {
             lines.push(style::caution(line).to_string());
         }
         if !stored.is_empty() {
-            let warning = "The store is not empty: applying deletes what this file leaves out.";
-            lines.push(style::caution(warning).to_string());
+            lines.push(style::caution(NOT_EMPTY).to_string());
         }
         lines.join("\n")
     }

@@ -7,7 +7,7 @@ use authority::{ALL, DeclaredRole, Grant, Mode};
 use client_config::{Draft, READER};
 use house_model::{Account, State};
 
-const HEAD: &str = "\
+pub(crate) const HEAD: &str = "\
 # What your agents may do. An edit changes nothing until you run `housekey apply`.
 ";
 

@@ -21,6 +21,8 @@ mod audit;
 mod budgets;
 mod calls;
 #[cfg(target_os = "linux")]
+mod coding;
+#[cfg(target_os = "linux")]
 mod confined;
 mod connect;
 mod console;
