@@ -11,6 +11,7 @@ mod folders;
 mod home_assistant;
 mod linters;
 mod remote;
+mod sandbox;
 mod servers;
 mod shells;
 mod soak;
@@ -23,6 +24,7 @@ const SUITES: &[Suite] = &[
     clients::TYPESCRIPT,
     clients::RMCP,
     servers::SUITE,
+    sandbox::SUITE,
     folders::SUITE,
     archive::SUITE,
     console::SUITE,
