@@ -57,7 +57,9 @@ async fn check(admin: Arc<AdminState>, request: CheckSandboxes) -> Result<Vec<Sa
 }
 
 fn problems(kind: &Kind, policy: &Policy, file: Option<&Path>) -> Vec<Problem> {
-    let errors = sandbox::check_kernel().err().into_iter().chain(policy.problems());
+    let is_trusted = matches!(kind, Kind::Process(it) if it.shell.as_ref().is_some_and(|shell| shell.trust_sandbox));
+    let kernel = if is_trusted { sandbox::check_signals() } else { sandbox::check_kernel() };
+    let errors = kernel.err().into_iter().chain(policy.problems());
     let mut problems: Vec<_> = errors.map(|error| of_error(kind, &error)).collect();
     for path in policy.read.iter().filter(|path| !path.exists()) {
         let problem = Problem::warning(format!("`{}` does not exist", path.display()));
