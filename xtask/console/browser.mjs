@@ -195,7 +195,7 @@ test("a rule for a tool is read, freed and then shown with its end", async (t) =
   const id = backup("monday");
   const page = await open(t, hub, PHONE);
   const asked = await card(page, id);
-  await asked.getByText('restore_backup where snapshot is "monday" (passphrase is free').waitFor();
+  await asked.getByText('restore_backup where snapshot is "monday" (any passphrase').waitFor();
   await asked.getByRole("checkbox", { name: "snapshot" }).check();
   await asked.getByRole("combobox").selectOption("1d");
   await asked.getByRole("button", { name: "Always allow" }).tap();

@@ -59,6 +59,8 @@ pub enum Unmet {
         condition: String,
         /// If the value is in an array, its place there, counted from 1.
         item: Option<usize>,
+        /// How to write the value, if it fails for its spelling alone.
+        advice: Option<&'static str>,
     },
     /// An argument is absent, null or an empty array.
     Missing {
@@ -75,7 +77,7 @@ pub enum Unmet {
 }
 
 enum Failure {
-    Fails { item: Option<usize> },
+    Fails { item: Option<usize>, advice: Option<&'static str> },
     Missing,
     TooManyValues,
 }
@@ -116,9 +118,11 @@ impl Conditions {
             let mut walk = Walk { condition, paths, values_left: &mut values_left };
             walk.fields(arguments, Step::first(&condition.key, *parameters)).map_err(
                 |failure| match failure {
-                    Failure::Fails { item } => {
-                        Unmet::Fails { condition: words::of_one(condition, Length::Whole), item }
-                    }
+                    Failure::Fails { item, advice } => Unmet::Fails {
+                        condition: words::of_one(condition, Length::Whole),
+                        item,
+                        advice,
+                    },
                     Failure::Missing => {
                         Unmet::Missing { condition: words::of_one(condition, Length::Whole) }
                     }
@@ -190,7 +194,7 @@ impl Walk<'_> {
             Value::Null => self.absent(),
             Value::Array(items) if items.is_empty() => self.absent(),
             Value::Array(items) => all(items, |item| self.inside(item, path)),
-            _ => Err(Failure::Fails { item: None }),
+            _ => Err(Failure::Fails { item: None, advice: None }),
         }
     }
 
@@ -214,7 +218,7 @@ impl Walk<'_> {
             Value::Array(items) if !items.is_empty() => {
                 all(items, |item| self.each_item(test, item))
             }
-            _ => Err(Failure::Fails { item: None }),
+            _ => Err(Failure::Fails { item: None, advice: test.advice(value, self.paths) }),
         }
     }
 
@@ -234,7 +238,7 @@ fn all(
 ) -> Result<(), Failure> {
     for (item, place) in items.iter().zip(1..) {
         test(item).map_err(|failure| match failure {
-            Failure::Fails { .. } => Failure::Fails { item: Some(place) },
+            Failure::Fails { advice, .. } => Failure::Fails { item: Some(place), advice },
             other => other,
         })?;
     }
@@ -274,9 +278,12 @@ impl fmt::Display for Conditions {
 impl fmt::Display for Unmet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Fails { condition, item: None } => write!(f, "where {condition}"),
-            Self::Fails { condition, item: Some(item) } => {
-                write!(f, "where {condition}, and item {item} fails that")
+            Self::Fails { condition, item, advice } => {
+                write!(f, "where {condition}")?;
+                if let Some(item) = item {
+                    write!(f, ", and item {item} fails that")?;
+                }
+                advice.iter().try_for_each(|advice| write!(f, " ({advice})"))
             }
             Self::Missing { condition } => write!(f, "where {condition}, and the call has none"),
             Self::Unnamed { key } => write!(f, "without the argument {}", name(key)),

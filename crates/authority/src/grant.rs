@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::role::check_role_name;
+use crate::role::{Role, check_role_name};
 use crate::{ALL, DeclaredRole, DeclaredRoles, Family, Problem};
 
 /// A role and how it is held, written `role` or `role:approval`.
@@ -107,9 +107,30 @@ pub fn check_grants(
             let message = format!("`{grant}` narrows nothing, because `all` allows everything");
             let help = "grants add up; take `all` away, or write `all:approval`";
             problems.push(Problem::warning(message).help(help).at([index]));
+        } else if let Some(declared) = declared {
+            problems.extend(check_not_outdone(grant, grants, declared).map(|it| it.at([index])));
         }
     }
     problems
+}
+
+/// Warns if `grant` has conditions or a limit for a tool that another grant allows outright. The tools
+/// are not known here, so each pattern stands in for the names that it matches.
+fn check_not_outdone(grant: &Grant, grants: &[Grant], declared: &DeclaredRoles) -> Option<Problem> {
+    let has_terms = |role: &&DeclaredRole| role.when().is_some() || role.limit().is_some();
+    let narrowed = declared.get(&grant.role).filter(has_terms)?;
+    for other in grants.iter().filter(|other| other.mode == Mode::Allow) {
+        let plain = declared.get(&other.role).filter(|role| !has_terms(role));
+        let Some(Ok(plain)) = plain.map(Role::new) else { continue };
+        if let Some(tool) = narrowed.patterns(Family::Tools).iter().find(|it| plain.covers_tool(it))
+        {
+            let message =
+                format!("`{grant}` does not narrow `{tool}`, because `{other}` allows it");
+            let help = format!("grants add up; put `{tool}` in the `except` of `{other}`");
+            return Some(Problem::warning(message).help(help));
+        }
+    }
+    None
 }
 
 fn check_granted_role(

@@ -85,7 +85,7 @@ impl Roles {
 }
 
 impl Role {
-    fn new(declared: &DeclaredRole) -> Result<Self, PatternError> {
+    pub(crate) fn new(declared: &DeclaredRole) -> Result<Self, PatternError> {
         let when = declared.when().cloned().map(Conditions::new).transpose();
         let (Ok(when), Ok(limit)) = (when, declared.limit().map(str::parse).transpose()) else {
             return Ok(Self::default());

@@ -12,7 +12,7 @@ use hub_api::request::{
     DismissProposal, GetState, ListProposals, ListRules, ListTools, RevokeRule,
 };
 use hub_api::{LearnedRule, StoredState, ToolInfo};
-use wording::{Access, Proposed, brief, capability_group, time};
+use wording::{Access, Proposed, brief, capability_group, terms_of, time};
 
 use crate::exact::Exact;
 use crate::page::{Fields, Frame, filters, html};
@@ -37,7 +37,7 @@ struct Row {
     heading: Option<String>,
     /// Each account, and how it holds the tool.
     cells: Vec<(String, &'static str)>,
-    /// Each account that holds it under conditions or a limit, and those in words.
+    /// Each account's conditions, limits and learned rules for it, in words.
     conditions: Vec<(String, String)>,
 }
 
@@ -84,8 +84,9 @@ pub(crate) async fn matrix(console: State, owner: Owner, uri: Uri) -> Result {
             let access = held.get(&tool.name).and_then(Access::to);
             (account.to_string(), access.map_or("none", Access::label))
         });
-        let conditions = columns.iter().filter_map(|(account, held)| {
-            Some((account.to_string(), held.get(&tool.name)?.conditions.clone()?))
+        let conditions = columns.iter().flat_map(|(account, held)| {
+            let terms = held.get(&tool.name).map(terms_of).unwrap_or_default();
+            terms.into_iter().map(|terms| (account.to_string(), terms))
         });
         let (cells, conditions) = (cells.collect(), conditions.collect());
         Row { heading: is_first.then(|| group.to_owned()), cells, conditions, tool }

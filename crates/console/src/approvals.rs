@@ -155,6 +155,13 @@ impl Card {
         names.map(|name| (name, Exact::name(name))).collect()
     }
 
+    /// Why a call of a tool asks, where there is more to say than that its grant does.
+    fn why(&self) -> Option<Exact> {
+        let Approval { tool_rule, reasons, .. } = &self.approval;
+        let has_more = tool_rule.is_some() && reasons.len() > 1;
+        has_more.then(|| Exact::sentence(&format!("It asks because {}.", reasons.join("; "))))
+    }
+
     fn learned(&self) -> Vec<Exact> {
         self.approval.learned.iter().map(|rule| Exact::sentence(&rule_with_end(rule))).collect()
     }

@@ -24,6 +24,9 @@ record! {
         /// or `limit`. Then `mode` is the best case.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub conditions: Option<String>,
+        /// The account's learned rules for it, in words. A call that one covers does not ask.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub learned: Vec<String>,
         /// Its service.
         pub service: String,
         /// What the model is told.

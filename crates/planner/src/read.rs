@@ -94,7 +94,13 @@ impl<'a> Reader<'a> {
             Shape::Grant if text.parse::<Grant>().is_err() => {
                 let role = text.split(':').next().unwrap_or_default();
                 let finding = Finding::new("the only suffix that a grant may have is `:approval`");
-                self.note(finding.help(format!("did you mean `{role}:approval`?")).showing(span))
+                let help = if text.ends_with(":deny") {
+                    "there is no deny: leave the tools out of the granted roles with `except`"
+                        .into()
+                } else {
+                    format!("did you mean `{role}:approval`?")
+                };
+                self.note(finding.help(help).showing(span))
             }
             _ => Some(text.into()),
         }

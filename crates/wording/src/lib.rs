@@ -17,4 +17,4 @@ pub use difference::{Difference, differences};
 pub use proposal::Proposed;
 pub use shown::{Part, Shown};
 pub use text::{brief, count, in_backticks};
-pub use tool::{Access, capability_group, tool_count};
+pub use tool::{Access, capability_group, terms_of, tool_count};

@@ -28,6 +28,7 @@ impl Access {
             Mode::Allow if tool.conditions.is_some() => Some(Self::Limited),
             Mode::Allow if tool.asks_when.is_some() => Some(Self::MayAsk),
             Mode::Allow => Some(Self::Allowed),
+            Mode::Approval if !tool.learned.is_empty() => Some(Self::MayAsk),
             Mode::Approval => Some(Self::Asks),
         }
     }
@@ -41,6 +42,12 @@ impl Access {
             Self::Asks => "asks",
         }
     }
+}
+
+/// What else decides an account's calls of a tool: its conditions, and each of its learned rules.
+pub fn terms_of(tool: &ToolInfo) -> Vec<String> {
+    let learned = tool.learned.iter().map(|rule| format!("learned, so it does not ask: {rule}"));
+    tool.conditions.iter().cloned().chain(learned).collect()
 }
 
 /// The heading that a tool is listed under: the `scope.domain` of its capability.

@@ -22,6 +22,7 @@ pub struct Paths<'a> {
     follow_links: Option<FollowLinks<'a>>,
     start: Option<&'a Path>,
     home: Option<&'a Path>,
+    is_folder: fn(&Path) -> bool,
     /// For a learned rule, which only guessed that its argument is a path.
     refuses_commands: bool,
 }
@@ -29,7 +30,13 @@ pub struct Paths<'a> {
 impl<'a> Paths<'a> {
     /// For a service on another machine. A path is judged as text, and one with `..` fails.
     pub fn remote() -> Self {
-        Self { follow_links: None, start: None, home: None, refuses_commands: false }
+        Self {
+            follow_links: None,
+            start: None,
+            home: None,
+            is_folder: |_| false,
+            refuses_commands: false,
+        }
     }
 
     /// For a service on this machine. `follow_links` says where an absolute path leads, also if it
@@ -48,6 +55,13 @@ impl<'a> Paths<'a> {
     #[must_use]
     pub fn with_home(self, home: &'a Path) -> Self {
         Self { home: Some(home), ..self }
+    }
+
+    /// A rule that is learned from a path for which this holds is for that folder, and not for the
+    /// one above it.
+    #[must_use]
+    pub fn with_folders(self, is_folder: fn(&Path) -> bool) -> Self {
+        Self { is_folder, ..self }
     }
 
     pub(crate) fn refusing_commands(self) -> Self {
@@ -86,15 +100,28 @@ impl<'a> Paths<'a> {
         leads_inside(&path) && (!has_dots || leads_inside(&without_dots(&path)))
     }
 
-    /// The folder that a rule may be learned for: the one that `text` really leads into, unless that
-    /// is a home folder or holds one.
+    /// How to write `text`, if it fails whatever the folders are.
+    pub(super) fn advice(&self, text: &str) -> Option<&'static str> {
+        let is_absolute = text.starts_with('/') || Path::new(text).is_absolute();
+        if text.starts_with('~') || (!is_absolute && self.start.is_none()) {
+            Some("give an absolute path")
+        } else if !is_plain_path(text) {
+            Some("give a path with no backslash, and no space or quote at its ends")
+        } else {
+            (self.follow_links.is_none() && has_parent_segment(text))
+                .then_some("give a path with no `..`")
+        }
+    }
+
+    /// The folder that a rule may be learned for: the one that `text` really is or leads into, unless
+    /// that is a home folder or holds one.
     pub(crate) fn folder_to_learn(&self, text: &str) -> Option<String> {
         let follow = |path: &Path| match self.follow_links {
             Some(follow_links) => follow_links(path),
             None => Some(path.to_owned()),
         };
         let place = follow(Path::new(text))?;
-        let folder = place.parent()?;
+        let folder = if (self.is_folder)(&place) { &place } else { place.parent()? };
         let is_beside_homes =
             |homes: &Path| homes.starts_with(folder) || folder.parent() == Some(homes);
         let mut known_homes = [Path::new("/root")].into_iter().chain(self.home);

@@ -52,7 +52,8 @@ fn condition(key: &str, value: &Value) -> Result<Condition, Problem> {
         _ => {
             let help = match value {
                 Value::Null | Value::Object(_) => "write `any` to let any value through",
-                _ => "to allow certain values alone, write `{enum: [...]}`",
+                _ if value == "*" => "write `any` to let any value through",
+                _ => "write `{enum: [...]}` for certain values, or `{minimum: 1, maximum: 9}`",
             };
             let problem = Problem::error("expected `any`, or a mapping of tests").help(help);
             return Err(problem.suggest(value.as_str().unwrap_or_default(), [ANY]));
@@ -110,6 +111,9 @@ fn test(key: &str, name: &str, value: &Value) -> Result<Test, Problem> {
 
 fn unknown_test(key: &str, name: &str, value: &Value) -> Problem {
     let problem = Problem::error(format!("unknown test `{name}`"));
+    if name == "not" {
+        return problem.help("a test says what is allowed; none can say what is not");
+    }
     if value.is_object() || value == ANY {
         return problem.help(format!("for a key inside the argument, write `{key}.{name}`"));
     }
@@ -150,7 +154,11 @@ fn text(value: &Value) -> Result<&str, Problem> {
 
 fn folder(value: &Value) -> Result<PathBuf, Problem> {
     let folder = text(value)?;
-    if folder.contains('*') || folder.contains("${env:") {
+    if folder.starts_with('$') || folder.contains("/$") {
+        return Err(Problem::error(format!("a variable in `{folder}` would not be filled in"))
+            .help("write `~/` for your home folder"));
+    }
+    if folder.contains('*') {
         return Err(Problem::error(format!("`{folder}` is not a plain folder"))
             .help("write the folder itself; everything in it is covered"));
     }

@@ -58,6 +58,23 @@ impl Test {
             _ => false,
         }
     }
+
+    /// For a value that fails, although it may seem to its writer to meet the words.
+    pub(super) fn advice(&self, value: &Value, paths: &Paths<'_>) -> Option<&'static str> {
+        match (self, value) {
+            (Self::Range { .. }, Value::String(_)) => Some("give a number, not text"),
+            (Self::Under(_), Value::String(path)) => paths.advice(path),
+            (Self::Host(_), Value::String(url)) => Some(match Address::of(url) {
+                Some(_) => "no other subdomain or port counts",
+                None => "give the whole URL, with no user name, backslash or unencoded space",
+            }),
+            (Self::EmailDomain(_), Value::String(address)) => {
+                let is_bare = mail_domain(address).is_some_and(|it| !it.contains([' ', ',', ';']));
+                (!is_bare).then_some("give one bare address, with no name")
+            }
+            _ => None,
+        }
+    }
 }
 
 impl TextPattern {

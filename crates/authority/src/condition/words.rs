@@ -19,7 +19,7 @@ pub(super) enum Length {
     Short,
 }
 
-/// "where path is under /srv/inbox (content is free; no other arguments)".
+/// "where path is under /srv/inbox (any content; no other arguments)".
 pub(super) fn of_all(conditions: &[Condition], length: Length) -> String {
     let (free, tested): (Vec<_>, Vec<_>) = conditions.iter().partition(|one| one.is_free());
     let others_are_free = free.iter().any(|one| one.key == OTHERS);
@@ -34,10 +34,9 @@ pub(super) fn of_all(conditions: &[Condition], length: Length) -> String {
 
     let tested: Vec<_> = tested.into_iter().map(|one| of_one(one, length)).collect();
     let rest = match free.as_slice() {
-        _ if others_are_free => "other arguments are free".to_owned(),
+        _ if others_are_free => "any other arguments".to_owned(),
         [] => "no other arguments".to_owned(),
-        [one] => format!("{one} is free; no other arguments"),
-        _ => format!("{} are free; no other arguments", joined(&free, "and")),
+        _ => format!("any {}; no other arguments", joined(&free, "and")),
     };
     format!("where {} ({rest})", tested.join(", and "))
 }

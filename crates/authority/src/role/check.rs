@@ -6,7 +6,7 @@
 use serde_json::Value;
 
 use super::{ALL, DeclaredRole, DeclaredRoles, Family, NarrowedRole, Role};
-use crate::{Conditions, Limit, Problem, check_patterns};
+use crate::{Conditions, Limit, Pattern, Problem, check_patterns};
 
 const MAX_ROLE_NAME: usize = 64;
 const KEYS: [&str; 6] = ["tools", "prompts", "resources", "except", "when", "limit"];
@@ -47,12 +47,9 @@ pub fn check_roles_against(
         let DeclaredRole::Narrowed(_) = declared else { continue };
         let Ok(role) = Role::new(declared) else { continue };
         let mut found = Vec::new();
-        for (index, pattern) in role.except.iter().enumerate() {
-            if !tools.iter().any(|(tool, _)| pattern.matches(tool)) {
-                let pattern = pattern.as_str();
-                let problem = Problem::warning(format!("`{pattern}` matches no tool to leave out"));
-                let names = tools.iter().map(|(tool, _)| *tool);
-                found.push(problem.suggest(pattern, names).at(["except"]).at([index]));
+        for (key, patterns) in [("tools", &role.tools), ("except", &role.except)] {
+            for (index, pattern) in patterns.iter().enumerate() {
+                found.extend(check_matches(pattern, tools).map(|it| it.at([key]).at([index])));
             }
         }
         if let Some(when) = &role.when {
@@ -65,6 +62,21 @@ pub fn check_roles_against(
         problems.extend(found.into_iter().map(|problem| problem.under([name])));
     }
     problems
+}
+
+fn check_matches(pattern: &Pattern, tools: &[(&str, Option<&Value>)]) -> Option<Problem> {
+    let names = || tools.iter().map(|(tool, _)| *tool);
+    if names().any(|tool| pattern.matches(tool)) {
+        return None;
+    }
+    let pattern = pattern.as_str();
+    let problem = Problem::warning(format!("`{pattern}` matches no tool"));
+    Some(match pattern.split_once('_').filter(|(_, rest)| names().any(|tool| tool == *rest)) {
+        Some((_, own_name)) => {
+            problem.help(format!("write `{own_name}`, without the service's slug"))
+        }
+        None => problem.suggest(pattern, names()),
+    })
 }
 
 fn check_arguments(when: &Conditions, tools: &[(&str, &Value)]) -> Vec<Problem> {
@@ -95,12 +107,12 @@ fn check_arguments(when: &Conditions, tools: &[(&str, &Value)]) -> Vec<Problem> 
         let is_had = |key: &&str| parameters(schema).any(|parameter| leads_into(key, parameter));
         let never_covered =
             |why| Problem::warning(format!("no call of `{tool}` is covered: {why}"));
-        if let Some(parameter) = unnamed {
-            let problem = never_covered(format!("it needs `{parameter}`, which is not named"));
-            problems.push(problem.help(format!("add `{parameter}: any`, or a test for it")));
-        } else if let Some(key) = when.required_keys().find(|key| !is_had(key)) {
+        if let Some(key) = when.required_keys().find(|key| !is_had(key)) {
             let problem = never_covered(format!("it has no argument `{key}`"));
             problems.push(problem.help("give the tool a role of its own").at([key]));
+        } else if let Some(parameter) = unnamed {
+            let problem = never_covered(format!("it needs `{parameter}`, which is not named"));
+            problems.push(problem.help(format!("add a test for it, or else `{parameter}: any`")));
         } else if when.tested_keys().next().is_some() && !when.tested_keys().any(|key| is_had(&key))
         {
             let message =
@@ -139,7 +151,9 @@ fn check_role(name: &str, role: &DeclaredRole) -> Vec<Problem> {
             let problem = Problem::error(format!("unknown family `{family}`")).help(
                 "a role has `tools`, `prompts` and `resources`, and `except`, `when` and `limit`",
             );
-            problems.push(problem.suggest(family, KEYS).at([family]));
+            let means_except = ["deny", "exclude", "not", "without"].contains(&family.as_str());
+            let typed = if means_except { "except" } else { family };
+            problems.push(problem.suggest(typed, KEYS).at([family]));
         }
         let check = if family == "tools" { check_tool_patterns } else { check_patterns };
         problems.extend(check(patterns).into_iter().map(|p| p.under([family])));
@@ -154,11 +168,28 @@ fn check_narrowing(role: &NarrowedRole) -> Vec<Problem> {
     for (key, found) in [
         ("except", check_tool_patterns(&role.except)),
         ("when", when.unwrap_or_default()),
+        ("when", role.when.iter().flatten().filter_map(check_text_patterns).collect()),
         ("limit", Vec::from_iter(limit)),
     ] {
         problems.extend(found.into_iter().map(|problem| problem.under([key])));
     }
     problems
+}
+
+/// Warns of a `matches` that is surely meant as something else.
+fn check_text_patterns((key, tests): (&String, &Value)) -> Option<Problem> {
+    let written = tests.get("matches")?;
+    let patterns = written.as_array().map_or(std::slice::from_ref(written), Vec::as_slice);
+    patterns.iter().filter_map(Value::as_str).find_map(|pattern| {
+        let (message, help) = match pattern {
+            _ if pattern.starts_with('^') => ("is no regular expression", "only `*` is special"),
+            _ if pattern.starts_with("*@") => {
+                ("matches a list of addresses too", "use `email_domain`")
+            }
+            _ => return None,
+        };
+        Some(Problem::warning(format!("`{pattern}` {message}")).help(help).at([key, "matches"]))
+    })
 }
 
 fn check_tool_patterns(patterns: &[String]) -> Vec<Problem> {

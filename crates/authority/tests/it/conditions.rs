@@ -353,11 +353,11 @@ fn conditions_are_said_in_plain_words() {
     for (when, words) in [
         (
             json!({"path": {"under": "/srv/inbox"}, "content": "any"}),
-            "where path is under /srv/inbox (content is free; no other arguments)",
+            "where path is under /srv/inbox (any content; no other arguments)",
         ),
         (
             json!({"cc": {"email_domain": ["a.test", "b.test"], "optional": true}, "*": "any"}),
-            "where cc, if given, is an address at a.test or b.test (other arguments are free)",
+            "where cc, if given, is an address at a.test or b.test (any other arguments)",
         ),
         (
             json!({"heat": {"minimum": 17, "maximum": 23}, "mode": {"enum": ["eco", 1]}}),
@@ -377,6 +377,19 @@ fn conditions_are_said_in_plain_words() {
 }
 
 #[test]
+fn a_value_that_fails_for_its_spelling_gets_advice() {
+    for (tests, value, advice) in [
+        (json!({"under": "/a"}), "a/b", "(give an absolute path)"),
+        (json!({"host": "a.test"}), "a.test/x", "(give the whole URL"),
+        (json!({"email_domain": "a.test"}), "Mum <mum@a.test>", "(give one bare address"),
+        (json!({"maximum": 3}), "2", "(give a number"),
+    ] {
+        let unmet = check(&json!({"v": tests}), &json!({"v": value})).unwrap_err().to_string();
+        assert!(unmet.contains(advice), "{unmet}");
+    }
+}
+
+#[test]
 fn a_mistake_gets_its_place_and_advice() {
     for (tests, place, advice) in [
         (json!({"undr": ["/a"]}), "v.undr", "did you mean `under`?"),
@@ -387,6 +400,7 @@ fn a_mistake_gets_its_place_and_advice() {
         (json!(null), "v", "write `any`"),
         (json!({"maximum": "23"}), "v.maximum", "no quotes"),
         (json!({"under": ["/a", "/b/**"]}), "v.under.1", "the folder itself"),
+        (json!({"under": "/etc/$HOME/a"}), "v.under", "`~/`"),
         (json!({"under": "docs"}), "v.under", "must start with `/`"),
         (json!({"host": ["https://example.org"]}), "v.host.0", "no scheme"),
         (json!({"host": ["*"]}), "v.host.0", "`*.example.org`"),

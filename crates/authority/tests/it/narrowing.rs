@@ -8,8 +8,8 @@ use std::path::Path;
 use authority::Verdict::{Allow, Ask, Deny};
 use authority::{
     Call, Coverage, Decision, DeclaredRoles, Facts, Grant, Limit, MASKED, Paths, Patterns, Roles,
-    Terms, ToolRule, Verdict, check_announced_roles, check_roles, check_roles_against, decide,
-    decide_call,
+    Terms, ToolRule, Verdict, check_announced_roles, check_grants, check_roles,
+    check_roles_against, decide, decide_call,
 };
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -117,6 +117,7 @@ fn what_does_not_fit_the_tools_draws_a_warning() {
     let fine = json!({"path": {"under": "/a"}, "content": "any"});
     for (role, warning) in [
         (json!({"tools": ["*"], "except": ["wirte"]}), "r.except.0: `wirte` matches no tool"),
+        (json!({"tools": ["s_write"], "limit": "1/day"}), "r.tools.0: `s_write` matches no tool"),
         (json!({"tools": ["write"], "when": {"pth": "any"}}), "r.when.pth: none of the role's"),
         (json!({"tools": ["write"], "when": {"path": "any"}}), "it needs `content`"),
         (json!({"tools": ["*"], "when": fine}), "no call of `list` is covered"),
@@ -132,6 +133,20 @@ fn what_does_not_fit_the_tools_draws_a_warning() {
     assert_eq!(check_roles_against(&declared(&role), &tools), []);
     let negated = check_roles(&declared(&json!({"r": ["*", "!delete"]})));
     assert!(!negated[0].is_error() && negated[0].help.clone().unwrap().contains("except"));
+}
+
+#[test]
+fn a_grant_that_undoes_a_condition_draws_a_warning() {
+    let roles = declared(&json!({
+        "mild": {"tools": ["set_*"], "limit": "1/day"},
+        "most": {"tools": ["*"], "except": ["delete"]},
+        "rest": {"tools": ["*"], "except": ["set_*"]},
+    }));
+    let warnings = |held| check_grants("s", &grants(held), Some(&roles)).len();
+    assert_eq!(
+        ["mild most", "mild all", "mild rest", "mild most:approval"].map(warnings),
+        [1, 1, 0, 0]
+    );
 }
 
 #[test]
@@ -158,7 +173,7 @@ fn a_learned_rule_keeps_a_folder_and_a_host_and_all_else_exactly() {
     let write = learn(&json!({"path": "/srv/inbox/a.txt", "content": "hello", "mode": 6}));
     assert_eq!(
         write.to_string(),
-        "t where mode is 6, and path is under /srv/inbox (content is free; no other arguments)"
+        "t where mode is 6, and path is under /srv/inbox (any content; no other arguments)"
     );
     assert!(covers(&write, json!({"path": "/srv/inbox/b/c", "content": "other", "mode": 6})));
     assert!(!covers(&write, json!({"path": "/srv/a.txt", "content": "hello", "mode": 6})));

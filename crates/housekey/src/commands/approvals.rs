@@ -7,7 +7,7 @@ mod watch;
 
 use hub::{Approval, ApprovalStatus};
 use hub_api::request::ListApprovals;
-use wording::{offered_rules, rule_with_end, time, wider_rules};
+use wording::{Shown, offered_rules, rule_with_end, time, wider_rules};
 
 use crate::app::App;
 use crate::failure::Result;
@@ -82,6 +82,11 @@ pub(super) fn render_call(approval: &Approval) -> Vec<String> {
         };
         if !approval.suggest.is_empty() {
             add("--always", would_allow(approval.suggest.as_slice()));
+        }
+        let tied = approval.tool_rule.iter().flat_map(|rule| rule.tied_arguments());
+        let tied = Vec::from_iter(tied.map(|name| Shown::name(name).text().to_owned()));
+        if !tied.is_empty() {
+            add("--free", style::quoting(&format!("takes any of {}", tied.join(", "))).to_string());
         }
         if let Some(rules) = wider_rules(approval) {
             add("--wide", would_allow(rules));

@@ -28,6 +28,7 @@ pub(crate) struct Args {
 
     /// Let this argument have any value under the rule; may be repeated
     #[arg(long, value_name = "ARG", requires = "always", conflicts_with = "wide")]
+    #[arg(value_delimiter = ',')]
     free: Vec<String>,
 
     /// Forget the rules after this long, such as 7d

@@ -8,6 +8,7 @@ use hub_api::request::Reject;
 use super::approvals;
 use crate::app::App;
 use crate::failure::Result;
+use crate::output::style;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -22,6 +23,10 @@ pub(crate) struct Args {
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         let decided = app.admin(Reject { id: self.id, reason: self.reason }).await?;
-        app.show(&decided, |decided| approvals::render(&decided.approval))
+        app.show(&decided, |decided| {
+            let advice = "This very call is refused for a while: 10 minutes, unless the server sets \
+                          `rejection-hold`. `housekey approve ID` takes that back.";
+            format!("{}\n\n{}", approvals::render(&decided.approval), style::dim(advice))
+        })
     }
 }

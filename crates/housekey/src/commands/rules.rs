@@ -82,7 +82,8 @@ fn as_yaml(rules: &[LearnedRule], state: &State) -> String {
         let end = expires_at.map(|end| format!(" until {}", time::local(end)));
         let Some(tool_rule) = tool_rule else {
             let comment = format!(
-                "`{rule}` was learned for {account}{}. Here it counts for all who are allowed `run`, and for any path.",
+                "`{rule}` was learned for {account}{}. Here it counts for any path, and for all who are \
+                 allowed `run`, but for none who must ask for it.",
                 end.unwrap_or_default()
             );
             fragment.add_prefix(service, rule, Some(comment));
@@ -112,7 +113,9 @@ fn as_yaml(rules: &[LearnedRule], state: &State) -> String {
     match fragment.to_yaml() {
         yaml if yaml.is_empty() => format!("{left_out}# There are no rules to add."),
         yaml => {
-            format!("{left_out}# Add these to what housekey.yaml has under the same keys.\n{yaml}")
+            format!(
+                "{left_out}# Merge these into housekey.yaml and apply it. Then revoke the rules.\n{yaml}"
+            )
         }
     }
 }

@@ -10,7 +10,7 @@ use authority::Mode;
 use house_tools::{CapabilityError, CapabilityPattern};
 use hub::ToolInfo;
 use hub_api::request::{ListProposals, ListTools};
-use wording::{Access, Proposed, brief, capability_group, count};
+use wording::{Access, Proposed, brief, capability_group, count, terms_of};
 
 use crate::app::App;
 use crate::failure::Result;
@@ -77,8 +77,9 @@ fn render(tools: &[ToolInfo]) -> String {
         lines.push(style::bold(capability_group(first)).to_string());
         for (tool, row) in tools.iter().zip(&mut rows) {
             lines.push(format!("  {row}"));
-            lines
-                .extend(tool.conditions.iter().map(|terms| format!("    {}", style::plain(terms))));
+            lines.extend(
+                terms_of(tool).iter().map(|terms| format!("    {}", style::quoting(terms))),
+            );
             if let Some(when) = asks_when(tool) {
                 lines.push(format!("    {}", style::dim(format!("asks when {when}"))));
             }

@@ -105,11 +105,13 @@ fn it_asks_about_each_call_as_it_arrives() {
     let question = terminal.answer("\n");
     assert!(question.contains(r"\u001b[2Jrefused"), "{question}");
     assert!(question.contains("would allow make where name is") && question.contains("always"));
-    terminal.answer("n\n");
+    terminal.answer("a soon\n");
+    assert!(terminal.answer("n Not that one\n").contains("`a 7d`"));
     assert!(terminal.answer("s\n").contains("skipped"));
     assert!(terminal.answer("\u{4}").contains("left"));
     assert!(wait_for("its end", || terminal.child.try_wait().unwrap()).success());
     assert_eq!(statuses(&home), "used rejected pending pending");
+    assert_eq!(home.json(&["approvals", "--all"])[1]["rejection_reason"], "Not that one");
 }
 
 #[test]

@@ -56,7 +56,12 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
     let shown = |text: &str| snapshot.secrets.in_lists().mask_text(text).into_owned();
     let mut rows = Vec::new();
     for (service, grants) in services {
+        let rules =
+            caller.iter().flat_map(|caller| snapshot.rules(caller.account(), service.slug()));
+        let live =
+            rules.filter(|rule| rule.expires_at.is_none_or(|end| snapshot.clock.now() < end));
         for tool in service.offer().iter().flat_map(|offer| offer.tools()) {
+            let learned = live.clone().filter(|rule| rule.tool() == tool.name());
             let outline = &tool.tool.outline;
             let held = grants.map(|grants| Item::tool(grants, service.roles(), outline));
             let mode = held.map(Item::mode);
@@ -75,6 +80,7 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
                     Asks::Never | Asks::Always => None,
                 },
                 conditions: held.and_then(Item::terms).map(|terms| shown(&terms.to_string())),
+                learned: learned.map(|rule| rule.rule.clone()).collect(),
                 service: service.slug().to_string(),
                 description: tool.exposed.description().map(shown),
                 targets: outline.targets.clone(),

@@ -171,6 +171,7 @@ impl Flow<'_> {
             (_, None) => return Ok(Next::Answer(self.deny(attempt.name))),
             (Verdict::Run, _) => {
                 self.record.entry.approval = self.gate.close_unneeded(attempt).await?;
+                self.record.entry.detail = judged.judgement.learned_rule();
                 return Ok(Next::Run);
             }
             (Verdict::RunOnce(id), _) => {
@@ -195,7 +196,8 @@ impl Flow<'_> {
             return Ok(Next::JudgeAgain);
         }
         self.record.entry.outcome = Outcome::Pending;
-        Ok(Next::Answer(Ok(gate::still_pending(approval, judged.judgement.why_line_asks()))))
+        let why = judged.judgement.why_it_asks().map(|why| self.for_agent(&why));
+        Ok(Next::Answer(Ok(gate::still_pending(approval, why))))
     }
 
     /// Records a refusal, and words it for the agent.
@@ -219,8 +221,9 @@ impl Flow<'_> {
                 return Ok(self.finish(target, masking, Ok(refused)));
             }
             (Cause::OutsideTerms, _) => {
-                let reasons = masking.own_text(&judged.judgement.reasons().join("; "));
-                self.note(Outcome::Denied, &reasons);
+                let reasons = judged.judgement.reasons().join("; ");
+                self.note(Outcome::Denied, &masking.own_text(&reasons));
+                let reasons = self.for_agent(&reasons);
                 ToolResult::error(format!(
                     "the call was refused and has not run, because {reasons}"
                 ))
@@ -365,6 +368,12 @@ impl Flow<'_> {
                 Err(masking.relayed(error))
             }
         }
+    }
+
+    /// For words that may repeat some of the call. Masking a short secret in them would let the agent
+    /// try guesses at it.
+    fn for_agent(&self, text: &str) -> String {
+        self.core.shared.secrets().hidden_from_agents("").mask_text(text).into_owned()
     }
 
     /// Answers as if there were no such tool.

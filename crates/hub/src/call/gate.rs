@@ -180,6 +180,10 @@ pub(super) fn question(
         Some(wide) => (narrow.iter().map(ToString::to_string).collect(), vec![wide.to_string()]),
         None => (unless_secret(&assessment.suggest), unless_secret(&assessment.collapsed)),
     };
+    let mut reasons = judged.masked_reasons(&masking);
+    if judged.judgement.is_over_a_limit() {
+        reasons.push("a rule that is learned from this call has no limit".to_owned());
+    }
     let now = shared.now();
     Ok(Approval::from(ApprovalFields {
         id: random_id()?,
@@ -195,7 +199,7 @@ pub(super) fn question(
         capability: judged.capability(tool).to_string(),
         risk: judged.risk(tool),
         summary: assessment.summary.as_deref().and_then(|summary| masking.summary(summary)),
-        reasons: judged.masked_reasons(&masking),
+        reasons,
         created_at: now,
         expires_at: now.plus(shared.config.approval_lifetime),
         learned: Vec::new(),

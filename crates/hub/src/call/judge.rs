@@ -350,8 +350,9 @@ impl Judgement {
         })
     }
 
-    /// Why a shell line asks, for the agent. It quotes nothing but the line.
-    pub(crate) fn why_line_asks(&self) -> Option<String> {
+    /// Why a call asks that another of the same tool would not, for the agent. It quotes nothing but a
+    /// shell line.
+    pub(crate) fn why_it_asks(&self) -> Option<String> {
         let mut reasons = self.reasons.of_grants.iter();
         let reason = reasons.find(|reason| {
             matches!(
@@ -361,7 +362,20 @@ impl Judgement {
                     | Reason::TrustNeedsAllow
             )
         });
-        reason.map(ToString::to_string)
+        let of_terms = self.reasons.of_grants.iter().filter(|reason| is_outside_terms(reason));
+        let why: Vec<_> = of_terms.chain(reason).map(ToString::to_string).collect();
+        (!why.is_empty()).then(|| why.join("; "))
+    }
+
+    /// The learned rule for a tool that lets the call run, in words.
+    pub(crate) fn learned_rule(&self) -> Option<String> {
+        let mut reasons = self.reasons.of_grants.iter();
+        reasons.find(|reason| matches!(reason, Reason::Learned { .. })).map(ToString::to_string)
+    }
+
+    /// Whether a role would have covered the call but for its limit.
+    pub(crate) fn is_over_a_limit(&self) -> bool {
+        self.reasons.of_grants.iter().any(|reason| matches!(reason, Reason::Spent { .. }))
     }
 
     /// The reasons in words, in order. Mask them before they are shown.

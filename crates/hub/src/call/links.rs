@@ -28,7 +28,7 @@ pub(super) fn with_paths_of<T>(target: &Target, work: impl FnOnce(Paths<'_>) -> 
         let mut walk = Walk { at: PathBuf::new(), links: 0, lookups_left: &lookups_left };
         walk.follow(path).map(|()| walk.at)
     };
-    let mut local = Paths::local(&follow_links);
+    let mut local = Paths::local(&follow_links).with_folders(Path::is_dir);
     if let Some(home) = &*HOME {
         local = local.with_home(home);
     }

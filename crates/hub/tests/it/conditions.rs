@@ -43,7 +43,12 @@ async fn a_call_outside_the_conditions_is_refused_with_what_is_allowed() {
     assert!(f.admin::<Explanation>("explain", general).await.reasons.join(" ").contains(words));
 
     f.grant(&["some", "all:approval"]).await;
-    approval_id(&f.mark("c").await);
+    assert!(
+        f.mark("c")
+            .await
+            .to_text()
+            .contains(&format!("It asks because the grant `some` covers it only {words}"))
+    );
     assert!(f.pending().await[0].reasons[0].contains(words));
 }
 

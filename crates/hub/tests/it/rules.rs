@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use hub::{AccessChange, Approval, Decided, LearnedRule};
+use hub::{AccessChange, Approval, Decided, LearnedRule, ToolInfo};
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, approval_id, step};
@@ -43,6 +43,9 @@ async fn the_rule_that_the_owner_read_is_the_one_that_is_learned_until_its_end()
     for name in ["a", "b"] {
         assert!(!f.mark(&path(name)).await.is_error());
     }
+    assert!(f.records().await.pop().unwrap().detail.unwrap().ends_with(&offered[0]));
+    let tools: Vec<ToolInfo> = f.admin("tool_list", json!({"account": "claude"})).await;
+    assert_eq!(Vec::from_iter(tools.into_iter().flat_map(|tool| tool.learned)), offered);
     approval_id(&f.mark(&path("../c")).await);
     approval_id(&f.call("box_say", json!({"text": path("a")})).await.unwrap());
 
@@ -61,6 +64,14 @@ async fn an_argument_is_freed_by_name_or_all_at_once() {
         always(&f, id, request).await;
         assert!(!f.mark("b").await.is_error());
     }
+}
+
+#[tokio::test]
+async fn a_path_that_is_a_folder_is_learned_as_that_folder() {
+    let f = Fixture::new(GATED).await;
+    let root = f.root().canonicalize().unwrap().display().to_string();
+    f.mark(&root).await;
+    assert!(f.pending().await[0].suggest[0].contains(&format!("under {root} (")));
 }
 
 #[tokio::test]

@@ -12,7 +12,7 @@ use hub::{Approval, Decided};
 use hub_api::request::{Approve, ListApprovals, Reject, Request};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
-use wording::{rule_with_end, wider_rules};
+use wording::{parse, rule_seconds, rule_with_end, wider_rules};
 
 use super::render;
 use crate::app::App;
@@ -78,7 +78,7 @@ pub(super) async fn run(app: &App) -> Result {
         match &mut keyboard {
             Some(keyboard) => tokio::select! {
                 () = sleep(POLL) => {}
-                line = keyboard.line() => if line.is_none_or(|line| line == "q") { return Ok(()) },
+                line = keyboard.line() => if line.is_none_or(|line| line.eq_ignore_ascii_case("q")) { return Ok(()) },
             },
             None => sleep(POLL).await,
         }
@@ -111,7 +111,7 @@ async fn ask(app: &App, approval: &Approval, keyboard: &mut Keyboard) -> Result<
 
     keyboard.forget_typing();
     output::print(&format!("\n{}", render(approval)))?;
-    let choice = loop {
+    let (choice, lifetime, reason) = loop {
         let _ = write!(anstream::stderr(), "{question}: ");
         let line = tokio::select! {
             line = keyboard.line() => line,
@@ -126,19 +126,29 @@ async fn ask(app: &App, approval: &Approval, keyboard: &mut Keyboard) -> Result<
             output::note("\n");
             return Ok(Choice::Quit);
         };
-        let is_typed = |(_, key, words): &&Entry| *key == line || words.contains(&line.as_str());
-        if let Some((choice, ..)) = offered.clone().find(is_typed) {
-            break *choice;
+        let (first, rest) = line.split_once(' ').unwrap_or((&line, ""));
+        let first = first.to_lowercase();
+        let is_typed = |(_, key, words): &&Entry| *key == first || words.contains(&first.as_str());
+        match (offered.clone().find(is_typed).map(|(choice, ..)| *choice), parse::duration(rest)) {
+            (Some(choice), _) if rest.is_empty() => break (choice, None, None),
+            (Some(Choice::Reject), _) => break (Choice::Reject, None, Some(rest.to_owned())),
+            (Some(choice @ (Choice::Always | Choice::Wide)), Ok(span)) => {
+                break (choice, Some(span), None);
+            }
+            _ => output::note(style::dim(
+                "Type a letter. `a 7d` gives a rule an end, `n TEXT` a reason.",
+            )),
         }
     };
 
     let id = approval.id.clone();
     match choice {
         Choice::Skip | Choice::Quit => {}
-        Choice::Reject => decide(app, Reject { id, reason: None }).await?,
+        Choice::Reject => decide(app, Reject { id, reason }).await?,
         Choice::Approve | Choice::Always | Choice::Wide => {
             let (always, wide) = (choice != Choice::Approve, choice == Choice::Wide);
-            decide(app, Approve { id, always, wide, ..Approve::default() }).await?;
+            let for_seconds = lifetime.map(rule_seconds);
+            decide(app, Approve { id, always, wide, for_seconds, ..Approve::default() }).await?;
         }
     }
     Ok(choice)
@@ -184,7 +194,7 @@ impl Keyboard {
 
     /// `None` at the end of input.
     async fn line(&mut self) -> Option<String> {
-        Some(self.0.recv().await?.trim().to_lowercase())
+        Some(self.0.recv().await?.trim().to_owned())
     }
 
     /// What was typed before a question was shown is no answer to it.

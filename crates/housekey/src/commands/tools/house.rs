@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use authority::Mode;
 use hub::ToolInfo;
 use unicode_width::UnicodeWidthStr;
+use wording::terms_of;
 
 use super::{asks_when, mode};
 use crate::output::style;
@@ -34,7 +35,7 @@ fn render_one(group: &str, tools: &[&ToolInfo]) -> Vec<String> {
     let mut alike = BTreeMap::<_, Vec<_>>::new();
     for &tool in tools {
         let asks = tool.mode == Some(Mode::Approval);
-        alike.entry((tool.risk, asks, asks_when(tool), &tool.conditions)).or_default().push(tool);
+        alike.entry((tool.risk, asks, asks_when(tool), terms_of(tool))).or_default().push(tool);
     }
     for ((risk, _, when, conditions), tools) in alike {
         let held = tools
@@ -45,7 +46,7 @@ fn render_one(group: &str, tools: &[&ToolInfo]) -> Vec<String> {
         let start = format!("  {:<10}{}", style::risk(risk), held.unwrap_or_default());
         lines.extend(wrap(start, indent, names(&tools, WIDTH - indent), style::accent));
         lines.extend(
-            conditions.iter().map(|terms| format!("{:indent$}{}", "", style::plain(terms))),
+            conditions.iter().map(|terms| format!("{:indent$}{}", "", style::quoting(terms))),
         );
         if let Some(when) = when {
             let parts = format!("asks when {when}").split(", ").map(str::to_owned).collect();
