@@ -109,6 +109,7 @@ fn log_filter(level: LevelFilter) -> Targets {
         "mcp_",
         "planner",
         "process_tree",
+        "sandbox",
         "tunnel",
         "wording",
     ];
