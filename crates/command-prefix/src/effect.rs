@@ -3,6 +3,8 @@
 
 //! What a command does to files, whatever rules there are.
 
+use wildmatch::WildMatch;
+
 use crate::invocation::Invocation;
 use crate::programs::{Spec, Style};
 use crate::{Command, Programs, Refusal, Shell, Word, hazard};
@@ -109,10 +111,12 @@ fn inner_starts<'a>(outer: &'a Invocation<'a>) -> impl Iterator<Item = usize> + 
     })
 }
 
-/// Whether the word may be one of these options, in a cluster or abbreviated.
+/// Whether the word may be one of these options, in a cluster or abbreviated. A name that is no
+/// option is a pattern.
 fn has_option(word: &str, names: &[Box<str>]) -> bool {
     let given = word.split('=').next().unwrap_or_default();
     names.iter().any(|name| match (given.strip_prefix("--"), name.strip_prefix("--")) {
+        _ if !name.starts_with('-') => WildMatch::new(name).matches(word),
         (Some(start), Some(name)) => !start.is_empty() && name.starts_with(start),
         (None, None) => given.starts_with('-') && given.contains(name.trim_start_matches('-')),
         _ => false,

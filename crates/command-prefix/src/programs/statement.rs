@@ -194,7 +194,6 @@ impl<'a> Statement<'a> {
             | Verb::Unless
             | Verb::Version
             | Verb::Folder
-            | Verb::Recursive
             | Verb::Follows
                 if statement.words().any(|word| !word.starts_with('-')) =>
             {

@@ -145,7 +145,8 @@ impl Survey<'_> {
         if text.contains("..") {
             paths.extend(paths.clone().iter().map(|path| tidied(path)));
         }
-        let reach = paths.iter().map(|path| self.of_path(path)).max().unwrap_or(Reach::InRoot);
+        let reach =
+            paths.iter().map(|path| self.of_path(path, part)).max().unwrap_or(Reach::InRoot);
         // `/done/d` is a script for sed, but `mkdir /done` does make a folder.
         let is_path = match part {
             Part::Whole => !self.only_reads || starts_in_a_folder(text),
@@ -155,9 +156,13 @@ impl Survey<'_> {
         if reach == Reach::Outside && !is_path { Reach::InRoot } else { reach }
     }
 
-    fn of_path(&self, path: &Path) -> Reach {
+    fn of_path(&self, path: &Path, part: Part) -> Reach {
         let place = locate(path);
-        let reach = self.of_place(&place);
+        // `rg '// TODO' src` does not search `//`.
+        if part == Part::Mention {
+            return self.of_place(&place, false);
+        }
+        let reach = self.of_place(&place, self.reads_folders);
         match place {
             Place::At(folder) if self.follows_links && reach <= Reach::Outside => {
                 reach.max(self.of_links_under(folder))
@@ -166,7 +171,7 @@ impl Survey<'_> {
         }
     }
 
-    fn of_place(&self, place: &Place) -> Reach {
+    fn of_place(&self, place: &Place, is_read_whole: bool) -> Reach {
         let path = match place {
             Place::At(path) => path,
             Place::OwnProcess if !self.follows_links => return Reach::Outside,
@@ -176,9 +181,9 @@ impl Survey<'_> {
         let Bounds { root, private } = self.bounds;
         if private.iter().any(|private| is_under(path, private)) {
             Reach::Forbidden("leads into Housekey's own data")
-        } else if self.reads_folders && private.iter().any(|private| is_under(private, path)) {
+        } else if is_read_whole && private.iter().any(|private| is_under(private, path)) {
             Reach::Forbidden("would be read whole, and Housekey's own data is under it")
-        } else if self.reads_folders && Path::new("/proc").starts_with(path) {
+        } else if is_read_whole && Path::new("/proc").starts_with(path) {
             Reach::Forbidden("would be read whole, and other processes are under it")
         } else if path.starts_with(root) {
             Reach::InRoot
@@ -203,7 +208,7 @@ impl Survey<'_> {
                     Ok(kind) if kind.is_dir() => pending.push(entry.path()),
                     Ok(kind) if kind.is_symlink() => {
                         let place = locate(&entry.path());
-                        reach = reach.max(self.of_place(&place));
+                        reach = reach.max(self.of_place(&place, true));
                         if let Place::At(target) = place {
                             pending.push(target);
                         }

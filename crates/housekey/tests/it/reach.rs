@@ -76,6 +76,7 @@ fn no_rule_covers_a_word_that_leads_into_the_data_folder() {
             "grep -r . ..",
             "cp -a HOME copy",
             "tar cf all.tar ..",
+            "git diff .. sub",
             "grep -R . sub",
             "grep -R .",
         ],
@@ -83,6 +84,15 @@ fn no_rule_covers_a_word_that_leads_into_the_data_folder() {
     assert_no_rule_covers(&home, "cannot be told", &["curl -s file://HOME%64ata/housekey.key"]);
     for line in ["ls ..", "grep -r below sub", "cat ../other/canary.txt", "echo 'the ../ data'"] {
         assert!(!is_error(&run(&home, "claude", line)), "{line}");
+    }
+}
+
+#[test]
+fn a_slash_in_a_pattern_is_no_folder_to_read() {
+    let home = home();
+    home.write("work/sub/c.rs", "// TODO: a / b, http://\n");
+    for line in ["grep -r '// TODO' sub", "grep -R 'a / b' sub", "grep -r http:// sub"] {
+        assert!(text_of(&run(&home, "claude", line)).starts_with("sub/c.rs:"), "{line}");
     }
 }
 
