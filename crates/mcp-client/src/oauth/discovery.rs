@@ -1,13 +1,14 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! From a server's URL to its authorization server: RFC 9728, RFC 8414 and OpenID Connect.
+//! From a server's URL to its authorization server: RFC 9728.
 
 use url::Url;
 
 use super::guard::{Network, resolve};
+use super::issuer::{Issuer, is_same};
 use super::web::{Answer, GuardedClient, TIMEOUT};
-use super::{failure, quote};
+use super::{OAuth, Record, failure, quote};
 use crate::http::net;
 use crate::{Challenge, Client, Endpoint, Error, ErrorKind, Limits, Options};
 
@@ -18,45 +19,68 @@ pub(super) struct Discovery {
     /// What the server asks for.
     pub(super) scopes: Vec<String>,
     pub(super) issuer: String,
+    /// The issuer that the metadata was fetched for, if that is another.
+    pub(super) fetched_for: Option<String>,
     /// The authorization server's.
     pub(super) metadata: Answer,
 }
 
 impl Discovery {
-    /// `known_issuer` is preferred if the server still names it.
+    /// The chosen issuer, or else that of the `previous` sign-in, is preferred if the server names it.
     pub(super) async fn run(
         endpoint: &Endpoint,
-        client_name: &str,
-        known_issuer: Option<&str>,
+        oauth: &OAuth,
+        previous: Option<&Record>,
     ) -> Result<Self, Error> {
         let server = canonical(endpoint.url());
         let addresses = resolve(&server).await?;
-        let challenge = fetch_challenge(endpoint.anonymous_at(&addresses), client_name).await?;
+        let challenge =
+            fetch_challenge(endpoint.anonymous_at(&addresses), &oauth.client_name).await?;
         let network = Network::of_server(&addresses);
         let web = GuardedClient { network, server: Some((server.clone(), addresses)) };
 
         let described = find_resource(&web, &server, &challenge).await?;
-        let (resource, issuers, listed) = match &described {
+        let (resource, named, listed) = match &described {
             Some(described) => {
                 let issuers = || described.list("authorization_servers");
-                let issuer = issuers().find(|&issuer| Some(issuer) == known_issuer);
+                let preferred = [oauth.choices.issuer.as_deref(), previous.map(Record::source)];
+                let mut preferred = preferred.into_iter().flatten();
+                let issuer = preferred.find_map(|known| issuers().find(|it| is_same(it, known)));
                 let issuer = issuer.or_else(|| issuers().next());
                 let issuer =
                     issuer.ok_or_else(|| failure("the server names no authorization server"))?;
                 let resource = described.text("resource").unwrap_or_default().to_owned();
-                (resource, vec![issuer.to_owned()], described.list("scopes_supported").collect())
+                (resource, issuer.to_owned(), described.list("scopes_supported").collect())
             }
             // In 2025-03-26 the server's origin is its authorization server.
-            None => {
-                let origin = net::origin(&server);
-                (server.to_string(), vec![origin.clone(), origin + "/"], Vec::new())
-            }
+            None => (server.to_string(), net::origin(&server), Vec::new()),
         };
-        let (issuer, metadata) = find_issuer(&web, &issuers).await?;
+        let Issuer { name: issuer, fetched_for, metadata } =
+            match Issuer::find(&web, &named, &oauth.choices).await? {
+                Some(found) => found,
+                None if described.is_none() && oauth.choices.issuer.is_none() => {
+                    Issuer::at_default_paths(named)
+                }
+                None => {
+                    let issuer = quote(oauth.choices.issuer.as_deref().unwrap_or(&named));
+                    return Err(failure(format!("`{issuer}` publishes no OAuth metadata")));
+                }
+            };
         let challenged = challenge.scope.as_deref().filter(|scope| !scope.trim().is_empty());
         let scopes = challenged.map_or(listed, |scope| scope.split_whitespace().collect());
         let scopes = scopes.into_iter().map(str::to_owned).collect();
-        Ok(Self { web, resource, scopes, issuer, metadata })
+        Ok(Self { web, resource, scopes, issuer, fetched_for, metadata })
+    }
+
+    /// Whether `record` is from this authorization server. The name alone does not say: once an
+    /// issuer is chosen, anyone's metadata may claim to be it.
+    pub(super) fn has_issuer_of(&self, record: &Record) -> bool {
+        is_same(&record.issuer, &self.issuer) && is_same(record.source(), self.source())
+    }
+
+    /// The issuer that the metadata was fetched for.
+    pub(super) fn source(&self) -> &str {
+        self.fetched_for.as_deref().unwrap_or(&self.issuer)
     }
 
     /// One of the authorization server's endpoints, if the client may be sent there.
@@ -118,31 +142,6 @@ async fn find_resource(
     Ok(Some(described))
 }
 
-/// `spellings` are what the document may call its issuer. The first says where to look.
-async fn find_issuer(web: &GuardedClient, spellings: &[String]) -> Result<(String, Answer), Error> {
-    let expected = spellings.first().map_or("", String::as_str);
-    let url = net::parse(expected)
-        .map_err(|_| failure("the server's authorization server is not a URL"))?;
-    let tenant = url.path().trim_end_matches('/');
-    let paths = [
-        format!("/.well-known/oauth-authorization-server{tenant}"),
-        format!("/.well-known/openid-configuration{tenant}"),
-        format!("{tenant}/.well-known/openid-configuration"),
-    ];
-    let urls = paths.map(|path| at_path(&url, &path)).to_vec();
-    let metadata = first_document(web, urls, "issuer").await?;
-    let metadata = metadata
-        .ok_or_else(|| failure(format!("{} publishes no OAuth metadata", net::origin(&url))))?;
-    let issuer = metadata.text("issuer").unwrap_or_default().to_owned();
-    if !spellings.contains(&issuer) {
-        let (expected, issuer) = (quote(expected), quote(&issuer));
-        return Err(failure(format!(
-            "the metadata of `{expected}` names another issuer, `{issuer}`"
-        )));
-    }
-    Ok((issuer, metadata))
-}
-
 /// The first of `urls` that has a JSON document with `key`.
 async fn first_document(
     web: &GuardedClient,
@@ -159,7 +158,7 @@ async fn first_document(
     Ok(None)
 }
 
-fn at_path(url: &Url, path: &str) -> Url {
+pub(super) fn at_path(url: &Url, path: &str) -> Url {
     let mut url = canonical(url);
     url.set_path(path);
     url

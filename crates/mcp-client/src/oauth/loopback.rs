@@ -4,37 +4,66 @@
 //! Catches the browser's redirect on this machine: RFC 8252, section 7.3.
 
 use std::io;
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
-use url::Url;
+use url::{Host, Url};
+
+use crate::http::net;
 
 const MAX_REQUEST_BYTES: u64 = 64 << 10;
 /// Browsers open connections ahead of need, and may never use them.
 const MAX_CONNECTIONS: usize = 32;
 const CONNECTION_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A listener on 127.0.0.1 for the end of a sign-in.
+/// A listener on loopback for the end of a sign-in.
 #[derive(Debug)]
 pub struct Loopback {
     listener: TcpListener,
+    /// On `[::1]`, where a browser may look for `localhost` first.
+    second: Option<TcpListener>,
     redirect_uri: Url,
 }
 
 impl Loopback {
-    /// Listens on `port`, or with 0 on any that is free.
+    /// Listens at `http://127.0.0.1:PORT/callback`, or with 0 on any port that is free.
     ///
     /// # Errors
     ///
     /// If the port is taken.
     pub async fn bind(port: u16) -> io::Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
-        let redirect_uri = Url::parse(&format!("http://{}/callback", listener.local_addr()?));
-        Ok(Self { listener, redirect_uri: redirect_uri.map_err(io::Error::other)? })
+        Self::bind_at("http://127.0.0.1/callback", Some(port)).await
+    }
+
+    /// Listens at `redirect_uri`, such as `http://localhost:3118/callback`. `port` replaces its
+    /// port. With neither, or with 0, any port that is free is used.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a plain HTTP URL on loopback, or the port is taken.
+    pub async fn bind_at(redirect_uri: &str, port: Option<u16>) -> io::Result<Self> {
+        let unfit = || {
+            io::Error::new(
+                io::ErrorKind::InvalidInput,
+                "the redirect is not plain HTTP on loopback",
+            )
+        };
+        let url = Url::parse(redirect_uri).ok().filter(|url| url.scheme() == "http");
+        let mut url = url.filter(net::is_loopback).ok_or_else(unfit)?;
+        let port = port.or(url.port()).unwrap_or(0);
+        let listener = match url.host() {
+            Some(Host::Ipv4(address)) => TcpListener::bind((address, port)).await?,
+            Some(Host::Ipv6(address)) => TcpListener::bind((address, port)).await?,
+            _ => TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?,
+        };
+        let port = listener.local_addr()?.port();
+        let second = if url.domain().is_some() { bind_ipv6(port).await? } else { None };
+        url.set_port(Some(port)).map_err(|()| unfit())?;
+        Ok(Self { listener, second, redirect_uri: url })
     }
 
     /// For [`OAuth::begin`](super::OAuth::begin).
@@ -54,8 +83,8 @@ impl Loopback {
         let mut connections = JoinSet::new();
         loop {
             tokio::select! {
-                accepted = self.listener.accept(), if connections.len() < MAX_CONNECTIONS => {
-                    let answering = answer(accepted?.0, self.redirect_uri.clone(), state.clone());
+                accepted = self.accept(), if connections.len() < MAX_CONNECTIONS => {
+                    let answering = answer(accepted?, self.redirect_uri.clone(), state.clone());
                     connections.spawn(timeout(CONNECTION_TIMEOUT, answering));
                 }
                 Some(answered) = connections.join_next() => {
@@ -65,6 +94,25 @@ impl Loopback {
                 }
             }
         }
+    }
+
+    async fn accept(&self) -> io::Result<TcpStream> {
+        let accepted = match &self.second {
+            Some(second) => tokio::select! {
+                accepted = self.listener.accept() => accepted,
+                accepted = second.accept() => accepted,
+            },
+            None => self.listener.accept().await,
+        };
+        Ok(accepted?.0)
+    }
+}
+
+/// `None` on a machine with no IPv6. A port that is taken is an error: its holder would get the code.
+async fn bind_ipv6(port: u16) -> io::Result<Option<TcpListener>> {
+    match TcpListener::bind((Ipv6Addr::LOCALHOST, port)).await {
+        Err(error) if error.kind() == io::ErrorKind::AddrInUse => Err(error),
+        bound => Ok(bound.ok()),
     }
 }
 

@@ -24,11 +24,14 @@
 //! # }
 //! ```
 
+mod choices;
 mod discovery;
 mod guard;
+mod issuer;
 mod loopback;
 mod refresh;
 mod registration;
+mod scopes;
 mod sign_in;
 mod store;
 mod token;
@@ -37,6 +40,8 @@ mod web;
 use std::fmt;
 use std::sync::Arc;
 
+use self::choices::Choices;
+pub use self::choices::Remedy;
 pub use self::loopback::Loopback;
 use self::refresh::TokenCache;
 pub use self::sign_in::SignIn;
@@ -50,8 +55,11 @@ pub struct OAuth {
     token_cache: Arc<TokenCache>,
     client_name: String,
     registered: Option<(String, Option<String>)>,
+    /// Whether that client's secret is the one in the stored record.
+    keeps_secret: bool,
     metadata_url: Option<String>,
     hint: String,
+    choices: Choices,
 }
 
 impl OAuth {
@@ -61,15 +69,24 @@ impl OAuth {
             token_cache: Arc::new(TokenCache::new(Box::new(store))),
             client_name: client_name.to_owned(),
             registered: None,
+            keeps_secret: false,
             metadata_url: None,
             hint: "sign in again".to_owned(),
+            choices: Choices::default(),
         }
     }
 
     /// Signs in as a client that was registered by hand. The store remembers it for its issuer, and
     /// it is never shown to another.
     pub fn with_client(self, id: &str, secret: Option<&str>) -> Self {
-        Self { registered: Some((id.to_owned(), secret.map(str::to_owned))), ..self }
+        let registered = Some((id.to_owned(), secret.map(str::to_owned)));
+        Self { registered, keeps_secret: false, ..self }
+    }
+
+    /// Like [`with_client`](Self::with_client), with the secret that the store remembers for this
+    /// client at this issuer, if any.
+    pub fn with_client_id(self, id: &str) -> Self {
+        Self { keeps_secret: true, ..self.with_client(id, None) }
     }
 
     /// Uses the HTTPS URL of this program's client ID metadata document as its id, wherever that is

@@ -16,7 +16,7 @@ use tokio_util::task::TaskTracker;
 
 use super::token::Tokens;
 use super::web::GuardedClient;
-use super::{OAuth, Record, Store, quote};
+use super::{OAuth, Record, Remedy, Store, quote};
 use crate::http::net;
 use crate::router::Router;
 use crate::{Challenge, Error, ErrorKind, lock};
@@ -62,12 +62,13 @@ impl OAuth {
     ) -> Result<Response, Error> {
         let server = net::origin(request.url());
         let mut current = self.token_cache.current(&server, router).await?;
-        let mut response = send_with(client, &request, &current).await?;
+        let sent = self.access_token(&current).map(str::to_owned);
+        let mut response = send_with(client, &request, sent.as_deref()).await?;
         if response.status() == 401 {
-            let refused = access_token(&current).map(str::to_owned);
-            current = self.token_cache.replace_refused(&server, refused.clone(), router).await?;
-            if access_token(&current).is_some_and(|token| Some(token) != refused.as_deref()) {
-                response = send_with(client, &request, &current).await?;
+            current = self.token_cache.replace_refused(&server, sent.clone(), router).await?;
+            let newer = self.access_token(&current).filter(|token| Some(*token) != sent.as_deref());
+            if newer.is_some() {
+                response = send_with(client, &request, newer).await?;
             }
         }
         let challenge = match response.status().as_u16() {
@@ -75,11 +76,11 @@ impl OAuth {
             _ => return Ok(response),
         };
         let problem = if challenge.error.as_deref() == Some("insufficient_scope") {
-            let scope = challenge.scope.as_deref().unwrap_or_default();
-            self.token_cache.add_scope(&server, scope).await?;
-            format!("the sign-in to {server} lacks the scope `{}`", quote(scope))
+            self.note_missing_scope(&server, challenge.scope.as_deref().unwrap_or_default()).await?
         } else if response.status() == 403 {
             return Ok(response);
+        } else if current.as_ref().is_some_and(|record| self.choices.is_exceeded_by(record)) {
+            format!("the sign-in to {server} has more scopes than are now chosen")
         } else if current.is_some() {
             format!("the sign-in to {server} has expired or was revoked")
         } else {
@@ -87,6 +88,27 @@ impl OAuth {
         };
         let error = Error::new(ErrorKind::Unauthorized, format!("{problem}; {}", self.hint));
         Err(error.with_status(response.status().as_u16()).with_challenge(challenge))
+    }
+
+    /// The token to send. One with more scopes than are chosen is not sent.
+    fn access_token<'a>(&self, current: &'a Current) -> Option<&'a str> {
+        let record = current.as_ref().filter(|record| !self.choices.is_exceeded_by(record))?;
+        Some(&record.tokens.as_ref()?.access)
+    }
+
+    /// Has the next sign-in ask for what it may of `scope`, and says what is wrong.
+    async fn note_missing_scope(&self, server: &str, scope: &str) -> Result<String, Error> {
+        let (allowed, refused): (Vec<_>, Vec<_>) =
+            scope.split_whitespace().partition(|scope| self.choices.may_ask_for(scope));
+        if self.choices.scopes.is_none() {
+            self.token_cache.add_scopes(server, &allowed).await?;
+        }
+        let problem = match scope.trim() {
+            "" => format!("the sign-in to {server} lacks a scope that the server does not name"),
+            scope => format!("the sign-in to {server} lacks the scope `{}`", quote(scope)),
+        };
+        let is_enough = refused.is_empty() && !allowed.is_empty();
+        Ok(self.choices.advise(problem, (!is_enough).then_some(Remedy::Scopes)))
     }
 
     /// The tokens in use, which a server's errors may repeat.
@@ -132,13 +154,13 @@ impl TokenCache {
         Ok(())
     }
 
-    /// Has the next sign-in ask for `scope` too.
-    async fn add_scope(&self, server: &str, scope: &str) -> Result<(), Error> {
+    /// Has the next sign-in ask for `scopes` too.
+    async fn add_scopes(&self, server: &str, scopes: &[&str]) -> Result<(), Error> {
         let _turn = self.store.lock().await.map_err(store_failure)?;
         let Some(mut record) = self.load(server).await? else { return Ok(()) };
         let before = record.scopes.len();
         let room = MAX_SCOPES.saturating_sub(before);
-        record.scopes.extend(scope.split_whitespace().take(room).map(str::to_owned));
+        record.scopes.extend(scopes.iter().take(room).map(|&scope| scope.to_owned()));
         if record.scopes.len() > before {
             self.store.save(record).await.map_err(store_failure)?;
         }
@@ -321,18 +343,13 @@ async fn refresh(record: &Record, old: &Tokens, refresh_token: &str) -> Result<T
     }
 }
 
-fn access_token(current: &Current) -> Option<&str> {
-    Some(&current.as_ref()?.tokens.as_ref()?.access)
-}
-
 async fn send_with(
     client: &reqwest::Client,
     request: &Request,
-    current: &Current,
+    token: Option<&str>,
 ) -> Result<Response, Error> {
     let mut copy = request.try_clone().ok_or_else(|| Error::invalid("the request is a stream"))?;
-    if let Some(Ok(mut value)) =
-        access_token(current).map(|token| HeaderValue::try_from(format!("Bearer {token}")))
+    if let Some(Ok(mut value)) = token.map(|token| HeaderValue::try_from(format!("Bearer {token}")))
     {
         value.set_sensitive(true);
         copy.headers_mut().insert(AUTHORIZATION, value);

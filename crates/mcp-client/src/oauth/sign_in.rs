@@ -11,20 +11,24 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use sha2::{Digest, Sha256};
 use url::Url;
 
+use super::choices::{Choices, Remedy};
 use super::discovery::Discovery;
 use super::refresh::TokenCache;
 use super::registration::Registration;
+use super::scopes::{Scopes, offline_parameters};
 use super::token::Tokens;
 use super::web::GuardedClient;
 use super::{OAuth, Record, failure, quote};
 use crate::http::net;
-use crate::{Endpoint, Error};
+use crate::{Endpoint, Error, ErrorKind};
 
 /// A sign-in that waits for the user. Nothing is stored until it is finished.
 pub struct SignIn {
     token_cache: Arc<TokenCache>,
     web: GuardedClient,
+    choices: Choices,
     record: Record,
+    withheld: BTreeSet<String>,
     url: Url,
     redirect_uri: String,
     state: String,
@@ -34,7 +38,8 @@ pub struct SignIn {
 
 impl OAuth {
     /// Finds the authorization server of `endpoint`, registers if it must, and prepares the page for
-    /// the user. It asks for the scopes that the server wants, and for any that it has found missing.
+    /// the user. Unless [scopes are chosen](Self::with_scopes), it asks for those that the server wants,
+    /// and for any that it has found missing.
     ///
     /// `redirect_uri` is on loopback or uses HTTPS.
     ///
@@ -49,46 +54,62 @@ impl OAuth {
         }
         let server = net::origin(endpoint.url());
         let previous = self.token_cache.load(&server).await?;
-        let known_issuer = previous.as_ref().map(Record::issuer);
-        let discovery = Discovery::run(endpoint, &self.client_name, known_issuer).await?;
-        if !discovery.metadata.lists("code_challenge_methods_supported", "S256") {
+        let choices = &self.choices;
+        let discovery = Discovery::run(endpoint, self, previous.as_ref()).await?;
+        let has_pkce = discovery.metadata.lists("code_challenge_methods_supported", "S256");
+        if !has_pkce && !choices.assumes_pkce {
             let issuer = quote(&discovery.issuer);
-            return Err(failure(format!(
-                "`{issuer}` does not say that it supports PKCE with S256"
-            )));
+            let problem = format!("`{issuer}` does not say that it supports PKCE with S256");
+            return Err(choices.failure(problem, Remedy::AssumePkce));
         }
         let mut url = discovery.endpoint("authorization_endpoint").await?;
         let token_endpoint = discovery.endpoint("token_endpoint").await?.into();
-        let client = Registration::obtain(self, &discovery, &redirect, previous.as_ref()).await?;
-        let scopes = choose_scopes(&discovery, previous);
+        let scopes = Scopes::choose(choices, &discovery, previous.as_ref())?;
+        let client = Registration::obtain(
+            self,
+            &discovery,
+            &redirect,
+            scopes.parameter(),
+            previous.as_ref(),
+        );
+        let client = client.await?;
 
         let (state, verifier) = (random()?, random()?);
-        url.query_pairs_mut().extend_pairs([
-            ("response_type", "code"),
-            ("client_id", &client.id),
-            ("redirect_uri", redirect.as_str()),
-            ("state", &state),
-            ("code_challenge", &BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&verifier))),
-            ("code_challenge_method", "S256"),
-            ("resource", &discovery.resource),
-        ]);
-        if !scopes.is_empty() {
-            let scope = scopes.iter().map(String::as_str).collect::<Vec<_>>().join(" ");
-            url.query_pairs_mut().append_pair("scope", &scope);
-        }
-        let Discovery { web, resource, issuer, metadata, .. } = discovery;
+        let own = [
+            ("response_type", Some("code".to_owned())),
+            ("client_id", Some(client.id.clone())),
+            ("redirect_uri", Some(redirect.to_string())),
+            ("state", Some(state.clone())),
+            ("code_challenge", Some(BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&verifier)))),
+            ("code_challenge_method", Some("S256".to_owned())),
+            ("resource", (!choices.omits_resource).then(|| discovery.resource.clone())),
+            ("scope", scopes.parameter()),
+        ];
+        let mut more = offline_parameters(&discovery.issuer, &scopes);
+        // A parameter may come only once, and the endpoint may have some of its own.
+        more.retain(|name, _| url.query_pairs().all(|(given, _)| given != *name));
+        more.extend(choices.parameters.clone());
+        more.retain(|name, value| !value.is_empty() && own.iter().all(|(own, _)| own != name));
+        let own = own.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        url.query_pairs_mut().extend_pairs(own).extend_pairs(more);
+
+        let Discovery { web, resource, issuer, fetched_for, metadata, .. } = discovery;
         let network = web.network;
         Ok(SignIn {
             token_cache: self.token_cache.clone(),
             web,
+            choices: choices.clone(),
+            withheld: scopes.withheld,
             record: Record {
                 server,
                 network,
                 resource,
+                omits_resource: choices.omits_resource,
                 issuer,
+                fetched_for,
                 token_endpoint,
                 client,
-                scopes,
+                scopes: scopes.asked,
                 tokens: None,
             },
             url,
@@ -111,6 +132,16 @@ impl SignIn {
         &self.record.issuer
     }
 
+    /// The scopes that the page asks for.
+    pub fn scopes(&self) -> impl Iterator<Item = &str> {
+        self.record.scopes.iter().map(String::as_str)
+    }
+
+    /// The scopes that the server wants, and that [the filter](OAuth::with_scope_filter) left out.
+    pub fn withheld_scopes(&self) -> impl Iterator<Item = &str> {
+        self.withheld.iter().map(String::as_str)
+    }
+
     /// Takes the whole URL that the browser was sent back to, gets the tokens and stores them.
     ///
     /// # Errors
@@ -124,7 +155,11 @@ impl SignIn {
             ("code_verifier", &self.verifier),
             ("redirect_uri", &self.redirect_uri),
         ];
-        let tokens = Tokens::request(&self.web, &self.record, &parameters).await?;
+        let tokens = Tokens::request(&self.web, &self.record, &parameters).await;
+        let tokens = tokens.map_err(|error| match error.kind() {
+            ErrorKind::SignIn => self.refused(error.to_string()),
+            _ => error,
+        })?;
         self.token_cache.replace(Record { tokens: Some(tokens), ..self.record.clone() }).await
     }
 
@@ -160,21 +195,18 @@ impl SignIn {
         if let Some(error) = parameter("error")? {
             let detail = parameter("error_description")?.map(|text| format!(": {text}"));
             let refusal = quote(&format!("{error}{}", detail.unwrap_or_default()));
-            return Err(failure(format!("the sign-in was refused: {refusal}")));
+            return Err(self.refused(format!("the sign-in was refused: {refusal}")));
         }
-        Ok(parameter("code")?.ok_or_else(|| failure("the redirect has no `code`"))?.into_owned())
+        // A page that refuses the redirect sends the browser nowhere, so this may be its own URL.
+        let no_code =
+            || self.choices.failure("the redirect has no `code`".into(), Remedy::Redirect);
+        Ok(parameter("code")?.ok_or_else(no_code)?.into_owned())
     }
-}
 
-fn choose_scopes(discovery: &Discovery, previous: Option<Record>) -> BTreeSet<String> {
-    let previous = previous.filter(|record| record.issuer == discovery.issuer);
-    let mut scopes = previous.map(|record| record.scopes).unwrap_or_default();
-    scopes.extend(discovery.scopes.iter().cloned());
-    // Alone, it would replace the server's default scopes with none.
-    if !scopes.is_empty() && discovery.metadata.lists("scopes_supported", "offline_access") {
-        scopes.insert("offline_access".to_owned());
+    fn refused(&self, problem: String) -> Error {
+        let remedy = Remedy::for_refusal(&problem, !self.record.omits_resource);
+        failure(self.choices.advise(problem, remedy))
     }
-    scopes
 }
 
 fn random() -> Result<String, Error> {

@@ -37,7 +37,13 @@ pub struct Record {
     pub(super) server: String,
     pub(super) network: Network,
     pub(super) resource: String,
+    /// Whether requests for a token leave `resource` out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) omits_resource: bool,
     pub(super) issuer: String,
+    /// The issuer that the metadata was fetched for, if that is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) fetched_for: Option<String>,
     pub(super) token_endpoint: String,
     pub(super) client: Registration,
     /// Those asked for, and those that the server has since said are missing.
@@ -56,6 +62,16 @@ impl Record {
     /// The authorization server that everything here belongs to.
     pub fn issuer(&self) -> &str {
         &self.issuer
+    }
+
+    /// Whether the sign-in ends with its access token, which expires and cannot be refreshed.
+    pub fn is_short_lived(&self) -> bool {
+        self.tokens.as_ref().is_some_and(Tokens::are_short_lived)
+    }
+
+    /// The issuer that the metadata was fetched for.
+    pub(super) fn source(&self) -> &str {
+        self.fetched_for.as_deref().unwrap_or(&self.issuer)
     }
 
     /// The tokens and the client's secret, for a host that keeps them out of its logs.

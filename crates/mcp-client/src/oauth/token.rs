@@ -44,6 +44,10 @@ impl Tokens {
         self.expires_at.is_some_and(|expires_at| expires_at <= now_ms())
     }
 
+    pub(super) fn are_short_lived(&self) -> bool {
+        self.refresh.is_none() && self.expires_at.is_some()
+    }
+
     /// Redeems a code or a refresh token. The error is [`ErrorKind::SignIn`] if the server refuses
     /// it for good.
     pub(super) async fn request(
@@ -98,7 +102,10 @@ fn encode(record: &Record, parameters: &[(&str, &str)]) -> (HeaderMap, String) {
     let client = &record.client;
     let mut headers = HeaderMap::new();
     let mut form = Serializer::new(String::new());
-    form.extend_pairs(parameters).append_pair("resource", &record.resource);
+    form.extend_pairs(parameters);
+    if !record.omits_resource {
+        form.append_pair("resource", &record.resource);
+    }
     match (client.method, &client.secret) {
         (Method::Basic, Some(secret)) => {
             // RFC 6749, section 2.3.1: each half is form-encoded first.

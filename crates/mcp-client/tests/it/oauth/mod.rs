@@ -318,6 +318,31 @@ async fn the_loopback_waits_for_its_own_redirect() {
     assert_eq!(url.unwrap(), format!("{}?state=s&code=c", loopback.redirect_uri()));
 }
 
+#[tokio::test]
+async fn the_loopback_listens_where_the_redirect_says_and_nowhere_outside() {
+    let first = Loopback::bind_at("http://localhost/done", None).await.unwrap();
+    let taken = first.redirect_uri();
+    assert!(taken.starts_with("http://localhost:") && taken.ends_with("/done"), "{taken}");
+    let error = Loopback::bind_at(taken, None).await.unwrap_err();
+    assert_eq!(error.kind(), io::ErrorKind::AddrInUse);
+    assert_ne!(Loopback::bind_at(taken, Some(0)).await.unwrap().redirect_uri(), taken);
+    for unfit in ["https://localhost/", "http://a.example/", "localhost"] {
+        let error = Loopback::bind_at(unfit, None).await.unwrap_err();
+        assert_eq!(error.kind(), io::ErrorKind::InvalidInput);
+    }
+}
+
+#[tokio::test]
+async fn an_added_parameter_replaces_none_of_the_protocol() {
+    let issuer = Issuer::start().await;
+    let oauth = OAuth::new("test", MemoryStore::default()).with_parameter("audience", "api");
+    let oauth = oauth.with_parameter("state", "fixed").with_parameter("scope", "admin");
+    issuer.sign_in(&oauth).await.unwrap();
+    let state = issuer.state();
+    assert_eq!([&state.asked["audience"], &state.asked["scope"]], ["api", "read"]);
+    assert_ne!(state.asked["state"], "fixed");
+}
+
 #[test]
 fn a_stored_record_still_opens() {
     let stored = json!({
