@@ -8,7 +8,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, future};
 
-use hub_api::request::{self, BeginLogin, FinishLogin, Secret};
+use house_model::{Kind, OauthSettings, Service};
+use hub_api::request::{self, BeginLogin, FinishLogin, ListServices, Secret};
 use mcp_client::oauth::Loopback;
 use wording::parse;
 
@@ -24,7 +25,8 @@ pub(crate) struct Args {
     /// Only print the page's address
     #[arg(long)]
     no_browser: bool,
-    /// The port of the redirect, http://127.0.0.1:PORT/callback [default: any that is free]
+    /// The port of the redirect, http://127.0.0.1:PORT/callback [default: that of
+    /// `oauth.redirect_uri`, or any that is free]
     #[arg(long)]
     port: Option<u16>,
     /// A client that you registered by hand; its secret, if any, is in HOUSEKEY_CLIENT_SECRET
@@ -46,18 +48,27 @@ impl Args {
         let Self { service, no_browser, port, client_id, timeout } = self;
         let cannot_listen =
             |cause| Failure::new(format!("cannot listen for the redirect: {cause}"));
-        let loopback = Loopback::bind(port.unwrap_or(0)).await.map_err(cannot_listen)?;
+        let settings = settings_of(app, &service).await?;
+        let redirect = settings.redirect_uri.as_deref().unwrap_or("http://127.0.0.1/callback");
+        let loopback = Loopback::bind_at(redirect, port).await.map_err(cannot_listen)?;
+        let has_client = client_id.is_some() || settings.client_id.is_some();
         let secret = env::var("HOUSEKEY_CLIENT_SECRET").ok().filter(|secret| !secret.is_empty());
         let begin = BeginLogin {
             service: service.clone(),
             redirect_uri: loopback.redirect_uri().to_owned(),
-            client_secret: secret.filter(|_| client_id.is_some()).map(Secret),
+            client_secret: secret.filter(|_| has_client).map(Secret),
             client_id,
         };
-        let url = app.admin(begin).await?.url;
+        let begun = app.admin(begin).await?;
+        let url = begun.url;
 
+        let scopes = if begun.scopes.is_empty() { "(none)".into() } else { begun.scopes.join(" ") };
+        output::note(output::detail("issuer", style::plain(&begun.issuer)));
+        output::note(output::detail("scopes", style::bold(scopes)));
+        output::note(output::detail("redirect", style::plain(loopback.redirect_uri())));
+        print_notes(&begun.notes);
         output::note(format!(
-            "To log in to {}, open this page:\n\n  {}\n\nIf the browser is on another machine, it \
+            "\nTo log in to {}, open this page:\n\n  {}\n\nIf the browser is on another machine, it \
              will end at a page that does not load.",
             style::bold(&service),
             style::accent(&url),
@@ -76,6 +87,7 @@ impl Args {
 
         let redirected_to = Secret(redirected_to);
         let done = app.admin(FinishLogin { service: service.clone(), redirected_to }).await?;
+        print_notes(&done.notes);
         app.show(&done, |_| format!("Logged in to {}.", style::bold(&service)))
     }
 }
@@ -84,6 +96,22 @@ impl Logout {
     pub(super) async fn run(self, app: &App) -> Result {
         let done = app.admin(request::Logout { service: self.service.clone() }).await?;
         app.show(&done, |_| format!("Logged out of {}.", style::bold(&self.service)))
+    }
+}
+
+/// The service's key `oauth`. If it is no such service, the hub says so when the login begins.
+async fn settings_of(app: &App, slug: &str) -> Result<OauthSettings> {
+    let listed = app.admin(ListServices {}).await?.services.into_iter();
+    let mut services = listed.filter_map(|listed| serde_json::from_value::<Service>(listed).ok());
+    Ok(match services.find(|service| service.slug == slug).map(|service| service.kind) {
+        Some(Kind::Proxy(proxy)) => proxy.oauth,
+        _ => OauthSettings::default(),
+    })
+}
+
+fn print_notes(notes: &[String]) {
+    for note in notes {
+        output::note(output::detail("note", style::caution(note)));
     }
 }
 

@@ -3,7 +3,10 @@
 
 //! `login`, `logout` and `auth: oauth`.
 
+mod provider;
+mod providers;
 mod rotation;
+mod web;
 mod wiki;
 
 use std::collections::HashMap;

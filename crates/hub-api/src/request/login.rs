@@ -31,6 +31,12 @@ pub struct LoginBegun {
     pub issuer: String,
     /// The page for the owner to open.
     pub url: String,
+    /// The scopes that the page asks for.
+    #[serde(default)]
+    pub scopes: Vec<String>,
+    /// What the owner should know before agreeing.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 /// Completes a sign-in, and stores its tokens.
@@ -52,6 +58,9 @@ pub struct LoginFinished {
     pub issuer: String,
     /// The service.
     pub service: String,
+    /// What the owner should know of the sign-in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// Deletes a service's OAuth tokens and registration.

@@ -45,8 +45,8 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `secret_set` | `service`, `name`, `value`, `early`?, `origin`? | `{}` |
 /// | `secret_list` | `service` | a list of names |
 /// | `secret_delete` | `service`, `name` | `{}` |
-/// | `login_begin` | `service`, `redirect_uri`, `client_id`?, `client_secret`? | `{url, issuer}` |
-/// | `login_finish` | `service`, `redirected_to` | `{service, issuer}` |
+/// | `login_begin` | `service`, `redirect_uri`, `client_id`?, `client_secret`? | `{url, issuer, scopes, notes}` |
+/// | `login_finish` | `service`, `redirected_to` | `{service, issuer, notes?}` |
 /// | `logout` | `service` | `{}` |
 /// | `webhook_set` | `url`, `format`?, `console`? | [`WebhookInfo`](crate::WebhookInfo) |
 /// | `webhook_list` | | a list of at most one [`WebhookInfo`](crate::WebhookInfo) |

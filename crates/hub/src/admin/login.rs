@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use house_model::OauthSettings;
 use hub_api::request::{BeginLogin, Done, FinishLogin, LoginBegun, LoginFinished, Logout};
 use hub_api::{Error, Result};
 use hub_store::{SaveReason, lock, oauth_settings};
@@ -32,13 +33,20 @@ async fn begin(admin: Arc<AdminState>, request: BeginLogin) -> Result<LoginBegun
     let settings = oauth_settings(&setup.service).ok_or_else(|| not_oauth(&request.service))?;
     let endpoint = endpoint(settings, &setup.credentials.0).map_err(Error::Refused)?;
     let mut client = oauth::client(&setup, SaveReason::Login);
-    if let Some(id) = &request.client_id {
-        client =
-            client.with_client(id, request.client_secret.as_ref().map(|secret| secret.0.as_str()));
-    }
+    let secret = request.client_secret.as_ref().map(|secret| secret.0.as_str());
+    client = match (&request.client_id, &settings.oauth.client_id) {
+        (None, Some(id)) if secret.is_none() => client.with_client_id(id),
+        (Some(id), _) | (None, Some(id)) => client.with_client(id, secret),
+        (None, None) => client,
+    };
     let sign_in = client.begin(&endpoint, &request.redirect_uri).await;
     let sign_in = sign_in.map_err(|error| cannot_log_in(&request.service, &error))?;
-    let begun = LoginBegun { url: sign_in.url().to_owned(), issuer: sign_in.issuer().to_owned() };
+    let begun = LoginBegun {
+        url: sign_in.url().to_owned(),
+        issuer: sign_in.issuer().to_owned(),
+        scopes: sign_in.scopes().map(str::to_owned).collect(),
+        notes: notes_on(&sign_in, &settings.oauth, request.client_id.is_some()),
+    };
     lock(&admin.sign_ins).insert(request.service, Arc::new(sign_in));
     Ok(begun)
 }
@@ -50,7 +58,38 @@ async fn finish(admin: Arc<AdminState>, request: FinishLogin) -> Result<LoginFin
         sign_in.ok_or_else(|| Error::Refused(format!("no login to `{service}` is under way")))?;
     sign_in.finish(&redirected_to.0).await.map_err(|error| cannot_log_in(&service, &error))?;
     lock(&admin.sign_ins).remove(&service);
-    Ok(LoginFinished { service, issuer: sign_in.issuer().to_owned() })
+    let record = oauth::stored(&admin.core.shared.store, &service).ok().flatten();
+    let note = record.is_some_and(|record| record.is_short_lived()).then(|| {
+        "the issuer gave no refresh token, so this login ends when its token does; if the issuer \
+         wants a scope or a parameter for one, set `oauth.scopes` or `oauth.authorize_params`"
+            .to_owned()
+    });
+    Ok(LoginFinished { service, issuer: sign_in.issuer().to_owned(), notes: Vec::from_iter(note) })
+}
+
+/// What the owner should know before opening the page.
+fn notes_on(sign_in: &SignIn, settings: &OauthSettings, is_client_given: bool) -> Vec<String> {
+    let mut notes = Vec::new();
+    if settings.scopes.is_none() {
+        let note = "the server decides the scopes; to choose them, set `oauth: {scopes: [..]}`";
+        notes.push(note.to_owned());
+    }
+    let withheld: Vec<_> = sign_in.withheld_scopes().collect();
+    if !withheld.is_empty() {
+        notes.push(format!("left out, unless you choose them: {}", withheld.join(" ")));
+    }
+    // Such a refusal stays on the page, so no error can name its remedy.
+    if is_client_given || settings.client_id.is_some() {
+        if settings.redirect_uri.is_none() {
+            let note = "if the page refuses the redirect, set `oauth.redirect_uri` to the client's";
+            notes.push(note.to_owned());
+        }
+        if !settings.omit_resource {
+            notes
+                .push("if the page refuses `resource`, set `oauth.omit_resource: true`".to_owned());
+        }
+    }
+    notes
 }
 
 async fn logout(admin: Arc<AdminState>, Logout { service }: Logout) -> Result<Done> {

@@ -4,14 +4,13 @@
 //! An MCP server behind OAuth, with its own authorization server. Refresh tokens rotate, and one
 //! that is used twice ends the sign-in.
 
-use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+
+use super::web::{self, Request};
 
 pub struct Wiki {
     pub origin: String,
@@ -32,17 +31,9 @@ pub struct State {
 
 impl Wiki {
     pub fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let origin = format!("http://{}", listener.local_addr().unwrap());
-        let wiki = Self { origin: origin.clone(), state: Arc::default() };
-        let state = wiki.state.clone();
-        thread::spawn(move || {
-            for stream in listener.incoming().flatten() {
-                let (state, origin) = (state.clone(), origin.clone());
-                thread::spawn(move || serve(&stream, &origin, &state));
-            }
-        });
-        wiki
+        let state = Arc::<Mutex<State>>::default();
+        let shared = state.clone();
+        Self { origin: web::start(move |request| answer(request, &shared).into()), state }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -50,21 +41,9 @@ impl Wiki {
     }
 }
 
-fn serve(mut stream: &TcpStream, origin: &str, state: &Mutex<State>) -> Option<()> {
-    let mut reader = BufReader::new(stream);
-    let mut lines =
-        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let path = lines.next()?.split(' ').nth(1)?.to_owned();
-    let pair = |line: String| {
-        line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()))
-    };
-    let mut headers: HashMap<_, _> = lines.filter_map(pair).collect();
-    let mut body = String::new();
-    let length = headers.get("content-length").map_or(0, |length| length.parse().unwrap());
-    reader.take(length).read_to_string(&mut body).ok()?;
-
-    let authorization = headers.remove("authorization");
-    let (status, answer) = match path.as_str() {
+fn answer(request: Request, state: &Mutex<State>) -> (u16, Value) {
+    let Request { origin, path, authorization, body } = request;
+    match path.as_str() {
         "/mcp" => state.lock().unwrap().mcp(authorization, &body),
         "/token" => {
             let answer = state.lock().unwrap().token(authorization, &body);
@@ -90,9 +69,7 @@ fn serve(mut stream: &TcpStream, origin: &str, state: &Mutex<State>) -> Option<(
             (200, metadata)
         }
         _ => (404, Value::Null),
-    };
-    let head = "Content-Type: application/json\r\nConnection: close";
-    write!(stream, "HTTP/1.1 {status} -\r\n{head}\r\n\r\n{answer}").ok()
+    }
 }
 
 impl State {
@@ -101,17 +78,7 @@ impl State {
         if authorization != Some(format!("Bearer {token}")) || self.is_expired || self.is_revoked {
             return (401, Value::Null);
         }
-        let request: Value = serde_json::from_str(body).unwrap();
-        let result = match request["method"].as_str().unwrap() {
-            "server/discover" => {
-                json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}})
-            }
-            "tools/list" => {
-                json!({"tools": [{"name": "whoami", "inputSchema": {"type": "object"}}]})
-            }
-            _ => json!({"content": [{"type": "text", "text": format!("you are {token}")}]}),
-        };
-        (200, json!({"jsonrpc": "2.0", "id": request["id"], "result": result}))
+        web::whoami(&serde_json::from_str(body).unwrap(), &token)
     }
 
     fn token(&mut self, authorization: Option<String>, body: &str) -> (u16, Value) {

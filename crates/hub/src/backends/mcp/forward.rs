@@ -150,6 +150,9 @@ impl Upstream {
         if means_down(&error) {
             self.check_soon();
         }
+        if let Some(advice) = super::oauth::missing_auth(&self.setup.service, &error) {
+            return self.not_run(&format!("{error}; {advice}"));
+        }
         if !error.may_have_acted() {
             return self.not_run(&error.to_string());
         }

@@ -136,7 +136,12 @@ impl Backend for Supervised {
     }
 
     fn notes(&self) -> Vec<String> {
-        self.supervisor.upstream.inventory().notes.clone()
+        let upstream = &self.supervisor.upstream;
+        let mut notes = upstream.inventory().notes.clone();
+        if upstream.outage().is_none() {
+            notes.extend(oauth::missing_login(&upstream.setup));
+        }
+        notes
     }
 
     fn assess<'a>(&'a self, _call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {
