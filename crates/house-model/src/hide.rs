@@ -16,7 +16,7 @@ use self::text::{Reader, replace};
 ///
 /// `placeholder` takes the place of:
 ///
-/// - each literal value under `env`;
+/// - each literal value under `env` and `headers`;
 /// - the user part of each URL, and whatever in its query may be a credential;
 /// - in a command, the value of an option, variable or header that is named like a credential.
 ///
@@ -43,7 +43,7 @@ fn hide_in_fields(fields: &mut Map<String, Value>, placeholder: &str) {
         match (key.as_str(), value) {
             // Patterns say who may do what, so the owner must see all of them.
             ("roles" | "redact" | "redact_results", _) => {}
-            ("env", Value::Object(variables)) => {
+            ("env" | "headers", Value::Object(variables)) => {
                 for value in variables.values_mut() {
                     hide_literal(value, placeholder);
                 }

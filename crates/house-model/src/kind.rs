@@ -62,9 +62,15 @@ impl Kind {
     pub fn keys(&self) -> &'static [&'static str] {
         match self {
             Self::Tunnel => &[],
-            Self::Proxy(_) => {
-                &["endpoint", "auth", "oauth", "forward_identity", "capabilities", "roles"]
-            }
+            Self::Proxy(_) => &[
+                "endpoint",
+                "headers",
+                "auth",
+                "oauth",
+                "forward_identity",
+                "capabilities",
+                "roles",
+            ],
             Self::Stdio(_) => &["command", "env", "cwd", "sandbox", "capabilities", "roles"],
             Self::Process(_) => {
                 &["root", "scope", "env", "sandbox", "tools", "shell", "proposals", "roles"]

@@ -13,6 +13,7 @@ mod hide;
 mod kind;
 mod listing;
 mod oauth;
+mod overridden;
 mod process_roles;
 mod rules;
 mod service;

@@ -65,7 +65,10 @@ impl State {
 fn changed_reach(old: &Kind, new: &Kind, tool: &str) -> Option<&'static str> {
     let keys = match (old, new) {
         (Kind::Tunnel, Kind::Tunnel) => Vec::new(),
-        (Kind::Proxy(old), Kind::Proxy(new)) => vec![("endpoint", old.endpoint != new.endpoint)],
+        (Kind::Proxy(old), Kind::Proxy(new)) => vec![
+            ("endpoint", old.endpoint != new.endpoint),
+            ("headers", old.headers != new.headers),
+        ],
         (Kind::House(old), Kind::House(new)) => vec![("url", old.url != new.url)],
         (Kind::Stdio(old), Kind::Stdio(new)) => vec![
             ("command", old.command != new.command),

@@ -19,6 +19,9 @@ use crate::OauthSettings;
 pub struct ProxySettings {
     /// The server's URL. Its path and query may hold `${env:NAME}`.
     pub endpoint: String,
+    /// Headers for every request. Values may hold `${env:NAME}`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub headers: BTreeMap<String, String>,
     /// How the hub signs in.
     pub auth: Auth,
     /// What a login asks for, with [`Auth::Oauth`].
@@ -109,7 +112,15 @@ impl PartialEq for Capabilities {
 impl ProxySettings {
     pub(crate) fn check(&self) -> Vec<Problem> {
         let endpoint = check_endpoint(&self.endpoint).err().map(|p| p.at(["endpoint"]));
-        endpoint.into_iter().chain(self.check_oauth()).chain(self.capabilities.check()).collect()
+        let headers = self.headers.iter().filter_map(|(name, value)| {
+            check_header(name, value).err().map(|problem| problem.at(["headers", name]))
+        });
+        endpoint
+            .into_iter()
+            .chain(headers)
+            .chain(self.check_oauth())
+            .chain(self.capabilities.check())
+            .collect()
     }
 
     fn check_oauth(&self) -> Vec<Problem> {
@@ -137,6 +148,22 @@ fn check_endpoint(endpoint: &str) -> Result<(), Problem> {
     }
     if url.password().is_some() && !endpoint.contains("${env:") {
         return Err(Problem::warning("the endpoint's password is stored unencrypted").help(SECRET));
+    }
+    Ok(())
+}
+
+fn check_header(name: &str, value: &str) -> Result<(), Problem> {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+    if name.is_empty() || !name.chars().all(is_in_name) {
+        return Err(Problem::error("a header's name has letters, digits, `_`, `-` and `.`"));
+    }
+    if value.contains(char::is_control) {
+        return Err(Problem::error("a header's value must be one line"));
+    }
+    check_references(value)?;
+    if name.eq_ignore_ascii_case("authorization") && !value.contains("${env:") {
+        return Err(Problem::warning("this credential is stored unencrypted")
+            .help("leave it out, and run `housekey secret set SERVICE Authorization`"));
     }
     Ok(())
 }

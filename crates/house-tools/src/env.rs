@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 use authority::Problem;
 
 const OPENER: &str = "${env:";
+/// Ends a reference that is empty if its variable is not set, as in a shell.
+const OPTIONAL: &str = ":-}";
 
 /// A reference names a variable that has no value.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -23,9 +25,19 @@ impl UnsetError {
     }
 }
 
-/// Whether `text` is one reference and nothing else.
+/// Whether `text` is one reference, which is not optional, and nothing else.
 pub fn is_reference(text: &str) -> bool {
-    matches!(split_reference(text), Some(("", _, "")))
+    is_one_reference(text) && !text.ends_with(OPTIONAL)
+}
+
+/// The references in `text` as they are written, in order.
+pub fn references(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (before, _, rest) = split_reference(text)?;
+        let written = text.get(before.len()..text.len() - rest.len());
+        text = rest;
+        written
+    })
 }
 
 /// The variables that `text` refers to, in order.
@@ -41,7 +53,7 @@ pub fn names(mut text: &str) -> impl Iterator<Item = &str> {
 ///
 /// # Errors
 ///
-/// With the first variable that `lookup` does not have.
+/// With the first variable that `lookup` does not have, unless it is optional: `${env:NAME:-}`.
 pub fn expand(
     mut text: &str,
     mut lookup: impl FnMut(&str) -> Option<String>,
@@ -49,10 +61,35 @@ pub fn expand(
     let mut expanded = String::new();
     while let Some((before, name, rest)) = split_reference(text) {
         expanded.push_str(before);
-        expanded.push_str(&lookup(name).ok_or_else(|| UnsetError { name: name.to_owned() })?);
+        let is_optional = text.strip_suffix(rest).is_some_and(|start| start.ends_with(OPTIONAL));
+        match lookup(name) {
+            Some(value) => expanded.push_str(&value),
+            None if is_optional => {}
+            None => return Err(UnsetError { name: name.to_owned() }),
+        }
         text = rest;
     }
     Ok(expanded + text)
+}
+
+/// Expands the values of variables or headers. One whose whole value is an optional reference is
+/// left out if that is not set.
+///
+/// # Errors
+///
+/// As for [`expand`].
+pub fn expand_all(
+    values: &BTreeMap<String, String>,
+    lookup: impl Fn(&str) -> Option<String>,
+) -> Result<BTreeMap<String, String>, UnsetError> {
+    let mut expanded = BTreeMap::new();
+    for (name, written) in values {
+        let value = expand(written, &lookup)?;
+        if !is_one_reference(written) || names(written).all(|name| lookup(name).is_some()) {
+            expanded.insert(name.clone(), value);
+        }
+    }
+    Ok(expanded)
 }
 
 /// Checks a service's `env` mapping.
@@ -73,6 +110,10 @@ pub fn check(env: &BTreeMap<String, String>) -> Vec<Problem> {
     env.iter().filter_map(check_entry).collect()
 }
 
+fn is_one_reference(text: &str) -> bool {
+    matches!(split_reference(text), Some(("", _, "")))
+}
+
 /// The text before the first reference, the name in it, and the text after it.
 fn split_reference(text: &str) -> Option<(&str, &str, &str)> {
     text.match_indices(OPENER).find_map(|(start, _)| {
@@ -80,7 +121,7 @@ fn split_reference(text: &str) -> Option<(&str, &str, &str)> {
         let inner = reference.strip_prefix(OPENER)?;
         let (name, rest) =
             inner.split_at(inner.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?);
-        let rest = rest.strip_prefix('}')?;
+        let rest = rest.strip_prefix('}').or_else(|| rest.strip_prefix(OPTIONAL))?;
         (!name.is_empty()).then_some((before, name, rest))
     })
 }

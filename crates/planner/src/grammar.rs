@@ -147,6 +147,7 @@ const CAPABILITIES: Key = key(
 
 const PROXY: &[Key] = &[
     required("endpoint", Text, "The URL of the MCP server."),
+    key("headers", Named(&Word), "Headers for every request. Values may hold `${env:NAME}`."),
     key("auth", Choice(&["headers", "oauth"]), "How the hub signs in. `headers` by default."),
     key("oauth", Record(OAUTH), "What `housekey login` asks for, with `auth: oauth`."),
     key("forward_identity", Bool, "Tell the server the caller's account and roles."),

@@ -94,13 +94,12 @@ pub(super) fn replace(text: &str, mut secrets: Vec<Range<usize>>, placeholder: &
 pub(super) fn around_references(text: &str, placeholder: &str) -> String {
     let mut shown = String::new();
     let mut rest = text;
-    for name in env::names(text) {
-        let reference = format!("${{env:{name}}}");
-        let (literal, after) = rest.split_once(&reference).unwrap_or_default();
+    for reference in env::references(text) {
+        let (literal, after) = rest.split_once(reference).unwrap_or_default();
         if !literal.is_empty() {
             shown.push_str(placeholder);
         }
-        shown.push_str(&reference);
+        shown.push_str(reference);
         rest = after;
     }
     if !rest.is_empty() {

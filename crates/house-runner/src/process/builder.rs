@@ -145,9 +145,7 @@ impl<'a> ProcessBuilder<'a> {
         let lookup =
             |name: &str| self.secrets.get(name).cloned().or_else(|| std::env::var(name).ok());
         let mut variables = self.secrets.clone();
-        for (name, value) in &self.settings.env {
-            variables.insert(name.clone(), env::expand(value, lookup)?);
-        }
+        variables.extend(env::expand_all(&self.settings.env, lookup)?);
 
         let project = self.root(Path::new(self.settings.root.as_deref().unwrap_or(".")))?;
         let mut guards = self.settings.tools.values().flat_map(|tool| tool.guards());

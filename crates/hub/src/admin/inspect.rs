@@ -131,7 +131,16 @@ async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatu
             Some(help) => format!("roles.{problem}; {help}"),
             None => format!("roles.{problem}"),
         });
-        let notes = elsewhere.into_iter().chain(changes).chain(backend.notes()).chain(of_roles);
+        let stored = Vec::from_iter(service.credentials().unwrap_or_default().0.into_keys());
+        let overridden = service.declared.overridden_by(&stored, Some(&service.declared));
+        let overridden =
+            overridden.iter().map(|it| format!("{it}; {}", it.help.as_deref().unwrap_or_default()));
+        let notes = elsewhere
+            .into_iter()
+            .chain(changes)
+            .chain(backend.notes())
+            .chain(of_roles)
+            .chain(overridden);
         ServiceStatus::from(ServiceStatusFields {
             service: service.slug().to_string(),
             kind: service.declared.kind.name().to_owned(),

@@ -62,6 +62,7 @@ services:
   wiki:
     kind: proxy
     endpoint: https://wiki.example/mcp
+    headers: {X-Team: home}
     auth: oauth
     oauth:
       scopes: [pages.read]

@@ -50,7 +50,17 @@ pub(super) async fn connect(upstream: &Upstream, oauth: Option<&OAuth>) -> Resul
         (kind, ..) => transport_to(kind, secrets)?,
     };
     let connected = Client::connect(transport, upstream.options()).await;
-    connected.map_err(|error| describe(&error, error.stderr_tail()))
+    connected.map_err(|error| {
+        let reason = describe(&error, error.stderr_tail());
+        if oauth.is_some() || error.kind() != mcp_client::ErrorKind::Unauthorized {
+            return reason;
+        }
+        let slug = &setup.service.slug;
+        format!(
+            "{reason}; the owner must store a key with `housekey secret set {slug} Authorization`, \
+             or set `auth: oauth` and run `housekey login {slug}`"
+        )
+    })
 }
 
 fn program(settings: &StdioSettings, secrets: &Secrets) -> Result<Program, String> {
@@ -58,8 +68,8 @@ fn program(settings: &StdioSettings, secrets: &Secrets) -> Result<Program, Strin
     let name = words.next().ok_or("its `command` is empty")??;
     let arguments: Vec<_> = words.collect::<Result<_, _>>()?;
     let mut program = Program::new(name).with_args(arguments).with_clean_env();
-    for (name, value) in &settings.env {
-        program = program.with_env(name, expand(value, secrets)?);
+    for (name, value) in expand_all(&settings.env, secrets)? {
+        program = program.with_env(name, value);
     }
     for (name, value) in secrets {
         program = program.with_env(name, value);
@@ -73,17 +83,23 @@ fn program(settings: &StdioSettings, secrets: &Secrets) -> Result<Program, Strin
 pub(crate) fn endpoint(settings: &ProxySettings, secrets: &Secrets) -> Result<Endpoint, String> {
     let url = expand(&settings.endpoint, secrets)?;
     let mut endpoint = Endpoint::new(&url).map_err(|error| error.to_string())?;
-    for (name, value) in secrets {
-        // A secret that the URL refers to goes there alone.
-        if !env::names(&settings.endpoint).any(|used| used == name) {
-            endpoint = endpoint.with_header(name, value).map_err(|error| error.to_string())?;
-        }
+    let written = expand_all(&settings.headers, secrets)?;
+    let stored = secrets.iter().filter(|(name, _)| !settings.refers_to(name));
+    for (name, value) in written.iter().chain(stored) {
+        endpoint = endpoint.with_header(name, value).map_err(|error| error.to_string())?;
     }
     Ok(endpoint)
 }
 
-/// A stored secret comes before a variable of the hub's own.
 fn expand(text: &str, secrets: &Secrets) -> Result<String, String> {
-    let lookup = |name: &str| secrets.get(name).cloned().or_else(|| std::env::var(name).ok());
-    env::expand(text, lookup).map_err(|error| error.to_string())
+    env::expand(text, |name| lookup(name, secrets)).map_err(|error| error.to_string())
+}
+
+fn expand_all(values: &BTreeMap<String, String>, secrets: &Secrets) -> Result<Secrets, String> {
+    env::expand_all(values, |name| lookup(name, secrets)).map_err(|error| error.to_string())
+}
+
+/// A stored secret comes before a variable of the hub's own.
+fn lookup(name: &str, secrets: &Secrets) -> Option<String> {
+    secrets.get(name).cloned().or_else(|| std::env::var(name).ok())
 }
