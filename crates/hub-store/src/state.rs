@@ -163,8 +163,9 @@ impl Db<'_> {
         self.execute(sql, [&service.slug, &to_json(&declared)?]).map(drop)
     }
 
-    /// Its tokens, approvals, rules, proposals and observations go with it.
+    /// Its tokens, approvals, rules, proposals, listing and observations go with it.
     fn delete_service(&self, slug: &str) -> Result<()> {
+        self.execute("DELETE FROM listings WHERE service = $1", [slug])?;
         self.execute("DELETE FROM services WHERE slug = $1", [slug]).map(drop)
     }
 

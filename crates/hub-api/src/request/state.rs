@@ -89,6 +89,29 @@ pub struct CheckSandboxes {
 }
 request!(CheckSandboxes, "sandbox_check", Vec<SandboxProblem>);
 
+/// Notes the tools of a server that has not been applied yet. Only previews of access read them.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SetListing {
+    /// The arguments of the `service_create` that will make the service.
+    pub service: Map<String, Value>,
+    /// The tools that its server listed.
+    pub tools: Vec<ListedTool>,
+}
+request!(SetListing, "listing_set", super::Done);
+
+/// What a preview of access needs to know of a server's tool.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListedTool {
+    /// The server's own name for it.
+    pub name: String,
+    /// Whether the server says that it only reads.
+    pub read_only: bool,
+    /// Whether the server says that it destroys.
+    pub destructive: bool,
+}
+
 /// A call of a tool that changes services, accounts or grants. Other keys are ignored.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Step {

@@ -24,6 +24,12 @@ ALTER TABLE rules ADD COLUMN is_for_tool INTEGER NOT NULL DEFAULT 0;
 -- 1 for a shell prefix that covers only lines whose paths stay in the root. Older ones keep their reach.
 ALTER TABLE rules ADD COLUMN stays_in_root INTEGER NOT NULL DEFAULT 0;
 
+-- JSON: the tools that `init` saw. No reference to `services`, since it comes before the first `apply`.
+CREATE TABLE listings (
+    service TEXT PRIMARY KEY,
+    listing TEXT NOT NULL
+);
+
 -- The latest calls that were counted against each account's limit under each role, numbered from 1.
 -- It is written with the audit trail, so it has no reference that could fail that write.
 CREATE TABLE turns (

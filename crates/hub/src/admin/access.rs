@@ -9,7 +9,9 @@ use authority::{Grant, Mode, Roles, Terms};
 use futures_util::future::join_all;
 use house_model::{Change, Kind, RuleLoss, Service, State, Widening};
 use hub_api::{AccessChange, AccessChangeFields, LearnedRule, Shift};
+use hub_store::Listing;
 
+use super::listings::listed_tools;
 use crate::backend::{Asks, Outline};
 use crate::call::Item;
 use crate::state::{Snapshot, preview_tools};
@@ -17,7 +19,7 @@ use crate::state::{Snapshot, preview_tools};
 /// The change in access that `steps` would make to `state`, by account and service. It opens no
 /// store, so it knows no tools that were learned by connecting. Steps that would fail are skipped.
 pub async fn access_change(state: &State, steps: &[Change]) -> Vec<AccessChange> {
-    compare(state, steps, &Snapshot::default(), &[]).await
+    compare(state, steps, &Snapshot::default(), &[], &[]).await
 }
 
 pub(crate) async fn compare(
@@ -25,6 +27,7 @@ pub(crate) async fn compare(
     steps: &[Change],
     known: &Snapshot,
     rules: &[LearnedRule],
+    listings: &[Listing],
 ) -> Vec<AccessChange> {
     let mut after = before.clone();
     let mut changed_services = BTreeSet::new();
@@ -43,7 +46,7 @@ pub(crate) async fn compare(
 
     let slugs: BTreeSet<_> = pairs.iter().map(|(_, slug)| *slug).collect();
     let sides = join_all(slugs.into_iter().map(async |slug| {
-        let side = async |state: &State| Side::of(state.services.get(slug), known).await;
+        let side = async |state: &State| Side::of(state.services.get(slug), known, listings).await;
         let old = side(before).await;
         let new = if changed_services.contains(slug) { side(&after).await } else { old.clone() };
         (slug, (old, new))
@@ -131,12 +134,13 @@ impl Holding<'_> {
 }
 
 impl Side {
-    async fn of(service: Option<&Service>, known: &Snapshot) -> Self {
+    async fn of(service: Option<&Service>, known: &Snapshot, listings: &[Listing]) -> Self {
         let Some(service) = service.filter(|service| !service.archived) else {
             return Self { roles: Roles::default(), tools: Some(Vec::new()) };
         };
         let stored = known.services.get(&service.slug).map(AsRef::as_ref);
-        let tools = preview_tools(service, stored).await;
+        let tools =
+            preview_tools(service, stored).await.or_else(|| listed_tools(service, listings));
         Self { roles: Roles::new(&service.roles).unwrap_or_default(), tools }
     }
 

@@ -13,6 +13,7 @@ mod catalog;
 mod client;
 mod credentials;
 mod inspect;
+mod listings;
 mod login;
 mod proposals;
 mod role_check;
@@ -34,6 +35,7 @@ fn tools() -> Vec<AdminTool> {
         inspect::tools,
         approvals::tools,
         audit::tools,
+        listings::tools,
         login::tools,
         credentials::tools,
         proposals::tools,

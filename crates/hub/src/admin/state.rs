@@ -80,7 +80,8 @@ async fn preview(
     let before = admin.core.shared.store.state().await?.state;
     let known = admin.core.snapshot()?;
     let rules = admin.core.shared.store.rules().await?;
-    Ok(access::compare(&before, &steps, &known, &rules).await)
+    let listings = admin.core.shared.store.listings()?;
+    Ok(access::compare(&before, &steps, &known, &rules, &listings).await)
 }
 
 async fn run(admin: Arc<AdminState>, steps: Vec<Step>, revision: Option<i64>) -> Result<Applied> {
