@@ -67,6 +67,11 @@ impl Config {
         self
     }
 
+    /// The services and accounts that it declares, which may not make sense.
+    pub fn declared(&self) -> &State {
+        &self.desired
+    }
+
     /// Whether any role has `except`, `when` or `limit`, which may not fit a server's tools.
     pub fn has_narrowed_roles(&self) -> bool {
         let mut roles = self.desired.services.values().flat_map(|service| service.roles.values());

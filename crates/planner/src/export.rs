@@ -17,13 +17,18 @@ pub fn export(state: &State) -> String {
 /// Like [`export`], with a comment above each key for which `comment` returns one. It is given the
 /// key's path, such as `["services", "notes", "roles"]`.
 pub fn export_with_comments(state: &State, comment: impl Fn(&[&str]) -> Option<String>) -> String {
+    fragment(&content(state), &comment)
+}
+
+/// The file's keys for `state`.
+pub(crate) fn content(state: &State) -> Map<String, Value> {
     let services: Map<_, _> = state.services.values().map(service).collect();
     let accounts: Map<_, _> = state.accounts.values().map(account).collect();
     let mut content = Map::from_iter([("services".to_owned(), services.into())]);
     if !accounts.is_empty() {
         content.insert("service_accounts".to_owned(), accounts.into());
     }
-    fragment(&content, &comment)
+    content
 }
 
 /// Any of the file's keys, in the grammar's order.
@@ -84,7 +89,7 @@ fn ordered(value: &Value, shape: Shape) -> Doc<'_> {
     })
 }
 
-fn record(
+pub(crate) fn record(
     fields: &Map<String, Value>,
     keys: impl Iterator<Item = &'static Key>,
 ) -> Vec<(&str, Doc<'_>)> {

@@ -3,6 +3,7 @@
 
 #![doc = include_str!("../README.md")]
 
+mod add;
 mod config;
 mod diagnostic;
 mod excerpt;

@@ -10,6 +10,7 @@
     reason = "helpers fail as the tests that call them do"
 )]
 
+mod add;
 mod departures;
 mod errors;
 mod export;
