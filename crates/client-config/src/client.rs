@@ -151,7 +151,7 @@ impl ClientFile {
     }
 }
 
-fn folder_in(variable: &str) -> Option<PathBuf> {
+pub(crate) fn folder_in(variable: &str) -> Option<PathBuf> {
     env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
 }
 

@@ -10,11 +10,15 @@ use jsonc_parser::errors::ParseError;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, TomlError};
 
-use crate::{Client, ClientFile, ENTRY_NAME};
+use crate::restrictions::{self, Restrictions};
+use crate::{Client, ClientFile, ENTRY_NAME, TextFile};
 
 /// Where each client keeps its table of servers. VS Code's `settings.json` has the last two.
 const TABLES: [&str; 5] =
     ["/mcpServers", "/servers", "/mcp_servers", "/mcp/servers", "/mcp.servers"];
+
+/// An entry has one of these.
+const SERVER_KEYS: [&str; 4] = ["command", "url", "serverUrl", "httpUrl"];
 
 /// One server, as its client's file has it.
 #[derive(Clone)]
@@ -27,6 +31,11 @@ pub struct Entry {
     pub file: ClientFile,
     /// VS Code's declarations of `${input:id}`.
     pub inputs: Value,
+    /// VS Code's rules for every sandbox in the file.
+    pub(crate) sandbox: Value,
+    /// The keys that lead to the table that it is in.
+    pub(crate) table: Vec<String>,
+    pub(crate) restrictions: Restrictions,
 }
 
 impl Entry {
@@ -35,10 +44,20 @@ impl Entry {
         self.fields.get(key).filter(|value| !value.is_null())
     }
 
-    /// Whether the user has turned it off in the client.
-    pub fn is_disabled(&self) -> bool {
-        self.field("disabled") == Some(&Value::Bool(true))
-            || self.field("enabled") == Some(&Value::Bool(false))
+    /// Whether the client reaches a server through it, and not through a hub.
+    pub fn bypasses_hub(&self) -> bool {
+        let has_server = SERVER_KEYS.iter().any(|key| self.field(key).is_some());
+        has_server && !self.is_housekey() && !self.restrictions.is_disabled
+    }
+
+    /// Whether it is the entry that `connect` writes into `file`.
+    pub fn is_own_entry_of(&self, file: &ClientFile) -> bool {
+        self.name == ENTRY_NAME && self.file.project == file.project && self.is_housekey()
+    }
+
+    /// The words by which a comment in `housekey.yaml` says that a service was made from it.
+    pub fn source(&self) -> String {
+        authority::escape(&format!("From `{}` in {}.", self.name, self.file.origin())).into_owned()
     }
 
     /// Whether it leads to a hub, perhaps through `ssh` or `docker`.
@@ -60,38 +79,76 @@ impl Entry {
     }
 }
 
+impl ClientFile {
+    /// Its servers, with what the client's other files withhold of them, or `None` if there is no such
+    /// file. `folder` is the project in which the user is. The error is as for [`entries`].
+    pub fn read(&self, folder: &Path, most_bytes: usize) -> Result<Option<Vec<Entry>>, String> {
+        let file = TextFile::read(&self.path, most_bytes).map_err(|cause| cause.to_string())?;
+        if !file.exists() {
+            return Ok(None);
+        }
+        let content = content(self.client, &file.text)?;
+        let mut entries = listed_in(self, &content)?;
+        restrictions::read_other_files(&mut entries, self, &content, folder, most_bytes);
+        Ok(Some(entries))
+    }
+}
+
 /// The servers in `text`, the content of `file`. The error says why it does not parse, and quotes
 /// none of it.
 pub fn entries(file: &ClientFile, text: &str) -> Result<Vec<Entry>, String> {
-    let content = content(file.client, text)?;
-    let inputs = content.get("inputs").or(content.pointer("/mcp/inputs"));
-    let listed = |table: Option<&Value>, file: ClientFile| -> Vec<Entry> {
+    listed_in(file, &content(file.client, text)?)
+}
+
+fn listed_in(file: &ClientFile, content: &Value) -> Result<Vec<Entry>, String> {
+    let shared = |key| content.get(key).or_else(|| content.get("mcp")?.get(key)).cloned();
+    let listed = |keys: &[&str], file: ClientFile| -> Vec<Entry> {
         let entry = |(name, fields): (&String, &Value)| Entry {
             name: name.clone(),
             fields: fields.clone(),
             file: file.clone(),
-            inputs: inputs.cloned().unwrap_or_default(),
+            inputs: shared("inputs").unwrap_or_default(),
+            sandbox: shared("sandbox").unwrap_or_default(),
+            table: keys.iter().map(|&key| key.to_owned()).collect(),
+            restrictions: Restrictions::in_fields(fields),
         };
-        table.and_then(Value::as_object).into_iter().flatten().map(entry).collect()
+        let table = keys.iter().try_fold(content, |table, key| table.get(key));
+        let members = table.and_then(Value::as_object).into_iter().flatten();
+        members.filter(|(_, fields)| !keys.is_empty() || is_server(fields)).map(entry).collect()
     };
     let mut entries = Vec::new();
     for pointer in TABLES {
-        let table = content.pointer(pointer).filter(|table| !table.is_null());
-        if table.is_some_and(|table| !table.is_object()) {
-            return Err(format!("`{}` is not a table of servers", pointer.trim_start_matches('/')));
+        let keys = Vec::from_iter(pointer.split('/').skip(1));
+        match content.pointer(pointer) {
+            Some(table) if !table.is_null() && !table.is_object() => {
+                return Err(format!("`{}` is not a table of servers", keys.join("/")));
+            }
+            // A server at the top level may have a table's name.
+            Some(table) if is_server(table) => {}
+            _ => entries.extend(listed(&keys, file.clone())),
         }
-        entries.extend(listed(table, file.clone()));
+    }
+    // A plugin's file has its servers at the top level. These two files have other settings there.
+    if file.client != Client::Codex && !file.path.ends_with(".claude.json") {
+        entries.extend(listed(&[], file.clone()));
     }
     // Claude Code keeps a project's private servers in the user's file.
     let projects = content.get("projects").and_then(Value::as_object);
-    for (folder, settings) in projects.into_iter().flatten() {
+    for folder in projects.into_iter().flat_map(|projects| projects.keys()) {
         let project = Some(PathBuf::from(folder)).filter(|folder| Path::is_absolute(folder));
-        entries.extend(listed(settings.get("mcpServers"), ClientFile { project, ..file.clone() }));
+        let keys = ["projects", folder, "mcpServers"];
+        entries.extend(listed(&keys, ClientFile { project, ..file.clone() }));
     }
     Ok(entries)
 }
 
-fn content(client: Client, text: &str) -> Result<Value, String> {
+/// A hook or a status line has a `command` too, and says so in its `type`.
+fn is_server(fields: &Value) -> bool {
+    SERVER_KEYS.iter().any(|key| fields.get(key).is_some_and(Value::is_string))
+        && fields.get("type").is_none_or(|kind| kind != "command")
+}
+
+pub(crate) fn content(client: Client, text: &str) -> Result<Value, String> {
     if client == Client::Codex {
         return Ok(toml_as_json(parse_toml(text)?.as_item()));
     }

@@ -4,18 +4,21 @@
 //! Turning the servers in clients' files into services.
 
 mod draft;
+mod dropped;
 mod reader;
 mod secrets;
+mod served;
 mod slug;
 mod variables;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use house_model::{Kind, Service, State};
+use house_model::{Auth, Kind, Service, State};
+use mcp_catalog::ToolSpec;
 use serde::Serialize;
 
-pub use self::reader::READER;
+pub use self::reader::{ENABLED, READER};
 use self::variables::Answers;
 pub use self::variables::Question;
 use crate::Entry;
@@ -32,6 +35,12 @@ pub struct Draft {
     pub missing: BTreeSet<String>,
     /// What the user should know or do. Each is printed, and is a comment in the file.
     pub notes: Vec<String>,
+    /// The entry's keys that the service has no place for, as dotted paths.
+    pub dropped: Vec<String>,
+    /// The [source](Entry::source) of each entry that it stands for.
+    pub sources: Vec<String>,
+    /// The tools that its server listed.
+    pub listed: Vec<ToolSpec>,
     /// Set once the server has listed its tools.
     pub tools: Option<ToolCount>,
     /// Why it did not list them. This may quote the server, so it stays out of the file.
@@ -66,13 +75,21 @@ pub struct Import {
     /// What was left out.
     pub skipped: Vec<Skipped>,
     answers: Answers,
+    /// What the file that is added to declares, and its text.
+    declared: State,
+    text: String,
 }
 
 impl Import {
+    /// An import into a file with this text, which declares `declared`.
+    pub fn into_file(declared: State, text: String) -> Self {
+        Self { declared, text, ..Self::default() }
+    }
+
     /// The next value that `entry` needs and only the user knows, until each has its
     /// [`answer`](Self::answer). A value that is never asked for becomes a missing secret.
     pub fn next_question(&self, entry: &Entry) -> Option<Question> {
-        if reason_to_skip(entry).is_some() {
+        if self.reason_to_skip(entry).is_some() {
             return None;
         }
         self.answers.next_question(entry)
@@ -86,7 +103,7 @@ impl Import {
     /// Adds `entry` to the drafts, or to those skipped. `stored` is what the store has already:
     /// its services keep their secrets.
     pub fn add(&mut self, entry: &Entry, stored: &State) {
-        if let Some(reason) = reason_to_skip(entry) {
+        if let Some(reason) = self.reason_to_skip(entry) {
             self.skip(entry, reason);
             return;
         }
@@ -97,12 +114,22 @@ impl Import {
                 return;
             }
         };
-        if let Some(same) = self.drafts.iter().find(|other| other.is_same_server_as(&draft)) {
-            self.skip(entry, format!("it is the same as `{}`", same.service.slug));
+        let is_it = |it: &&Service| draft.reaches_server_of(it) && !draft.is_set_otherwise_in(it);
+        if let Some(known) = self.declared.services.values().find(is_it) {
+            self.skip(entry, format!("the file has it already, as `{}`", known.slug));
+            return;
+        }
+        if let Some(same) = self.drafts.iter_mut().find(|other| other.is_same_server_as(&draft)) {
+            let reason = match same.take_in(draft) {
+                Ok(()) => format!("it is the same as `{}`", same.service.slug),
+                Err(reason) => reason,
+            };
+            self.skip(entry, reason);
             return;
         }
         let slug = slug::first_unused(&draft.service.slug, |slug| {
             self.drafts.iter().any(|other| other.service.slug == slug)
+                || self.declared.services.contains_key(slug)
                 || (!draft.secrets.is_empty() && stored.services.contains_key(slug))
         });
         draft.service.slug = slug;
@@ -110,6 +137,17 @@ impl Import {
             Some(problem) => self.skip(entry, problem.message),
             None => self.drafts.push(draft),
         }
+    }
+
+    fn reason_to_skip(&self, entry: &Entry) -> Option<String> {
+        if entry.is_housekey() {
+            return Some("it is Housekey itself".to_owned());
+        }
+        // The owner may have narrowed that service since, and must not get the wide one again.
+        if self.text.contains(&entry.source()) {
+            return Some("the file has it already".to_owned());
+        }
+        entry.restrictions.refusal.clone()
     }
 
     /// Notes that a whole file is left out.
@@ -128,22 +166,56 @@ impl Import {
     }
 }
 
-fn reason_to_skip(entry: &Entry) -> Option<&'static str> {
-    if entry.is_housekey() {
-        Some("it is Housekey itself")
-    } else if entry.is_disabled() {
-        Some("it is disabled")
-    } else {
-        None
-    }
-}
-
 impl Draft {
-    /// The notes, and how to supply each missing secret.
+    /// The notes, what was left out, and how to sign in and supply each missing secret.
     pub fn advice(&self) -> impl Iterator<Item = String> {
         let slug = &self.service.slug;
+        let mut advice = self.notes.clone();
+        if !self.dropped.is_empty() {
+            advice.push(format!("these keys are left out: `{}`", self.dropped.join("`, `")));
+        }
+        for path in BTreeSet::from_iter(&self.entry.restrictions.unread) {
+            advice.push(format!("{} could not be read, and may restrict it", path.display()));
+        }
+        if let Kind::Proxy(proxy) = &self.service.kind {
+            let login = format!("sign in with `housekey login {slug}`");
+            if proxy.auth == Auth::Oauth {
+                advice.push(format!("after applying, {login}"));
+            } else if self.tools.is_none() && !self.has_credentials() {
+                advice
+                    .push(format!("if it wants a sign-in, set `auth: oauth`, apply, and {login}"));
+            }
+        }
         let supply = move |name| format!("it needs a secret: `housekey secret set {slug} {name}`");
-        self.notes.iter().cloned().chain(self.missing.iter().map(supply))
+        advice.into_iter().chain(self.missing.iter().map(supply))
+    }
+
+    /// Whether one of its secrets is named like a credential. Others are stored only for their look.
+    pub fn has_credentials(&self) -> bool {
+        self.secrets.keys().chain(&self.missing).any(|name| secrets::suggests_secret(name))
+    }
+
+    /// Stands for `other` too, which is the same server, and allows only what both clients did.
+    fn take_in(&mut self, other: Self) -> Result<(), String> {
+        self.entry.restrictions.add(other.entry.restrictions);
+        self.restrict()?;
+        match (&mut self.service.kind, other.service.kind) {
+            (Kind::Stdio(ours), Kind::Stdio(theirs))
+                if ours.sandbox.is_none() && theirs.sandbox.is_some() =>
+            {
+                *ours = theirs;
+            }
+            (Kind::Proxy(ours), Kind::Proxy(theirs)) if ours.auth != Auth::Oauth => *ours = theirs,
+            _ => {}
+        }
+        for (ours, mut theirs) in
+            [(&mut self.notes, other.notes), (&mut self.dropped, other.dropped)]
+        {
+            theirs.retain(|item| !ours.contains(item));
+            ours.extend(theirs);
+        }
+        self.sources.extend(other.sources);
+        Ok(())
     }
 
     /// Whether another client, or another scope of one, starts the same server under this name.
@@ -154,7 +226,10 @@ impl Draft {
                 let in_other_folders = a.cwd.is_some() && b.cwd.is_some() && a.cwd != b.cwd;
                 a.command == b.command && a.env == b.env && !in_other_folders
             }
-            (a, b) => a == b,
+            (Kind::Proxy(a), Kind::Proxy(b)) => {
+                (&a.endpoint, &a.headers) == (&b.endpoint, &b.headers)
+            }
+            _ => false,
         };
         (here.path != there.path || here.project != there.project)
             && slug::of(&self.entry.name) == slug::of(&other.entry.name)

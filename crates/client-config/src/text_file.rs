@@ -22,6 +22,34 @@ pub struct TextFile {
     has_mark: bool,
 }
 
+/// Whether and how a file's old content is kept beside it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Backup {
+    /// It is not.
+    None,
+    /// As `FILE.bak`, with the file's mode.
+    Plain,
+    /// As `FILE.bak`, for its owner alone.
+    Private,
+    /// As `FILE.replaced.bak`, for its owner alone: it has entries that the file has lost.
+    Replaced,
+}
+
+impl Backup {
+    /// The newest backup of this kind that `path` has.
+    pub(crate) fn latest(self, path: &Path) -> Option<PathBuf> {
+        self.names(path).take_while(|name| name.exists()).last()
+    }
+
+    fn names(self, path: &Path) -> impl Iterator<Item = PathBuf> {
+        let kind = if self == Self::Replaced { "replaced." } else { "" };
+        (1_u32..).map(move |number| match number {
+            1 => path.with_added_extension(format!("{kind}bak")),
+            _ => path.with_added_extension(format!("{kind}{number}.bak")),
+        })
+    }
+}
+
 /// `text` without the byte-order mark that some editors and shells put first.
 pub fn without_bom(text: &str) -> &str {
     text.trim_start_matches(MARK)
@@ -60,7 +88,13 @@ impl TextFile {
 
     /// Puts `text` in the file's place in one step, and returns where the old content is kept.
     /// With `private`, others lose whatever access they had to the file.
-    pub fn replace(&self, path: &Path, text: &str, private: bool) -> io::Result<Option<PathBuf>> {
+    pub fn replace(
+        &self,
+        path: &Path,
+        text: &str,
+        private: bool,
+        backup: Backup,
+    ) -> io::Result<Option<PathBuf>> {
         let Some(old) = &self.bytes else {
             fs::create_dir_all(folder_of(path))?;
             write_temporary(path, text.as_bytes(), None)?.persist_noclobber(path)?;
@@ -76,12 +110,12 @@ impl TextFile {
         if !private {
             new.as_file().set_permissions(metadata.permissions())?;
         }
-        let backup = back_up(path, old, &metadata)?;
+        let backup = back_up(path, old, &metadata, backup)?;
         if read_at_most(&target, old.len() + 1)?.as_ref() != Some(old) {
             return Err(io::Error::other("another program changed it meanwhile; try again"));
         }
         new.persist(target)?;
-        Ok(Some(backup))
+        Ok(backup)
     }
 
     fn encode(&self, text: &str) -> Vec<u8> {
@@ -109,19 +143,27 @@ fn read_at_most(path: &Path, most_bytes: usize) -> io::Result<Option<Vec<u8>>> {
 }
 
 /// An earlier backup is never replaced: it may be the only copy of the original.
-fn back_up(path: &Path, bytes: &[u8], like: &Metadata) -> io::Result<PathBuf> {
+fn back_up(
+    path: &Path,
+    bytes: &[u8],
+    like: &Metadata,
+    kind: Backup,
+) -> io::Result<Option<PathBuf>> {
+    if kind == Backup::None {
+        return Ok(None);
+    }
     let mut copy = write_temporary(path, bytes, Some(like))?;
-    copy.as_file().set_permissions(like.permissions())?;
-    let mut backup = path.with_added_extension("bak");
-    for number in 2_u32.. {
+    if kind == Backup::Plain {
+        copy.as_file().set_permissions(like.permissions())?;
+    }
+    for backup in kind.names(path) {
         match copy.persist_noclobber(&backup) {
-            Ok(_) => break,
+            Ok(_) => return Ok(Some(backup)),
             Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => copy = taken.file,
             Err(failed) => return Err(failed.error),
         }
-        backup = path.with_added_extension(format!("{number}.bak"));
     }
-    Ok(backup)
+    Err(ErrorKind::AlreadyExists.into())
 }
 
 /// `bytes` on disk beside `path`, private to the owner of `like`, or else to the user.
@@ -171,7 +213,7 @@ mod tests {
                 fs::write(&path, encode(&format!("{mark}[Küche 🔑]"))).unwrap();
                 let file = TextFile::read(&path, usize::MAX).unwrap();
                 assert_eq!(file.text, "[Küche 🔑]");
-                file.replace(&path, "[日記 🔑]", false).unwrap();
+                file.replace(&path, "[日記 🔑]", false, Backup::None).unwrap();
                 assert_eq!(fs::read(&path).unwrap(), encode(&format!("{mark}[日記 🔑]")));
             }
         }

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use authority::Problem;
-use house_model::State;
+use house_model::{Kind, State};
 use hub::{Applied, StoredState};
-use hub_api::request::{Apply, CheckRoles, CheckSandboxes, GetState, Step};
+use hub_api::request::{Apply, CheckRoles, CheckSandboxes, GetState, ListSecrets, Step};
 use planner::{Config, Diagnostic, Plan};
 use wording::count;
 
@@ -26,7 +26,7 @@ pub(crate) struct File {
     name: String,
     /// Absolute. A pipe has none.
     path: Option<String>,
-    config: Config,
+    pub(crate) config: Config,
 }
 
 /// `-f FILE` on the commands that use the store rather than change it.
@@ -84,6 +84,22 @@ impl File {
             for it in app.admin(request).await? {
                 let problem = placed(it.message, it.path, it.help);
                 if it.is_error {
+                    plan.errors.push(self.config.error(&problem));
+                } else {
+                    plan.warnings.push(self.config.warning(&problem));
+                }
+            }
+        }
+        for (slug, service) in &self.config.declared().services {
+            match &service.kind {
+                Kind::Stdio(stdio) if !stdio.env.is_empty() => {}
+                Kind::Proxy(proxy) if !proxy.headers.is_empty() => {}
+                _ => continue,
+            }
+            let stored = app.admin(ListSecrets { service: slug.clone() }).await?;
+            for problem in service.overridden_by(&stored, state.services.get(slug)) {
+                let problem = problem.under(["services", slug]);
+                if problem.is_error() {
                     plan.errors.push(self.config.error(&problem));
                 } else {
                     plan.warnings.push(self.config.warning(&problem));

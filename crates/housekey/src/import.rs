@@ -3,11 +3,13 @@
 
 //! The parts of `init` that ask the user, start servers or write YAML. `client_config` has the rest.
 
+mod existing;
 mod file;
 mod probe;
 
 use client_config::{Entry, Import};
 
+pub(crate) use self::existing::Existing;
 pub(crate) use self::file::{HEAD, first_file};
 pub(crate) use self::probe::probe_all;
 use crate::failure::Result;

@@ -4,6 +4,7 @@
 //! The `housekey` command: wiring and rendering for the hub and the planner.
 
 mod app;
+mod bypass;
 mod commands;
 mod failure;
 mod file;

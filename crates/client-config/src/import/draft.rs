@@ -3,6 +3,9 @@
 
 //! One client's entry as a service.
 
+mod oauth;
+mod sandbox;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::path::{Path, PathBuf};
@@ -14,9 +17,10 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
-use super::secrets::{FoundSecrets, reference};
+use super::secrets::{FoundSecrets, is_harmless, optional_reference, reference};
 use super::variables::{Answers, Variables};
-use super::{Draft, slug};
+use super::{Draft, dropped, slug};
+use crate::restrictions::{OFF_KEYS, ONLY_KEYS};
 use crate::{Entry, TextFile};
 
 const MOST_ENV_FILE_BYTES: usize = 1 << 20;
@@ -24,13 +28,20 @@ const MOST_ENV_FILE_BYTES: usize = 1 << 20;
 /// The error is why it cannot be imported.
 pub(super) fn from_entry(entry: &Entry, answers: &Answers) -> Result<Draft, String> {
     let variables = Variables { entry, answers };
-    let mut importer =
-        Importer { entry, variables, secrets: FoundSecrets::default(), notes: Vec::new() };
+    let mut importer = Importer {
+        entry,
+        variables,
+        secrets: FoundSecrets::default(),
+        notes: Vec::new(),
+        used: keys_of_restrictions(entry),
+    };
     importer.secrets.reserved = referenced(entry);
-    let url = ["url", "serverUrl", "httpUrl"].into_iter().find_map(|key| entry.field(key));
-    let kind = match (entry.field("command"), url, entry.field("type").and_then(Value::as_str)) {
+    const URL_KEYS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
+    let url = URL_KEYS.into_iter().find_map(|key| entry.field(key));
+    let kind = match (entry.field("command"), url, importer.take("type").and_then(Value::as_str)) {
         (_, _, Some("ws")) => return Err("Housekey does not call servers over WebSocket".into()),
         (None, Some(url), _) | (_, Some(url), Some("http" | "sse" | "streamable-http")) => {
+            importer.first(URL_KEYS);
             Kind::Proxy(importer.proxy(&text("url", url)?)?)
         }
         (Some(program), _, _) => Kind::Stdio(importer.stdio(&text("command", program)?)?),
@@ -40,21 +51,28 @@ pub(super) fn from_entry(entry: &Entry, answers: &Answers) -> Result<Draft, Stri
     if !entry.name.trim().is_empty() {
         service.name.clone_from(&entry.name);
     }
-    let number = |key| text(key, entry.field(key)?).ok()?.trim().parse::<f64>().ok();
-    let timeout = number("tool_timeout_sec").map(|seconds| seconds * 1e3).or(number("timeout"));
-    // A `timeout` under 1000 was written in seconds for some other client. Ours ignore it.
-    service.timeout_ms = timeout.filter(|ms| (1e3..=864e5).contains(ms)).map(|ms| ms as u64);
+    service.timeout_ms = importer.milliseconds(&[("tool_timeout_sec", 1e3), ("timeout", 1.0)]);
+    if let Some(description) = importer.take("description").and_then(Value::as_str) {
+        description.clone_into(&mut service.description);
+    }
+    service.log_bodies = true;
+    service.pin = true;
 
-    let Importer { secrets: FoundSecrets { stored, missing, .. }, notes, .. } = importer;
-    Ok(Draft {
+    let Importer { secrets: FoundSecrets { stored, missing, .. }, notes, used, .. } = importer;
+    let mut draft = Draft {
         entry: entry.clone(),
         service,
         secrets: stored,
         missing,
         notes,
+        dropped: dropped::keys(&entry.fields, &used),
+        sources: vec![entry.source()],
+        listed: Vec::new(),
         tools: None,
         failure: None,
-    })
+    };
+    draft.restrict()?;
+    Ok(draft)
 }
 
 struct Importer<'a> {
@@ -62,14 +80,42 @@ struct Importer<'a> {
     variables: Variables<'a>,
     secrets: FoundSecrets,
     notes: Vec<String>,
+    /// The dotted path of each key that the service has a place for.
+    used: Vec<String>,
 }
 
-impl Importer<'_> {
+impl<'a> Importer<'a> {
+    /// The value at a dotted path, which then counts as used.
+    fn take(&mut self, path: &str) -> Option<&'a Value> {
+        self.used.push(path.to_owned());
+        let value = path.split('.').try_fold(&self.entry.fields, |table, key| table.get(key));
+        value.filter(|value| !value.is_null())
+    }
+
+    /// Takes the first of these that the entry has.
+    fn first<const N: usize>(
+        &mut self,
+        paths: [&'static str; N],
+    ) -> Option<(&'static str, &'a Value)> {
+        paths.into_iter().find_map(|path| Some((path, self.take(path)?)))
+    }
+
+    /// The first of these keys that has a plausible time, given the milliseconds in each one's unit.
+    /// A `timeout` under 1000 was written in seconds for some other client. Ours ignore it.
+    fn milliseconds(&mut self, keys: &[(&str, f64)]) -> Option<u64> {
+        keys.iter().find_map(|&(key, unit)| {
+            let number = text(key, self.entry.field(key)?).ok()?.trim().parse::<f64>().ok()?;
+            let milliseconds = Some(number * unit).filter(|ms| (1e3..=864e5).contains(ms))?;
+            self.take(key).map(|_| milliseconds as u64)
+        })
+    }
+
     fn stdio(&mut self, program: &str) -> Result<StdioSettings, String> {
         let mut stdio = StdioSettings::default();
+        self.take("command");
         let mut variables = self.env_file()?;
         for name in self.list("env_vars")? {
-            variables.insert(name.clone(), reference(&name));
+            variables.insert(name.clone(), optional_reference(&name));
         }
         variables.extend(self.table("env")?);
         self.secrets.reserved.extend(variables.keys().cloned());
@@ -95,6 +141,7 @@ impl Importer<'_> {
 
         let project = self.entry.file.project.clone().filter(|folder| folder.is_dir());
         stdio.cwd = self.path("cwd")?.or(project).map(|path| path.display().to_string());
+        self.sandbox(&mut stdio)?;
         Ok(stdio)
     }
 
@@ -111,9 +158,16 @@ impl Importer<'_> {
 
         let mut headers = self.table("headers")?;
         headers.extend(self.table("http_headers")?);
-        headers
-            .extend(self.table("env_http_headers")?.into_iter().map(|(h, v)| (h, reference(&v))));
-        if let Some(name) = self.entry.field("bearer_token_env_var").and_then(Value::as_str) {
+        let mut proxy = ProxySettings::default();
+        for (name, variable) in self.table("env_http_headers")? {
+            // Codex leaves out a header whose variable is not set.
+            if env::var_os(&variable).is_some() {
+                headers.insert(name, reference(&variable));
+            } else if !headers.contains_key(&name) {
+                proxy.headers.insert(name, optional_reference(&variable));
+            }
+        }
+        if let Some(name) = self.take("bearer_token_env_var").and_then(Value::as_str) {
             headers.insert("Authorization".into(), format!("Bearer {}", reference(name)));
         }
         if let Some((bare, login)) = without_login(&url, &parsed) {
@@ -123,20 +177,26 @@ impl Importer<'_> {
             headers.entry("Authorization".into()).or_insert(basic);
             url = bare;
         }
+        if !headers.keys().any(|name| name.eq_ignore_ascii_case("authorization")) {
+            self.oauth(&mut proxy)?;
+        }
         for (name, value) in headers {
-            self.header(name, &value)?;
+            if !value.contains("${") && !value.trim().is_empty() && is_harmless(&name, &value) {
+                proxy.headers.insert(name, value.trim().to_owned());
+            } else {
+                self.header(name, &value)?;
+            }
         }
         if self.entry.field("headersHelper").is_some() {
             self.notes.push("its `headersHelper` is not run: store the headers as secrets".into());
         }
 
-        let mut proxy = ProxySettings::default();
         proxy.endpoint = self.secrets.url(url.split('#').next().unwrap_or_default());
         Ok(proxy)
     }
 
-    /// Stores a header as a secret. `housekey.yaml` has no place for headers, so the variables in one
-    /// are read now.
+    /// Stores a header as a secret. The variables in it are read now, since the hub may be started
+    /// without them.
     fn header(&mut self, name: String, value: &str) -> Result<(), String> {
         let mut inputs = FoundSecrets::default();
         let template = self.variables.in_value(value, &mut inputs)?;
@@ -165,14 +225,18 @@ impl Importer<'_> {
     }
 
     fn path(&mut self, key: &str) -> Result<Option<PathBuf>, String> {
-        let Some(value) = self.entry.field(key) else { return Ok(None) };
-        let path = self.variables.in_value(&text(key, value)?, &mut self.secrets)?;
+        self.take(key).map(|value| self.located(key, &text(key, value)?)).transpose()
+    }
+
+    /// A path under `key`, made absolute.
+    fn located(&mut self, key: &str, written: &str) -> Result<PathBuf, String> {
+        let path = self.variables.in_value(written, &mut self.secrets)?;
         let path = self.resolve(&path).map_err(|name| format!("its `{key}` needs `{name}` set"))?;
-        let (base, path) = match path.strip_prefix("~/") {
+        let (base, path) = match path.strip_prefix("~/").or((path == "~").then_some("")) {
             Some(rest) => (env::home_dir(), rest),
             None => (self.entry.file.project.clone().or(env::current_dir().ok()), path.as_str()),
         };
-        Ok(Some(base.unwrap_or_default().join(path)))
+        Ok(base.unwrap_or_default().join(path).components().collect())
     }
 
     /// The error is the variable that has no value.
@@ -181,18 +245,40 @@ impl Importer<'_> {
         house_tools::env::expand(text, lookup).map_err(|unset| unset.name().to_owned())
     }
 
-    fn list(&self, key: &str) -> Result<Vec<String>, String> {
-        let Some(value) = self.entry.field(key) else { return Ok(Vec::new()) };
+    fn list(&mut self, key: &str) -> Result<Vec<String>, String> {
+        let Some(value) = self.take(key) else { return Ok(Vec::new()) };
         let items = value.as_array().ok_or_else(|| format!("its `{key}` is not a list"))?;
         items.iter().map(|item| text(key, item.get("name").unwrap_or(item))).collect()
     }
 
-    fn table(&self, key: &str) -> Result<BTreeMap<String, String>, String> {
-        let Some(value) = self.entry.field(key) else { return Ok(BTreeMap::new()) };
+    fn table(&mut self, key: &str) -> Result<BTreeMap<String, String>, String> {
+        let Some(value) = self.take(key) else { return Ok(BTreeMap::new()) };
         let table = value.as_object().ok_or_else(|| format!("its `{key}` is not a table"))?;
         let set = table.iter().filter(|(_, value)| !value.is_null());
         set.map(|(name, value)| Ok((name.clone(), text(key, value)?))).collect()
     }
+}
+
+/// The keys that the roles stand for. Codex's mode `approve` is not one: no import lets a tool that
+/// writes run without asking.
+fn keys_of_restrictions(entry: &Entry) -> Vec<String> {
+    let keys = ["disabled", "enabled"].into_iter().chain(ONLY_KEYS).chain(OFF_KEYS);
+    let mut keys: Vec<_> = keys.map(str::to_owned).collect();
+    let is_kept = |mode: Option<&Value>| mode.is_some_and(|mode| mode != "approve");
+    if is_kept(entry.field("default_tools_approval_mode")) {
+        keys.push("default_tools_approval_mode".to_owned());
+    }
+    let Some(Value::Object(tools)) = entry.field("tools") else {
+        keys.push("tools".to_owned());
+        return keys;
+    };
+    for (name, tool) in tools {
+        keys.push(format!("tools.{name}.enabled"));
+        if is_kept(tool.get("approval_mode")) {
+            keys.push(format!("tools.{name}.approval_mode"));
+        }
+    }
+    keys
 }
 
 /// The variables that `entry` refers to. A stored secret would hide a variable of the same name, so

@@ -1,37 +1,43 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The `reader` role: patterns that match a server's read-only tools and no others.
+//! The roles of an imported service: its read-only tools, and those that its client had on.
 
 use std::collections::BTreeSet;
 
 use authority::{DeclaredRole, Pattern, check_patterns};
 use mcp_catalog::{Hint, ToolSpec};
-use serde_json::Value;
+use serde_json::json;
 
 use super::{Draft, ToolCount};
+use crate::restrictions::names;
 
 /// The role whose tools run without asking.
 pub const READER: &str = "reader";
+/// The role that takes the place of `all` where the client had some tools off.
+pub const ENABLED: &str = "enabled";
 
 impl Draft {
     /// Fills in the `reader` role from the server's tools. `also_offers` has the other capabilities
     /// that it announced, such as `prompts`.
     pub fn learn(&mut self, tools: &[ToolSpec], also_offers: &[&str]) {
-        let listed_in = |key, name: &str| {
-            let list = self.entry.field(key).and_then(Value::as_array);
-            list.map(|names| names.iter().any(|listed| listed == name))
-        };
-        let was_on = |name| {
-            listed_in("enabled_tools", name).unwrap_or(true)
-                && !listed_in("disabled_tools", name).unwrap_or(false)
-        };
-        let names = tools.iter().filter(|tool| only_reads(tool)).map(ToolSpec::name);
-        let names: BTreeSet<_> = names.filter(|name| was_on(name)).collect();
-        let patterns = patterns(&Vec::from_iter(names.iter().copied()));
-        if tools.iter().any(|tool| !was_on(tool.name())) {
-            self.notes.push("the tools that its client had turned off now ask".to_owned());
+        // A rule may spell a tool otherwise than its server does, as `a_b` for `a.b`.
+        let off = &mut self.entry.restrictions.off;
+        for tool in tools.iter().map(ToolSpec::name) {
+            if off.iter().any(|name| names(name, tool)) && !tool.chars().all(is_plain) {
+                off.push(tool.to_owned());
+            }
         }
+        if let Err(why) = self.restrict() {
+            self.service.roles.insert(ENABLED.to_owned(), DeclaredRole::Tools(Vec::new()));
+            self.notes.push(format!("`{ENABLED}` is empty, since {why}"));
+        }
+        let restrictions = &self.entry.restrictions;
+        let names = tools.iter().filter(|tool| only_reads(tool)).map(ToolSpec::name);
+        let names: BTreeSet<_> =
+            names.filter(|name| restrictions.is_on(name) && !restrictions.asks_for(name)).collect();
+        let (patterns, _) = patterns(&Vec::from_iter(names.iter().copied()), Star::Itself);
+        self.listed = tools.to_vec();
         if !also_offers.is_empty() {
             let more = also_offers.join(" and ");
             self.notes
@@ -40,24 +46,63 @@ impl Draft {
         self.tools = Some(ToolCount { all: tools.len(), read_only: names.len() });
         self.service.roles.insert(READER.to_owned(), DeclaredRole::Tools(patterns));
     }
+
+    /// The tools that its client asked for, and that so do not belong in `reader`.
+    pub fn asked_for(&self) -> Option<String> {
+        let restrictions = &self.entry.restrictions;
+        if restrictions.asks_all_but.is_some() {
+            return Some("its tools by default".to_owned());
+        }
+        let names =
+            Vec::from_iter(BTreeSet::from_iter(restrictions.asks.iter().map(String::as_str)));
+        (!names.is_empty()).then(|| format!("`{}`", names.join("`, `")))
+    }
+
+    /// Declares the role `enabled`, if any tool is off. The error is why no role can keep those off.
+    pub(super) fn restrict(&mut self) -> Result<(), String> {
+        let restrictions = &self.entry.restrictions;
+        let role = if let Some(only) = &restrictions.only {
+            let on = only.iter().map(String::as_str).filter(|name| restrictions.is_on(name));
+            DeclaredRole::Tools(patterns(&Vec::from_iter(BTreeSet::from_iter(on)), Star::Itself).0)
+        } else if restrictions.off.is_empty() {
+            return Ok(());
+        } else {
+            let off = BTreeSet::from_iter(restrictions.off.iter().map(String::as_str));
+            let (except, is_whole) = patterns(&Vec::from_iter(off), Star::AnyText);
+            let role = serde_json::from_value(json!({"tools": ["*"], "except": except})).ok();
+            role.filter(|_| is_whole).ok_or("the tools that are off do not fit in a role")?
+        };
+        self.service.roles.insert(ENABLED.to_owned(), role);
+        Ok(())
+    }
 }
 
 fn only_reads(tool: &ToolSpec) -> bool {
     tool.hint(Hint::ReadOnly) == Some(true) && tool.hint(Hint::Destructive) != Some(true)
 }
 
-/// The names are a server's, so one such as `*` must not become a wildcard. Names that do not fit
-/// in a role are left out, and so ask.
-fn patterns(names: &[&str]) -> Vec<String> {
-    let is_literal =
-        |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
-    let each = names.iter().map(|&name| if is_literal(name) { name.into() } else { escaped(name) });
+/// What a `*` in a name stands for. A server's own names must not become wildcards.
+#[derive(Clone, Copy, PartialEq)]
+enum Star {
+    Itself,
+    AnyText,
+}
+
+/// Patterns for as many of the names as fit in a role, and whether that is all of them.
+fn patterns(names: &[&str], star: Star) -> (Vec<String>, bool) {
+    let is_literal = |name: &str| {
+        name.chars().all(|c| is_plain(c) || c == '.')
+            || (star == Star::AnyText && name.chars().all(|c| is_plain(c) || c == '*'))
+    };
+    let each = names.iter().map(|&it| if is_literal(it) { it.into() } else { escaped(it, star) });
     let mut patterns: Vec<String> = each.filter(|pattern| fits(pattern)).collect();
     if check_patterns(&patterns).is_empty() {
-        return patterns;
+        let is_whole = patterns.len() == names.len();
+        return (patterns, is_whole);
     }
     patterns.clear();
-    for name in names.iter().map(|name| escaped(name)).filter(|pattern| fits(pattern)) {
+    let mut packed = 0;
+    for name in names.iter().map(|name| escaped(name, star)).filter(|pattern| fits(pattern)) {
         match patterns.last_mut() {
             Some(last) if fits(&format!("{last}|{name}")) => last.extend(["|", &name]),
             _ => patterns.push(name),
@@ -66,17 +111,23 @@ fn patterns(names: &[&str]) -> Vec<String> {
             patterns.pop();
             break;
         }
+        packed += 1;
     }
-    patterns
+    (patterns, packed == names.len())
+}
+
+fn is_plain(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "_-".contains(c)
 }
 
 fn fits(pattern: &str) -> bool {
     Pattern::new(pattern).is_ok() && check_patterns(&[pattern.to_owned()]).is_empty()
 }
 
-fn escaped(name: &str) -> String {
+fn escaped(name: &str, star: Star) -> String {
     let escape = |c: char| match c {
-        'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '-' => c.to_string(),
+        '*' if star == Star::AnyText => ".*".to_owned(),
+        _ if is_plain(c) => c.to_string(),
         _ => format!("\\x{{{:x}}}", u32::from(c)),
     };
     name.chars().map(escape).collect()
@@ -91,7 +142,7 @@ mod tests {
     #[test]
     fn a_name_matches_itself_alone() {
         let names = ["*", "get_*", ".*", "a|delete", "(", "a.b", "two words", "日記"];
-        let patterns = Patterns::new(patterns(&names)).unwrap();
+        let patterns = Patterns::new(patterns(&names, Star::Itself).0).unwrap();
         assert!(names.iter().all(|name| patterns.find(name).is_some()));
         assert!(["delete", "get_x", "a", "a_b"].iter().all(|name| patterns.find(name).is_none()));
     }
@@ -100,7 +151,9 @@ mod tests {
     fn many_names_are_packed_into_a_valid_role() {
         for (count, all_fit) in [(300, true), (2000, false)] {
             let names: Vec<_> = (0..count).map(|n| format!("get.thing_{n}")).collect();
-            let packed = patterns(&names.iter().map(String::as_str).collect::<Vec<_>>());
+            let listed: Vec<_> = names.iter().map(String::as_str).collect();
+            let (packed, is_whole) = patterns(&listed, Star::Itself);
+            assert_eq!(is_whole, all_fit);
             assert_eq!(check_patterns(&packed), []);
             let packed = Patterns::new(packed).unwrap();
             assert_eq!(packed.find(&names[count - 1]).is_some(), all_fit);

@@ -3,9 +3,10 @@
 
 //! Taking what may be secret out of a server's settings.
 //!
-//! A setting stored by mistake still works, while a secret written by mistake ends up in git. So
-//! a variable or a query parameter stays in the file only if it is plainly harmless. Most words of
-//! a command are harmless, so there a secret is known by its option or by its look.
+//! A secret written by mistake ends up in git, and a setting stored by mistake is masked in every
+//! approval that mentions it. So a variable, header or query parameter stays in the file if neither
+//! its name nor its look suggests a secret. Most words of a command are harmless, so there a secret
+//! is known by its option or by its look.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -20,6 +21,13 @@ use house_tools::env;
 const TOKEN_PREFIXES: &[&str] = &[
     "sk-", "sk_", "pk_", "rk_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xox",
     "AKIA", "AIza", "eyJ", "hf_", "ntn_", "secret_", "sbp_", "lin_api_", "Bearer ", "Basic ",
+];
+
+/// Words that hold the stem of a secret's name, and name none.
+#[rustfmt::skip]
+const FALSE_FRIENDS: &[&str] = &[
+    "author", "authors", "bypass", "keyboard", "keyspace", "keyword", "keywords", "passive",
+    "passthrough", "tokenizer",
 ];
 
 /// One service's secrets. Each method returns text that is fit for the file.
@@ -81,7 +89,7 @@ impl FoundSecrets {
         let (rest, query) = rest.split_once('?').map_or((rest, None), |(r, q)| (r, Some(q)));
         let mut out = format!("{scheme}://");
         let rest = match split_login(rest) {
-            Some((user, rest)) if is_harmless("", user) => {
+            Some((user, rest)) if is_harmless("", user) && !has_password(user) => {
                 out.extend([user, "@"]);
                 rest
             }
@@ -131,9 +139,9 @@ impl FoundSecrets {
             }
         };
         let (mut out, mut rest) = (String::new(), text);
-        for reference in env::names(text).map(reference) {
-            let (piece, after) = rest.split_once(&reference).unwrap_or_default();
-            out.extend([hide_piece(piece), reference]);
+        for reference in env::references(text) {
+            let (piece, after) = rest.split_once(reference).unwrap_or_default();
+            out.extend([&hide_piece(piece), reference]);
             rest = after;
         }
         out + &hide_piece(rest)
@@ -158,6 +166,15 @@ pub(super) fn reference(name: &str) -> String {
     format!("${{env:{name}}}")
 }
 
+/// A reference to a variable that need not be set.
+pub(super) fn optional_reference(name: &str) -> String {
+    format!("${{env:{name}:-}}")
+}
+
+pub(super) fn suggests_secret(name: &str) -> bool {
+    words(name).any(|word| names_secret(&word) && !FALSE_FRIENDS.contains(&word.as_str()))
+}
+
 /// `user:password` and what follows its `@`. People leave `/` and `@` in passwords unescaped.
 fn split_login(after_scheme: &str) -> Option<(&str, &str)> {
     let (login, rest) = after_scheme.rsplit_once('@')?;
@@ -166,12 +183,16 @@ fn split_login(after_scheme: &str) -> Option<(&str, &str)> {
     host.split_once(':').filter(|(_, after)| !is_port(after)).map(|_| (login, rest))
 }
 
+fn has_password(login: &str) -> bool {
+    login.split_once(':').is_some_and(|(_, password)| !env::is_reference(password))
+}
+
 fn variable_name(text: &str) -> String {
     let name = words(text).collect::<Vec<_>>().join("_").to_uppercase();
     if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { format!("SECRET{name}") }
 }
 
-fn is_harmless(name: &str, value: &str) -> bool {
+pub(super) fn is_harmless(name: &str, value: &str) -> bool {
     let text = env::expand(value, |_| Some(String::new())).unwrap_or_default();
     let text = text.trim();
     if text.is_empty() || is_switch(text) {
@@ -184,9 +205,25 @@ fn is_harmless(name: &str, value: &str) -> bool {
     if names_setting(name) {
         return is_plain_url || is_path(text) || !text.contains(['@', '?', '=']);
     }
-    let is_short = text.len() < 8
-        && (text.bytes().all(|b| b.is_ascii_alphabetic()) || text.parse::<f64>().is_ok());
-    !names_secret(name) && (is_path(text) || is_plain_url || is_short)
+    let is_bound = words(name).any(|word| matches!(word.as_str(), "max" | "min" | "limit"));
+    if suggests_secret(name) {
+        return is_bound && text.parse::<u32>().is_ok();
+    }
+    is_path(text) || is_plain_url || is_words(text)
+}
+
+/// As `production`, `eu-west-1` or `docs, src`. A phrase with spaces may be a passphrase.
+fn is_words(text: &str) -> bool {
+    let is_word = |word: &str| {
+        let (length, capitals) = (word.chars().count(), word.matches(char::is_uppercase).count());
+        let is_spelled =
+            word.chars().all(char::is_alphabetic) && (capitals * 3 <= length || capitals == length);
+        length <= 4 || (length <= 15 && is_spelled) || (length <= 12 && word.parse::<u64>().is_ok())
+    };
+    let is_login = text.contains('@') && text.contains(':');
+    let mut parts =
+        text.split(',').flat_map(|item| item.trim().split(|c| "_-./:;=@*+".contains(c)));
+    !is_login && parts.all(|part| part.chars().all(char::is_alphanumeric) && is_word(part))
 }
 
 /// A key in Base64 may start with a slash, but not with a folder that exists.
@@ -302,6 +339,18 @@ mod tests {
             ("MEMORY_FILE_PATH", "/srv/notes.json", true),
             ("BASE_URL", "https://a.example/api", true),
             ("API_KEY", "${env:API_KEY}", true),
+            ("DATABASE", "production", true),
+            ("ALLOWED_DIRS", "docs, src/app", true),
+            ("TARGET", "eu-west-1", true),
+            ("PROJECT", "MyProject_v2", true),
+            ("JIRA_EMAIL", "me@home.example", true),
+            ("NODE_OPTIONS", "--max-old-space-size=4096", true),
+            ("MAX_TOKENS", "4096", true),
+            ("AUTHOR", "somebody", true),
+            ("DB", "app:swordfish@db", false),
+            ("DB", "hunter2", false),
+            ("GMAIL", "qzxvkwjdhfgtrplm", false),
+            ("TENANT", "550e8400-e29b-41d4-a716-446655440000", false),
             ("API_KEY", "abc", false),
             ("DOOR_PIN", "1234", false),
             ("AWS_SECRET_ACCESS_KEY", "/abcdefgh", false),

@@ -3,19 +3,23 @@
 
 //! `housekey connect`.
 
+mod undo;
+
 use std::env;
 use std::fmt::Display;
 use std::path::{self, Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use client_config::{Client, ClientFile, Entry, Launch, TextFile};
+use client_config::{Backup, Client, ClientFile, Entry, Launch, Replacement, TextFile};
+use house_model::{Service, State};
 use hub_api::request::{IssueToken, RevokeToken};
 use serde::Serialize;
 
 use crate::app::App;
+use crate::bypass::{self, Named};
 use crate::failure::{Failure, Result};
 use crate::file;
-use crate::output::{self, style};
+use crate::output::style;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,8 +27,14 @@ pub(crate) struct Args {
     #[arg(ignore_case = true, value_parser = client_parser())]
     client: Client,
     /// The account that the client acts as
-    #[arg(long = "as", value_name = "ACCOUNT")]
-    account: String,
+    #[arg(long = "as", value_name = "ACCOUNT", required_unless_present = "undo")]
+    account: Option<String>,
+    /// Remove the file's entries whose servers the account reaches through Housekey
+    #[arg(long)]
+    replace: bool,
+    /// Undo the last --replace; if there is none, remove the `housekey` entry
+    #[arg(long, conflicts_with = "replace")]
+    undo: bool,
     /// Edit the client's file for the project in this folder, not the user's
     #[arg(long, conflicts_with = "config")]
     project: bool,
@@ -33,78 +43,70 @@ pub(crate) struct Args {
     config: Option<PathBuf>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Report {
     file: String,
     changed: bool,
     backup: Option<String>,
     token_id: Option<String>,
+    removed: Vec<Named>,
     /// The entries through which the client still reaches a server directly.
-    bypassing: Vec<Bypass>,
-}
-
-#[derive(Serialize)]
-struct Bypass {
-    name: String,
-    file: String,
+    bypassing: Vec<Named>,
 }
 
 impl Args {
     pub(crate) async fn run(self, app: &App) -> Result {
-        authority::check_account_slug(&self.account).map_err(Failure::usage)?;
         let folder = env::current_dir().map_err(Failure::new)?;
         let target = self.target(&folder)?;
         let old = TextFile::read(&target.path, app.limits.client_file_bytes)
             .map_err(|cause| Failure::new(cannot_edit(&target, cause)))?;
-        let program = as_text(&env::current_exe().map_err(Failure::new)?)?;
-        let mut report = match &app.options.hub {
-            Some(url) => self.through_bridge(app, &target, &old, program, url).await?,
-            None => self.in_process(app, &target, &old, program).await?,
+        let Some(account) = self.account.as_deref().filter(|_| !self.undo) else {
+            return undo::run(app, &target, &old);
         };
-        report.bypassing = bypassing(app, &target, &folder);
-        app.show(&report, |report| self.render(report))
-    }
+        authority::check_account_slug(account).map_err(Failure::usage)?;
+        let state = file::stored_state(app).await?.state;
+        let program = as_text(&env::current_exe().map_err(Failure::new)?)?;
+        let waits = app.limits.hub.approval_wait.saturating_add(app.limits.hub.start_wait);
+        let launch = Launch::new(program, &state, account, waits);
+        // A trial, so that no token is issued for a file that cannot take it.
+        edited(&target, &old, &launch, &[])?;
 
-    /// A client starts its servers in a folder and an environment of its own, so the entry
-    /// names the store and the key by their absolute paths.
-    async fn in_process(
-        &self,
-        app: &App,
-        target: &ClientFile,
-        old: &TextFile,
-        program: String,
-    ) -> Result<Report> {
-        let account = &self.account;
-        if !file::stored_state(app).await?.state.accounts.contains_key(account) {
-            let (warning, apply) = (style::caution("warning"), app.suggest("apply"));
-            let advice = style::plain(format!("declare it in the file and run {apply}"));
-            output::note(format!("{warning}: the store has no account `{account}`: {advice}"));
+        let mut gone = Vec::new();
+        if self.replace {
+            gone = bypass::find(app, [target.clone()].into_iter(), &folder);
+            gone.retain(|entry| is_reached(entry, &state, account));
         }
-        let mut args = vec!["serve".to_owned(), "--as".to_owned(), account.clone()];
-        args.extend(["--data-dir".to_owned(), as_text(&app.data_dir()?)?]);
-        if let Some(key_file) = &app.options.key_file {
-            args.extend(["--key-file".to_owned(), as_text(key_file)?]);
-        }
-        edit(target, old, &Launch { program, args, token: None })
+        let edit = |launch| edit(&target, &old, &launch, &gone);
+        let mut report = match &app.options.hub {
+            Some(url) => self.through_bridge(app, account, url, launch, edit).await?,
+            None => edit(Launch { args: serve_args(app, account)?, ..launch })?,
+        };
+        let others = target.client.files(&folder).filter(|file| file.path != target.path);
+        let bypassing = bypass::find(app, [target.clone()].into_iter().chain(others), &folder);
+        report.bypassing = bypassing.iter().map(Named::from).collect();
+        app.show(&report, |report| self.render(report, account))
     }
 
     /// The owner's token issues one for the account, and only that goes into the file.
     async fn through_bridge(
         &self,
         app: &App,
-        target: &ClientFile,
-        old: &TextFile,
-        program: String,
+        account: &str,
         url: &str,
+        mut launch: Launch,
+        edit: impl FnOnce(Launch) -> Result<Report>,
     ) -> Result<Report> {
         if self.project {
             let message = "with `--hub` the entry holds a token, and a project's file is shared";
             return Err(Failure::usage(message).help("leave out `--project`"));
         }
-        let account = Some(self.account.clone());
+        let account = Some(account.to_owned());
         let issued = app.admin(IssueToken { account, ..IssueToken::default() }).await?;
-        let args = ["bridge", "--hub", url].map(str::to_owned).into();
-        match edit(target, old, &Launch { program, args, token: Some(issued.token) }) {
+        launch.args = ["bridge", "--hub", url].map(str::to_owned).into();
+        launch.token = Some(issued.token);
+        // The services run where the hub does.
+        launch.variables.clear();
+        match edit(launch) {
             Ok(report) => Ok(Report { token_id: Some(issued.id), ..report }),
             Err(failure) => {
                 let _ = app.admin(RevokeToken { id: issued.id }).await;
@@ -128,8 +130,8 @@ impl Args {
         })
     }
 
-    fn render(&self, report: &Report) -> String {
-        let (title, account) = (self.client.title(), style::bold(&self.account));
+    fn render(&self, report: &Report, account: &str) -> String {
+        let (title, account) = (self.client.title(), style::bold(account));
         let file = style::plain(&report.file);
         let mut lines = vec![if report.changed {
             format!("Added Housekey to {file}. Restart {title}, and it acts as {account}.")
@@ -142,16 +144,38 @@ impl Args {
         if let Some(id) = &report.token_id {
             lines.push(format!("The file now holds the new token {}.", style::plain(id)));
         }
+        let removed = "Removed these entries. `--undo` in place of `--replace` brings them back:";
+        lines.extend(bypass::lines(removed, &report.removed));
+        lines.extend(bypass::lines(bypass::HEADING, &report.bypassing));
         if !report.bypassing.is_empty() {
-            let warning = "These entries bypass Housekey, with no grants, approvals or audit:";
-            lines.push(format!("\n{}", style::caution(warning)));
-            lines.extend(report.bypassing.iter().map(|Bypass { name, file }| {
-                format!("  {} in {}", style::bold(name), style::plain(file))
-            }));
-            lines.push(format!("Remove them from {title} once they work through Housekey."));
+            let advice = if self.replace {
+                "They are in another file, or the account holds no service that is the same."
+            } else {
+                "Once they work through Housekey, `--replace` removes those that it has imported."
+            };
+            lines.push(advice.to_owned());
         }
         lines.join("\n")
     }
+}
+
+/// A client starts its servers in a folder and an environment of its own, so the entry names the
+/// store and the key by their absolute paths.
+fn serve_args(app: &App, account: &str) -> Result<Vec<String>> {
+    app.caller(account)?;
+    let mut args = vec!["serve".to_owned(), "--as".to_owned(), account.to_owned()];
+    args.extend(["--data-dir".to_owned(), as_text(&app.data_dir()?)?]);
+    if let Some(key_file) = &app.options.key_file {
+        args.extend(["--key-file".to_owned(), as_text(key_file)?]);
+    }
+    Ok(args)
+}
+
+/// Whether the account holds a service that is the entry's server.
+fn is_reached(entry: &Entry, state: &State, account: &str) -> bool {
+    let Some(account) = state.accounts.get(account) else { return false };
+    let is_held = |it: &Service| !it.archived && !account.grants_on(&it.slug).is_empty();
+    entry.served_by(state).into_iter().any(is_held)
 }
 
 fn client_parser() -> impl TypedValueParser<Value = Client> {
@@ -169,39 +193,45 @@ fn client_parser() -> impl TypedValueParser<Value = Client> {
     })
 }
 
-fn edit(target: &ClientFile, old: &TextFile, launch: &Launch) -> Result<Report> {
-    let text = client_config::with_housekey(target, &old.text, launch)
-        .map_err(|why| Failure::usage(cannot_edit(target, why)).help("the file is as it was"))?;
+fn edited(target: &ClientFile, old: &TextFile, launch: &Launch, gone: &[Entry]) -> Result<String> {
+    client_config::with_housekey(target, &old.text, launch)
+        .and_then(|text| client_config::without(target, &text, &Vec::from_iter(gone)))
+        .map_err(|why| not_understood(target, why))
+}
+
+fn edit(target: &ClientFile, old: &TextFile, launch: &Launch, gone: &[Entry]) -> Result<Report> {
+    let text = edited(target, old, launch, gone)?;
     let changed = text != old.text;
     let mut backup = None;
     if changed {
-        let replaced = old.replace(&target.path, &text, launch.token.is_some());
+        // An entry may hold credentials, and nobody will think of them in a backup.
+        let kind = match client_config::entries(target, &old.text) {
+            _ if !gone.is_empty() => Backup::Replaced,
+            Ok(entries) if entries.is_empty() => Backup::Plain,
+            _ => Backup::Private,
+        };
+        let replaced = old.replace(&target.path, &text, launch.token.is_some(), kind);
         backup = replaced.map_err(|cause| Failure::new(cannot_edit(target, cause)))?;
+    }
+    if let Some(backup) = backup.as_ref().filter(|_| !gone.is_empty()) {
+        // The edit is made, and `--undo` can do without this.
+        let _ = Replacement::record(backup, gone);
     }
     Ok(Report {
         file: target.path.display().to_string(),
         changed,
         backup: backup.map(|path| path.display().to_string()),
-        token_id: None,
-        bypassing: Vec::new(),
+        removed: gone.iter().map(Named::from).collect(),
+        ..Report::default()
     })
+}
+
+fn not_understood(target: &ClientFile, why: String) -> Failure {
+    Failure::usage(cannot_edit(target, why)).help("the file is as it was")
 }
 
 fn cannot_edit(target: &ClientFile, why: impl Display) -> String {
     format!("cannot edit `{}`: {why}", target.path.display())
-}
-
-/// The servers that the client still reaches directly: those in `target`, and in the other files
-/// that it reads in `folder`.
-fn bypassing(app: &App, target: &ClientFile, folder: &Path) -> Vec<Bypass> {
-    let others = target.client.files(folder).filter(|file| file.path != target.path);
-    let read = |file: ClientFile| {
-        let text = TextFile::read(&file.path, app.limits.client_file_bytes).ok()?;
-        client_config::entries(&file, &text.text).ok()
-    };
-    let entries = [target.clone()].into_iter().chain(others).filter_map(read).flatten();
-    let bypass = |Entry { name, file, .. }| Bypass { name, file: file.origin() };
-    entries.filter(|entry| !entry.is_housekey() && !entry.is_disabled()).map(bypass).collect()
 }
 
 fn as_text(path: &Path) -> Result<String> {

@@ -10,15 +10,17 @@ use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use client_config::{Client, ClientFile, Draft, Entry, Import, TextFile};
+use client_config::{Client, ClientFile, Draft, Entry, Import};
 use house_model::{Kind, State};
-use hub_api::request::{Secret, SetSecret};
+use hub_api::request::{ListedTool, Secret, SetListing, SetSecret};
+use mcp_catalog::{Hint, ToolSpec};
 use serde_json::{Value, json};
 use wording::{count, parse};
 
 use self::coding::Project;
 use crate::app::App;
 use crate::failure::{Failure, Result};
+use crate::import::Existing;
 use crate::output::style;
 use crate::{file, import, signal};
 
@@ -28,11 +30,14 @@ const NOT_EMPTY: &str = "The store is not empty: applying deletes what this file
 pub(crate) struct Args {
     /// Import nothing, and write a sandboxed shell for the project in DIR [default: this folder]
     #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".")]
-    #[arg(conflicts_with_all = ["from", "no_start"])]
+    #[arg(conflicts_with_all = ["from", "add", "no_start"])]
     coding: Option<PathBuf>,
     /// Import this client file alone; may be repeated
     #[arg(long, value_name = "FILE")]
     from: Vec<PathBuf>,
+    /// Add the servers that the file lacks, and keep all that it has
+    #[arg(long)]
+    add: bool,
     /// The file to write
     #[arg(short, long, value_name = "FILE", default_value = file::DEFAULT)]
     file: PathBuf,
@@ -56,17 +61,29 @@ impl Args {
             return Err(Failure::usage("`init` imports this machine's servers into its own store")
                 .help("leave out `--hub`, or run it on the hub's machine"));
         }
-        self.check_target()?;
+        let is_adding = self.add && self.file.exists();
+        let existing = is_adding.then(|| Existing::read(app, &self.file)).transpose()?;
+        if !is_adding {
+            self.check_target()?;
+        }
         if let Some(folder) = &self.coding {
             return self.for_project(app, &Project::find(app, folder)?).await;
         }
-        let mut import = Import::default();
+        let mut import = existing.as_ref().map(Existing::import).unwrap_or_default();
         let entries = self.entries(app, &mut import)?;
-        let client = entries.first().map_or(Client::ClaudeCode, |entry| entry.file.client);
+        let first_client = entries.first().map_or(Client::ClaudeCode, |entry| entry.file.client);
         let stored = file::stored_state(app).await?.state;
         for entry in entries {
             import::ask_for_inputs(&mut import, &entry).await?;
             import.add(&entry, &stored);
+        }
+        let first_new = import.drafts.first().filter(|_| is_adding);
+        let client = first_new.map_or(first_client, |draft| draft.entry.file.client);
+        let account = existing.as_ref().map_or(client.account(), |file| file.account_for(client));
+        let account = self.account.as_deref().unwrap_or(account);
+        if let Some(file) = existing.as_ref().filter(|_| first_new.is_some()) {
+            // A trial, before any server is started or any secret stored.
+            file.text_with(app, &import.drafts, account)?;
         }
         if !self.no_start {
             signal::unless_stopped(import::probe_all(&mut import, self.timeout)).await?;
@@ -75,10 +92,14 @@ impl Args {
         // Secrets first: the file must never name a service whose secrets were lost.
         for draft in &mut import.drafts {
             store_secrets(app, draft).await?;
+            store_listing(app, draft).await?;
         }
-        let account = self.account.as_deref().unwrap_or(client.account());
-        let text = import::first_file(&import.drafts, account);
-        write_new(&self.file, &text).map_err(|cause| self.unwritable(&cause))?;
+        match &existing {
+            Some(_) if import.drafts.is_empty() => {}
+            Some(file) => file.add(app, &import.drafts, account)?,
+            None => write_new(&self.file, &import::first_file(&import.drafts, account))
+                .map_err(|cause| self.unwritable(&cause))?,
+        }
 
         let services: Vec<_> = import.drafts.iter().map(describe).collect();
         let report = json!({
@@ -89,7 +110,11 @@ impl Args {
         });
         app.show(&report, |_| {
             let next = self.next_commands(app, client, account);
-            format!("{}\n\nRead the file, then:\n{next}", self.render(&import, &stored))
+            let done = self.render(&import, &stored, is_adding);
+            if is_adding && import.drafts.is_empty() {
+                return done;
+            }
+            format!("{done}\n\nRead the file, then:\n{next}")
         })
     }
 
@@ -121,7 +146,8 @@ impl Args {
     fn check_target(&self) -> Result {
         if self.file.symlink_metadata().is_ok() {
             let message = format!("`{}` exists already", self.file.display());
-            return Err(Failure::new(message).help("edit it, or write another with `-f FILE`"));
+            return Err(Failure::new(message)
+                .help("add to it with `--add`, or write another with `-f FILE`"));
         }
         let folder = self.file.parent().filter(|folder| !folder.as_os_str().is_empty());
         let probe = tempfile::tempfile_in(folder.unwrap_or(Path::new(".")));
@@ -134,11 +160,8 @@ impl Args {
 
     /// A file that was asked for must be readable. One that was only found is reported and skipped.
     fn entries(&self, app: &App, import: &mut Import) -> Result<Vec<Entry>> {
-        let read = |file: &ClientFile| {
-            let text = TextFile::read(&file.path, app.limits.client_file_bytes);
-            let text = text.map_err(|cause| cause.to_string())?;
-            text.exists().then(|| client_config::entries(file, &text.text)).transpose()
-        };
+        let folder = env::current_dir().map_err(Failure::new)?;
+        let read = |file: &ClientFile| file.read(&folder, app.limits.client_file_bytes);
         let mut entries = Vec::new();
         for path in &self.from {
             let refuse = |why| Failure::usage(format!("cannot import `{}`: {why}", path.display()));
@@ -152,7 +175,6 @@ impl Args {
             }
         }
         if self.from.is_empty() {
-            let folder = env::current_dir().map_err(Failure::new)?;
             for file in Client::ALL.into_iter().flat_map(|client| client.files(&folder)) {
                 match read(&file) {
                     Ok(listed) => entries.extend(listed.into_iter().flatten()),
@@ -163,9 +185,11 @@ impl Args {
         Ok(entries)
     }
 
-    fn render(&self, import: &Import, stored: &State) -> String {
+    fn render(&self, import: &Import, stored: &State, is_adding: bool) -> String {
         let name = style::bold(self.file.display());
         let mut lines = vec![match import.drafts.len() {
+            0 if is_adding => format!("Found no server to add to {name}."),
+            services if is_adding => format!("Added {} to {name}.", count(services, "service")),
             0 => format!("Found no server to import, so {name} has a small example."),
             services => format!("Wrote {name} with {}.", count(services, "service")),
         }];
@@ -200,7 +224,7 @@ impl Args {
             let line = format!("Skipped {what}{}: {}", skipped.file, skipped.reason);
             lines.push(style::caution(line).to_string());
         }
-        if !stored.is_empty() {
+        if !stored.is_empty() && !is_adding {
             lines.push(style::caution(NOT_EMPTY).to_string());
         }
         lines.join("\n")
@@ -244,6 +268,20 @@ async fn store_secrets(app: &App, draft: &mut Draft) -> Result {
     Ok(())
 }
 
+/// Lets the first plan say who gains which tool.
+async fn store_listing(app: &App, draft: &Draft) -> Result {
+    let listed = |tool: &ToolSpec| ListedTool {
+        name: tool.name().to_owned(),
+        read_only: tool.hint(Hint::ReadOnly) == Some(true),
+        destructive: tool.hint(Hint::Destructive) == Some(true),
+    };
+    if draft.tools.is_some() {
+        let tools = draft.listed.iter().map(listed).collect();
+        app.admin(SetListing { service: draft.service.create_args(), tools }).await?;
+    }
+    Ok(())
+}
+
 fn write_new(path: &Path, text: &str) -> io::Result<()> {
     let mut file = fs::File::create_new(path)?;
     file.write_all(text.as_bytes()).inspect_err(|_| drop(fs::remove_file(path)))
@@ -257,6 +295,7 @@ fn describe(draft: &Draft) -> Value {
         "tools": draft.tools,
         "error": draft.failure,
         "secrets": Vec::from_iter(draft.secrets.keys()),
+        "dropped": draft.dropped,
         "notes": Vec::from_iter(draft.advice()),
     })
 }

@@ -3,17 +3,44 @@
 
 //! `housekey status`
 
+use client_config::Client;
 use hub::{Health, ServiceStatus};
 use hub_api::request::GetStatus;
 use wording::tool_count;
 
 use crate::app::App;
+use crate::bypass::{self, Named};
 use crate::failure::Result;
+use crate::file;
 use crate::output::{self, style};
 
 pub(super) async fn run(app: &App) -> Result {
-    let services = app.admin(GetStatus {}).await?;
-    app.show(&services, |services| render(services))
+    let mut services = app.admin(GetStatus {}).await?;
+    let folder = std::env::current_dir().unwrap_or_default();
+    let entries =
+        bypass::find(app, Client::ALL.into_iter().flat_map(|it| it.files(&folder)), &folder);
+    let mut others = Vec::new();
+    if !entries.is_empty() {
+        let state = file::stored_state(app).await?.state;
+        for entry in &entries {
+            let served = entry.served_by(&state);
+            let is_it =
+                |status: &&mut ServiceStatus| served.iter().any(|it| it.slug == status.service);
+            match services.iter_mut().find(is_it) {
+                Some(status) => status.notes.push(format!(
+                    "`{}` in {} bypasses Housekey; `housekey connect --replace` removes it",
+                    entry.name,
+                    entry.file.origin()
+                )),
+                None => others.push(Named::from(entry)),
+            }
+        }
+    }
+    let others = bypass::lines(bypass::HEADING, &others);
+    if app.options.json && !others.is_empty() {
+        output::note(others.join("\n").trim_start());
+    }
+    app.show(&services, |services| [vec![render(services)], others].concat().join("\n"))
 }
 
 fn render(services: &[ServiceStatus]) -> String {

@@ -59,8 +59,6 @@ pub(crate) async fn probe_all(import: &mut Import, timeout: Duration) {
                 if let Kind::Proxy(proxy) = &mut draft.service.kind {
                     proxy.auth = Auth::Oauth;
                 }
-                let slug = &draft.service.slug;
-                draft.notes.push(format!("after applying, sign in with `housekey login {slug}`"));
             }
             Outcome::Failed(why) => draft.failure = Some(why),
         }
@@ -107,7 +105,7 @@ fn transport(draft: &Draft) -> Result<Transport, String> {
 }
 
 fn failure(draft: &Draft, error: &mcp_client::Error) -> Outcome {
-    if error.kind() == ErrorKind::Unauthorized && draft.secrets.is_empty() {
+    if error.kind() == ErrorKind::Unauthorized && !draft.has_credentials() {
         return Outcome::WantsLogin;
     }
     let secrets = Secrets::new(draft.secrets.values());

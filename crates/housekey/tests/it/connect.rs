@@ -3,6 +3,8 @@
 
 //! `housekey connect`.
 
+mod replace;
+
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
@@ -77,7 +79,7 @@ fn the_rest_of_a_toml_file_stays() {
         "mcp_servers = { notes = { command = 'x' } }\n",
         "mcp_servers.notes.command = 'x'\nmodel = 'm'",
     ] {
-        let home = Home::empty();
+        let home = Home::with(WORKSHOP);
         home.write(".codex/config.toml", old);
         connect(&home, "codex");
         let new = read(&home, ".codex/config.toml");
@@ -112,7 +114,7 @@ fn a_repeat_changes_nothing_and_a_change_keeps_every_backup() {
 
 #[test]
 fn a_link_stays_a_link_and_the_mode_and_encoding_are_kept() {
-    let home = Home::empty();
+    let home = Home::with(WORKSHOP);
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     home.write("dotfiles/claude.json", utf16("\u{feff}{}"));
     fs::set_permissions(home.path("dotfiles/claude.json"), Permissions::from_mode(0o640)).unwrap();
@@ -143,12 +145,12 @@ fn a_file_that_is_not_understood_is_left_alone() {
 }
 
 #[test]
-fn another_file_can_be_chosen_and_an_unknown_account_draws_a_warning() {
-    let home = Home::empty();
-    home.run(&["connect", "vscode", "--as", "a", "--project"]).succeeds().says("no account `a`");
+fn another_file_can_be_chosen() {
+    let home = Home::with(WORKSHOP);
+    home.run(&["connect", "vscode", "--as", "reader", "--project"]).succeeds();
     assert!(read(&home, ".vscode/mcp.json").contains("\"servers\""));
     home.write("empty.json", "// nothing yet\n");
-    home.run(&["connect", "cursor", "--as", "a", "--config", "empty.json"]).succeeds();
+    home.run(&["connect", "cursor", "--as", "reader", "--config", "empty.json"]).succeeds();
     let new = read(&home, "empty.json");
     assert!(new.starts_with("// nothing yet\n") && new.contains("\"housekey\""), "{new}");
     home.run(&["connect", "claude-desktop", "--as", "a", "--project"]).exits(2);
@@ -176,6 +178,7 @@ fn with_a_remote_hub_the_entry_is_a_bridge_with_the_accounts_own_token() {
 
     connect("codex").succeeds();
     assert!(read(&laptop, ".codex/config.toml").contains("HOUSEKEY_TOKEN"));
+    laptop.apply(WORKSHOP);
     for (client, path) in [("cursor", CURSOR), ("codex", ".codex/config.toml")] {
         laptop.run(&["connect", client, "--as", "reader"]).succeeds();
         assert!(!read(&laptop, path).contains("HOUSEKEY_TOKEN"));
@@ -198,7 +201,7 @@ fn a_renamed_binary_knows_its_own_entry() {
 
 #[test]
 fn a_client_may_be_named_by_an_alias_and_in_any_case() {
-    let home = Home::empty();
+    let home = Home::with(WORKSHOP);
     for (name, file) in [("Claude", ".claude.json"), ("VS-Code", "mcp.json"), ("CODEX", ".toml")] {
         assert!(connect(&home, name)["file"].as_str().unwrap().ends_with(file), "{name}");
     }

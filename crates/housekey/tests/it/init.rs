@@ -3,6 +3,10 @@
 
 //! `housekey init`, on client files as people save them.
 
+mod add;
+mod restrictions;
+mod settings;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
@@ -128,7 +132,7 @@ fn every_client_is_found_and_read_as_it_is_saved() {
     assert_eq!(all["cursor"]["env"], json!({"KEY": "${env:KEY}"}));
     assert_eq!(all["code-2"]["command"], json!(["z", format!("{root}/a"), "81"]));
     assert_eq!(all["code-2"]["env"], json!({"KEY": "${env:API_KEY}", "PORT": "80"}));
-    assert_eq!(all["pmcp-2"]["env"], json!({"MODE": "fast", "PASSED": "${env:PASSED}"}));
+    assert_eq!(all["pmcp-2"]["env"], json!({"MODE": "fast", "PASSED": "${env:PASSED:-}"}));
     assert_eq!(
         json!([all["pmcp-2"]["timeout_ms"], all["pmcp-2"]["cwd"]]),
         json!([600_000, "/srv"])
@@ -189,19 +193,7 @@ fn a_server_that_fails_or_hangs_is_kept_and_every_tool_asks() {
 
 #[test]
 fn credentials_of_a_url_reach_its_server_and_a_bare_401_means_oauth() {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
-    let (heard, requests) = mpsc::channel();
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-            let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-            let _ = heard.send(head.join("\n"));
-            let reply = b"HTTP/1.1 401 No\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
-            let _ = stream.write_all(reply);
-            let _ = std::io::copy(&mut stream, &mut std::io::sink());
-        }
-    });
+    let (address, requests) = settings::refusing_server();
     let home = with_servers(json!({
         "keyed": {
             "url": format!("http://me:p%40ss@{address}/keyed?v=2&key={CANARY}"),

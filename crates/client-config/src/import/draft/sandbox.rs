@@ -1,0 +1,89 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! VS Code's sandbox as ours. Theirs takes away and ours only adds, so ours may come out narrower.
+
+use std::env;
+use std::path::{Component, Path, PathBuf};
+
+use house_model::{SandboxSettings, StdioSettings};
+
+use super::Importer;
+use crate::restrictions::{switch, texts};
+
+/// Every sandbox of ours can read these.
+const SYSTEM: [&str; 8] = ["/bin", "/etc", "/lib", "/opt", "/proc", "/sbin", "/sys", "/usr"];
+
+impl Importer<'_> {
+    pub(super) fn sandbox(&mut self, stdio: &mut StdioSettings) -> Result<(), String> {
+        if self.take("sandboxEnabled").is_none_or(|value| switch(value) == Some(false)) {
+            return Ok(());
+        }
+        let home = env::home_dir().unwrap_or_default();
+        let hidden = self.denied("denyRead")?;
+        let mut fixed = self.denied("denyWrite")?;
+        fixed.extend(hidden.clone());
+        // The folder that it starts in is readable, and the home folder holds the store.
+        if self.entry.field("cwd").is_none() {
+            stdio.cwd.take_if(|cwd| home.starts_with(&*cwd));
+        }
+        let mut readable = SYSTEM.into_iter().chain(stdio.cwd.as_deref()).map(Path::new);
+        if let Some(folder) = readable.find(|folder| overlaps(folder, &hidden)) {
+            return Err(format!("our sandbox cannot keep its `denyRead` in {}", folder.display()));
+        }
+
+        let mut sandbox = SandboxSettings::default();
+        for written in texts(self.take("sandbox.filesystem.allowWrite")) {
+            let path = self.located("allowWrite", written.trim_end_matches("/**"))?;
+            let shown = path.display().to_string();
+            if overlaps(&path, &fixed) || shown.contains(['*', '?']) {
+                self.notes
+                    .push(format!("it may not write to {shown}, since it could only in part"));
+            } else {
+                sandbox.write.get_or_insert_default().push(shown);
+            }
+        }
+        for word in &stdio.command {
+            let path = Path::new(word);
+            let is_ours = SYSTEM.iter().any(|folder| path.starts_with(folder));
+            if path.is_absolute() && path.is_file() && !is_ours && !overlaps(path, &hidden) {
+                sandbox.read.push(word.clone());
+            }
+        }
+
+        let denied = "/network/deniedDomains";
+        let own = self.take("sandbox.network.deniedDomains");
+        let denies = texts(own).chain(texts(self.entry.sandbox.pointer(denied))).next().is_some();
+        let allowed = Vec::from_iter(texts(self.take("sandbox.network.allowedDomains")));
+        sandbox.network = allowed.contains(&"*") && !denies;
+        if !sandbox.network && !allowed.is_empty() {
+            let note = "it has no network, since a sandbox cannot keep its `allowedDomains`: \
+                        `network: true` allows every host";
+            self.notes.push(note.to_owned());
+        }
+        self.notes.push("list under `sandbox.read` what else it must read".to_owned());
+        stdio.sandbox = Some(sandbox);
+        Ok(())
+    }
+
+    /// The paths of the entry's list and of its file's. A glob stands for the folder that it is in.
+    fn denied(&mut self, key: &str) -> Result<Vec<PathBuf>, String> {
+        let own = self.take(&format!("sandbox.filesystem.{key}"));
+        let entry = self.entry;
+        let mut paths = Vec::new();
+        for written in texts(own).chain(texts(entry.sandbox.pointer(&format!("/filesystem/{key}"))))
+        {
+            let is_literal = |part: &Component<'_>| {
+                !part.as_os_str().to_string_lossy().contains(['*', '?', '['])
+            };
+            paths.push(self.located(key, written)?.components().take_while(is_literal).collect());
+        }
+        Ok(paths)
+    }
+}
+
+fn overlaps(path: &Path, others: &[PathBuf]) -> bool {
+    let spellings = |path: &Path| path.canonicalize().into_iter().chain([path.to_owned()]);
+    let mut others = others.iter().flat_map(|other| spellings(other));
+    others.any(|other| spellings(path).any(|it| it.starts_with(&other) || other.starts_with(&it)))
+}
