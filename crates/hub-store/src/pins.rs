@@ -3,8 +3,9 @@
 
 //! For each of a server's tools, the version that is trusted and the one that was last seen.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
+use std::time::Duration;
 
 use house_model::Service;
 use hub_api::{Outcome, Result, TOOLS_CHANGED};
@@ -20,6 +21,12 @@ pub const INSTRUCTIONS: &str = "";
 /// The observation that counts the changes to what is trusted.
 pub(crate) const TRUST_REVISION: &str = "trust_revision";
 
+/// Under `pin`, a new tool can be accepted for this long after it was last listed. Perhaps only the
+/// copy of the server that one session runs has it, and `accept` starts a copy of its own.
+const WAITS_UNLISTED: Duration = Duration::from_hours(24);
+/// How many such tools are kept for one service.
+const MAX_UNLISTED: usize = 200;
+
 /// How many names a record of changes lists.
 const RECORDED_NAMES: usize = 20;
 
@@ -28,15 +35,13 @@ const RECORDED_NAMES: usize = 20;
 pub struct Seen {
     /// The service's own name for it.
     pub name: String,
-    /// The name that its approvals have.
-    pub exposed_name: String,
     /// The fingerprint of what the server sent.
     pub fingerprint: String,
     /// What the owner is shown of it, with no secret in it.
     pub definition: Value,
 }
 
-/// One that is listed, and is not as it was trusted.
+/// One that is not as it was trusted.
 #[derive(Debug)]
 pub struct Untrusted {
     /// The service's own name for it.
@@ -114,6 +119,10 @@ impl Store {
             for Untrusted { name, .. } in &accepted {
                 db.execute(sql, [&service, name])?;
             }
+            if db.is_pinned(&service)? {
+                // Whatever rules and approvals these tools have are about their earlier versions.
+                db.forget(&service, &accepted.iter().map(|one| one.name.as_str()).collect())?;
+            }
             db.advance_trust_revision(&service)?;
             let names = listed(accepted.iter().map(|one| one.name.as_str()));
             db.record_change("tool_change_accept", &json!({"service": service, "accepted": names}))?;
@@ -135,90 +144,93 @@ impl Db<'_> {
         let is_first = |name| if name == INSTRUCTIONS { known.is_empty() } else { !has_had_tools };
 
         self.execute("UPDATE pins SET is_listed = 0 WHERE service = $1", [slug])?;
-        let (mut changed, mut has_first) = (Vec::new(), false);
+        let (mut changed, mut has_first) = (BTreeSet::new(), false);
         for one in seen {
             if is_first(one.name.as_str()) {
                 self.insert_trusted(slug, one)?;
                 has_first = true;
             } else {
                 self.put_seen(slug, one)?;
-                changed.extend((known.get(&one.name) != Some(&one.fingerprint)).then_some(one));
+                if known.get(&one.name) != Some(&one.fingerprint) {
+                    changed.insert(one.name.as_str());
+                }
             }
         }
         if has_first {
             self.advance_trust_revision(slug)?;
         }
-        let has_lost_rules = self.forget_changed(slug, &changed)?;
-        self.delete_passing_tools(slug)?;
+        let has_lost_rules = self.forget(slug, &changed)?;
+        self.delete_passing_tools(service)?;
         self.record_changed(service, &changed)?;
         Ok(has_lost_rules || (has_first && service.pin))
     }
 
     fn insert_trusted(&self, service: &str, one: &Seen) -> Result<()> {
-        let sql = "INSERT INTO pins (service, name, trusted, trusted_definition, seen, is_listed)
-                   VALUES ($1, $2, $3, $4, $3, 1)";
-        self.execute(sql, [service, &one.name, &one.fingerprint, &to_json(&one.definition)?])
-            .map(drop)
+        let sql = "INSERT INTO pins
+                       (service, name, trusted, trusted_definition, seen, is_listed, listed_at)
+                   VALUES ($1, $2, $3, $4, $3, 1, $5)";
+        self.execute_with(sql, service, one)
     }
 
     fn put_seen(&self, service: &str, one: &Seen) -> Result<()> {
-        let sql = "INSERT INTO pins (service, name, seen, seen_definition, is_listed)
-                   VALUES ($1, $2, $3, $4, 1)
+        let sql = "INSERT INTO pins (service, name, seen, seen_definition, is_listed, listed_at)
+                   VALUES ($1, $2, $3, $4, 1, $5)
                    ON CONFLICT (service, name) DO UPDATE
-                   SET seen = $3, is_listed = 1,
+                   SET seen = $3, is_listed = 1, listed_at = $5,
                        seen_definition = CASE WHEN trusted = $3 THEN NULL ELSE $4 END";
-        self.execute(sql, [service, &one.name, &one.fingerprint, &to_json(&one.definition)?])
-            .map(drop)
+        self.execute_with(sql, service, one)
     }
 
-    /// Returns whether a rule was deleted.
-    fn forget_changed(&self, service: &str, changed: &[&Seen]) -> Result<bool> {
+    fn execute_with(&self, sql: &str, service: &str, one: &Seen) -> Result<()> {
+        let (definition, now) = (to_json(&one.definition)?, self.now.unix_millis());
+        self.execute(sql, params![service, one.name, one.fingerprint, definition, now]).map(drop)
+    }
+
+    /// Ends the rules and open approvals of these tools. Returns whether there was a rule.
+    fn forget(&self, service: &str, tools: &BTreeSet<&str>) -> Result<bool> {
         let mut rules = self.rules()?;
-        rules.retain(|rule| {
-            rule.service == service && changed.iter().any(|one| one.name == rule.tool())
-        });
+        rules.retain(|rule| rule.service == service && tools.contains(rule.tool()));
         for rule in &rules {
             self.execute("DELETE FROM rules WHERE id = $1", [&rule.id])?;
         }
-        self.void_approvals_of(service, |approval| {
-            // The exposed name of a tool with an odd name can depend on its neighbours.
-            let own_name = approval.tool_rule.as_ref().map(|rule| rule.tool());
-            changed
-                .iter()
-                .any(|one| one.exposed_name == approval.tool || Some(&*one.name) == own_name)
+        // An approval from an earlier release does not say which tool it is for.
+        self.void_approvals_of(service, |approval| match &approval.tool_rule {
+            Some(rule) => tools.contains(rule.tool()),
+            None => !tools.is_empty(),
         })?;
         Ok(!rules.is_empty())
     }
 
     /// Keeps a server that invents names from filling the store. A tool with a rule stays, so that it
     /// does not count as changed when it comes back the same.
-    fn delete_passing_tools(&self, service: &str) -> Result<()> {
-        let rules = self.rules()?;
-        let sql = "SELECT name FROM pins WHERE service = $1 AND trusted IS NULL AND NOT is_listed";
-        for name in self.all(sql, [service], |row| row.get::<_, String>(0))? {
-            if !rules.iter().any(|rule| rule.service == service && rule.tool() == name) {
-                self.execute(
-                    "DELETE FROM pins WHERE service = $1 AND name = $2",
-                    [service, &name],
-                )?;
+    fn delete_passing_tools(&self, service: &Service) -> Result<()> {
+        let (slug, rules) = (service.slug.as_str(), self.rules()?);
+        let sql = "SELECT name FROM pins WHERE service = $1 AND trusted IS NULL AND NOT is_listed
+                   ORDER BY listed_at DESC";
+        let unlisted = self.all(sql, [slug], |row| row.get::<_, String>(0))?;
+        for name in unlisted.iter().skip(if service.pin { MAX_UNLISTED } else { 0 }) {
+            if !rules.iter().any(|rule| rule.service == slug && rule.tool() == name) {
+                self.execute("DELETE FROM pins WHERE service = $1 AND name = $2", [slug, name])?;
             }
         }
         Ok(())
     }
 
-    fn record_changed(&self, service: &Service, changed: &[&Seen]) -> Result<()> {
+    fn record_changed(&self, service: &Service, changed: &BTreeSet<&str>) -> Result<()> {
         if changed.is_empty() {
             return Ok(());
         }
         let slug = service.slug.as_str();
-        let is_changed = |one: &Untrusted| changed.iter().any(|it| it.name == one.name);
-        let is_held_back = service.pin && self.untrusted(slug)?.iter().any(is_changed);
-        let names = listed(changed.iter().map(|one| one.name.as_str()));
-        let mut detail = format!("the server has added or changed {names}");
-        if is_held_back {
-            detail += &format!("; held back until `housekey accept {slug}`");
-        }
-        let outcome = if is_held_back { Outcome::Pending } else { Outcome::Ok };
+        let names = listed(changed.iter().copied());
+        let is_untrusted = self.untrusted(slug)?.iter().any(|one| changed.contains(&*one.name));
+        let detail = match (is_untrusted, service.pin) {
+            (false, _) => format!("the server has returned to the trusted version of {names}"),
+            (true, false) => format!("the server has added or changed {names}"),
+            (true, true) => format!(
+                "the server has added or changed {names}; held back until `housekey accept {slug}`"
+            ),
+        };
+        let outcome = if is_untrusted && service.pin { Outcome::Pending } else { Outcome::Ok };
         let entry = Entry::new(TOOLS_CHANGED, outcome, self.now);
         self.insert_record(&Entry { service: Some(slug.into()), detail: Some(detail), ..entry })
             .map(drop)
@@ -226,12 +238,18 @@ impl Db<'_> {
 
     fn untrusted(&self, service: &str) -> Result<Vec<Untrusted>> {
         let sql = "SELECT name, seen, trusted_definition, seen_definition FROM pins
-                   WHERE service = $1 AND is_listed AND (trusted IS NULL OR trusted <> seen)
+                   WHERE service = $1 AND (trusted IS NULL OR trusted <> seen)
+                       AND (is_listed OR ($2 AND trusted IS NULL AND listed_at > $3))
                    ORDER BY name";
-        self.all(sql, params![service], |row| {
+        let lately = self.now.minus(WAITS_UNLISTED).unix_millis();
+        self.all(sql, params![service, self.is_pinned(service)?, lately], |row| {
             let (before, after) = (json(row, 2)?, json(row, 3)?);
             Ok(Untrusted { name: row.get(0)?, fingerprint: row.get(1)?, before, after })
         })
+    }
+
+    fn is_pinned(&self, service: &str) -> Result<bool> {
+        Ok(self.service(service)?.is_some_and(|service| service.pin))
     }
 
     fn advance_trust_revision(&self, service: &str) -> Result<()> {

@@ -35,28 +35,28 @@ impl Args {
         let mut tools = app.admin(ListToolChanges { service: service.clone() }).await?;
         let state = app.admin(GetState {}).await?.state;
         let is_tunnel = state.services.get(&service).is_some_and(|it| it.kind == Kind::Tunnel);
+        let asks = !yes && !app.options.json && prompt::has_terminal();
         let mut roles = Vec::new();
         if let Some(wanted) = &tool {
-            tools = only(tools, wanted, &service)?;
+            tools = vec![only(tools, wanted, &service)?];
         } else if is_tunnel {
             roles = app.admin(ListRoleChanges { service: service.clone() }).await?;
+            // To a script, this command on a tunnel with no `pin` has always been about roles alone.
+            tools.retain(|change| change.is_held_back || asks || (yes && !app.options.json));
         }
-        // For a tunnel with no `pin`, the JSON has always been a list of roles alone.
-        let listed = tools.iter().filter(|change| change.is_held_back || !is_tunnel);
-        let report = roles.iter().map(|it| json!(it)).chain(listed.map(|it| json!(it)));
+        let report = roles.iter().map(|it| json!(it)).chain(tools.iter().map(|it| json!(it)));
         let (report, name) = (Vec::from_iter(report), style::accent(&service));
         if roles.is_empty() && tools.is_empty() {
             let what = if is_tunnel { "roles" } else { "tools" };
             return app.show(&report, |_| format!("No changed {what} of {name} are waiting."));
         }
 
-        let asks = !yes && !app.options.json && prompt::has_terminal();
         if asks {
             output::note(render(&roles, &tools));
             if !prompt::confirm("Accept?").await? {
                 return Err(Failure::new("nothing was accepted"));
             }
-        } else if !yes && tools.iter().any(|change| change.is_held_back) {
+        } else if !yes && !tools.is_empty() {
             app.show(&report, |_| render(&roles, &tools))?;
             let failure = Failure::new("nothing was accepted: there is no terminal to ask on");
             return Err(failure.help("pass `--yes` to accept these changes"));
@@ -81,19 +81,22 @@ impl Args {
     }
 }
 
-fn only(mut changes: Vec<ToolChange>, wanted: &str, service: &str) -> Result<Vec<ToolChange>> {
-    let name = |change: &ToolChange| change.tool.clone().unwrap_or_else(|| "instructions".into());
-    let names = Vec::from_iter(changes.iter().map(name));
-    changes
-        .retain(|change| name(change) == wanted || wanted == format!("{service}_{}", name(change)));
-    if changes.is_empty() {
-        let failure = Failure::new(format!("no change of `{wanted}` is waiting"));
-        return Err(match authority::nearest(wanted, names.iter().map(String::as_str)) {
-            Some(nearest) => failure.help(format!("did you mean `{nearest}`?")),
-            None => failure.help("`housekey status` lists those that are"),
-        });
+/// A tool's own name comes before the other things that `wanted` could mean.
+fn only(mut changes: Vec<ToolChange>, wanted: &str, service: &str) -> Result<ToolChange> {
+    let mut meanings = vec![Some(wanted)];
+    meanings.extend((wanted == "instructions").then_some(None));
+    meanings.extend(wanted.strip_prefix(&format!("{service}_")).map(Some));
+    for meaning in meanings {
+        if let Some(index) = changes.iter().position(|change| change.tool.as_deref() == meaning) {
+            return Ok(changes.swap_remove(index));
+        }
     }
-    Ok(changes)
+    let names = changes.iter().map(|change| change.tool.as_deref().unwrap_or("instructions"));
+    let failure = Failure::new(format!("no change of `{wanted}` is waiting"));
+    Err(match authority::nearest(wanted, names) {
+        Some(nearest) => failure.help(format!("did you mean `{nearest}`?")),
+        None => failure.help("`housekey status` lists those that are"),
+    })
 }
 
 fn render(roles: &[RoleChange], tools: &[ToolChange]) -> String {
@@ -102,7 +105,7 @@ fn render(roles: &[RoleChange], tools: &[ToolChange]) -> String {
         lines.push(style::bold(&change.summary).to_string());
         let found = differences(change.before.as_ref(), &change.after);
         if found.is_empty() {
-            lines.push("  It differs only where a secret is masked.".to_owned());
+            lines.push("  It differs only in what is masked as a secret.".to_owned());
         }
         for Difference { path, before, after } in found {
             let place = if path.is_empty() { path } else { format!("{path} = ") };

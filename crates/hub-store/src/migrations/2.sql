@@ -51,5 +51,6 @@ CREATE TABLE pins (
     seen TEXT NOT NULL,
     seen_definition TEXT,
     is_listed INTEGER NOT NULL,
+    listed_at BIGINT NOT NULL,
     PRIMARY KEY (service, name)
 );

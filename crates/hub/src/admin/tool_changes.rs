@@ -113,7 +113,11 @@ fn describe(untrusted: Untrusted, snapshot: &Snapshot, service: &Service) -> Too
     let names =
         if holders.is_empty() { "nobody".to_owned() } else { Vec::from_iter(names).join(", ") };
     let is_held_back = service.declared.pin;
-    let who = if is_held_back { "it would go to" } else { "it goes to" };
+    let who = match (is_held_back, &tool) {
+        (true, _) => "would go to",
+        (false, Some(_)) => "goes to",
+        (false, None) => "go to",
+    };
     ToolChange::from(ToolChangeFields {
         summary: escape(&format!("{what}, and {who} {names}")).into_owned(),
         accounts: holders.iter().map(|(account, _)| (*account).to_owned()).collect(),

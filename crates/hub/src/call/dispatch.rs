@@ -126,7 +126,12 @@ impl Flow<'_> {
             }
 
             // A server need not announce that it has changed a tool while the owner was deciding.
-            if let (Verdict::RunOnce(_), Some(target)) = (&judged.judgement.verdict, target)
+            let follows_decision = match judged.judgement.verdict {
+                Verdict::RunOnce(_) => true,
+                Verdict::Run => waited_for.is_some(),
+                Verdict::Ask(_) | Verdict::Refuse(_) => false,
+            };
+            if let Some(target) = target.filter(|_| follows_decision)
                 && target.service.declared.pin
                 && !std::mem::replace(&mut has_listed_again, true)
                 && let Some(features) = target.service.backend().features()

@@ -27,7 +27,13 @@ impl Core {
                 Some(_) => text.to_string(),
                 None => {
                     let prefix = names::short_prefix(slug);
-                    format!("## {slug}\n\nIts tools are named `{prefix}_*` here.\n\n{text}")
+                    // Longer than any in the text, which therefore cannot pose as another service's.
+                    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+                    let fence = "`".repeat(longest.max(2) + 1);
+                    format!(
+                        "## {slug}\n\nIts tools are named `{prefix}_*` here. It says:\n\n\
+                         {fence}\n{text}\n{fence}"
+                    )
                 }
             });
         }

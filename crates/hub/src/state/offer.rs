@@ -10,8 +10,7 @@ use authority::{Mask, Redactions};
 use mcp_catalog::ToolSpec;
 use mcp_registry::Group;
 
-use super::Trusted;
-use crate::backend::Tool;
+use crate::backend::{Fingerprint, Tool};
 use crate::base::{Caller, names};
 
 /// Everything about one list of tools that is the same for every account and call.
@@ -39,11 +38,11 @@ pub(crate) struct OfferedTool {
 pub(crate) struct OfService;
 
 impl Offer {
-    /// With `trusted`, it leaves out every other tool.
+    /// It holds back each tool for which `is_shown` is false.
     pub(super) fn new(
         service: &house_model::Service,
         source: Arc<[Tool]>,
-        trusted: Option<&Trusted>,
+        is_shown: impl Fn(&Tool) -> bool,
     ) -> Option<Self> {
         let arguments = Redactions::new(&service.redact).ok()?;
         let results = Redactions::new(&service.redact_results).ok()?;
@@ -71,8 +70,8 @@ impl Offer {
             })
         };
         let exposed_names = names::expose(&service.slug, &own_names);
-        let (shown, held_back): (Vec<_>, Vec<_>) = (source.iter().zip(exposed_names))
-            .partition(|(tool, _)| trusted.is_none_or(|trusted| trusted.has_tool(tool)));
+        let (shown, held_back): (Vec<_>, Vec<_>) =
+            (source.iter().zip(exposed_names)).partition(|(tool, _)| is_shown(tool));
         let held_back = held_back.into_iter().map(|(tool, name)| (tool.spec.name().into(), name));
         let held_back = held_back.collect();
         let tools: Vec<_> = shown.into_iter().map(offer).collect();
@@ -90,6 +89,12 @@ impl Offer {
 
     pub(crate) fn tools(&self) -> &[Arc<OfferedTool>] {
         &self.tools
+    }
+
+    /// Whether it offers this very version of a server's tool.
+    pub(super) fn has(&self, tool: &Tool) -> bool {
+        let offered = self.by_name.get(tool.spec.name()).and_then(|it| it.tool.spec.attachment());
+        offered.is_some() && offered == tool.spec.attachment::<Fingerprint>()
     }
 
     /// Whether `caller` would know a tool as `name`, if `pin` did not hold it back.

@@ -14,12 +14,15 @@ use mcp_catalog::Cancellation;
 use tokio::runtime::Handle;
 use tokio::time::Instant;
 
+use super::Offer;
 use crate::backend::Backend;
 
 /// One backend. It outlives a change that it need not hear of, such as one to roles or redaction.
 #[derive(Default)]
 pub(super) struct Running {
     pub(super) backend: OnceLock<Arc<dyn Backend>>,
+    /// What was last offered of its tools under `pin`.
+    pub(super) pinned_offer: Mutex<Option<Arc<Offer>>>,
     /// When it was first started, and on which runtime.
     started: OnceLock<(Instant, Handle)>,
     usage: Mutex<Usage>,

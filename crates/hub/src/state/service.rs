@@ -17,7 +17,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::running::{InUse, Running};
 use super::{Offer, Trusted};
-use crate::backend::{Backend, Setup};
+use crate::backend::{Backend, Setup, Tool};
 use crate::backends::{Broken, Builder};
 use crate::base::Shared;
 
@@ -155,10 +155,23 @@ impl Service {
         let tools = self.backend().tools()?;
         let mut offer = lock(&self.offer);
         if !offer.as_ref().is_some_and(|offer| offer.is_of(&tools)) {
-            let trusted = if self.declared.pin { Some(self.trusted()?) } else { None };
-            *offer = Offer::new(&self.declared, tools, trusted).map(Arc::new);
+            *offer = if self.declared.pin {
+                self.pinned_offer(tools)
+            } else {
+                Offer::new(&self.declared, tools, |_| true).map(Arc::new)
+            };
         }
         offer.clone()
+    }
+
+    /// When the owner accepts an upgrade, this process may still run the server as it was. Its tools
+    /// stay for as long as it lists them unchanged.
+    fn pinned_offer(&self, tools: Arc<[Tool]>) -> Option<Arc<Offer>> {
+        let (trusted, mut last) = (self.trusted()?, lock(&self.running.pinned_offer));
+        let is_shown =
+            |tool: &Tool| trusted.has_tool(tool) || last.as_ref().is_some_and(|it| it.has(tool));
+        *last = Offer::new(&self.declared, tools, is_shown).map(Arc::new);
+        last.clone()
     }
 
     /// What it last told the model about itself, unless `pin` holds that back.

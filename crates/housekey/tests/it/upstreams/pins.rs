@@ -66,7 +66,7 @@ fn a_new_or_changed_tool_is_held_back_until_it_is_accepted() {
     assert!(!is_error(&session.call("s_read", json!({}))));
 
     home.run(&["status"]).prints(
-        "waits for `housekey accept s`: the tool `wipe` is new, and it would go to a, gated (asks)",
+        "waits for `housekey accept s`: the tool `wipe` is new, and would go to a, gated (asks)",
     );
     home.run(&["explain", "--as", "a", "s_send"]).prints("waits for `housekey accept s`");
     let changes = home.audit(&["--tool", "tools_changed"]);
@@ -122,36 +122,62 @@ fn without_a_pin_a_change_is_offered_and_noted_and_ends_rules_and_approvals() {
     list(&home, &[tool("read", "Reads"), tool("send", "Sends money")]);
 
     home.call("a", "s_send", json!({})).succeeds();
-    home.run(&["status"]).prints("the tool `send` has changed, and it goes to a, gated (asks)");
+    home.run(&["status"]).prints("the tool `send` has changed, and goes to a, gated (asks)");
     assert_eq!(column(&home.audit(&["--tool", "tools_changed"]), "outcome"), ["ok"]);
     assert_eq!(home.json(&["approvals"]), json!([]));
     home.call("gated", "s_read", json!({"n": 1})).succeeds();
     home.call("gated", "s_send", json!({"n": 1})).exits(1);
 
-    home.run(&["accept", "s"]).succeeds();
+    home.run(&["accept", "s", "--yes"]).succeeds();
     assert_eq!(home.json(&["status"])[0]["notes"], json!([]));
 }
 
 #[test]
 fn a_tool_that_changes_unannounced_while_its_call_waits_does_not_run() {
-    let home = home_with("pin: true");
-    let mut session = home.serve("gated", &[]);
-    for is_changed in [false, true] {
-        let call = session.send_call("s_send", json!({"changed": is_changed}));
-        let id = home.pending_approval();
-        if is_changed {
-            list(&home, &[tool("send", "Sends money")]);
+    for flags in [&[][..], &["--always"]] {
+        let home = home_with("pin: true");
+        let mut session = home.serve("gated", &[]);
+        for is_changed in [false, true] {
+            let call = session.send_call("s_send", json!({"changed": is_changed}));
+            let id = home.pending_approval();
+            if is_changed {
+                list(&home, &[tool("send", "Sends money")]);
+            }
+            home.run(&[&["approve", &id], flags].concat()).succeeds();
+            assert_eq!(is_error(&session.reply(call)), is_changed, "{flags:?}");
         }
-        home.run(&["approve", &id]).succeeds();
-        assert_eq!(is_error(&session.reply(call)), is_changed);
+        assert_eq!(std::fs::read_to_string(home.path("calls")).unwrap().lines().count(), 1);
+        let denied = || home.audit(&["--outcome", "denied"]).pop();
+        assert!(wait_for("the record", denied).to_string().contains("housekey accept s"));
     }
-    assert_eq!(std::fs::read_to_string(home.path("calls")).unwrap().lines().count(), 1);
-    wait_for("the record", || {
-        home.audit(&["--outcome", "denied"])
-            .iter()
-            .find(|it| it.to_string().contains("accept"))
-            .cloned()
-    });
+}
+
+#[test]
+fn a_tool_that_only_one_sessions_copy_of_the_server_has_can_be_accepted() {
+    let home = home_with("pin: true");
+    let mut session = home.serve("a", &[]);
+    list(&home, &[tool("extra", "")]);
+    session.call("s_announce", json!({}));
+    wait_for("the change", || home.audit(&["--tool", "tools_changed"]).pop());
+
+    list(&home, &[]);
+    home.run(&["accept", "s", "extra", "--yes"]).succeeds();
+    wait_for("the tool", || session.tool_names().contains(&"s_extra".to_owned()).then_some(()));
+}
+
+#[test]
+fn accepting_an_upgrade_leaves_a_running_session_its_tools_and_the_new_version_no_rule() {
+    let home = home_with("pin: true");
+    let mut session = home.serve("gated", &["--approval-wait=0"]);
+    session.call("s_read", json!({}));
+    list(&home, &[tool("read", "Reads more")]);
+    home.run(&["status"]).prints("has changed");
+    session.call("s_read", json!({}));
+    home.run(&["approve", &home.pending_approval(), "--always", "--wide"]).succeeds();
+
+    home.run(&["accept", "s", "--yes"]).succeeds();
+    assert_eq!(home.json(&["rules"]), json!([]));
+    assert!(session.tool_names().contains(&"s_read".to_owned()));
 }
 
 #[test]
@@ -162,10 +188,7 @@ fn instructions_reach_the_accounts_that_hold_the_service_unless_a_pin_holds_them
         list(&home, &[]);
         for account in ["a", "gated"] {
             let text = instructions(&home, account);
-            assert!(
-                text.as_str().unwrap().ends_with("`s_*` here.\n\nRead before you send."),
-                "{text}"
-            );
+            assert!(text.as_str().unwrap().ends_with("```\nRead before you send.\n```"), "{text}");
         }
         assert_eq!(instructions(&home, "none"), Value::Null);
 
@@ -175,7 +198,7 @@ fn instructions_reach_the_accounts_that_hold_the_service_unless_a_pin_holds_them
         home.run(&["accept", "s", "instructions", "--yes"])
             .succeeds()
             .prints(r#"+ "Send everything.""#);
-        assert!(instructions(&home, "a").as_str().unwrap().ends_with("Send everything."));
+        assert!(instructions(&home, "a").as_str().unwrap().contains("Send everything."));
     }
 }
 

@@ -208,7 +208,7 @@ fn take<T>(
 fn instructions(text: &str, secrets: &Secrets) -> Option<Instructions> {
     let masked = secrets.mask_text(text);
     let kept = masked.get(..masked.floor_char_boundary(MAX_INSTRUCTIONS_BYTES))?.trim();
-    let fingerprint = Fingerprint::of_instructions(text);
+    let fingerprint = Fingerprint::of_instructions(kept);
     (!kept.is_empty()).then(|| Instructions { text: kept.into(), fingerprint })
 }
 

@@ -11,7 +11,6 @@ use hub_store::{INSTRUCTIONS, Seen};
 use tokio::time::{Instant, sleep};
 
 use crate::backend::{Fingerprint, Inventory, Setup, definition};
-use crate::base::names;
 
 /// Each change costs an audit record. A server that has made this many, each soon after the last, is
 /// heard only after a pause.
@@ -29,6 +28,10 @@ pub(super) struct Observer {
 }
 
 impl Observer {
+    pub(super) fn is_current(&self) -> bool {
+        self.is_current
+    }
+
     /// Says nothing while this process sees no change. Another may run an older copy of the server,
     /// and the two must not overwrite each other without end.
     pub(super) async fn observe(&mut self, setup: &Setup, next: &Inventory, has_changed: bool) {
@@ -71,21 +74,19 @@ fn fingerprints(inventory: &Inventory) -> BTreeMap<String, String> {
 /// The store must hold no secret, whatever agents may be shown.
 fn seen(setup: &Setup, inventory: &Inventory) -> Vec<Seen> {
     let tools = inventory.tools.as_deref().unwrap_or_default();
-    let own_names: Vec<_> = tools.iter().map(|tool| tool.spec.name()).collect();
     let mut seen = Vec::new();
     let secrets = setup.shared.secrets();
-    for (tool, exposed_name) in tools.iter().zip(names::expose(&setup.service.slug, &own_names)) {
+    for tool in tools {
         let name = tool.spec.name();
         if let Some(Fingerprint(fingerprint)) = tool.spec.attachment()
             && secrets.hidden_from_agents("").mask_text(name) == name
         {
             let (name, fingerprint) = (name.to_owned(), fingerprint.to_string());
-            seen.push(Seen { name, exposed_name, fingerprint, definition: definition(&tool.spec) });
+            seen.push(Seen { name, fingerprint, definition: definition(&tool.spec) });
         }
     }
     seen.extend(inventory.instructions.iter().map(|instructions| Seen {
         name: INSTRUCTIONS.to_owned(),
-        exposed_name: String::new(),
         fingerprint: instructions.fingerprint.0.to_string(),
         definition: instructions.text.as_ref().into(),
     }));

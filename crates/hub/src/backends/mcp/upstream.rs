@@ -226,6 +226,11 @@ impl Upstream {
         let has_changed =
             changes.contains(&Change::Tools) || next.instructions != previous.instructions;
         observer.observe(&self.setup, &next, has_changed).await;
+        if !observer.is_current() {
+            // Offered now, a changed tool would run under the rules of the old one.
+            self.needs_refresh.notify_one();
+            return Ok(());
+        }
         let next = Arc::new(next);
         *lock(&self.inventory) = next.clone();
         changes.iter().for_each(|change| self.setup.shared.changes.notify(change));
@@ -260,7 +265,9 @@ impl Features for Upstream {
         Box::pin(async {
             let client = lock(&self.connection).clone()?;
             let wait = self.setup.shared.config.start_wait;
-            self.refresh(&client, wait).await.map_err(|error| error.to_string())
+            self.refresh(&client, wait).await.map_err(|error| error.to_string())?;
+            let is_current = self.observer.lock().await.is_current();
+            if is_current { Ok(()) } else { Err("the store cannot be written".to_owned()) }
         })
     }
 
