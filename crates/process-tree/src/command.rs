@@ -33,6 +33,7 @@ const KEEPER_DELAY: Duration = Duration::from_millis(700);
 pub struct CommandTree {
     /// The child, whose id is also that of its session and group. `None` once it is released.
     leader: Option<Pid>,
+    mark: Mark,
     members: Members,
     keeper: Option<Keeper>,
 }
@@ -58,7 +59,7 @@ impl CommandTree {
                 tracing::warn!("a command may outlive this process: cannot start /bin/sh: {error}");
             })
             .ok();
-        Ok((Self { leader, members: Members::default(), keeper }, child))
+        Ok((Self { leader, mark, members: Members::default(), keeper }, child))
     }
 
     /// Lets whatever still runs go on, also after this process has ended.
@@ -95,7 +96,7 @@ impl CommandTree {
     fn is_alive(&mut self) -> bool {
         let Some(leader) = self.leader else { return false };
         if cfg!(target_os = "linux") {
-            self.members.update(leader);
+            self.members.update(leader, self.mark);
             return !self.members.is_empty();
         }
         test_kill_process_group(leader).is_ok()
@@ -105,7 +106,7 @@ impl CommandTree {
     fn send(&mut self, signal: Signal) {
         let Some(leader) = self.leader else { return };
         for _ in 0..MAX_FREEZE_ROUNDS {
-            let has_grown = self.members.update(leader);
+            let has_grown = self.members.update(leader, self.mark);
             self.send_to_known(leader, Signal::STOP);
             if !has_grown {
                 break;

@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The number by which a keeper finds the processes that have left their tree's process group.
+//! The number by which processes that have left their tree's process group are found.
 //!
 //! It is set as the soft limit on file locks. Linux has not enforced that limit since 2.4, but
 //! passes it to every descendant and shows it in `/proc/PID/limits`. Unlike a variable, it survives
@@ -22,6 +22,12 @@ impl Mark {
     /// The mark as `/proc` shows it.
     pub(crate) fn text(self) -> String {
         self.0.to_string()
+    }
+
+    /// Whether the process with this id bears the mark.
+    pub(crate) fn is_on(self, id: i32) -> bool {
+        let limits = std::fs::read_to_string(format!("/proc/{id}/limits"));
+        limits.is_ok_and(|limits| limits.contains(&self.text()))
     }
 
     /// Marks the calling process. It only makes system calls, so it may run between fork and exec.

@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 
 use rustix::process::Pid;
 
+use crate::mark::Mark;
+
 /// The living processes of a tree, as start times by process id. The start time tells a member from
 /// a later process with the same id. With no `/proc` there are none.
 #[derive(Debug, Default)]
@@ -17,20 +19,22 @@ struct Process {
     parent: i32,
     session: i32,
     started: u64,
+    is_marked: bool,
 }
 
 impl Members {
-    /// Looks again, and says whether any member is new. A member is in `session`, was a member
-    /// before, or is the child of one.
-    pub(crate) fn update(&mut self, session: Pid) -> bool {
+    /// Looks again, and says whether any member is new. A member is in `session`, bears `mark`,
+    /// was a member before, or is the child of one.
+    pub(crate) fn update(&mut self, session: Pid, mark: Mark) -> bool {
         let known = std::mem::take(&mut self.0);
         let is_known = |process: &Process| known.get(&process.id) == Some(&process.started);
-        let mut others = living_processes();
+        let mut others = living_processes(mark);
         let mut has_grown = false;
         loop {
             let count = others.len();
             others.retain(|process| {
                 let is_member = process.session == session.as_raw_nonzero().get()
+                    || process.is_marked
                     || is_known(process)
                     || self.0.contains_key(&process.parent);
                 if is_member {
@@ -54,7 +58,7 @@ impl Members {
     }
 }
 
-fn living_processes() -> Vec<Process> {
+fn living_processes(mark: Mark) -> Vec<Process> {
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     let read = |entry: std::fs::DirEntry| {
         let id = entry.file_name().to_str()?.parse().ok()?;
@@ -65,7 +69,8 @@ fn living_processes() -> Vec<Process> {
         fields.next().filter(|&state| state != "Z")?;
         let parent = fields.next()?.parse().ok()?;
         let session = fields.nth(1)?.parse().ok()?;
-        Some(Process { id, parent, session, started: fields.nth(15)?.parse().ok()? })
+        let started = fields.nth(15)?.parse().ok()?;
+        Some(Process { id, parent, session, started, is_marked: mark.is_on(id) })
     };
     entries.filter_map(read).collect()
 }
