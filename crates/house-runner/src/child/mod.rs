@@ -44,6 +44,8 @@ pub struct Launcher {
     max_output_bytes: usize,
     pub(crate) uncut: Option<SecretSource>,
     pub(crate) sandbox: Option<Sandbox>,
+    /// Whether what a command has started in the background may outlive it.
+    keeps_daemons: bool,
 }
 
 impl Launcher {
@@ -56,6 +58,7 @@ impl Launcher {
             max_output_bytes: DEFAULT_MAX_OUTPUT_BYTES,
             uncut: None,
             sandbox: None,
+            keeps_daemons: true,
         }
     }
 
@@ -74,10 +77,12 @@ impl Launcher {
     }
 
     /// Lets its commands open IP sockets. Their files stay confined, and their temporary folder is
-    /// the same. With no sandbox they have the network already.
+    /// the same. What one leaves running is ended with it, since that would keep the network. With
+    /// no sandbox, this changes nothing.
     #[must_use]
     pub fn with_network(self) -> Self {
-        Self { sandbox: self.sandbox.as_ref().map(Sandbox::with_network), ..self }
+        let sandbox = self.sandbox.as_ref().map(Sandbox::with_network);
+        Self { keeps_daemons: sandbox.is_none(), sandbox, ..self }
     }
 
     /// Whether its commands run in a sandbox.
@@ -170,7 +175,7 @@ impl Launcher {
                 }
             };
             // A daemon that has let go of the output was started on purpose, and stays.
-            if is_output_closed {
+            if is_output_closed && self.keeps_daemons {
                 tree.release().await;
             } else {
                 tree.end().await;

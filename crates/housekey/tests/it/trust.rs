@@ -150,3 +150,15 @@ fn trust_needs_a_sandbox_with_no_way_out() {
         assert!(errors.contains(error) && errors.contains("trust_sandbox"), "{errors}");
     }
 }
+
+#[test]
+fn what_a_line_with_the_network_leaves_running_ends_with_it() {
+    let Some(home) = home() else { return };
+    // The lock is free once the process in the background is gone.
+    let line = "exec 3>lock; flock 3; setsid sleep 60 >/dev/null 2>&1 &";
+    let asked = with_network(&home, line);
+    let id = asked["result"]["_meta"]["housekey/approval"]["id"].as_str().unwrap();
+    home.run(&["approve", id]).succeeds();
+    assert_eq!(text_of(&with_network(&home, line)), "(no output)");
+    fs::File::open(home.path("work/lock")).unwrap().try_lock().unwrap();
+}
