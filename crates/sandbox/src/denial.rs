@@ -13,11 +13,11 @@ use crate::Sandbox;
 const REFUSALS: &[&str] = &[
     "permission denied",
     "operation not permitted",
-    "eacces",
-    "eperm",
     "invalid cross-device link",
     "bad system call",
 ];
+/// The names of those errors. In lower case they are parts of words, such as `fileAccess`.
+const ERROR_NAMES: &[&str] = &["EACCES", "EPERM"];
 /// What they print when they get no socket, if they do not pass the error on.
 const NO_NETWORK: &[&str] = &[
     "could not resolve",
@@ -32,9 +32,11 @@ const NO_NETWORK: &[&str] = &[
 impl Sandbox {
     /// What the sandbox allows, if `printed` looks as if it has refused something.
     pub fn explain(&self, printed: &str) -> Option<String> {
+        let names_error = ERROR_NAMES.iter().any(|name| printed.contains(name));
         let printed = printed.to_ascii_lowercase();
         let has_any = |signs: &[&str]| signs.iter().any(|sign| printed.contains(sign));
-        if !has_any(REFUSALS) && (self.has_network || !has_any(NO_NETWORK)) {
+        let is_offline = !self.has_network && has_any(NO_NETWORK);
+        if !(names_error || has_any(REFUSALS) || is_offline) {
             return None;
         }
         let listed = |paths: &[PathBuf]| -> String {

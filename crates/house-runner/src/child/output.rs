@@ -14,16 +14,29 @@ use sandbox::Sandbox;
 use super::SecretSource;
 use super::capture::Capture;
 
+const ASK_FOR_NETWORK: &str = " If the line needs the network, repeat it with `network: true`.";
+
 pub(crate) struct Output {
     pub(super) stdout: Capture,
     pub(super) stderr: Capture,
     uncut: Option<SecretSource>,
     sandbox: Option<Sandbox>,
+    /// Whether the commands send their errors to stdout.
+    pub(crate) has_errors_in_stdout: bool,
+    /// Whether the caller could ask for the network, and has not.
+    pub(crate) can_ask_for_network: bool,
 }
 
 impl Output {
     pub(super) fn new(limit: usize, uncut: Option<SecretSource>, sandbox: Option<Sandbox>) -> Self {
-        Self { stdout: Capture::new(limit), stderr: Capture::new(limit), uncut, sandbox }
+        Self {
+            stdout: Capture::new(limit),
+            stderr: Capture::new(limit),
+            uncut,
+            sandbox,
+            has_errors_in_stdout: false,
+            can_ask_for_network: false,
+        }
     }
 
     /// Adds to the error output.
@@ -45,37 +58,41 @@ impl Output {
 
     /// `ending`, then whatever was printed.
     pub(crate) fn after(self, ending: String) -> String {
-        let secrets = self.secrets();
+        let (secrets, hint) = (self.secrets(), self.hint());
         let parts = [
             Some(ending),
             labelled("stderr", self.stderr, &secrets),
             labelled("stdout", self.stdout, &secrets),
         ];
         let text = parts.into_iter().flatten().collect::<Vec<_>>().join("\n");
-        with_hint(text, self.sandbox.as_ref())
+        match hint(&text) {
+            Some(hint) => format!("{}\n\n{hint}", text.trim_end()),
+            None => text,
+        }
     }
 
     fn secrets(&self) -> Arc<Secrets> {
         self.uncut.as_ref().map(|source| source()).unwrap_or_default()
     }
 
+    /// Gives what the sandbox allows, for a text that looks as if it has refused something.
+    fn hint(&self) -> impl Fn(&str) -> Option<String> + use<> {
+        let sandbox = self.sandbox.clone();
+        let advice = if self.can_ask_for_network { ASK_FOR_NETWORK } else { "" };
+        move |printed| Some(sandbox.as_ref()?.explain(printed)? + advice)
+    }
+
     fn success(self) -> ToolResult {
-        let secrets = self.secrets();
+        let (secrets, hint) = (self.secrets(), self.hint());
         let stdout = Some(self.stdout.into_text(&secrets)).filter(|text| !text.is_empty());
-        // A pipeline succeeds if its last command does, whatever was refused before it.
         let stderr = labelled("stderr", self.stderr, &secrets);
-        match [stdout, stderr.map(|text| with_hint(text, self.sandbox.as_ref()))] {
-            [None, None] => ToolResult::text("(no output)"),
+        // A pipeline succeeds if its last command does, whatever was refused before it.
+        let merged = stdout.iter().filter(|_| self.has_errors_in_stdout);
+        let hint = stderr.iter().chain(merged).find_map(|errors| hint(errors));
+        match [stdout, stderr, hint] {
+            [None, None, _] => ToolResult::text("(no output)"),
             blocks => ToolResult::new(blocks.into_iter().flatten().map(Content::text)),
         }
-    }
-}
-
-/// Adds what the sandbox allows, if `text` looks as if it has refused something.
-fn with_hint(text: String, sandbox: Option<&Sandbox>) -> String {
-    match sandbox.and_then(|sandbox| sandbox.explain(&text)) {
-        Some(hint) => format!("{}\n\n{hint}", text.trim_end()),
-        None => text,
     }
 }
 

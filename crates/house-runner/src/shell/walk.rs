@@ -41,7 +41,9 @@ impl<'a> LineRun<'a> {
     pub(super) fn new(setup: Arc<ShellSetup>, plan: LinePlan, stop: &'a Cancellation) -> Self {
         let launcher = setup.launcher.clone();
         let launcher = if plan.has_network { launcher.with_network() } else { launcher };
-        let (folder, output) = (setup.root.path().to_owned(), launcher.output());
+        let (folder, mut output) = (setup.root.path().to_owned(), launcher.output());
+        output.has_errors_in_stdout = plan.line.contains("2>&1") || plan.line.contains("|&");
+        output.can_ask_for_network = setup.policy.trusts_sandbox() && !plan.has_network;
         Self { setup, plan: Arc::new(plan), launcher, stop, folder, output }
     }
 

@@ -162,3 +162,16 @@ fn what_a_line_with_the_network_leaves_running_ends_with_it() {
     assert_eq!(text_of(&with_network(&home, line)), "(no output)");
     fs::File::open(home.path("work/lock")).unwrap().try_lock().unwrap();
 }
+
+#[test]
+fn a_denial_is_explained_behind_a_pipe_too_and_says_how_to_ask_for_the_network() {
+    let Some(home) = home() else { return };
+    let told = |line| run(&home, "claude", line).to_string();
+    let mock = TcpListener::bind("127.0.0.1:0").unwrap();
+    let connect = format!("echo >/dev/tcp/127.0.0.1/{}", mock.local_addr().unwrap().port());
+    assert!(told(connect.as_str()).contains("repeat it with `network: true`"));
+    assert!(told("cat ../canary.txt 2>&1 | tail -1").contains("ran in a sandbox"));
+    for line in ["echo Permission denied", "echo filePermissions storageAccess; false"] {
+        assert!(!told(line).contains("ran in a sandbox"), "{line}");
+    }
+}
