@@ -3,6 +3,8 @@
 
 //! A service's sandbox, and how a change moves it.
 
+use std::path::PathBuf;
+
 use house_tools::SandboxSettings;
 
 use crate::Kind;
@@ -25,6 +27,12 @@ impl Kind {
             Self::Stdio(stdio) => Some(stdio.sandbox.clone()?.starting_in(stdio.cwd.as_deref())),
             _ => None,
         }
+    }
+
+    /// The paths that the service's sandbox lets it change. None if it has no sandbox.
+    pub fn sandbox_writes(&self) -> Vec<PathBuf> {
+        let paths = self.sandbox().and_then(|sandbox| sandbox.write).unwrap_or_default();
+        paths.into_iter().map(PathBuf::from).collect()
     }
 
     /// What the sandbox lets `tool` reach under `self` and did not under `old`, if anything.

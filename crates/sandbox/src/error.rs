@@ -25,7 +25,7 @@ pub enum Error {
         hidden: PathBuf,
     },
     /// A path leads through a link that a confined process could point anywhere.
-    #[error("`{}` leads through the link `{}`, which the sandbox could change", .path.display(), .link.display())]
+    #[error("`{}` leads through the link `{}`, which a sandbox could change", .path.display(), .link.display())]
     ChangeableLink {
         /// The path, as the policy has it.
         path: PathBuf,

@@ -28,7 +28,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 pub use self::error::Error;
-pub use self::policy::{Origin, Policy};
+pub use self::policy::{ChangeablePaths, Origin, Policy};
 pub use self::toolchains::Toolchains;
 
 /// The first Landlock ABI that keeps a file from being truncated, and its Linux.

@@ -5,6 +5,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, fmt};
 
 use crate::{Error, system};
@@ -44,10 +45,29 @@ pub struct Policy {
     pub home: Option<PathBuf>,
     /// What must not be readable. Landlock cannot subtract, so a policy that reaches one is refused.
     pub hidden: Vec<PathBuf>,
+    /// What other sandboxes may change. As in `write`, no link there is followed.
+    pub changeable: ChangeablePaths,
     /// Whether it may open IP sockets.
     pub network: bool,
     /// Whether it may open Unix sockets.
     pub sockets: bool,
+}
+
+/// The paths that any of a host's sandboxes may change. Clones share the list, so a sandbox that
+/// is in use learns of one that is added later.
+#[derive(Clone, Debug, Default)]
+pub struct ChangeablePaths(Arc<Mutex<Vec<PathBuf>>>);
+
+impl ChangeablePaths {
+    /// Replaces the list.
+    pub fn set(&self, paths: Vec<PathBuf>) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = paths;
+    }
+
+    /// The list as it is now.
+    pub fn get(&self) -> Vec<PathBuf> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
 }
 
 /// Why a path can be reached.

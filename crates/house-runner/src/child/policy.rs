@@ -28,5 +28,6 @@ pub fn sandbox_policy(
         hidden,
         network: settings.network,
         sockets: settings.sockets,
+        ..Policy::default()
     }
 }

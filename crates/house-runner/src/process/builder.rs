@@ -13,7 +13,7 @@ use authority::Secrets;
 use house_tools::env::{self, UnsetError};
 use house_tools::{Guard, ProcessSettings};
 use mcp_registry::{Call, Registry, RegistryBuilder, Root};
-use sandbox::Sandbox;
+use sandbox::{ChangeablePaths, Policy, Sandbox};
 
 use super::{CommandSetup, ProcessService, Roots, command};
 use crate::Launcher;
@@ -26,6 +26,7 @@ pub struct ProcessBuilder<'a> {
     secrets: BTreeMap<String, String>,
     timeout_ms: Option<u64>,
     reserved: Vec<PathBuf>,
+    changeable: ChangeablePaths,
     max_output_bytes: Option<usize>,
     uncut: Option<SecretSource>,
     registry: RegistryBuilder,
@@ -61,6 +62,7 @@ impl<'a> ProcessBuilder<'a> {
             secrets: BTreeMap::new(),
             timeout_ms: None,
             reserved: Vec::new(),
+            changeable: ChangeablePaths::default(),
             max_output_bytes: None,
             uncut: None,
             registry: Registry::builder().list_everything(),
@@ -83,6 +85,12 @@ impl<'a> ProcessBuilder<'a> {
     pub fn reserve(mut self, path: impl Into<PathBuf>) -> Self {
         self.reserved.push(path.into());
         self
+    }
+
+    /// What other services' sandboxes may change. For Housekey's own crates only.
+    #[doc(hidden)]
+    pub fn changeable(self, changeable: ChangeablePaths) -> Self {
+        Self { changeable, ..self }
     }
 
     /// See [`Launcher::max_output_bytes`].
@@ -159,8 +167,8 @@ impl<'a> ProcessBuilder<'a> {
         let mut launcher = Launcher::new(project.path());
         launcher.uncut.clone_from(&self.uncut);
         if let Some(settings) = self.settings.effective_sandbox() {
-            let sandbox =
-                Sandbox::new(sandbox_policy(&settings, &variables, self.reserved.clone()));
+            let policy = sandbox_policy(&settings, &variables, self.reserved.clone());
+            let sandbox = Sandbox::new(Policy { changeable: self.changeable.clone(), ..policy });
             launcher.sandbox =
                 Some(sandbox.map_err(|error| SetupError::Sandbox(error.to_string()))?);
         }

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use hub_api::{Result, Time};
 use hub_store::{AuditLog, Store, lock};
 use mcp_catalog::Changes;
+use sandbox::ChangeablePaths;
 
 use super::{Config, KnownSecrets};
 
@@ -19,6 +20,8 @@ pub(crate) struct Shared {
     pub(crate) log: AuditLog,
     /// Told when anybody's list may have changed. `call::ListChanges` works out whose has.
     pub(crate) changes: Changes,
+    /// What the sandboxes of the newest snapshot may change.
+    pub(crate) changeable: ChangeablePaths,
     /// Those of the newest snapshot.
     secrets: Mutex<Arc<KnownSecrets>>,
 }
@@ -31,7 +34,14 @@ impl Shared {
         let store =
             Store::open(&config.data_dir, key_file, config.store_wait, move || clock.now())?;
         let log = AuditLog::start(&store, config.max_audit_backlog_bytes)?;
-        Ok(Self { config, store, log, changes: Changes::new(), secrets: Mutex::default() })
+        Ok(Self {
+            config,
+            store,
+            log,
+            changes: Changes::new(),
+            changeable: ChangeablePaths::default(),
+            secrets: Mutex::default(),
+        })
     }
 
     /// The newest that this process has loaded. A call may itself have refreshed a token, so what

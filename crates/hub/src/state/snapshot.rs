@@ -113,6 +113,8 @@ impl Snapshot {
             revealing.map(|(slug, _)| slug),
         ));
         shared.set_secrets(next.secrets.clone());
+        let kinds = next.services.values().map(|service| &service.declared.kind);
+        shared.changeable.set(kinds.flat_map(Kind::sandbox_writes).collect());
         Ok(next)
     }
 

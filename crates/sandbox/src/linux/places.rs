@@ -4,8 +4,8 @@
 //! From a policy's paths to open descriptors, which are what Landlock takes.
 //!
 //! A path may lie in a writable folder, as `.venv/bin` on `PATH` does. A confined process could
-//! put a link to `~/.ssh` there, for the next command to be given. So no link in a writable folder
-//! is followed, and the open itself follows none, in case one has just been made.
+//! put a link to `~/.ssh` there, for the next command to be given. So no link is followed in a folder
+//! that any sandbox can write, and the open itself follows none, in case one has just been made.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
@@ -31,7 +31,8 @@ type Identity = (u64, u64);
 
 /// Each path that exists, or what is wrong with it.
 pub(super) fn open(policy: &Policy) -> Vec<Result<Place, Error>> {
-    let writable: Vec<_> = policy.write.iter().flat_map(fs::canonicalize).collect();
+    let by_others = policy.changeable.get();
+    let writable: Vec<_> = policy.write.iter().chain(&by_others).flat_map(fs::canonicalize).collect();
     let mut places = Vec::new();
 
     let mut off_limits: Vec<(Identity, &PathBuf)> = Vec::new();

@@ -84,9 +84,10 @@ impl Upstream {
     /// The server's sandbox, if it is to have one. The error says why it cannot.
     pub(super) fn sandbox(&self) -> Result<Option<&Sandbox>, String> {
         let Setup { service, credentials, shared } = &self.setup;
-        let Some(policy) = sandbox_policy(&service.kind, &credentials.0, &shared.config) else {
+        let Some(mut policy) = sandbox_policy(&service.kind, &credentials.0, &shared.config) else {
             return Ok(None);
         };
+        policy.changeable = shared.changeable.clone();
         let sandbox = Sandbox::new(policy).map_err(|error| error.to_string())?;
         Ok(Some(self.sandbox.get_or_init(|| sandbox)))
     }

@@ -128,6 +128,7 @@ impl Process {
             .timeout_ms(service.timeout_ms)
             .max_output_bytes(shared.config.max_output_bytes)
             .never_cut(move || hub.secrets().hidden_from_agents_since(&earlier, &slug))
+            .changeable(shared.changeable.clone())
             .share_queue(&self.queue);
         let own = shared.config.own_paths().into_iter();
         let builder = own.fold(builder, |builder, file| builder.reserve(file));
