@@ -79,7 +79,8 @@ impl File {
                 plan.warnings.push(self.config.warning(&placed(it.message, it.path, it.help)));
             }
         }
-        if self.config.has_sandbox() {
+        let had_sandbox = state.services.values().any(|it| it.kind.sandbox().is_some());
+        if had_sandbox || self.config.has_sandbox() {
             let request = CheckSandboxes { steps: steps_of(&plan), file: self.path.clone() };
             for it in app.admin(request).await? {
                 let problem = placed(it.message, it.path, it.help);

@@ -168,6 +168,7 @@ fn a_file_that_the_sandbox_can_change_and_a_missing_path_draw_warnings() {
     assert_eq!(home.json(&["diff", "-f", "work/../housekey.yaml"])["warnings"], json!([]));
     home.write("work/inside.yaml", yaml("true").replace(": work", ": ."));
     home.run(&["diff", "-f", "work/inside.yaml"]).succeeds().says("lets an agent change this file");
+    home.apply(&yaml("{write: []}"));
     home.write("work/inside.yaml", yaml("{write: []}").replace(": work", ": ."));
     assert_eq!(home.json(&["diff", "-f", "work/inside.yaml"])["warnings"], json!([]));
 
@@ -239,4 +240,40 @@ fn a_server_that_cannot_read_its_own_program_says_so() {
     home.write("outside/server.sh", include_str!("../data/shell-server.sh"));
     home.apply(&yaml("true").replace("[sh, server.sh]", "[sh, ../outside/server.sh]"));
     assert!(outage(&home, "server").contains("ran in a sandbox"));
+}
+
+#[test]
+fn a_link_that_one_service_plants_does_not_widen_another() {
+    let Some(home) = home("true") else { return };
+    let nested = "
+services:
+  outer: {kind: process, root: work, sandbox: true, shell: {allow: [mv, ln]}}
+  inner: {kind: process, root: work/docs, sandbox: true, shell: {allow: [cat]}}
+  server: {kind: stdio, command: [sh, server.sh], cwd: work, sandbox: {read: [work/docs]}}
+service_accounts:
+  claude: {grants: {outer: [all], inner: [all], server: [all]}}
+";
+    home.write("work/docs/canary", "inside");
+    home.apply(nested);
+    let call = |tool, line| home.call("claude", tool, json!({"command": line}));
+    let mut session = home.serve("claude", &[]);
+    let mut read_in_session = || session.call("inner_run", json!({"command": "cat canary"}));
+    assert_eq!(text_of(&read_in_session()), "inside");
+
+    call("outer_run", "mv docs old && ln -s ../outside docs").succeeds();
+    call("inner_run", "cat canary").exits(1).prints("leads through the link");
+    assert!(text_of(&read_in_session()).contains("leads through the link"));
+    home.run(&["diff"]).exits(1).says("leads through the link").says("inner.root");
+    assert!(outage(&home, "server").contains("leads through the link"));
+}
+
+#[test]
+fn a_file_that_an_agent_could_have_written_draws_a_warning_whatever_it_says() {
+    let Some(home) = home("true") else { return };
+    for text in [yaml("false").replace(": work", ": ."), "services: {}".to_owned()] {
+        home.write("work/planted.yaml", text);
+        home.run(&["diff", "-f", "work/planted.yaml"]).says("an agent may have written this file");
+    }
+    home.write("next.yaml", yaml("false"));
+    assert_eq!(home.json(&["diff", "-f", "next.yaml"])["warnings"], json!([]));
 }

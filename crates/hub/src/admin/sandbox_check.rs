@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use authority::Problem;
-use house_model::Kind;
+use house_model::{Kind, State};
 use hub_api::request::CheckSandboxes;
 use hub_api::{Result, SandboxProblem, SandboxProblemFields};
 use sandbox::{Error, Origin, Policy};
@@ -25,6 +25,8 @@ pub(super) fn tools() -> Vec<AdminTool> {
 
 async fn check(admin: Arc<AdminState>, request: CheckSandboxes) -> Result<Vec<SandboxProblem>> {
     let mut state = admin.core.shared.store.state().await?.state;
+    let file = request.file.as_deref().map(Path::new);
+    let writer_now = file.and_then(|file| writer_of(&state, file));
     for step in request.steps.into_iter().filter_map(|step| parse_step(step).ok()) {
         // A step that would fail is an error of the plan already.
         let _ = state.apply(&step);
@@ -32,6 +34,8 @@ async fn check(admin: Arc<AdminState>, request: CheckSandboxes) -> Result<Vec<Sa
     let known = admin.core.snapshot()?;
     let masking = admin.core.masking(&known);
     let mut found = Vec::new();
+    let changeable: Vec<_> =
+        state.services.values().flat_map(|it| it.kind.sandbox_writes()).collect();
     for service in state.services.values().filter(|service| !service.archived) {
         let secrets = known.services.get(&service.slug).and_then(|it| it.credentials().ok());
         let secrets = secrets.map(|secrets| secrets.0).unwrap_or_default();
@@ -39,7 +43,8 @@ async fn check(admin: Arc<AdminState>, request: CheckSandboxes) -> Result<Vec<Sa
         else {
             continue;
         };
-        for problem in problems(&service.kind, &policy, request.file.as_deref().map(Path::new)) {
+        policy.changeable.set(changeable.clone());
+        for problem in problems(&service.kind, &policy, file) {
             let problem = problem.under(["services", &service.slug]);
             let problem = SandboxProblem::from(SandboxProblemFields {
                 is_error: problem.is_error(),
@@ -53,7 +58,25 @@ async fn check(admin: Arc<AdminState>, request: CheckSandboxes) -> Result<Vec<Sa
             }
         }
     }
+    // An agent that edits the file could take out the very sandbox that draws the other warning.
+    if let Some(slug) = writer_now
+        && file.and_then(|file| writer_of(&state, file)).is_none()
+    {
+        found.push(SandboxProblem::from(SandboxProblemFields {
+            is_error: false,
+            message: format!("an agent may have written this file, in the sandbox of `{slug}`"),
+            help: Some("read the plan with care, and keep your file outside".to_owned()),
+            path: vec!["services".to_owned(), slug],
+        }));
+    }
     Ok(found)
+}
+
+/// The slug of a service whose sandbox can change `file`.
+fn writer_of(state: &State, file: &Path) -> Option<String> {
+    let mut services = state.services.values().filter(|service| !service.archived);
+    let writer = services.find(|it| it.kind.sandbox_writes().iter().any(|path| holds(path, file)));
+    writer.map(|service| service.slug.clone())
 }
 
 fn problems(kind: &Kind, policy: &Policy, file: Option<&Path>) -> Vec<Problem> {
