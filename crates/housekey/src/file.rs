@@ -43,10 +43,7 @@ impl File {
         let unreadable = |cause: io::Error| {
             let failure = Failure::usage(format!("cannot read `{name}`: {cause}"));
             if cause.kind() == io::ErrorKind::NotFound && name == DEFAULT {
-                return failure.help(match in_data_folder(app) {
-                    Ok(kept) if kept.is_file() => format!("pass `-f {}`", kept.display()),
-                    _ => "`housekey init` writes one, and `-f FILE` names another".to_owned(),
-                });
+                return failure.help("`housekey init` writes one, and `-f FILE` names another");
             }
             failure
         };
@@ -158,11 +155,6 @@ impl FileOption {
         Err(Failure::new(format!("`{name}` differs from the store in `{}`", folder.display()))
             .help(format!("review and accept the changes with {apply}")))
     }
-}
-
-/// Where the file goes if it would be in an agent's reach. No sandbox can read the data folder.
-pub(crate) fn in_data_folder(app: &App) -> Result<PathBuf> {
-    Ok(app.data_dir()?.join(DEFAULT))
 }
 
 pub(crate) async fn stored_state(app: &App) -> Result<StoredState> {

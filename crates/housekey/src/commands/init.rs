@@ -26,7 +26,7 @@ use crate::{file, import, signal};
 
 const NOT_EMPTY: &str = "The store is not empty: applying deletes what this file leaves out.";
 
-#[derive(Clone, clap::Args)]
+#[derive(clap::Args)]
 pub(crate) struct Args {
     /// Import nothing, and write a sandboxed shell for the project in DIR [default: this folder]
     #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".")]
@@ -122,11 +122,9 @@ impl Args {
         let stored = file::stored_state(app).await?.state;
         let account = self.account.as_deref().unwrap_or(Client::ClaudeCode.account());
         let text = format!("{}{}", import::HEAD, project.yaml(account)?);
-        let placed = Self { file: project.place_for(app, &self.file)?, ..self.clone() };
-        placed.check_target()?;
-        write_new(&placed.file, &text).map_err(|cause| placed.unwritable(&cause))?;
+        write_new(&self.file, &text).map_err(|cause| self.unwritable(&cause))?;
 
-        let file = placed.file.display().to_string();
+        let file = self.file.display().to_string();
         let report = json!({"file": file, "account": account, "project": project.describe()});
         app.show(&report, |_| {
             let (file, root) = (style::bold(&file), style::bold(project.root.display()));
@@ -139,7 +137,7 @@ impl Args {
                 .into_iter()
                 .chain((!stored.is_empty()).then(|| NOT_EMPTY.to_owned()));
             lines.extend(notes.map(|note| style::caution(note).to_string()));
-            let next = placed.next_commands(app, Client::ClaudeCode, account);
+            let next = self.next_commands(app, Client::ClaudeCode, account);
             format!("{}\n\nRead the file, then:\n{next}", lines.join("\n"))
         })
     }

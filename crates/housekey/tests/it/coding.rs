@@ -8,7 +8,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Home, Process};
+use crate::harness::Home;
 
 const CANARY: &str = "canary-value-do-not-print";
 
@@ -121,29 +121,4 @@ fn a_folder_that_would_give_too_much_is_refused_or_left_out() {
     let report = home.json(&["init", "--coding", "calc", "--data-dir", "moved/data"]);
     let read = report["project"]["read"].to_string();
     assert!(read.contains("apps/node") && !read.contains("moved"), "{read}");
-}
-
-#[test]
-fn run_inside_the_project_it_keeps_the_file_out_of_the_agents_reach() {
-    if sandbox::skips_test(sandbox::check_signals()) {
-        return;
-    }
-    let home = home("calc");
-    let in_project = |arguments: &[&str]| {
-        Process::start(home.command(arguments).current_dir(home.path("calc"))).finish()
-    };
-    let file = home.data_dir().join("housekey.yaml");
-    let file = file.to_str().unwrap();
-    in_project(&["init", "--coding"]).succeeds().prints(&format!("housekey apply -f {file}"));
-    assert!(!home.path("calc/housekey.yaml").exists());
-    in_project(&["init", "--coding"]).exits(1).says("exists already");
-    in_project(&["apply"]).exits(2).says(&format!("-f {file}"));
-
-    assert_eq!(home.json(&["diff", "-f", file])["warnings"], json!([]));
-    in_project(&["apply", "--yes", "-f", file]).succeeds();
-    let edit = json!({"command": format!("echo >>{file}")});
-    home.call("claude", "repo_run", edit).exits(1).prints("Permission denied");
-
-    in_project(&["init", "--coding", "-f", "mine.yaml"]).succeeds();
-    assert!(home.path("calc/mine.yaml").exists());
 }

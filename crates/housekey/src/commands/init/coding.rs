@@ -13,7 +13,6 @@ use serde_json::{Value, json};
 
 use crate::app::App;
 use crate::failure::{Failure, Result};
-use crate::file;
 
 const SLUG: &str = "repo";
 
@@ -48,15 +47,6 @@ impl Project {
             );
         }
         Ok(Self { toolchains: Toolchains::find(&root, &hidden), root })
-    }
-
-    /// Where to write the file. The default one stays out of the project, which the agent can edit.
-    pub(super) fn place_for(&self, app: &App, named: &Path) -> Result<PathBuf> {
-        let is_inside = env::current_dir().is_ok_and(|folder| folder.starts_with(&self.root));
-        if is_inside && named == Path::new(file::DEFAULT) {
-            return file::in_data_folder(app);
-        }
-        Ok(named.to_owned())
     }
 
     /// What the owner should know before they apply the file.
