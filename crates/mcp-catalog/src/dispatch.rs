@@ -225,7 +225,7 @@ pub async fn call_tool<C: Send + Sync>(
             return Err(error);
         }
     };
-    let output_schema = call.spec.output_schema().cloned();
+    let (output_schema, is_lenient) = (call.spec.output_schema().cloned(), call.spec.is_lenient);
     let result = dispatch.call(call, context).await?;
     let Some(schema) = output_schema.filter(|_| !result.is_error()) else { return Ok(result) };
     let problem = match result.structured_content().map(|value| schema.check(value)) {
@@ -233,7 +233,12 @@ pub async fn call_tool<C: Send + Sync>(
         Some(Err(mismatch)) => mismatch.to_string(),
         None => "it has no structured content".to_owned(),
     };
-    Ok(ToolResult::error(format!("`{name}` ran, but its result breaks its own schema: {problem}")))
+    let notice = format!("`{name}` ran, but its result breaks its own schema: {problem}");
+    if is_lenient {
+        let advice = "Do not repeat the call because of this. The result follows.";
+        return Ok(result.into_unstructured_error(format!("{notice}. {advice}")));
+    }
+    Ok(ToolResult::error(notice))
 }
 
 impl ToolCall {

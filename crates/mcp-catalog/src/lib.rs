@@ -11,6 +11,7 @@ mod changes;
 mod completion;
 mod content;
 mod context;
+mod convert;
 mod dispatch;
 mod error;
 mod metered;

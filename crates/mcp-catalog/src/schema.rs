@@ -161,7 +161,7 @@ fn path_to(target: *const Value, value: &Value) -> Option<Vec<String>> {
     }
 }
 
-fn is_deeper_than(json: &Value, depth: usize) -> bool {
+pub(crate) fn is_deeper_than(json: &Value, depth: usize) -> bool {
     let is_deep = |child| depth == 0 || is_deeper_than(child, depth - 1);
     match json {
         Value::Object(fields) => fields.values().any(is_deep),

@@ -98,6 +98,24 @@ impl ToolResult {
     pub fn into_parts(self) -> (Vec<Content>, Object) {
         (self.content, self.other_fields)
     }
+
+    /// The same after `notice`, with its structured content as text.
+    ///
+    /// Clients discard structured content that breaks the output schema, and a success without any,
+    /// together with the rest of the result. Only an error gets through.
+    pub(crate) fn into_unstructured_error(mut self, notice: String) -> Self {
+        if let Some(value) = self.other_fields.remove("structuredContent") {
+            let repeats = |text| serde_json::from_str::<Value>(text).is_ok_and(|it| it == value);
+            let text = value.to_string();
+            // A text that is much longer is not worth the memory that parsing it could take.
+            let texts = self.content.iter().filter_map(Content::as_text);
+            if !texts.filter(|it| it.len() / 8 <= text.len()).any(repeats) {
+                self.content.push(Content::text(text));
+            }
+        }
+        self.content.insert(0, Content::text(notice));
+        self.with_field("isError", true)
+    }
 }
 
 impl TryFrom<Object> for ToolResult {

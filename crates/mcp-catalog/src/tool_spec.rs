@@ -11,8 +11,9 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use crate::convert::convert_text;
 use crate::object::{set_nested, text};
-use crate::{Error, Object, Schema};
+use crate::{Error, Mismatch, Object, Schema};
 
 type Normalizer = Arc<dyn Fn(&mut Object) + Send + Sync>;
 
@@ -26,6 +27,7 @@ pub struct ToolSpec {
     input: Schema,
     output: Option<Schema>,
     normalizer: Option<Normalizer>,
+    pub(crate) is_lenient: bool,
     other_fields: Object,
     attachments: Vec<Arc<dyn Any + Send + Sync>>,
 }
@@ -86,7 +88,8 @@ impl ToolSpec {
             return Err(SpecError::InputNotObject(name));
         }
         let (other_fields, attachments) = Default::default();
-        Ok(Self { name, input, output: None, normalizer: None, other_fields, attachments })
+        let (output, normalizer, is_lenient) = (None, None, false);
+        Ok(Self { name, input, output, normalizer, is_lenient, other_fields, attachments })
     }
 
     /// The same tool under another name.
@@ -115,6 +118,18 @@ impl ToolSpec {
     #[must_use]
     pub fn with_normalizer(self, normalize: impl Fn(&mut Object) + Send + Sync + 'static) -> Self {
         Self { normalizer: Some(Arc::new(normalize)), ..self }
+    }
+
+    /// Forgives a wrong form, for a host that does not control the client or the tool.
+    ///
+    /// In arguments that do not fit, a text is read as JSON wherever the schema allows no text and
+    /// does allow what it spells: `"10"` for an integer, or `"[1]"` for an array. They are then
+    /// normalised and validated again. Arguments that fit are never changed.
+    ///
+    /// A result that does not fit the output schema still becomes an error, but keeps its content.
+    #[must_use]
+    pub fn with_leniency(self) -> Self {
+        Self { is_lenient: true, ..self }
     }
 
     /// Sets one key of `_meta`.
@@ -186,15 +201,27 @@ impl ToolSpec {
         if arguments.is_null() {
             *arguments = Object::new().into();
         }
+        let mut checked = self.normalize_and_check(arguments);
+        if checked.is_err()
+            && self.is_lenient
+            && let Some(converted) = convert_text(self.input.json(), arguments)
+        {
+            *arguments = converted;
+            checked = self.normalize_and_check(arguments);
+        }
+        checked.map_err(|mismatch| {
+            Error::invalid_arguments(format!("invalid arguments for `{}`: {mismatch}", self.name))
+        })
+    }
+
+    fn normalize_and_check(&self, arguments: &mut Value) -> Result<(), Mismatch> {
         if let Value::Object(fields) = arguments {
             match &self.normalizer {
                 Some(normalize) => normalize(fields),
                 None => self.input.fill_defaults(fields),
             }
         }
-        self.input.check(arguments).map_err(|mismatch| {
-            Error::invalid_arguments(format!("invalid arguments for `{}`: {mismatch}", self.name))
-        })
+        self.input.check(arguments)
     }
 }
 

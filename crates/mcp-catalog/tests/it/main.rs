@@ -5,5 +5,6 @@
 
 #![expect(clippy::unwrap_used, reason = "a test's helpers fail by panicking")]
 
+mod lenient;
 mod schemas;
 mod wire;

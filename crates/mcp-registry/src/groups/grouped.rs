@@ -187,6 +187,6 @@ static FIXED_TOOLS: LazyLock<Vec<Arc<ToolSpec>>> = LazyLock::new(|| {
     });
     let call = json!({"type": "object", "properties": properties, "required": ["name"], "additionalProperties": false});
     let call = ToolSpec::new(CALL_TOOL, call)
-        .map(|spec| spec.with_description("Run a tool that find_tools returned."));
+        .map(|spec| spec.with_description("Run a tool that find_tools returned.").with_leniency());
     [find, call].into_iter().flatten().map(Arc::new).collect()
 });
