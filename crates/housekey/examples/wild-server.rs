@@ -82,7 +82,7 @@ impl Server {
         let (first, second) = self.tools.split_at(3);
         let mut tools: Vec<_> =
             if is_first { first } else { second }.iter().map(describe).collect();
-        tools.push(json!({"name": "broken", "inputSchema": {"type": "object", "required": 7}}));
+        tools.push(json!({"name": "broken", "inputSchema": {"type": "array"}}));
         // The last page repeats its own cursor.
         json!({"tools": tools, "nextCursor": "second"})
     }

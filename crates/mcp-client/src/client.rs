@@ -5,6 +5,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use mcp_catalog::{
@@ -157,6 +158,12 @@ impl Client {
             Err(error) if error.kind() != ErrorKind::Reply => Err(error),
             _ => Ok(()),
         }
+    }
+
+    /// How many replies and requests the server has sent, late replies included. A server that has
+    /// hung may go on logging, but this stands still.
+    pub fn signs_of_life(&self) -> u64 {
+        self.connection().router.signs_of_life.load(Ordering::Relaxed)
     }
 
     /// Runs any request to its result. [`Options::with_handler`] answers the server's questions.

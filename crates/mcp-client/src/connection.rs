@@ -152,7 +152,8 @@ impl Connection {
         let (info, capabilities) = (&*self.info, &*self.capabilities);
         let text = request
             .encode(id, stateless.map(|revision| Stateless { revision, info, capabilities }))?;
-        self.router.register(id, request, answerer);
+        let is_on_shared_stream = self.http().is_none_or(|http| http.has_shared_stream());
+        self.router.register(id, request, answerer, is_on_shared_stream);
         let pump = match &self.transport {
             OpenTransport::Http(http) => Some(http.exchange(id, text, request, stateless)),
             _ => {

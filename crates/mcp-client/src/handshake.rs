@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use mcp_catalog::Object;
 use mcp_core::code::{
-    HEADER_MISMATCH, INVALID_PARAMS, INVALID_REQUEST, MISSING_CAPABILITY, UNSUPPORTED_VERSION,
+    HEADER_MISMATCH, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, MISSING_CAPABILITY,
+    UNSUPPORTED_VERSION,
 };
 use mcp_core::meta::SERVER_INFO;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use crate::connection::Connection;
@@ -175,13 +176,32 @@ impl Connection {
         }
     }
 
-    async fn initialize(self: &Arc<Self>, offer: Revision) -> Result<(), Error> {
+    /// Sends `initialize`, with less each time while the server may be refusing a capability.
+    async fn introduce(self: &Arc<Self>, offer: Revision) -> Result<Object, Error> {
         let options = &self.router.options;
-        let request = Request::new("initialize")
-            .with_param("protocolVersion", offer.as_str())
-            .with_param("capabilities", options.capabilities.clone())
-            .with_param("clientInfo", options.info.clone());
-        let fields = self.start(&request, None, Answerer::Handler)?.reply().await?;
+        let mut capabilities = options.capabilities.clone();
+        let mut refusal = None;
+        loop {
+            let request = Request::new("initialize")
+                .with_param("protocolVersion", offer.as_str())
+                .with_param("capabilities", capabilities.clone())
+                .with_param("clientInfo", options.info.clone());
+            let reply = async { self.start(&request, None, Answerer::Handler)?.reply().await };
+            match reply.await {
+                Err(error) if may_refuse_capability(&error) && reduce(&mut capabilities) => {
+                    refusal = Some(error);
+                }
+                // A server that exits after its refusal has said why in that.
+                Err(error) if error.kind() == ErrorKind::Disconnected => {
+                    return Err(refusal.unwrap_or(error));
+                }
+                reply => return reply,
+            }
+        }
+    }
+
+    async fn initialize(self: &Arc<Self>, offer: Revision) -> Result<(), Error> {
+        let fields = self.introduce(offer).await?;
         let answer = fields.get("protocolVersion").and_then(Value::as_str).unwrap_or_default();
         let Some(revision) = Revision::parse(answer).filter(|revision| !revision.is_stateless())
         else {
@@ -206,9 +226,28 @@ fn means_legacy(error: &Error) -> bool {
     match (error.kind(), error.code(), error.status()) {
         (_, Some(HEADER_MISMATCH | MISSING_CAPABILITY | UNSUPPORTED_VERSION), _) => false,
         (ErrorKind::Reply, Some(INVALID_PARAMS..=INVALID_REQUEST), _) => true,
-        (_, _, Some(300..400 | 408 | 429 | 500..)) => false,
+        // Not 500, with which the Java SDK answers a method that it does not know.
+        (_, _, Some(300..400 | 408 | 429 | 501..)) => false,
         (kind, ..) => matches!(kind, ErrorKind::Reply | ErrorKind::Http | ErrorKind::Protocol),
     }
+}
+
+/// Such a refusal has no code of its own, and often no text that names the capability.
+fn may_refuse_capability(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Reply | ErrorKind::Http)
+        && matches!(error.status(), None | Some(400 | 422 | 500))
+        && !matches!(error.code(), Some(METHOD_NOT_FOUND | UNSUPPORTED_VERSION))
+}
+
+/// Offers `elicitation` as 2025-06-18 has it, where `{}` means forms, or else not at all. Returns
+/// `false` if there is nothing left to take away.
+fn reduce(capabilities: &mut Value) -> bool {
+    let Value::Object(capabilities) = capabilities else { return false };
+    let Some(elicitation) = capabilities.remove("elicitation") else { return false };
+    if elicitation.get("form").is_some() {
+        capabilities.insert("elicitation".to_owned(), json!({}));
+    }
+    true
 }
 
 fn newest_of(versions: Option<&Value>) -> Option<Revision> {

@@ -31,7 +31,7 @@ pub use mcp_core::Revision;
 pub use self::client::Client;
 pub use self::error::{Error, ErrorKind};
 pub use self::handshake::ServerInfo;
-pub use self::http::{Challenge, Endpoint};
+pub use self::http::{Challenge, Endpoint, Trust};
 pub use self::listing::{Listing, Skipped};
 pub use self::options::{Limits, Options};
 pub use self::request::Request;
@@ -44,6 +44,7 @@ pub use self::watch::Subscription;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::http::net::{client_builder, install_crypto_provider, is_loopback, root_cause};
+    pub use crate::http::trust::tls_config;
     pub use crate::listing::AsSent;
     pub use crate::noise::{Noise, is_result};
     pub use crate::turn::Turn;

@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value, json};
 use tokio::sync::Notify;
@@ -15,6 +16,7 @@ pub(crate) struct Outbox {
     queue: Mutex<VecDeque<Outgoing>>,
     is_filled: Notify,
     capacity: usize,
+    one_way_count: AtomicU64,
 }
 
 pub(crate) struct Outgoing {
@@ -31,15 +33,24 @@ pub(crate) enum Kind {
 
 impl Outbox {
     pub(crate) fn new(capacity: usize) -> Self {
-        Self { queue: Mutex::default(), is_filled: Notify::new(), capacity }
+        let one_way_count = AtomicU64::new(0);
+        Self { queue: Mutex::default(), is_filled: Notify::new(), capacity, one_way_count }
+    }
+
+    /// How many notifications and responses it has taken so far.
+    pub(crate) fn one_way_count(&self) -> u64 {
+        self.one_way_count.load(Ordering::Relaxed)
     }
 
     /// Requests are bounded by the number in flight. Anything else is dropped once a server has
     /// stopped reading for this long.
     pub(crate) fn push(&self, message: Outgoing) {
         let mut queue = lock(&self.queue);
-        if queue.len() >= self.capacity && !matches!(message.kind, Kind::Request(_)) {
-            return;
+        if !matches!(message.kind, Kind::Request(_)) {
+            if queue.len() >= self.capacity {
+                return;
+            }
+            self.one_way_count.fetch_add(1, Ordering::Relaxed);
         }
         queue.push_back(message);
         if queue.len() == 1 {

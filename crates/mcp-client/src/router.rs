@@ -4,9 +4,11 @@
 //! The requests in flight, and the delivery of a server's replies to them.
 
 mod owner;
+mod unaddressed;
 mod unsolicited;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll, Waker};
 
@@ -22,14 +24,20 @@ use crate::outbox::Outbox;
 use crate::request::Listeners;
 use crate::secrets::Secrets;
 use crate::turn::Turn;
-use crate::{Error, Options, Request, lock};
+use crate::{Error, Options, Request, Trust, lock};
 
 /// Delivers each of the server's messages to the request or the handler that it is for. The
 /// callers and the transport's tasks share it.
 pub(crate) struct Router {
     pub(crate) options: Options,
     pub(crate) secrets: Secrets,
+    /// What an endpoint is trusted with, for the requests that refresh its sign-in.
+    pub(crate) trust: Option<Trust>,
     pub(crate) outbox: Outbox,
+    /// How many replies and requests have come from the server.
+    pub(crate) signs_of_life: AtomicU64,
+    /// How many of the outbox's notifications and responses no error can be about any more.
+    one_way_settled: AtomicU64,
     pub(crate) noise: Noise,
     /// Everything that has work to do after the close, such as ending a process.
     pub(crate) tasks: TaskTracker,
@@ -69,16 +77,24 @@ struct PendingRequest {
     answerer: Answerer,
     is_call: bool,
     is_subscription: bool,
+    is_on_shared_stream: bool,
+    /// An error with no id seems to be about it.
+    is_suspected: bool,
+    /// How many notifications and responses went before it.
+    one_way_before: u64,
     /// The ids of the questions that the server still wants answered.
     open_questions: Vec<Value>,
 }
 
 impl Router {
-    pub(crate) fn new(options: Options, secrets: Secrets) -> Arc<Self> {
+    pub(crate) fn new(options: Options, secrets: Secrets, trust: Option<Trust>) -> Arc<Self> {
         Arc::new(Self {
             outbox: Outbox::new(options.limits.in_flight.saturating_mul(4)),
             options,
             secrets,
+            trust,
+            signs_of_life: AtomicU64::new(0),
+            one_way_settled: AtomicU64::new(0),
             noise: Noise::default(),
             tasks: TaskTracker::new(),
             pending: Mutex::default(),
@@ -90,7 +106,13 @@ impl Router {
         })
     }
 
-    pub(crate) fn register(&self, id: u64, request: &Request, answerer: Answerer) {
+    pub(crate) fn register(
+        &self,
+        id: u64,
+        request: &Request,
+        answerer: Answerer,
+        is_on_shared_stream: bool,
+    ) {
         let slot = PendingRequest {
             reply: None,
             before_reply: VecDeque::new(),
@@ -100,6 +122,9 @@ impl Router {
             answerer,
             is_call: request.is_call(),
             is_subscription: request.method == "subscriptions/listen",
+            is_on_shared_stream,
+            is_suspected: false,
+            one_way_before: self.outbox.one_way_count(),
             open_questions: Vec::new(),
         };
         if slot.is_call || slot.party.is_some() {
@@ -227,6 +252,9 @@ impl Router {
     }
 
     fn deliver(self: &Arc<Self>, message: Message, origin: Option<u64>) {
+        if message.id.is_some() {
+            self.signs_of_life.fetch_add(1, Ordering::Relaxed);
+        }
         if let Some(method) = message.method {
             let params = match message.params {
                 Some(Value::Object(params)) => params,
@@ -237,20 +265,23 @@ impl Router {
                 None => self.on_notification(&method, params, origin),
             };
         }
+        let is_unaddressed_error = message.id.is_none() && message.error.is_some();
         let reply = match (message.error, message.result) {
             (Some(error), _) => Err(Error::from_reply(error, &self.secrets)),
             (None, Some(Value::Object(result))) => Ok(result),
             (None, Some(Value::Null)) => Ok(Object::new()),
             (None, _) => Err(Error::protocol("the server's reply has no result")),
         };
-        // On a shared stream an error with no id may be about anything, even a notification.
-        if let Some(id) = message.id.as_ref().map_or(origin, own_id) {
-            self.finish(id, reply);
+        match (message.id.as_ref().map_or(origin, own_id), reply) {
+            (Some(id), reply) => self.finish(id, reply),
+            (None, Err(error)) if is_unaddressed_error => self.on_unaddressed_error(error),
+            (None, _) => {}
         }
     }
 
     fn finish(&self, id: u64, reply: Result<Object, Error>) {
         if let Some(slot) = lock(&self.pending).get_mut(&id) {
+            self.one_way_settled.fetch_max(slot.one_way_before, Ordering::Relaxed);
             slot.reply.get_or_insert(reply);
             slot.wake();
         }

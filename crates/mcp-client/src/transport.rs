@@ -56,7 +56,11 @@ impl Transport {
             Kind::Endpoint(endpoint) => endpoint.secrets(),
             Kind::Streams(..) | Kind::Channels(..) => Secrets::default(),
         };
-        let router = Router::new(options, secrets);
+        let trust = match &self.0 {
+            Kind::Endpoint(endpoint) => endpoint.trust().cloned(),
+            _ => None,
+        };
+        let router = Router::new(options, secrets, trust);
         let transport = match self.0 {
             Kind::Program(program) => OpenTransport::Process(program.start(&router)?),
             Kind::Endpoint(endpoint) => OpenTransport::Http(endpoint.open(&router)?),

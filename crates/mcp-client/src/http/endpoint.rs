@@ -12,7 +12,7 @@ use http::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::{Attempt, Policy};
 use url::Url;
 
-use super::{HttpTransport, net};
+use super::{HttpTransport, Trust, net};
 use crate::Error;
 use crate::oauth::OAuth;
 use crate::router::Router;
@@ -30,6 +30,7 @@ pub struct Endpoint {
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
     pub(super) oauth: Option<OAuth>,
+    trust: Option<Trust>,
     /// Used in place of a lookup, unless empty.
     addresses: Vec<SocketAddr>,
 }
@@ -45,6 +46,7 @@ impl Endpoint {
             url: net::parse(url)?,
             headers: HeaderMap::new(),
             oauth: None,
+            trust: None,
             addresses: Vec::new(),
         })
     }
@@ -65,6 +67,15 @@ impl Endpoint {
         Self { oauth: Some(oauth), ..self }
     }
 
+    /// Trusts more certificates than the system's, for this server and for the sign-in to it.
+    pub fn with_trust(self, trust: Trust) -> Self {
+        Self { trust: Some(trust), ..self }
+    }
+
+    pub(crate) fn trust(&self) -> Option<&Trust> {
+        self.trust.as_ref()
+    }
+
     pub(crate) fn url(&self) -> &Url {
         &self.url
     }
@@ -73,7 +84,7 @@ impl Endpoint {
     pub(crate) fn anonymous_at(&self, addresses: &[SocketAddr]) -> Self {
         let mut headers = self.headers.clone();
         headers.remove(AUTHORIZATION);
-        Self { url: self.url.clone(), headers, oauth: None, addresses: addresses.to_vec() }
+        Self { headers, oauth: None, addresses: addresses.to_vec(), ..self.clone() }
     }
 
     pub(crate) fn secrets(&self) -> Secrets {
@@ -98,7 +109,8 @@ impl Endpoint {
                 && attempt.previous().len() <= MAX_REDIRECTS;
             if is_safe { attempt.follow() } else { attempt.stop() }
         };
-        let mut builder = net::client_builder(&self.url).redirect(Policy::custom(follow));
+        let mut builder =
+            net::trusting_client_builder(&self.url, self.trust()).redirect(Policy::custom(follow));
         if let Some(host) = self.url.host_str().filter(|_| !self.addresses.is_empty()) {
             builder = builder.resolve_to_addrs(host, &self.addresses);
         }

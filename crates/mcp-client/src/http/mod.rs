@@ -10,8 +10,10 @@ pub(crate) mod net;
 mod response;
 mod streams;
 mod transport;
+pub(crate) mod trust;
 
 pub use self::challenge::Challenge;
 pub use self::endpoint::Endpoint;
 pub(crate) use self::endpoint::header;
 pub(crate) use self::transport::HttpTransport;
+pub use self::trust::Trust;

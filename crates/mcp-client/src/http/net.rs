@@ -9,7 +9,8 @@ use std::time::Duration;
 use reqwest::{ClientBuilder, Response};
 use url::{Host, Url};
 
-use crate::{Error, ErrorKind};
+use super::trust::tls_config;
+use crate::{Error, ErrorKind, Trust};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Node and uvicorn close an idle socket after 5 s. A request that meets the close cannot be told
@@ -29,6 +30,12 @@ pub fn client_builder(url: &Url) -> ClientBuilder {
     // Loading the system's certificates takes time and memory, and fails where there are none.
     let builder = if url.scheme() == "https" { builder } else { builder.tls_certs_only([]) };
     if is_loopback(url) { builder.no_proxy() } else { builder }
+}
+
+/// The same, with a TLS configuration of its own if there is `trust`.
+pub(crate) fn trusting_client_builder(url: &Url, trust: Option<&Trust>) -> ClientBuilder {
+    let Some(trust) = trust else { return client_builder(url) };
+    client_builder(url).tls_backend_preconfigured(rustls::ClientConfig::clone(&tls_config(trust)))
 }
 
 /// Makes ring the cryptography of rustls, unless the program has chosen another already. reqwest

@@ -8,6 +8,7 @@ use mcp_core::code::{INVALID_PARAMS, METHOD_NOT_FOUND, RESOURCE_NOT_FOUND};
 use mcp_core::internal::check_density;
 use reqwest::Response;
 use serde_json::Value;
+use url::Url;
 
 use super::{Challenge, net};
 use crate::router::Router;
@@ -51,15 +52,30 @@ pub(super) async fn describe_refusal(response: Response, router: &Router) -> Err
 }
 
 fn describe_redirect(response: &Response) -> String {
+    let url = response.url();
     let location = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
-    match location.and_then(|location| response.url().join(location).ok()) {
-        Some(target) if target.origin() != response.url().origin() => {
-            format!(
-                ", a redirect to another origin, {}, which is not followed",
-                net::origin(&target)
-            )
-        }
-        _ => ", a redirect that cannot be followed: use the server's final URL".to_owned(),
+    let target = location.and_then(|location| url.join(location).ok());
+    if let Some(target) = target.as_ref().filter(|target| target.origin() != url.origin()) {
+        let origin = net::origin(target);
+        return format!(", a redirect to another origin, {origin}, which is not followed");
+    }
+    let advice = target.and_then(|target| advise_on_path(url, &target));
+    let advice = advice.as_deref().unwrap_or("use the server's final URL");
+    format!(", a redirect that cannot be followed: {advice}")
+}
+
+/// How to get from `url` to `target`. Only the usual endings are quoted, since a path may hold a key.
+fn advise_on_path(url: &Url, target: &Url) -> Option<String> {
+    let (old, new) = (url.path(), target.path());
+    let is_new_ending = |ending: &&str| new.ends_with(ending) && !old.ends_with(ending);
+    if let Some(ending) = ["/mcp", "/mcp/", "/sse", "/sse/"].into_iter().find(is_new_ending) {
+        Some(format!("end the URL's path with `{ending}`"))
+    } else if new.strip_suffix('/') == Some(old) {
+        Some("add `/` to the end of the URL's path".to_owned())
+    } else if old.strip_suffix('/') == Some(new) {
+        Some("remove the `/` at the end of the URL's path".to_owned())
+    } else {
+        None
     }
 }
 

@@ -297,7 +297,7 @@ impl TokenCache {
         {
             let refreshed = match &renewal.failure {
                 Some((at, error)) if at.elapsed() < RETRY_PAUSE => Err(error.clone()),
-                _ => refresh(&record, tokens, refresh_token).await.inspect_err(|error| {
+                _ => refresh(&record, tokens, refresh_token, router).await.inspect_err(|error| {
                     renewal.failure = Some((Instant::now(), error.clone()));
                 }),
             };
@@ -324,8 +324,13 @@ impl TokenCache {
     }
 }
 
-async fn refresh(record: &Record, old: &Tokens, refresh_token: &str) -> Result<Tokens, Error> {
-    let web = GuardedClient { network: record.network, server: None };
+async fn refresh(
+    record: &Record,
+    old: &Tokens,
+    refresh_token: &str,
+    router: &Router,
+) -> Result<Tokens, Error> {
+    let web = GuardedClient { network: record.network, server: None, trust: router.trust.clone() };
     let parameters = [("grant_type", "refresh_token"), ("refresh_token", refresh_token)];
     match Tokens::request(&web, record, &parameters).await {
         Ok(mut new) => {

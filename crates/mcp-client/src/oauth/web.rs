@@ -14,8 +14,8 @@ use url::Url;
 
 use super::guard::{Network, resolve};
 use super::{failure, quote};
-use crate::Error;
 use crate::http::net;
+use crate::{Error, Trust};
 
 pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_BYTES: usize = 1 << 20;
@@ -26,6 +26,7 @@ pub(super) struct GuardedClient {
     pub(super) network: Network,
     /// The server's URL, and the addresses by which its network was judged.
     pub(super) server: Option<(Url, Vec<SocketAddr>)>,
+    pub(super) trust: Option<Trust>,
 }
 
 pub(super) struct Answer {
@@ -72,8 +73,8 @@ impl GuardedClient {
     async fn request(&self, method: Method, url: &Url) -> Result<RequestBuilder, Error> {
         let addresses = self.check(url).await?;
         let host = url.host_str().unwrap_or_default();
-        let client =
-            net::client_builder(url).resolve_to_addrs(host, &addresses).timeout(TIMEOUT).build();
+        let builder = net::trusting_client_builder(url, self.trust.as_ref());
+        let client = builder.resolve_to_addrs(host, &addresses).timeout(TIMEOUT).build();
         let client = client.map_err(|error| net::describe_failure(error, url))?;
         Ok(client.request(method, url.clone()).header(ACCEPT, "application/json"))
     }
@@ -124,7 +125,7 @@ mod tests {
     async fn a_public_server_cannot_make_the_client_dial_this_machine() {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
-        let web = GuardedClient { network: Network::Public, server: None };
+        let web = GuardedClient { network: Network::Public, server: None, trust: None };
         for origin in ["http://127.0.0.1", "https://127.0.0.1", "https://localhost"] {
             let url: Url =
                 format!("{origin}:{}", listener.local_addr().unwrap().port()).parse().unwrap();

@@ -40,6 +40,7 @@ pub struct Program {
     env: Vec<(OsString, OsString)>,
     withheld: Vec<OsString>,
     has_clean_env: bool,
+    inherited: Vec<String>,
     current_dir: Option<PathBuf>,
     preparations: Vec<Arc<Preparation>>,
 }
@@ -63,6 +64,7 @@ impl Program {
             env: Vec::new(),
             withheld: Vec::new(),
             has_clean_env: false,
+            inherited: Vec::new(),
             current_dir: None,
             preparations: Vec::new(),
         }
@@ -89,6 +91,15 @@ impl Program {
     /// Passes on only `PATH`, `HOME`, the locale and the time zone of this process's environment.
     pub fn with_clean_env(self) -> Self {
         Self { has_clean_env: true, ..self }
+    }
+
+    /// Passes on these variables of this process too, in spite of [`with_clean_env`](Self::with_clean_env).
+    pub fn with_inherited_env(
+        mut self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.inherited.extend(names.into_iter().map(Into::into));
+        self
     }
 
     /// Sets the working directory.
@@ -149,7 +160,8 @@ impl Program {
     fn command(&self) -> io::Result<Command> {
         let mut command = Command::new(&self.path);
         if self.has_clean_env {
-            command.env_clear().envs(clean_environment(&["TZ"]));
+            let also: Vec<_> = self.inherited.iter().map(String::as_str).chain(["TZ"]).collect();
+            command.env_clear().envs(clean_environment(&also));
         }
         for name in &self.withheld {
             command.env_remove(name);

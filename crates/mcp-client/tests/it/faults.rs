@@ -185,3 +185,41 @@ async fn dropping_the_last_clone_closes_the_channels() {
     drop(clone);
     assert_eq!(wire.next().await, None);
 }
+
+fn error_without_id(code: i64) -> serde_json::Value {
+    json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": "cannot read it"}})
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_error_with_no_id_fails_the_only_call_in_flight() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    for code in [-32700, -32600] {
+        let (reply, ()) = tokio::join!(client.call_tool("t", json!({})), async {
+            wire.expect("tools/call").await;
+            wire.send(error_without_id(code)).await;
+        });
+        let error = reply.unwrap_err();
+        assert_eq!((error.code(), error.may_have_acted()), (Some(code), true), "{error}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_error_with_no_id_that_may_be_about_another_message_fails_no_call() {
+    // With one call, it may be about `notifications/initialized`.
+    for (count, code) in [(1, -32601), (2, -32700)] {
+        let (client, mut wire) = Wire::legacy(options()).await;
+        let calls = (0..count).map(|_| client.call_tool("t", json!({})));
+        let (replies, ()) = tokio::join!(futures_util::future::join_all(calls), async {
+            let mut requests = Vec::new();
+            for _ in 0..count {
+                requests.push(wire.expect("tools/call").await);
+            }
+            wire.send(error_without_id(code)).await;
+            tokio::time::sleep(std::time::Duration::from_secs(30)).await;
+            for request in requests {
+                wire.send(result(&request, text("late"))).await;
+            }
+        });
+        assert!(replies.iter().all(Result::is_ok), "{replies:?}");
+    }
+}

@@ -32,8 +32,10 @@ async fn meeting_the_probe_with(answer: fn(&Seen) -> Response) -> Mock {
 
 #[tokio::test]
 async fn a_refused_probe_falls_back() {
-    let answers: [fn(&Seen) -> Response; 6] = [
+    let answers: [fn(&Seen) -> Response; 8] = [
         |_| with_status(400, "Bad Request"),
+        |_| with_status(500, "java.lang.IllegalStateException"),
+        |seen| seen.error(500, -32603, "Missing handler for request type: server/discover"),
         |seen| seen.error(400, -32000, "No valid session ID provided"),
         |seen| seen.error(200, -32601, "unknown"),
         |seen| seen.error(404, -32601, "unknown"),
@@ -217,4 +219,44 @@ async fn a_server_that_changes_its_era_closes_the_client() {
     let client = Client::connect(mock.endpoint(), options()).await.unwrap();
     assert!(!client.call_tool("t", json!({})).await.unwrap_err().may_have_acted());
     assert!(client.is_closed());
+}
+
+#[tokio::test]
+async fn a_redirect_that_is_not_followed_says_what_to_write() {
+    let hidden = format!("/{SECRET}/");
+    for (path, code, location, hint) in [
+        ("/mcp".to_owned(), 301, "/mcp/".to_owned(), "end the URL's path with `/mcp/`"),
+        (format!("{hidden}sse/"), 302, format!("{hidden}sse"), "end the URL's path with `/sse`"),
+        (format!("/{SECRET}"), 301, hidden.clone(), "add `/` to the end of the URL's path"),
+        (hidden, 301, format!("/{SECRET}"), "remove the `/` at the end of the URL's path"),
+        ("/mcp".to_owned(), 303, format!("/{SECRET}"), "use the server's final URL"),
+    ] {
+        let mock = Mock::start(move |_| with_status(code, [("location", location.as_str())])).await;
+        let endpoint = Endpoint::new(&format!("{}{path}", mock.origin)).unwrap();
+        let error = Client::connect(endpoint, options()).await.unwrap_err().to_string();
+        assert!(error.ends_with(hint) && !error.contains(SECRET), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_refused_elicitation_capability_is_offered_bare_and_then_not_at_all() {
+    let refusals: [fn(&Seen) -> Response; 3] = [
+        |seen| seen.error(200, -32603, "Unrecognized field"),
+        |_| with_status(400, "Invalid message format"),
+        |_| status(500),
+    ];
+    for refuse in refusals {
+        for taken in [json!({"elicitation": {}, "sampling": {}}), json!({"sampling": {}})] {
+            let mock = Mock::start(move |seen| match seen.what().as_str() {
+                "initialize" if seen.json()["params"]["capabilities"] == taken => {
+                    seen.result(initialized())
+                }
+                "initialize" => refuse(seen),
+                _ => status(405),
+            });
+            let mock = mock.await;
+            let offered = json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}});
+            Client::connect(mock.endpoint(), options().with_capabilities(offered)).await.unwrap();
+        }
+    }
 }

@@ -99,8 +99,7 @@ async fn a_sloppy_schema_is_mended_where_its_meaning_is_plain() {
             ),
             Some(with(json!({"prefixItems": [{"pattern": "^a$"}, {}], "items": false}))),
         ),
-        (with(json!({"$ref": "#/$defs/absent"})), None),
-        (with(json!({"type": "str"})), None),
+        (json!({"type": "string"}), None),
     ];
     for (sent, expected) in cases {
         let tools = json!({"tools": [{"name": "t", "inputSchema": sent}]});

@@ -21,6 +21,7 @@ mod oauth;
 mod process;
 mod questions;
 mod real;
+mod schemas;
 mod sessions;
 mod wire;
 
