@@ -36,7 +36,9 @@ impl Launch {
         let (mut longest, mut variables) = (DEFAULT_CALL, BTreeSet::new());
         let held = state.accounts.get(account).into_iter().flat_map(|it| it.grants.keys());
         for service in held.filter_map(|slug| state.services.get(slug)) {
-            longest = longest.max(Duration::from_millis(service.timeout_ms.unwrap_or_default()));
+            let call = Duration::from_millis(service.timeout_ms.unwrap_or_default());
+            let start = service.kind.start_timeout().unwrap_or_default();
+            longest = longest.max(call.max(DEFAULT_CALL).saturating_add(start));
             let settings = json!(service.create_args()).to_string();
             variables.extend(env::names(&settings).map(str::to_owned));
         }

@@ -3,6 +3,8 @@
 
 //! The kinds of service, and the keys that each adds.
 
+use std::time::Duration;
+
 use authority::Problem;
 use house_tools::{HouseSettings, ProcessSettings};
 use serde::Deserialize;
@@ -68,14 +70,18 @@ impl Kind {
                 "auth",
                 "oauth",
                 "forward_identity",
+                "ca_file",
+                "start_timeout_ms",
                 "capabilities",
                 "roles",
             ],
-            Self::Stdio(_) => &["command", "env", "cwd", "sandbox", "capabilities", "roles"],
+            Self::Stdio(_) => {
+                &["command", "env", "cwd", "start_timeout_ms", "sandbox", "capabilities", "roles"]
+            }
             Self::Process(_) => {
                 &["root", "scope", "env", "sandbox", "tools", "shell", "proposals", "roles"]
             }
-            Self::House(_) => &["url", "token", "entities", "unattended", "roles"],
+            Self::House(_) => &["url", "token", "ca_file", "entities", "unattended", "roles"],
         }
     }
 
@@ -94,6 +100,15 @@ impl Kind {
         match self {
             Self::Proxy(proxy) => Some(&proxy.capabilities),
             Self::Stdio(stdio) => Some(&stdio.capabilities),
+            Self::Tunnel | Self::Process(_) | Self::House(_) => None,
+        }
+    }
+
+    /// The `start_timeout_ms` key, if it is set.
+    pub fn start_timeout(&self) -> Option<Duration> {
+        match self {
+            Self::Proxy(proxy) => proxy.start_timeout_ms.map(Duration::from_millis),
+            Self::Stdio(stdio) => stdio.start_timeout_ms.map(Duration::from_millis),
             Self::Tunnel | Self::Process(_) | Self::House(_) => None,
         }
     }

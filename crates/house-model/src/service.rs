@@ -13,7 +13,7 @@ use url::Url;
 use crate::fields::{self, Fields};
 use crate::{Kind, process_roles};
 
-const MAX_TIMEOUT_MS: u64 = 24 * 60 * 60 * 1000;
+const MAX_TIMEOUT_MS: u128 = 24 * 60 * 60 * 1000;
 
 /// A source of tools. It may be invalid until [`Self::check`] says otherwise.
 ///
@@ -213,9 +213,10 @@ impl Service {
             let of_roles = process_roles::check(&self.roles, process);
             problems.extend(of_roles.into_iter().map(|problem| problem.under(["roles"])));
         }
-        if self.timeout_ms.is_some_and(|ms| !(1..=MAX_TIMEOUT_MS).contains(&ms)) {
-            let message = format!("a timeout is between 1 and {MAX_TIMEOUT_MS} milliseconds");
-            problems.push(Problem::error(message).at(["timeout_ms"]));
+        let start_timeout = self.kind.start_timeout().and_then(|it| check_timeout(it.as_millis()));
+        problems.extend(start_timeout.map(|problem| problem.at(["start_timeout_ms"])));
+        if let Some(problem) = self.timeout_ms.and_then(|ms| check_timeout(ms.into())) {
+            problems.push(problem.at(["timeout_ms"]));
         } else if let Kind::Process(_) = self.kind {
             problems.extend(self.timeout_ms.and_then(ProcessSettings::check_timeout));
         }
@@ -270,6 +271,13 @@ impl Service {
             .help("delete the service first and add it again, or use a new slug")
             .at(["kind"])
     }
+}
+
+fn check_timeout(milliseconds: u128) -> Option<Problem> {
+    let is_valid = (1..=MAX_TIMEOUT_MS).contains(&milliseconds);
+    (!is_valid).then(|| {
+        Problem::error(format!("a timeout is between 1 and {MAX_TIMEOUT_MS} milliseconds"))
+    })
 }
 
 fn is_same_origin(a: &str, b: &str) -> bool {

@@ -29,6 +29,12 @@ pub struct ProxySettings {
     pub oauth: OauthSettings,
     /// Whether requests name the calling account and its roles in headers.
     pub forward_identity: bool,
+    /// A PEM file of certificates to trust beside the system's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ca_file: Option<String>,
+    /// How long the server may take to answer the handshake.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_timeout_ms: Option<u64>,
     /// What is offered of the server.
     #[serde(skip_serializing_if = "Capabilities::is_unwritten")]
     pub capabilities: Capabilities,
@@ -59,6 +65,9 @@ pub struct StdioSettings {
     /// Its working directory.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<String>,
+    /// How long the server may take to start and answer the handshake.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_timeout_ms: Option<u64>,
     /// Confines the server, and all that it starts.
     #[serde(with = "house_tools::sandbox_key", skip_serializing_if = "Option::is_none")]
     pub sandbox: Option<SandboxSettings>,
@@ -118,6 +127,7 @@ impl ProxySettings {
         endpoint
             .into_iter()
             .chain(headers)
+            .chain(house_tools::check_ca_file(self.ca_file.as_deref()))
             .chain(self.check_oauth())
             .chain(self.capabilities.check())
             .collect()

@@ -11,7 +11,9 @@ mod row;
 mod sandbox;
 
 pub use capability::{CapabilityError, CapabilityId, CapabilityPattern, Scope, group_by_domain};
-pub use house::{Action, ActionError, Entity, House, HouseSettings, HouseTool, Target};
+pub use house::{
+    Action, ActionError, Entity, House, HouseSettings, HouseTool, Target, check_ca_file,
+};
 pub use process::{
     ArgumentError, Guard, GuardedPath, Invocation, ProcessSettings, ProcessTool, ShellLine,
     ShellPolicy, ShellSettings,

@@ -41,14 +41,25 @@ impl Config {
         Ok(Self { desired, source, root })
     }
 
-    /// Makes each `root`, `cwd`, `under` and path of a `sandbox` on this machine absolute, and gives a
-    /// `process` service without a `root` the file's folder. Until then they are planned as written.
+    /// Makes each `root`, `cwd`, `ca_file`, `under` and path of a `sandbox` on this machine absolute,
+    /// and gives a `process` service without a `root` the file's folder. Until then they are planned
+    /// as written.
     ///
     /// `folder` should be canonical, so that a leading `..` can be resolved without the disk.
     /// `home` is what a leading `~` stands for.
     #[must_use]
     pub fn located_in(mut self, folder: &str, home: Option<&str>) -> Self {
+        let locate = |path: &mut String| {
+            if !path.is_empty() {
+                *path = resolve(Path::new(path), folder, home).to_string_lossy().into_owned();
+            }
+        };
         for service in self.desired.services.values_mut() {
+            match &mut service.kind {
+                Kind::Proxy(proxy) => proxy.ca_file.iter_mut().for_each(locate),
+                Kind::House(house) => house.ca_file.iter_mut().for_each(locate),
+                _ => {}
+            }
             let (path, sandbox) = match &mut service.kind {
                 Kind::Process(process) => {
                     (Some(process.root.get_or_insert_with(|| ".".to_owned())), &mut process.sandbox)
@@ -59,10 +70,7 @@ impl Config {
             let under = service.roles.values_mut().flat_map(DeclaredRole::folders_mut);
             let reached =
                 sandbox.iter_mut().flat_map(|it| it.write.iter_mut().flatten().chain(&mut it.read));
-            for path in path.into_iter().chain(under).chain(reached).filter(|path| !path.is_empty())
-            {
-                *path = resolve(Path::new(path), folder, home).to_string_lossy().into_owned();
-            }
+            path.into_iter().chain(under).chain(reached).for_each(locate);
         }
         self
     }

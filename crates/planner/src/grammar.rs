@@ -11,7 +11,7 @@ pub(crate) enum Shape {
     Text,
     /// Text that may look like a number or a boolean, and is kept as typed.
     Word,
-    /// A folder, relative to the file.
+    /// A folder or a file, relative to the config file.
     Folder,
     /// `${env:NAME}`.
     Reference,
@@ -139,6 +139,10 @@ const ROLES: Key = key("roles", Named(&Role), "Named sets of patterns that accou
 const ENV: Key = key("env", Named(&Word), "Environment variables. Values may hold `${env:NAME}`.");
 const CONFINED: Key = key("sandbox", Shape::Sandbox, "Confines all that the service starts.");
 const PIN: Key = key("pin", Bool, "Hold back a new or changed tool until `housekey accept`.");
+const CA_FILE: Key =
+    key("ca_file", Folder, "A PEM file of more certificates to trust, relative to this file.");
+const START_TIMEOUT: Key =
+    key("start_timeout_ms", Milliseconds, "How long the server may take to start and answer.");
 const CAPABILITIES: Key = key(
     "capabilities",
     List(&OpenChoice(&["tools", "prompts", "resources", "completions"])),
@@ -151,6 +155,8 @@ const PROXY: &[Key] = &[
     key("auth", Choice(&["headers", "oauth"]), "How the hub signs in. `headers` by default."),
     key("oauth", Record(OAUTH), "What `housekey login` asks for, with `auth: oauth`."),
     key("forward_identity", Bool, "Tell the server the caller's account and roles."),
+    CA_FILE,
+    START_TIMEOUT,
     CAPABILITIES,
     PIN,
     ROLES,
@@ -169,6 +175,7 @@ const OAUTH: &[Key] = &[
 const STDIO: &[Key] = &[
     required("command", List(&Word), "The server's program, then its arguments."),
     key("cwd", Folder, "The server's working directory, relative to this file."),
+    START_TIMEOUT,
     ENV,
     CONFINED,
     CAPABILITIES,
@@ -216,6 +223,7 @@ const SHELL: &[Key] = &[
 const HOUSE: &[Key] = &[
     required("url", Text, "The address of Home Assistant."),
     key("token", Reference, "`${env:NAME}`. Leave it out to use a stored secret."),
+    CA_FILE,
     required("entities", TEXTS, "The entities that agents may reach, as globs."),
     key("unattended", TEXTS, "Patterns of the critical tools that may run without asking."),
     ROLES,

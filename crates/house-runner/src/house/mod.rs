@@ -77,6 +77,18 @@ impl HouseService {
     ///
     /// Outside a tokio runtime.
     pub fn connect(settings: &HouseSettings, token: &str, timeout_ms: Option<u64>) -> Self {
+        Self::connect_with_tls(settings, token, timeout_ms, None)
+    }
+
+    /// The same with the TLS configuration that `ca_file` comes to, which this crate does not read.
+    /// For Housekey's own crates only.
+    #[doc(hidden)]
+    pub fn connect_with_tls(
+        settings: &HouseSettings,
+        token: &str,
+        timeout_ms: Option<u64>,
+        tls: Option<Arc<rustls::ClientConfig>>,
+    ) -> Self {
         let timeout = match timeout_ms {
             None | Some(0) => DEFAULT_TIMEOUT,
             Some(milliseconds) => Duration::from_millis(milliseconds),
@@ -88,7 +100,7 @@ impl HouseService {
         });
         let (requests, unsent) = mpsc::channel(MAX_UNSENT_REQUESTS);
         let address =
-            Address { url: settings.url.clone(), token: token.trim().to_owned(), timeout };
+            Address { url: settings.url.clone(), token: token.trim().to_owned(), timeout, tls };
         let connection = tokio::spawn(session::keep_connected(address, shared.clone(), unsent));
         Self { shared, requests, timeout, _connection: AbortOnDropHandle::new(connection) }
     }

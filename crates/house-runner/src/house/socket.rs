@@ -3,6 +3,7 @@
 
 //! Home Assistant's WebSocket: signing in, and one JSON message a frame.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
@@ -11,7 +12,9 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
-use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_config};
+use tokio_tungstenite::{
+    Connector, MaybeTlsStream, WebSocketStream, connect_async_tls_with_config,
+};
 use url::Url;
 
 /// The states of a house with tens of thousands of entities come in one frame.
@@ -46,6 +49,7 @@ pub(super) struct Address {
     pub(super) url: String,
     pub(super) token: String,
     pub(super) timeout: Duration,
+    pub(super) tls: Option<Arc<rustls::ClientConfig>>,
 }
 
 pub(super) struct Socket {
@@ -90,7 +94,8 @@ impl Socket {
         let limits = WebSocketConfig::default()
             .max_message_size(Some(MAX_MESSAGE_BYTES))
             .max_frame_size(Some(MAX_MESSAGE_BYTES));
-        let (stream, _) = connect_async_with_config(url.as_str(), Some(limits), true)
+        let tls = address.tls.clone().map(Connector::Rustls);
+        let (stream, _) = connect_async_tls_with_config(url.as_str(), Some(limits), true, tls)
             .await
             .map_err(not_connected)?;
         let mut socket = Self { stream, timeout: address.timeout };

@@ -20,8 +20,8 @@ use serde_json::Value;
 pub use self::action::{Action, ActionError};
 pub use self::entity::Entity;
 pub use self::offer::{HouseTool, Target};
-pub use self::settings::HouseSettings;
 use self::settings::glob_matches;
+pub use self::settings::{HouseSettings, check_ca_file};
 
 /// The listed part of a house, as Home Assistant last described it.
 ///

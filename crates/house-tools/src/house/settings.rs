@@ -22,6 +22,9 @@ pub struct HouseSettings {
     /// `${env:NAME}` for the access token. Without it, the stored secret `token` is used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
+    /// A PEM file of certificates to trust beside the system's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ca_file: Option<String>,
     /// Patterns of the tools whose critical calls may run without asking.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unattended: Vec<String>,
@@ -40,6 +43,7 @@ impl HouseSettings {
             problems
                 .push(Problem::error("a token cannot be written here").at(["token"]).help(help));
         }
+        problems.extend(check_ca_file(self.ca_file.as_deref()));
         if self.entities.is_empty() {
             problems.push(Problem::warning("no entity is listed").at(["entities"]));
         }
@@ -57,6 +61,13 @@ impl HouseSettings {
     pub fn lists(&self, entity_id: &str) -> bool {
         self.entities.iter().any(|glob| glob_matches(glob, entity_id))
     }
+}
+
+/// Checks the key `ca_file`, which a `proxy` service has too. For Housekey's own crates only.
+#[doc(hidden)]
+pub fn check_ca_file(path: Option<&str>) -> Option<Problem> {
+    let is_path = path.is_none_or(|path| !path.is_empty() && !path.contains(['\0', '\n']));
+    (!is_path).then(|| Problem::error("`ca_file` is not a path").at(["ca_file"]))
 }
 
 /// `*` is any run and `?` any one character. Unlike in a tool pattern, the dot of `light.*` is a dot.

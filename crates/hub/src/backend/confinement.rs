@@ -9,7 +9,7 @@ use house_model::Kind;
 use house_tools::env;
 use sandbox::Policy;
 
-use crate::base::Config;
+use crate::base::{Config, network};
 
 /// The policy of a service that has a sandbox and these secrets.
 pub(crate) fn sandbox_policy(
@@ -30,5 +30,20 @@ pub(crate) fn sandbox_policy(
         Kind::Stdio(it) => it.env.iter().filter_map(expand).chain(secrets.clone()).collect(),
         _ => BTreeMap::new(),
     };
-    Some(house_runner::sandbox_policy(&settings, &variables, config.own_paths()))
+    let mut policy = house_runner::sandbox_policy(&settings, &variables, config.own_paths());
+    if settings.network && matches!(kind, Kind::Stdio(_)) {
+        allow_certificates(&mut policy);
+    }
+    Some(policy)
+}
+
+/// Lets a server read the certificates that its inherited variables name. The owner has not asked
+/// for these paths, so one that the sandbox would refuse is left out.
+fn allow_certificates(policy: &mut Policy) {
+    for path in network::certificate_paths() {
+        policy.read.push(path);
+        if !policy.problems().is_empty() {
+            policy.read.pop();
+        }
+    }
 }

@@ -53,6 +53,9 @@ pub struct Config {
     pub discovery_wait: Duration,
     /// How long a call, or `status`, waits for a service that is starting: 30 s.
     pub start_wait: Duration,
+    /// How long a silent MCP server gets to answer each of two requests, beyond the time left to
+    /// its calls, before it is restarted: 10 s.
+    pub hang_wait: Duration,
     /// Where the hub reads the time. By default it shows the system's.
     pub clock: Clock,
 }
@@ -81,6 +84,7 @@ impl Config {
             store_wait: Duration::from_secs(10),
             discovery_wait: Duration::from_secs(3),
             start_wait: Duration::from_secs(30),
+            hang_wait: Duration::from_secs(10),
             clock: Clock::default(),
         }
     }

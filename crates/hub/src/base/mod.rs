@@ -7,6 +7,7 @@ mod caller;
 mod clock;
 mod config;
 pub(crate) mod names;
+pub(crate) mod network;
 mod secrets;
 mod shared;
 

@@ -89,6 +89,10 @@ impl AgentTools {
                 masking.arguments(arguments, &target.offered.argument_mask);
             }
             checked = Checked::new(&target.offered.exposed, arguments);
+            // A masked value may have been inside a text that is now converted.
+            if let Checked::Valid(arguments) = &checked {
+                masking.arguments(arguments, &target.offered.argument_mask);
+            }
         }
 
         let target = resolved.held_tool(caller);

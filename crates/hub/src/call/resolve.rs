@@ -51,7 +51,8 @@ pub(super) async fn resolve_once_started(
         && service.start_and_is_starting()
     {
         let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
-        let left = core.shared.config.start_wait.saturating_sub(waited);
+        let allowed = service.declared.kind.start_timeout().unwrap_or_default();
+        let left = core.shared.config.start_wait.max(allowed).saturating_sub(waited);
         if left.is_zero() {
             break;
         }

@@ -49,7 +49,8 @@ impl Offer {
         let own_names: Vec<_> = source.iter().map(|tool| tool.spec.name()).collect();
         let offer = |(tool, name): (&Tool, String)| {
             let spec = &tool.spec;
-            let mut exposed = ToolSpec::clone(spec).with_name(name);
+            let mut own = ToolSpec::clone(spec).with_leniency();
+            let mut exposed = own.clone().with_name(name);
             if service.on_demand {
                 exposed = exposed.with_attachment(group_of(service, spec));
             }
@@ -57,12 +58,11 @@ impl Offer {
             if let Some(schema) = spec.output_schema() {
                 result_mask = result_mask.with_schema(schema.json());
             }
-            let own = match spec.name() {
-                "find_tools" => Arc::new(ToolSpec::clone(spec).with_attachment(OfService)),
-                _ => spec.clone(),
-            };
+            if spec.name() == "find_tools" {
+                own = own.with_attachment(OfService);
+            }
             Arc::new(OfferedTool {
-                tool: Tool { spec: own, outline: tool.outline.clone() },
+                tool: Tool { spec: Arc::new(own), outline: tool.outline.clone() },
                 exposed: Arc::new(exposed),
                 capability: tool.outline.capability.to_string().into(),
                 argument_mask: arguments.mask(spec.name()).with_schema(spec.input_schema().json()),

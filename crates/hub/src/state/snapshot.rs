@@ -15,7 +15,7 @@ use mcp_catalog::ToolList;
 use super::{Offer, Service};
 use crate::backends::Builder;
 use crate::backends::mcp::oauth;
-use crate::base::{Caller, Clock, KnownSecret, KnownSecrets, Shared, names};
+use crate::base::{Caller, Clock, KnownSecret, KnownSecrets, Shared, names, network};
 
 /// Variables that settings refer to for other reasons than secrecy.
 const PLAIN_VARIABLES: [&str; 7] = ["HOME", "LANG", "PATH", "PWD", "TMPDIR", "TZ", "USER"];
@@ -71,6 +71,7 @@ impl Snapshot {
         // No service has the hub's own slug, so none can reveal the key.
         let (key, slug) = (shared.store.keys().text().to_owned(), "housekey".to_owned());
         let mut known = vec![KnownSecret::new(key, "the hub's key".to_owned(), Some(slug))];
+        known.extend(network::proxy_passwords());
         for OpenedSecret { service, name, is_sign_in, value } in contents.secrets {
             let (values, description) = if is_sign_in {
                 (oauth::secrets_in(&value), format!("a token of the sign-in to `{service}`"))

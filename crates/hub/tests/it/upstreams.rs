@@ -140,3 +140,55 @@ async fn a_deleted_server_finishes_its_own_call_and_is_gone_when_the_hub_has_clo
     f.hub.close().await.unwrap();
     assert!(!is_running(&pid));
 }
+
+#[tokio::test]
+async fn a_server_that_takes_minutes_to_start_is_waited_for() {
+    let f = Fixture::new(&[]).await;
+    let script = r#"echo >> starts; until [ -e ready ]; do sleep 0.02; done; . "$0""#;
+    let command = json!(["sh", "-c", script, WAITING_SERVER, "w"]);
+    let service = json!({"slug": "w", "kind": "stdio", "command": command, "cwd": f.root()});
+    f.add_service(service, &["all"]).await;
+    f.listed().await;
+    wait_for_file(&f, "starts").await;
+    let_pass(Duration::from_mins(10)).await;
+    let text = f.call("w_wait", json!({})).await.unwrap().to_text();
+    assert!(text.contains("is still starting"), "{text}");
+
+    create(&f, "w.go");
+    create(&f, "ready");
+    eventually(async || f.call("w_wait", json!({})).await.ok().filter(|it| !it.is_error())).await;
+    assert_eq!(std::fs::read_to_string(f.root().join("starts")).unwrap(), "\n");
+}
+
+async fn let_pass(duration: Duration) {
+    time::pause();
+    time::sleep(duration).await;
+    time::resume();
+}
+
+fn signal(name: &str, pid: &str) {
+    let mut kill = Command::new("sh");
+    assert!(kill.args(["-c", r#"kill -s "$0" "$1""#, name, pid]).status().unwrap().success());
+}
+
+/// A stopped process is as silent as one that does one thing at a time.
+#[tokio::test]
+async fn a_silent_server_is_restarted_only_when_no_call_has_time_left() {
+    let f = Fixture::new(&[]).await;
+    f.add_waiting_server("w", json!({"timeout_ms": 3_600_000})).await;
+    let pid = start(&f, "w").await;
+    let (result, ()) = tokio::join!(f.call("w_wait", json!({})), async {
+        wait_for_file(&f, "w.called").await;
+        signal("STOP", &pid);
+        let_pass(Duration::from_mins(50)).await;
+        signal("CONT", &pid);
+        create(&f, "w.go");
+    });
+    assert_eq!(result.unwrap().to_text(), "done");
+    assert_eq!(start(&f, "w").await, pid);
+
+    signal("STOP", &pid);
+    let_pass(Duration::from_mins(15)).await;
+    eventually(async || (!is_running(&pid)).then_some(())).await;
+    eventually(async || f.call("w_wait", json!({})).await.ok().filter(|it| !it.is_error())).await;
+}

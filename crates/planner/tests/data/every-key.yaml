@@ -46,6 +46,7 @@ services:
     kind: house
     url: http://homeassistant.local:8123
     token: ${env:HA_TOKEN}
+    ca_file: certs/home.pem
     entities: ["light.*", lock.front_door]
     unattended: [lock_unlock]
     roles:
@@ -54,6 +55,7 @@ services:
     kind: stdio
     command: [npx, -y, "@modelcontextprotocol/server-memory"]
     cwd: /var/lib/notes
+    start_timeout_ms: 120000
     env: {MEMORY_FILE_PATH: notes.json}
     sandbox: true
     capabilities: [tools, resources]
@@ -74,6 +76,8 @@ services:
       authorize_params: {prompt: consent}
     forward_identity: true
     pin: true
+    ca_file: ~/ca.pem
+    start_timeout_ms: 15000
     capabilities: [tools, prompts, resources, completions]
     roles:
       reader: {tools: [search, "get_.*"], prompts: ["*"], resources: ["wiki://*"]}

@@ -27,11 +27,14 @@ fn every_key_reaches_its_step() {
             "slug": "home", "kind": "house", "name": "home", "description": "",
             "redact": {}, "redact_results": {}, "log_bodies": true,
             "url": "http://homeassistant.local:8123", "token": "${env:HA_TOKEN}",
+            "ca_file": "/etc/housekey/certs/home.pem",
             "entities": ["light.*", "lock.front_door"], "unattended": ["lock_unlock"],
             "roles": {"lights": ["states", "light_*"]},
         })
     );
     assert_eq!(steps[2]["args"]["log_bodies"], false);
+    assert_eq!(steps[2]["args"]["start_timeout_ms"], 120_000);
+    assert_eq!(steps[4]["args"]["ca_file"], "/home/owner/ca.pem");
     assert_eq!(steps[3]["args"]["env"]["GH_TOKEN"], "${env:GH_TOKEN}");
     assert_eq!(steps[3]["args"]["tools"]["git_gc"]["timeout_ms"], 120_000);
     assert_eq!(steps[3]["args"].get("archived"), None);
@@ -84,6 +87,14 @@ fn folders_are_relative_to_the_file() {
     let stdio = |keys| steps(&plan_fresh(format!("services: {{s: {{kind: stdio, {keys}}}}}")));
     assert_eq!(stdio("command: [a], cwd: data")[0]["args"]["cwd"], "/etc/housekey/data");
     assert_eq!(stdio("command: [a]")[0]["args"].get("cwd"), None);
+}
+
+#[test]
+fn a_start_timeout_of_nothing_and_an_empty_ca_file_are_errors() {
+    for keys in ["start_timeout_ms: 0", "ca_file: ''"] {
+        let file = format!("services: {{s: {{kind: proxy, endpoint: 'https://a', {keys}}}}}");
+        assert_eq!(plan_fresh(file).errors.len(), 1, "{keys}");
+    }
 }
 
 #[test]

@@ -3,13 +3,18 @@
 
 //! Other MCP servers behind the hub: an unruly one on stdio, and a stateless one over HTTP.
 
+mod certificates;
 mod features;
+mod forms;
 mod health;
+mod liveness;
 mod pins;
 mod proxy;
 mod questions;
+mod scripted;
 mod secrets;
 mod subscriptions;
+mod variables;
 
 use std::fs;
 use std::path::Path;

@@ -15,6 +15,7 @@ use mcp_catalog::{BoxFuture, Change, Error, ToolResult};
 use url::{Host, Url};
 
 use crate::backend::{Asks, Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool};
+use crate::base::network;
 
 const TOKEN: &str = "token";
 /// Endings of the names that public DNS does not serve.
@@ -40,7 +41,8 @@ struct Compiled {
 /// service of that slug as it is now, with its credentials if they open.
 ///
 /// A file can name any variable as the token, and the owner has yet to agree to its address. So a
-/// stored house is not followed to another origin, and a new one not beyond the home network.
+/// stored house is not followed to another origin or certificate, and a new one not beyond the home
+/// network.
 pub(crate) async fn preview(
     service: &Service,
     settings: &HouseSettings,
@@ -48,6 +50,9 @@ pub(crate) async fn preview(
 ) -> Option<Vec<Outline>> {
     let credentials = match stored.filter(|(stored, _)| matches!(stored.kind, Kind::House(_))) {
         Some((stored, _)) if service.wipes_credentials_of(stored) => return None,
+        Some((Service { kind: Kind::House(old), .. }, _)) if old.ca_file != settings.ca_file => {
+            return None;
+        }
         Some((_, credentials)) => credentials?,
         None if is_at_home(&settings.url) => Credentials::default(),
         None => return None,
@@ -238,7 +243,9 @@ fn connect(
                 "it has no token; add `token: ${env:NAME}`, or store a secret named `token`",
             )?,
         };
-    Ok(HouseService::connect(settings, &token, timeout_ms))
+    let trust = network::read_ca_file(settings.ca_file.as_deref())?;
+    let tls = trust.as_ref().map(mcp_client::internal::tls_config);
+    Ok(HouseService::connect_with_tls(settings, &token, timeout_ms, tls))
 }
 
 /// Patterns that do not compile exempt nothing.

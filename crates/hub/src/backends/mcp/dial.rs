@@ -13,6 +13,7 @@ use mcp_client::{Client, Endpoint, Program, Transport};
 
 use super::Upstream;
 use super::upstream::describe;
+use crate::base::network;
 
 /// A service's credentials, by name.
 type Secrets = BTreeMap<String, String>;
@@ -68,7 +69,9 @@ fn program(settings: &StdioSettings, secrets: &Secrets) -> Result<Program, Strin
     let name = words.next().ok_or("its `command` is empty")??;
     let arguments: Vec<_> = words.collect::<Result<_, _>>()?;
     let mut program = Program::new(name).with_args(arguments).with_clean_env();
-    for (name, value) in expand_all(&settings.env, secrets)? {
+    let own = expand_all(&settings.env, secrets)?;
+    program = program.with_inherited_env(network::inherited_variables([&own, secrets]));
+    for (name, value) in own {
         program = program.with_env(name, value);
     }
     for (name, value) in secrets {
@@ -83,6 +86,9 @@ fn program(settings: &StdioSettings, secrets: &Secrets) -> Result<Program, Strin
 pub(crate) fn endpoint(settings: &ProxySettings, secrets: &Secrets) -> Result<Endpoint, String> {
     let url = expand(&settings.endpoint, secrets)?;
     let mut endpoint = Endpoint::new(&url).map_err(|error| error.to_string())?;
+    if let Some(trust) = network::read_ca_file(settings.ca_file.as_deref())? {
+        endpoint = endpoint.with_trust(trust);
+    }
     let written = expand_all(&settings.headers, secrets)?;
     let stored = secrets.iter().filter(|(name, _)| !settings.refers_to(name));
     for (name, value) in written.iter().chain(stored) {

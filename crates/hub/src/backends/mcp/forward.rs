@@ -82,6 +82,7 @@ impl Upstream {
                 setup: &self.setup,
             }),
         };
+        self.liveness.note_call();
         relay.send(&client, request).await.map_err(|error| match error {
             RelayError::Client(error) => Failure::Request(error),
             RelayError::Server(error) => self.failure(error),
@@ -157,6 +158,9 @@ impl Upstream {
             return self.not_run(&error.to_string());
         }
         let is_late = error.kind() == mcp_client::ErrorKind::Timeout;
+        if is_late {
+            self.liveness.note_timeout();
+        }
         self.unknown(if is_late { Outcome::Timeout } else { Outcome::Unknown }, &error.to_string())
     }
 

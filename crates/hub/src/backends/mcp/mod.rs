@@ -6,6 +6,7 @@
 mod dial;
 mod forward;
 mod inventory;
+mod liveness;
 pub(crate) mod oauth;
 mod observer;
 mod parked;
@@ -38,6 +39,7 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .without_max_times();
 /// How soon a request may make the hub try a URL again, which costs less than a process.
 const SHORTEST_WANTED_PAUSE: Duration = Duration::from_secs(1);
+const CERTIFICATE_HINT: &str = "to trust a private or self-signed certificate, set `ca_file`";
 
 /// A server that the hub starts or dials itself, and tries again when it fails.
 pub(super) struct Supervised {
@@ -84,15 +86,22 @@ impl Supervisor {
     async fn keep_connected(&self) {
         let mut pauses = BACKOFF.build();
         loop {
-            let mut reason = match dial::connect(&self.upstream, self.oauth.as_ref()).await {
+            let connecting = dial::connect(&self.upstream, self.oauth.as_ref());
+            let mut reason = match self.upstream.wait_for_start(connecting).await {
                 Ok(client) => {
                     let since = tokio::time::Instant::now();
-                    let reason = self.upstream.serve(client).await;
+                    let reason = tokio::select! {
+                        reason = self.upstream.serve(client.clone()) => reason,
+                        reason = self.upstream.until_hung(&client) => reason,
+                    };
                     // One that dies soon after each start is as broken as one that never starts.
                     if since.elapsed() > LONGEST_PAUSE {
                         pauses = BACKOFF.build();
                     }
                     reason
+                }
+                Err(reason) if reason.contains("invalid peer certificate") => {
+                    format!("{reason}\n{CERTIFICATE_HINT}")
                 }
                 Err(reason) => reason,
             };

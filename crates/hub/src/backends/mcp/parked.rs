@@ -88,6 +88,10 @@ impl ParkedCalls {
         lock(&self.by_ticket).retain(|_, call| self.clock.since(call.since) < LIFETIME);
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        lock(&self.by_ticket).is_empty()
+    }
+
     pub(super) fn clear(&self) {
         lock(&self.by_ticket).clear();
     }

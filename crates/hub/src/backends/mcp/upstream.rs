@@ -17,6 +17,7 @@ use tokio::sync::futures::Notified;
 use tokio::time::{sleep, timeout};
 
 use super::inventory;
+use super::liveness::{self, Liveness};
 use super::observer::Observer;
 use super::parked::ParkedCalls;
 use crate::backend::{Features, Inventory, Sender, Setup, Tool, sandbox_policy};
@@ -30,6 +31,7 @@ const REFRESH_PAUSE: Duration = Duration::from_millis(100);
 pub(crate) struct Upstream {
     pub(crate) setup: Setup,
     pub(super) parked: ParkedCalls,
+    pub(super) liveness: Liveness,
     /// The client, or why there is none.
     connection: Mutex<Result<Client, String>>,
     /// Set from the handshake on, so that a client that is not serving yet is closed too.
@@ -54,6 +56,7 @@ impl Upstream {
     pub(crate) fn new(setup: Setup, outage: &str) -> Self {
         Self {
             parked: ParkedCalls::new(&setup.shared.config),
+            liveness: Liveness::default(),
             connection: Mutex::new(Err(outage.to_owned())),
             open_client: Mutex::default(),
             inventory: Mutex::new(Arc::new(Inventory::recall(&setup))),
@@ -72,6 +75,7 @@ impl Upstream {
     pub(crate) fn options(&self) -> Options {
         let mut limits = Limits::default();
         limits.message_bytes = self.setup.shared.config.max_upstream_message_bytes;
+        limits.connect_timeout = liveness::connect_timeout(&self.setup.service.kind);
         // Not roots: a server takes them for its whole session, which every account shares, and
         // some widen their reach to whatever a client names.
         let capabilities = json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}});

@@ -1,0 +1,29 @@
+#!/bin/sh
+# SPDX-FileCopyrightText: The Housekey contributors
+# SPDX-License-Identifier: Apache-2.0
+
+# An MCP server that does one thing at a time, as the files in its folder say. It lists the tools
+# in tools.json, and answers each call with result.json once there is no file `block`. It adds its
+# process id to `starts` and each line that it reads to `received`, and writes its variables to
+# `variables`. It never answers a method that it does not know, not even `ping`.
+
+echo $$ >>starts
+env >variables
+
+reply() {
+  printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$1"
+}
+
+while read -r line; do
+  printf '%s\n' "$line" >>received
+  id=${line#*\"id\":}
+  id=${id%%,*}
+  case $line in
+    *'"method":"server/discover"'*) reply '{}' ;;
+    *'"method":"initialize"'*) reply '{"protocolVersion":"2025-06-18","capabilities":{"tools":{}}}' ;;
+    *'"method":"tools/list"'*) reply "{\"tools\":$(cat tools.json)}" ;;
+    *'"method":"tools/call"'*)
+      while [ -e block ]; do sleep 0.02; done
+      reply "$(cat result.json)" ;;
+  esac
+done
