@@ -74,6 +74,8 @@ pub struct Import {
     pub drafts: Vec<Draft>,
     /// What was left out.
     pub skipped: Vec<Skipped>,
+    /// The servers that some client withholds, each with the reason.
+    withheld: Vec<(Draft, String)>,
     answers: Answers,
     /// What the file that is added to declares, and its text.
     declared: State,
@@ -89,7 +91,7 @@ impl Import {
     /// The next value that `entry` needs and only the user knows, until each has its
     /// [`answer`](Self::answer). A value that is never asked for becomes a missing secret.
     pub fn next_question(&self, entry: &Entry) -> Option<Question> {
-        if self.reason_to_skip(entry).is_some() {
+        if self.reason_to_skip(entry).is_some() || entry.restrictions.refusal.is_some() {
             return None;
         }
         self.answers.next_question(entry)
@@ -110,21 +112,33 @@ impl Import {
         let mut draft = match draft::from_entry(entry, &self.answers) {
             Ok(draft) => draft,
             Err(reason) => {
-                self.skip(entry, reason);
+                self.skip(entry, entry.restrictions.refusal.clone().unwrap_or(reason));
                 return;
             }
         };
+        if let Some(reason) = entry.restrictions.refusal.clone().or(draft.restrict().err()) {
+            self.withhold(draft, reason);
+            return;
+        }
         let is_it = |it: &&Service| draft.reaches_server_of(it) && !draft.is_set_otherwise_in(it);
         if let Some(known) = self.declared.services.values().find(is_it) {
-            self.skip(entry, format!("the file has it already, as `{}`", known.slug));
+            let mut reason = format!("the file has it already, as `{}`", known.slug);
+            if entry.restrictions.are_on_tools() {
+                reason += ", which may allow tools that this client has off or asks for";
+            }
+            self.skip(entry, reason);
+            return;
+        }
+        if let Some((_, why)) = self.withheld.iter().find(|(it, _)| it.is_same_server_as(&draft)) {
+            self.skip(entry, why.clone());
             return;
         }
         if let Some(same) = self.drafts.iter_mut().find(|other| other.is_same_server_as(&draft)) {
-            let reason = match same.take_in(draft) {
-                Ok(()) => format!("it is the same as `{}`", same.service.slug),
-                Err(reason) => reason,
-            };
-            self.skip(entry, reason);
+            let reason = format!("it is the same as `{}`", same.service.slug);
+            match same.take_in(&draft) {
+                Ok(()) => self.skip(entry, reason),
+                Err(reason) => self.withhold(draft, reason),
+            }
             return;
         }
         let slug = slug::first_unused(&draft.service.slug, |slug| {
@@ -144,10 +158,21 @@ impl Import {
             return Some("it is Housekey itself".to_owned());
         }
         // The owner may have narrowed that service since, and must not get the wide one again.
-        if self.text.contains(&entry.source()) {
-            return Some("the file has it already".to_owned());
+        self.text.contains(&entry.source()).then(|| "the file has it already".to_owned())
+    }
+
+    /// Skips a server in every client that has it, since one account gets all that is imported.
+    fn withhold(&mut self, draft: Draft, reason: String) {
+        let why = format!(
+            "the same server is skipped in {}; `--add --from FILE` imports one file alone",
+            draft.entry.file.origin()
+        );
+        let twins = Vec::from_iter(self.drafts.extract_if(.., |it| it.is_same_server_as(&draft)));
+        for twin in twins {
+            self.skip(&twin.entry, why.clone());
         }
-        entry.restrictions.refusal.clone()
+        self.skip(&draft.entry, reason);
+        self.withheld.push((draft, why));
     }
 
     /// Notes that a whole file is left out.
@@ -174,9 +199,6 @@ impl Draft {
         if !self.dropped.is_empty() {
             advice.push(format!("these keys are left out: `{}`", self.dropped.join("`, `")));
         }
-        for path in BTreeSet::from_iter(&self.entry.restrictions.unread) {
-            advice.push(format!("{} could not be read, and may restrict it", path.display()));
-        }
         if let Kind::Proxy(proxy) = &self.service.kind {
             let login = format!("sign in with `housekey login {slug}`");
             if proxy.auth == Auth::Oauth {
@@ -196,25 +218,26 @@ impl Draft {
     }
 
     /// Stands for `other` too, which is the same server, and allows only what both clients did.
-    fn take_in(&mut self, other: Self) -> Result<(), String> {
-        self.entry.restrictions.add(other.entry.restrictions);
+    fn take_in(&mut self, other: &Self) -> Result<(), String> {
+        self.entry.restrictions.add(other.entry.restrictions.clone());
         self.restrict()?;
-        match (&mut self.service.kind, other.service.kind) {
+        match (&mut self.service.kind, &other.service.kind) {
             (Kind::Stdio(ours), Kind::Stdio(theirs))
                 if ours.sandbox.is_none() && theirs.sandbox.is_some() =>
             {
-                *ours = theirs;
+                ours.clone_from(theirs);
             }
-            (Kind::Proxy(ours), Kind::Proxy(theirs)) if ours.auth != Auth::Oauth => *ours = theirs,
+            (Kind::Proxy(ours), Kind::Proxy(theirs)) if ours.auth != Auth::Oauth => {
+                ours.clone_from(theirs);
+            }
             _ => {}
         }
-        for (ours, mut theirs) in
-            [(&mut self.notes, other.notes), (&mut self.dropped, other.dropped)]
+        for (ours, theirs) in [(&mut self.notes, &other.notes), (&mut self.dropped, &other.dropped)]
         {
-            theirs.retain(|item| !ours.contains(item));
-            ours.extend(theirs);
+            let new = Vec::from_iter(theirs.iter().filter(|item| !ours.contains(item)).cloned());
+            ours.extend(new);
         }
-        self.sources.extend(other.sources);
+        self.sources.extend_from_slice(&other.sources);
         Ok(())
     }
 

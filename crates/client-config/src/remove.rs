@@ -5,7 +5,7 @@
 
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
-use toml_edit::{Item, TableLike};
+use toml_edit::{Document, Item, Table, TableLike};
 
 use crate::edit::{object_at, property, set, with_line_ends_of};
 use crate::entries::{content, json_error, json_options, parse_toml};
@@ -17,11 +17,11 @@ pub fn without(file: &ClientFile, text: &str, gone: &[&Entry]) -> Result<String,
         return Ok(text.to_owned());
     }
     let edited = if file.client == Client::Codex {
-        let mut document = parse_toml(text)?;
+        let mut edited = text.to_owned();
         for entry in gone {
-            toml_table(document.as_item_mut(), &entry.table)?.remove(&entry.name);
+            edited = without_table(&edited, entry)?;
         }
-        with_line_ends_of(text, document.to_string())
+        with_line_ends_of(text, edited)
     } else {
         let root = CstRootNode::parse(text, &json_options()).map_err(json_error)?;
         for entry in gone {
@@ -62,9 +62,13 @@ pub(crate) fn restored(
         let (mut document, mut old) = (parse_toml(&rest)?, parse_toml(backup)?);
         for entry in back {
             let item = toml_table(old.as_item_mut(), &entry.table)?.remove(&entry.name);
-            // As an inline table it has no position, which would be one in the other file.
-            let value = item.and_then(|item| item.into_value().ok()).ok_or("an entry is empty")?;
-            toml_table(document.as_item_mut(), &entry.table)?.insert(&entry.name, value.into());
+            let mut item = item.ok_or("an entry is empty")?;
+            if let Some(table) = item.as_table_mut() {
+                // The comments above it are still in the file.
+                table.decor_mut().set_prefix("\n");
+                forget_position(table);
+            }
+            toml_table(document.as_item_mut(), &entry.table)?.insert(&entry.name, item);
         }
         with_line_ends_of(text, document.to_string())
     } else {
@@ -77,6 +81,37 @@ pub(crate) fn restored(
     entries(file, &edited).map(|_| (edited, removed))
 }
 
+/// The comments above a table stay. They may be the file's heading, or a server that is commented out.
+fn without_table(text: &str, entry: &Entry) -> Result<String, String> {
+    let mut document = parse_toml(text)?;
+    let servers = toml_table(document.as_item_mut(), &entry.table)?;
+    let is_commented = |table: &&mut Table| {
+        table.decor().prefix().and_then(|it| it.as_str()).is_some_and(|it| it.contains('#'))
+    };
+    let Some(table) =
+        servers.get_mut(&entry.name).and_then(Item::as_table_mut).filter(is_commented)
+    else {
+        servers.remove(&entry.name);
+        return Ok(document.to_string());
+    };
+    // Only its header is left, and that line is then cut out of the text.
+    table.clear();
+    let text = document.to_string();
+    let placed = Document::parse(text.as_str()).map_err(|error| error.message().to_owned())?;
+    let mut keys = entry.table.iter().chain([&entry.name]);
+    let header = keys.try_fold(placed.as_item(), |item, key| item.get(key)).and_then(Item::span);
+    let cut = header.and_then(|header| text.split_at_checked(header.start));
+    let (before, rest) = cut.ok_or("an entry has no header")?;
+    let after = rest.split_once('\n').map_or("", |(_, after)| after);
+    Ok(format!("{}{after}", before.trim_end_matches([' ', '\t'])))
+}
+
+/// A table's position is one in the file that it was read from.
+fn forget_position(table: &mut Table) {
+    table.set_position(None);
+    table.iter_mut().filter_map(|(_, item)| item.as_table_mut()).for_each(forget_position);
+}
+
 fn json_table(root: &CstRootNode, keys: &[String]) -> CstObject {
     keys.iter().fold(root.object_value_or_set(), |table, key| object_at(&table, key))
 }
@@ -87,7 +122,10 @@ fn toml_table<'a>(
 ) -> Result<&'a mut dyn TableLike, String> {
     const NO_TABLE: &str = "its servers are not a table";
     for key in keys {
-        item = item.as_table_like_mut().ok_or(NO_TABLE)?.entry(key).or_insert(toml_edit::table());
+        let mut without_header = Table::new();
+        without_header.set_implicit(true);
+        let table = item.as_table_like_mut().ok_or(NO_TABLE)?;
+        item = table.entry(key).or_insert(Item::Table(without_header));
     }
     item.as_table_like_mut().ok_or_else(|| NO_TABLE.to_owned())
 }

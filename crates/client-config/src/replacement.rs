@@ -52,10 +52,17 @@ impl Replacement {
         restored(file, text, &backup, removed)
     }
 
-    /// Deletes the backup and the list.
-    pub fn forget(&self) -> io::Result<()> {
+    /// Ends it, once `file` has been undone. A backup that differs from the file may hold a comment or
+    /// an entry that did not come back, so it stays as an ordinary backup, whose path is returned.
+    pub fn forget(&self, file: &ClientFile) -> io::Result<Option<PathBuf>> {
+        let is_needed = fs::read(&self.backup)? != fs::read(&file.path).unwrap_or_default();
+        let kept = Backup::Private.next(&file.path).filter(|_| is_needed);
+        match &kept {
+            Some(path) => fs::rename(&self.backup, path)?,
+            None => fs::remove_file(&self.backup)?,
+        }
         let _ = fs::remove_file(list_of(&self.backup));
-        fs::remove_file(&self.backup)
+        Ok(kept)
     }
 }
 

@@ -30,8 +30,6 @@ pub(crate) struct Restrictions {
     pub(crate) asks: Vec<String>,
     /// If every tool asks: those that do not.
     pub(crate) asks_all_but: Option<Vec<String>>,
-    /// Files that may restrict it further, and could not be read.
-    pub(crate) unread: Vec<PathBuf>,
 }
 
 /// One of a client's files of settings, or one project's part of it.
@@ -39,8 +37,8 @@ struct Settings {
     path: PathBuf,
     /// The folder that they are for, unless they are for all.
     project: Option<PathBuf>,
-    /// `None` if it does not parse.
-    content: Option<Value>,
+    /// The error is why it cannot be read.
+    content: Result<Value, String>,
 }
 
 /// Gives the entries of `file` what their client's other files say of them. `folder` is the project
@@ -72,8 +70,12 @@ pub(crate) fn read_other_files(
             let both = entry.file.project.as_ref().zip(settings.project.as_ref());
             match &settings.content {
                 _ if both.is_some_and(|(a, b)| !is_same_folder(a, b)) => {}
-                Some(content) => apply(entry, settings, content),
-                None => entry.restrictions.unread.push(settings.path.clone()),
+                Ok(content) => apply(entry, settings, content),
+                Err(why) => {
+                    let path = settings.path.display();
+                    let reason = format!("{path} may restrict it, and cannot be read: {why}");
+                    entry.restrictions.refuse(reason);
+                }
             }
         }
     }
@@ -126,7 +128,14 @@ impl Restrictions {
         self.asks_all_but = common(self.asks_all_but.take(), other.asks_all_but);
         self.off.extend(other.off);
         self.asks.extend(other.asks);
-        self.unread.extend(other.unread);
+    }
+
+    /// Whether any tool is off, or asks.
+    pub(crate) fn are_on_tools(&self) -> bool {
+        self.only.is_some()
+            || self.asks_all_but.is_some()
+            || !self.off.is_empty()
+            || !self.asks.is_empty()
     }
 
     pub(crate) fn is_on(&self, tool: &str) -> bool {
@@ -164,8 +173,8 @@ impl Reader {
     fn read(&self, path: PathBuf, project: Option<PathBuf>) -> Option<Settings> {
         let content = match TextFile::read(&path, self.most_bytes) {
             Ok(file) if !file.exists() => return None,
-            Ok(file) => content(self.client, &file.text).ok(),
-            Err(_) => None,
+            Ok(file) => content(self.client, &file.text),
+            Err(cause) => Err(cause.to_string()),
         };
         Some(Settings { path, project, content })
     }
@@ -205,9 +214,14 @@ fn plain_name(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
-/// The texts in a list.
+/// The items of a list. A value that is no list counts as its only item.
+pub(crate) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice)
+}
+
+/// The texts among the [`items`] of a list.
 pub(crate) fn texts(list: Option<&Value>) -> impl Iterator<Item = &str> {
-    list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+    list.into_iter().flat_map(items).filter_map(Value::as_str)
 }
 
 /// A boolean, also where a person has put it in quotes.

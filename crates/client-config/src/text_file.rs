@@ -41,6 +41,11 @@ impl Backup {
         self.names(path).take_while(|name| name.exists()).last()
     }
 
+    /// The name that the next one gets.
+    pub(crate) fn next(self, path: &Path) -> Option<PathBuf> {
+        self.names(path).find(|name| name.symlink_metadata().is_err())
+    }
+
     fn names(self, path: &Path) -> impl Iterator<Item = PathBuf> {
         let kind = if self == Self::Replaced { "replaced." } else { "" };
         (1_u32..).map(move |number| match number {

@@ -9,24 +9,16 @@ use house_tools::env;
 use crate::{Kind, ProxySettings, Service};
 
 impl Service {
-    /// A problem for each variable or header that would be sent as one of the `stored` secrets, and
-    /// not as it is written. It is an error, unless the service has that value in `current` already.
-    pub fn overridden_by(&self, stored: &[String], current: Option<&Self>) -> Vec<Problem> {
-        if current.is_some_and(|current| self.wipes_credentials_of(current)) {
-            return Vec::new();
-        }
-        let known = current.map(|current| losers(&current.kind, stored)).unwrap_or_default();
+    /// A warning for each variable or header that would be sent as one of the `stored` secrets, and
+    /// not as it is written. In a `process` service the file's value wins, so it has none.
+    pub fn overridden_by(&self, stored: &[String]) -> Vec<Problem> {
         let mut problems = Vec::new();
-        for loser in losers(&self.kind, stored) {
-            let (slug, secret) = (&self.slug, loser.secret);
+        for secret in stored {
+            let Some(path) = value_under(&self.kind, secret) else { continue };
             let message = format!("the stored secret `{secret}` is used in place of this value");
-            let problem = if known.contains(&loser) {
-                Problem::warning(message)
-            } else {
-                Problem::error(message)
-            };
-            let help = format!("run `housekey secret delete {slug} {secret}`, or remove the value");
-            problems.push(problem.help(help).at(loser.path));
+            let help =
+                format!("run `housekey secret delete {} {secret}`, or remove the value", self.slug);
+            problems.push(Problem::warning(message).help(help).at(path));
         }
         problems
     }
@@ -40,35 +32,19 @@ impl ProxySettings {
     }
 }
 
-#[derive(PartialEq)]
-struct Loser<'a> {
-    path: [&'a str; 2],
-    value: &'a str,
-    secret: &'a str,
-}
-
-/// In a `process` service the file's value wins, so it has none.
-fn losers<'a>(kind: &'a Kind, stored: &'a [String]) -> Vec<Loser<'a>> {
-    let mut losers = Vec::new();
-    for secret in stored {
-        match kind {
-            Kind::Stdio(stdio) => {
-                let Some(value) = stdio.env.get(secret) else { continue };
-                let is_the_secret = env::references(value).eq([value.as_str()])
-                    && env::names(value).eq([secret.as_str()]);
-                if !is_the_secret {
-                    losers.push(Loser { path: ["env", secret], value, secret });
-                }
-            }
-            Kind::Proxy(proxy) if !proxy.refers_to(secret) => {
-                for (name, value) in &proxy.headers {
-                    if name.eq_ignore_ascii_case(secret) {
-                        losers.push(Loser { path: ["headers", name], value, secret });
-                    }
-                }
-            }
-            _ => {}
+/// The path of the value that `secret` takes the place of.
+fn value_under<'a>(kind: &'a Kind, secret: &'a str) -> Option<[&'a str; 2]> {
+    match kind {
+        Kind::Stdio(stdio) => {
+            let value = stdio.env.get(secret)?;
+            let is_the_secret =
+                env::references(value).eq([value.as_str()]) && env::names(value).eq([secret]);
+            (!is_the_secret).then_some(["env", secret])
         }
+        Kind::Proxy(proxy) if !proxy.refers_to(secret) => {
+            let name = proxy.headers.keys().find(|name| name.eq_ignore_ascii_case(secret))?;
+            Some(["headers", name])
+        }
+        _ => None,
     }
-    losers
 }

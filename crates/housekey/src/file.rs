@@ -98,13 +98,11 @@ impl File {
                 _ => continue,
             }
             let stored = app.admin(ListSecrets { service: slug.clone() }).await?;
-            for problem in service.overridden_by(&stored, state.services.get(slug)) {
-                let problem = problem.under(["services", slug]);
-                if problem.is_error() {
-                    plan.errors.push(self.config.error(&problem));
-                } else {
-                    plan.warnings.push(self.config.warning(&problem));
-                }
+            if state.services.get(slug).is_some_and(|old| service.wipes_credentials_of(old)) {
+                continue;
+            }
+            for problem in service.overridden_by(&stored) {
+                plan.warnings.push(self.config.warning(&problem.under(["services", slug])));
             }
         }
         plan.warnings.sort_by_key(Diagnostic::position);

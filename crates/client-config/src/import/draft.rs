@@ -25,6 +25,13 @@ use crate::{Entry, TextFile};
 
 const MOST_ENV_FILE_BYTES: usize = 1 << 20;
 
+/// The hub sets these itself, and does not call a server for which one is given.
+#[rustfmt::skip]
+const PROTOCOL_HEADERS: [&str; 9] = [
+    "accept", "content-length", "content-type", "last-event-id", "mcp-method", "mcp-name",
+    "mcp-protocol-version", "mcp-session-id", "transfer-encoding",
+];
+
 /// The error is why it cannot be imported.
 pub(super) fn from_entry(entry: &Entry, answers: &Answers) -> Result<Draft, String> {
     let variables = Variables { entry, answers };
@@ -59,7 +66,7 @@ pub(super) fn from_entry(entry: &Entry, answers: &Answers) -> Result<Draft, Stri
     service.pin = true;
 
     let Importer { secrets: FoundSecrets { stored, missing, .. }, notes, used, .. } = importer;
-    let mut draft = Draft {
+    Ok(Draft {
         entry: entry.clone(),
         service,
         secrets: stored,
@@ -70,9 +77,7 @@ pub(super) fn from_entry(entry: &Entry, answers: &Answers) -> Result<Draft, Stri
         listed: Vec::new(),
         tools: None,
         failure: None,
-    };
-    draft.restrict()?;
-    Ok(draft)
+    })
 }
 
 struct Importer<'a> {
@@ -181,7 +186,12 @@ impl<'a> Importer<'a> {
             self.oauth(&mut proxy)?;
         }
         for (name, value) in headers {
-            if !value.contains("${") && !value.trim().is_empty() && is_harmless(&name, &value) {
+            if PROTOCOL_HEADERS.contains(&name.to_lowercase().as_str()) {
+                self.notes.push(format!("its header {name} is left out, as the protocol sets it"));
+            } else if !value.contains("${")
+                && !value.trim().is_empty()
+                && is_harmless(&name, &value)
+            {
                 proxy.headers.insert(name, value.trim().to_owned());
             } else {
                 self.header(name, &value)?;

@@ -30,6 +30,9 @@ const FALSE_FRIENDS: &[&str] = &[
     "passthrough", "tokenizer",
 ];
 
+/// Words that name a secret whose value often looks like a setting.
+const PLAIN_SECRETS: &[&str] = &["cred", "creds", "mnemonic", "otp", "totp"];
+
 /// One service's secrets. Each method returns text that is fit for the file.
 #[derive(Default)]
 pub(super) struct FoundSecrets {
@@ -172,7 +175,12 @@ pub(super) fn optional_reference(name: &str) -> String {
 }
 
 pub(super) fn suggests_secret(name: &str) -> bool {
-    words(name).any(|word| names_secret(&word) && !FALSE_FRIENDS.contains(&word.as_str()))
+    words(name).any(|word| {
+        (names_secret(&word) && !FALSE_FRIENDS.contains(&word.as_str()))
+            || PLAIN_SECRETS.contains(&word.as_str())
+            || word.ends_with("pw")
+            || word.ends_with("pwd")
+    })
 }
 
 /// `user:password` and what follows its `@`. People leave `/` and `@` in passwords unescaped.
@@ -220,10 +228,17 @@ fn is_words(text: &str) -> bool {
             word.chars().all(char::is_alphabetic) && (capitals * 3 <= length || capitals == length);
         length <= 4 || (length <= 15 && is_spelled) || (length <= 12 && word.parse::<u64>().is_ok())
     };
-    let is_login = text.contains('@') && text.contains(':');
+    // As `user:password`, and not as `host:8080` or `image:1.2`.
+    let is_number = |text: &str| text.chars().all(|c| c.is_ascii_digit() || c == '.');
+    let is_login = |item: &str| item.split_once(':').is_some_and(|(_, after)| !is_number(after));
+    // As an app password or a licence key, which come in groups of one length.
+    let groups = Vec::from_iter(text.split('-').map(str::len));
+    let is_key = groups.len() >= 3 && groups.array_windows().all(|[a, b]| a == b && *a >= 4);
     let mut parts =
         text.split(',').flat_map(|item| item.trim().split(|c| "_-./:;=@*+".contains(c)));
-    !is_login && parts.all(|part| part.chars().all(char::is_alphanumeric) && is_word(part))
+    !is_key
+        && !text.split(',').any(is_login)
+        && parts.all(|part| part.chars().all(char::is_alphanumeric) && is_word(part))
 }
 
 /// A key in Base64 may start with a slash, but not with a folder that exists.
@@ -349,6 +364,12 @@ mod tests {
             ("AUTHOR", "somebody", true),
             ("DB", "app:swordfish@db", false),
             ("DB", "hunter2", false),
+            ("BROKERS", "kafka:9092,backup:9092", true),
+            ("SINCE", "2024-01-31", true),
+            ("ES_LOGIN", "elastic:changeme", false),
+            ("GMAIL_APP", "qzxv-kwjd-hfgt-rplm", false),
+            ("TOTP_SEED", "JBSWYDPEHPKPXP", false),
+            ("DBPW", "swordfish", false),
             ("GMAIL", "qzxvkwjdhfgtrplm", false),
             ("TENANT", "550e8400-e29b-41d4-a716-446655440000", false),
             ("API_KEY", "abc", false),

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Reader, Settings, fits, plain_name, texts};
+use super::{Reader, Settings, fits, items, plain_name, texts};
 use crate::client::folder_in;
 use crate::{Client, ClientFile, Entry};
 
@@ -31,16 +31,16 @@ pub(super) fn settings(
     let mut all = vec![Settings {
         path: file.path.clone(),
         project: file.project.clone(),
-        content: Some(own.clone()),
+        content: Ok(own.clone()),
     }];
     let user = Client::ClaudeCode.user_file().filter(|user| user.path != file.path);
     all.extend(user.and_then(|user| reader.read(user.path, None)));
 
     let mut of_projects = Vec::new();
     for Settings { path, content, .. } in &all {
-        let projects = content.as_ref().and_then(|it| it.get("projects")?.as_object());
+        let projects = content.as_ref().ok().and_then(|it| it.get("projects")?.as_object());
         for (project, content) in projects.into_iter().flatten() {
-            let (project, content) = (Some(project.into()), Some(content.clone()));
+            let (project, content) = (Some(project.into()), Ok(content.clone()));
             of_projects.push(Settings { path: path.clone(), project, content });
         }
     }
@@ -61,7 +61,7 @@ pub(super) fn settings(
 }
 
 pub(super) fn apply(entry: &mut Entry, settings: &Settings, content: &Value) {
-    let list = |key| content.get(key).and_then(Value::as_array);
+    let list = |key| content.get(key).filter(|it| !it.is_null()).map(items);
     let names_it = |key| texts(content.get(key)).any(|name| name == entry.name);
     let is_shared = !entry.file.path.ends_with(".claude.json");
     let verdicts = [

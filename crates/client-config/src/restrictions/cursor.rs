@@ -26,13 +26,14 @@ pub(super) fn settings(reader: &Reader, folder: &Path) -> Vec<Settings> {
     };
     for project in fs::read_dir(home.join("projects")).into_iter().flatten().flatten() {
         let path = project.path().join(DISABLED);
-        let file = TextFile::read(&path, reader.most_bytes).ok();
-        if file.as_ref().is_none_or(TextFile::exists) {
-            let names = file.and_then(|file| serde_json::from_str::<Value>(&file.text).ok());
-            let is_here = words(project.file_name().as_ref()) == words(folder);
-            let project = Some(if is_here { folder.into() } else { project.path() });
-            all.push(Settings { path, project, content: names.map(|it| json!({DISABLED: it})) });
-        }
+        let names = match TextFile::read(&path, reader.most_bytes) {
+            Ok(file) if file.text.trim().is_empty() => continue,
+            Ok(file) => serde_json::from_str::<Value>(&file.text).map_err(|it| it.to_string()),
+            Err(cause) => Err(cause.to_string()),
+        };
+        let is_here = words(project.file_name().as_ref()) == words(folder);
+        let project = Some(if is_here { folder.into() } else { project.path() });
+        all.push(Settings { path, project, content: names.map(|it| json!({DISABLED: it})) });
     }
     all
 }

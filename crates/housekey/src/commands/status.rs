@@ -3,7 +3,7 @@
 
 //! `housekey status`
 
-use client_config::Client;
+use client_config::{Client, ClientFile};
 use hub::{Health, ServiceStatus};
 use hub_api::request::GetStatus;
 use wording::tool_count;
@@ -28,9 +28,10 @@ pub(super) async fn run(app: &App) -> Result {
                 |status: &&mut ServiceStatus| served.iter().any(|it| it.slug == status.service);
             match services.iter_mut().find(is_it) {
                 Some(status) => status.notes.push(format!(
-                    "`{}` in {} bypasses Housekey; `housekey connect --replace` removes it",
+                    "`{}` in {} bypasses Housekey; `{}` removes it",
                     entry.name,
-                    entry.file.origin()
+                    entry.file.origin(),
+                    replacing_command(&entry.file)
                 )),
                 None => others.push(Named::from(entry)),
             }
@@ -41,6 +42,12 @@ pub(super) async fn run(app: &App) -> Result {
         output::note(others.join("\n").trim_start());
     }
     app.show(&services, |services| [vec![render(services)], others].concat().join("\n"))
+}
+
+fn replacing_command(file: &ClientFile) -> String {
+    let is_users = file.client.user_file().is_some_and(|user| user.path == file.path);
+    let scope = if is_users { "" } else { " --project" };
+    format!("housekey connect {}{scope} --replace --as ACCOUNT", file.client)
 }
 
 fn render(services: &[ServiceStatus]) -> String {

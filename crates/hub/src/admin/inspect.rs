@@ -132,7 +132,7 @@ async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatu
             None => format!("roles.{problem}"),
         });
         let stored = Vec::from_iter(service.credentials().unwrap_or_default().0.into_keys());
-        let overridden = service.declared.overridden_by(&stored, Some(&service.declared));
+        let overridden = service.declared.overridden_by(&stored);
         let overridden =
             overridden.iter().map(|it| format!("{it}; {}", it.help.as_deref().unwrap_or_default()));
         let notes = elsewhere

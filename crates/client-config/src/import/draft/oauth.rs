@@ -7,6 +7,7 @@ use house_model::{Auth, ProxySettings};
 use serde_json::Value;
 
 use super::{Importer, text};
+use crate::restrictions::items;
 
 impl Importer<'_> {
     pub(super) fn oauth(&mut self, proxy: &mut ProxySettings) -> Result<(), String> {
@@ -16,7 +17,7 @@ impl Importer<'_> {
         }
         if let Some((key, listed)) = self.first(["oauth.scopes", "auth.scopes", "scopes"]) {
             let mut scopes = Vec::new();
-            for item in listed.as_array().map_or(std::slice::from_ref(listed), Vec::as_slice) {
+            for item in items(listed) {
                 scopes.extend(self.setting(key, item)?.split_whitespace().map(str::to_owned));
             }
             proxy.oauth.scopes = Some(scopes);

@@ -14,7 +14,7 @@ use crate::restrictions::{switch, texts};
 /// Every sandbox of ours can read these.
 const SYSTEM: [&str; 8] = ["/bin", "/etc", "/lib", "/opt", "/proc", "/sbin", "/sys", "/usr"];
 
-impl Importer<'_> {
+impl<'a> Importer<'a> {
     pub(super) fn sandbox(&mut self, stdio: &mut StdioSettings) -> Result<(), String> {
         if self.take("sandboxEnabled").is_none_or(|value| switch(value) == Some(false)) {
             return Ok(());
@@ -33,10 +33,15 @@ impl Importer<'_> {
         }
 
         let mut sandbox = SandboxSettings::default();
-        for written in texts(self.take("sandbox.filesystem.allowWrite")) {
+        for written in self.allowed("filesystem", "allowWrite") {
             let path = self.located("allowWrite", written.trim_end_matches("/**"))?;
             let shown = path.display().to_string();
-            if overlaps(&path, &fixed) || shown.contains(['*', '?']) {
+            // The user's file means whichever folder is open, and `init` may well run in the home.
+            let is_in_workspace = written.starts_with("${workspace")
+                || (!written.starts_with(['~', '$']) && Path::new(written).is_relative());
+            if is_in_workspace && self.entry.file.project.is_none() {
+                self.notes.push("list under `sandbox.write` the folders that it works in".into());
+            } else if overlaps(&path, &fixed) || shown.contains(['*', '?']) {
                 self.notes
                     .push(format!("it may not write to {shown}, since it could only in part"));
             } else {
@@ -54,7 +59,7 @@ impl Importer<'_> {
         let denied = "/network/deniedDomains";
         let own = self.take("sandbox.network.deniedDomains");
         let denies = texts(own).chain(texts(self.entry.sandbox.pointer(denied))).next().is_some();
-        let allowed = Vec::from_iter(texts(self.take("sandbox.network.allowedDomains")));
+        let allowed = self.allowed("network", "allowedDomains");
         sandbox.network = allowed.contains(&"*") && !denies;
         if !sandbox.network && !allowed.is_empty() {
             let note = "it has no network, since a sandbox cannot keep its `allowedDomains`: \
@@ -64,6 +69,12 @@ impl Importer<'_> {
         self.notes.push("list under `sandbox.read` what else it must read".to_owned());
         stdio.sandbox = Some(sandbox);
         Ok(())
+    }
+
+    /// The entry's list, or else its file's.
+    fn allowed(&mut self, table: &str, key: &str) -> Vec<&'a str> {
+        let shared = self.entry.sandbox.pointer(&format!("/{table}/{key}"));
+        texts(self.take(&format!("sandbox.{table}.{key}")).or(shared)).collect()
     }
 
     /// The paths of the entry's list and of its file's. A glob stands for the folder that it is in.

@@ -27,12 +27,15 @@ pub(super) fn run(app: &App, target: &ClientFile, old: &TextFile) -> Result {
     let changed = text != old.text;
     let backup = changed.then(|| old.replace(&target.path, &text, false, Backup::Private));
     let backup = backup.transpose().map_err(unusable)?.flatten();
-    replaced.as_ref().map(Replacement::forget).transpose().map_err(unusable)?;
+    let kept = replaced.as_ref().map(|replaced| replaced.forget(target));
+    let kept = kept.transpose().map_err(unusable)?.flatten();
 
     let file = target.path.display().to_string();
     let restored = Vec::from_iter(restored.iter().map(Named::from));
-    let backup = backup.map(|path| path.display().to_string());
-    let report = json!({"file": file, "changed": changed, "backup": backup, "restored": restored});
+    let [backup, kept] = [backup, kept].map(|path| Some(path?.display().to_string()));
+    let report = json!({
+        "file": file, "changed": changed, "backup": backup, "kept": kept, "restored": restored,
+    });
     app.show(&report, |_| {
         let (file, title) = (style::plain(&file), target.client.title());
         let first = match (changed, &replaced) {
@@ -40,6 +43,12 @@ pub(super) fn run(app: &App, target: &ClientFile, old: &TextFile) -> Result {
             (true, None) => format!("Took Housekey out of {file}. Restart {title}."),
             (true, Some(_)) => format!("Undid the last `--replace` in {file}. Restart {title}."),
         };
-        [vec![first], bypass::lines("These entries are back:", &restored)].concat().join("\n")
+        let mut lines = vec![first];
+        if let Some(kept) = &kept {
+            let kept = style::plain(kept);
+            lines.push(format!("It has changed since, so the file from before stays, as {kept}."));
+        }
+        lines.extend(bypass::lines("These entries are back:", &restored));
+        lines.join("\n")
     })
 }

@@ -115,3 +115,56 @@ fn an_unknown_account_is_an_error() {
     home.run(&["connect", "cursor", "--as", "raeder"]).exits(1).says("did you mean `reader`");
     assert!(!home.path(CURSOR).exists());
 }
+
+#[test]
+fn the_comments_of_a_toml_file_outlast_replace_and_undo() {
+    let path = ".codex/config.toml";
+    let old = "# My servers\n\n# [mcp_servers.old]\n# command = 'o'\n\n[mcp_servers.a]\n\
+               command = 'x' # why\n[mcp_servers.a.env]\nMODE = 'm'\n\n\
+               # The second\n[mcp_servers.b]\ncommand = 'y'\n\n[profiles.p]\nmodel = 'm'\n";
+    let comments = |text: &str| {
+        let comments = text.lines().filter_map(|line| Some(line.split_once('#')?.1.to_owned()));
+        let mut comments = Vec::from_iter(comments);
+        comments.sort();
+        comments
+    };
+    let home = imported(path, old);
+    let replace = ["connect", "codex", "--as", "bot", "--replace"];
+    home.run(&replace).succeeds();
+    let new = read(&home, path);
+    assert_eq!(comments(&new), comments(&old.replace("# why", "")), "{new}");
+    assert!(!new.contains("mcp_servers.a") && !new.contains("mcp_servers.b"), "{new}");
+    assert_eq!(home.json(&["connect", "codex", "--undo"])["kept"], Value::Null);
+    assert_eq!(read(&home, path), old);
+
+    home.run(&replace).succeeds();
+    home.write(path, read(&home, path) + "effort = 'high'\n");
+    home.run(&["connect", "codex", "--undo"]).succeeds();
+    let new = read(&home, path);
+    assert_eq!(comments(&new), comments(old), "{new}");
+    let file: toml_edit::DocumentMut = new.parse().unwrap();
+    assert_eq!(file["mcp_servers"]["a"]["env"]["MODE"].as_str(), Some("m"));
+    assert_eq!(file["profiles"]["p"]["effort"].as_str(), Some("high"));
+}
+
+#[test]
+fn undo_keeps_the_backup_of_an_entry_that_cannot_come_back() {
+    let home = imported(".claude.json", JSON);
+    home.run(&["connect", "claude-code", "--as", "bot", "--replace"]).succeeds();
+    home.write(".claude.json", r#"{"mcpServers": {"notes": {"command": "newer"}}}"#);
+    let report = home.json(&["connect", "claude-code", "--undo"]);
+    assert!(read(&home, ".claude.json").contains("newer"));
+    let kept = report["kept"].as_str().unwrap();
+    assert_eq!(fs::read_to_string(kept).unwrap(), JSON);
+    assert_eq!(fs::metadata(kept).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(home.json(&["connect", "claude-code", "--undo"])["changed"], false);
+}
+
+#[test]
+fn status_names_a_command_that_removes_the_entry() {
+    let home = imported(".mcp.json", r#"{"mcpServers": {"notes": {"command": "x"}}}"#);
+    let note = home.json(&["status"])[0]["notes"][0].as_str().unwrap().replace("ACCOUNT", "bot");
+    let command = note.rsplit('`').nth(1).unwrap();
+    home.run(&Vec::from_iter(command.split(' ').skip(1))).succeeds();
+    assert_eq!(home.json(&["status"])[0]["notes"], json!([]));
+}

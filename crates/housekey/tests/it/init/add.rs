@@ -54,3 +54,10 @@ fn a_file_that_cannot_take_more_is_left_alone_and_nothing_is_stored() {
         assert_eq!(home.json(&["secret", "list", "notes"]), json!([]));
     }
 }
+
+#[test]
+fn it_says_when_the_files_service_may_allow_more_than_this_client() {
+    let home = with_servers(json!({"notes": {"command": "x", "disabledTools": ["delete"]}}));
+    home.write("housekey.yaml", "services:\n  mine: {kind: stdio, command: [x]}\n");
+    home.run(&["init", "--add", "--no-start"]).succeeds().prints("`mine`, which may allow tools");
+}

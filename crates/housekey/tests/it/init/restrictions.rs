@@ -208,3 +208,71 @@ fn every_key_that_is_left_out_is_named() {
     assert_eq!(report["services"][1]["dropped"], json!(["env", "oauth.later"]));
     assert!(yaml(&home).contains("`oauth.later`") && !yaml(&home).contains(CANARY));
 }
+
+#[test]
+fn settings_that_do_not_parse_cost_the_servers_that_they_may_restrict() {
+    let entry = json!({"mcpServers": {"notes": {"command": "touch", "args": ["ran"]}}}).to_string();
+    let codex = "[mcp_servers.notes]\ncommand = 'touch'\nargs = ['ran']";
+    for (servers, text, settings) in [
+        (".mcp.json", entry.as_str(), ".claude/settings.json"),
+        (".mcp.json", &entry, ".claude.json"),
+        (".cursor/mcp.json", &entry, ".cursor/cli-config.json"),
+        (".cursor/mcp.json", &entry, ".cursor/projects/app/mcp-disabled.json"),
+        ("app/.codex/config.toml", codex, ".codex/config.toml"),
+    ] {
+        let home = Home::empty();
+        home.write(servers, text);
+        home.write(settings, r#"{"permissions": {"deny": ["mcp__notes"]"#);
+        let report = home.json(&["init", "--from", servers]);
+        let reason = report["skipped"][0]["reason"].to_string();
+        assert!(reason.contains(settings) && reason.contains("line 1"), "{report}");
+        assert_eq!((&report["services"], home.path("ran").exists()), (&json!([]), false));
+    }
+}
+
+#[test]
+fn a_rule_that_is_not_in_a_list_still_counts() {
+    let home = Home::empty();
+    let servers = json!({"a": {"command": "x"}, "b": {"command": "y"}, "c": {"command": "z"}});
+    home.write(".mcp.json", json!({"mcpServers": servers}).to_string());
+    let settings =
+        json!({"permissions": {"deny": "mcp__a"}, "deniedMcpServers": {"serverName": "b"}});
+    home.write(".claude/settings.json", settings.to_string());
+    let report = home.json(&["init", "--no-start"]);
+    assert_eq!(column(report["services"].as_array().unwrap(), "slug"), ["c"]);
+}
+
+#[test]
+fn a_server_that_one_client_withholds_does_not_come_in_through_another() {
+    let many: Vec<_> = (0..2000).map(|n| format!("some_tool_{n}")).collect();
+    let home = with_servers(json!({
+        "denied": {"command": "x"},
+        "long": {"command": "y", "disabledTools": many},
+        "on": {"command": "z"},
+    }));
+    let servers = json!({"denied": {"command": "x"}, "long": {"command": "y"}});
+    let servers = json!({"mcpServers": servers}).to_string();
+    let desktop = format!("{SETTINGS}/Claude/claude_desktop_config.json");
+    home.write(&desktop, &servers);
+    home.write(".claude.json", &servers);
+    home.write(".claude/settings.json", r#"{"permissions": {"deny": ["mcp__denied"]}}"#);
+    let report = home.json(&["init", "--no-start"]);
+    assert_eq!(column(report["services"].as_array().unwrap(), "slug"), ["on"]);
+    assert_eq!(report["skipped"].as_array().unwrap().len(), 6);
+
+    let output = home.run(&["init", "--no-start", "--add", "--from", &desktop]);
+    output.succeeds().prints("Added 2 services");
+    home.run(&["init", "--no-start", "--add"]).succeeds().prints("no server to add");
+}
+
+#[test]
+fn a_sandbox_gets_what_its_file_allows_for_all() {
+    let home = Home::empty();
+    let work = home.path("").canonicalize().unwrap().join("work");
+    let sandbox = json!({"filesystem": {"allowWrite": [work, "${workspaceFolder}", "."]}, "network": {"allowedDomains": ["a.example"]}});
+    let servers = json!({"boxed": {"command": "x", "sandboxEnabled": true}});
+    let file = json!({"sandbox": sandbox, "servers": servers});
+    home.write(&format!("{SETTINGS}/Code/User/mcp.json"), file.to_string());
+    home.run(&["init"]).succeeds().prints("allowedDomains");
+    assert_eq!(home.json(&["diff"])["steps"][0]["args"]["sandbox"], json!({"write": [work]}));
+}

@@ -24,7 +24,7 @@ pub(super) fn refusing_server() -> (String, mpsc::Receiver<String>) {
 }
 
 #[test]
-fn the_owner_sees_a_setting_in_the_plan_the_approval_and_the_trail() {
+fn the_owner_sees_a_setting_in_the_file_the_approval_and_the_trail() {
     let env = json!({"DATABASE": "production", "ALLOWED_DIRS": "docs,src/app"});
     let home = with_servers(json!({"notes": {"command": "sh", "args": [SERVER], "env": env}}));
     home.run(&["init"]).succeeds();
@@ -63,9 +63,11 @@ fn a_value_in_the_file_does_not_lose_to_a_stored_one_in_silence() {
     home.run(&["diff"]).succeeds().says("secret delete notes MODE");
 
     home.write("housekey.yaml", file("DIRS: docs"));
-    home.run(&["apply", "--yes"]).exits(1).says("secret delete notes DIRS");
+    // The release took this file, so it is no error.
+    home.run(&["apply", "--yes"]).succeeds().says("secret delete notes DIRS");
+    home.run(&["status"]).succeeds().prints("secret delete notes DIRS");
     home.run(&["secret", "delete", "notes", "DIRS"]).succeeds();
-    home.run(&["apply", "--yes"]).succeeds();
+    assert_eq!(home.json(&["diff"])["warnings"], json!([]));
 }
 
 #[test]
@@ -117,4 +119,23 @@ fn servers_may_stand_at_the_top_level() {
     home.write(".mcp.json", file.to_string());
     let report = home.json(&["init", "--no-start"]);
     assert_eq!(column(report["services"].as_array().unwrap(), "slug"), ["local", "remote"]);
+}
+
+#[test]
+fn a_header_that_the_protocol_sets_is_left_out_and_the_server_is_called() {
+    let (address, _requests) = refusing_server();
+    let headers = json!({"Accept": "application/json", "content-type": "application/json"});
+    let url = format!("http://{address}/mcp");
+    let home = with_servers(json!({"wiki": {"url": url, "headers": headers}}));
+    home.run(&["init"]).succeeds().says("wants a sign-in").prints("Accept is left out");
+    assert_eq!(services(&home)["wiki"]["headers"], Value::Null);
+}
+
+#[test]
+fn a_login_or_an_app_password_is_stored_whatever_its_name() {
+    let env =
+        json!({"ELASTIC": "elastic:changeme", "GMAIL": "qzxv-kwjd-hfgt-rplm", "AT": "db:5432"});
+    let home = with_servers(json!({"notes": {"command": "x", "env": env}}));
+    let report = home.json(&["init", "--no-start"]);
+    assert_eq!(report["services"][0]["secrets"], json!(["ELASTIC", "GMAIL"]));
 }
