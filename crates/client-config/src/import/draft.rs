@@ -45,15 +45,24 @@ pub(super) fn from_entry(entry: &Entry, answers: &Answers) -> Result<Draft, Stri
     importer.secrets.reserved = referenced(entry);
     const URL_KEYS: [&str; 3] = ["url", "serverUrl", "httpUrl"];
     let url = URL_KEYS.into_iter().find_map(|key| entry.field(key));
-    let kind = match (entry.field("command"), url, importer.take("type").and_then(Value::as_str)) {
-        (_, _, Some("ws")) => return Err("Housekey does not call servers over WebSocket".into()),
-        (None, Some(url), _) | (_, Some(url), Some("http" | "sse" | "streamable-http")) => {
-            importer.first(URL_KEYS);
-            Kind::Proxy(importer.proxy(&text("url", url)?)?)
-        }
-        (Some(program), _, _) => Kind::Stdio(importer.stdio(&text("command", program)?)?),
-        (None, None, _) => return Err("it has neither a `command` nor a `url`".into()),
-    };
+    let mut kind =
+        match (entry.field("command"), url, importer.take("type").and_then(Value::as_str)) {
+            (_, _, Some("ws")) => {
+                return Err("Housekey does not call servers over WebSocket".into());
+            }
+            (None, Some(url), _) | (_, Some(url), Some("http" | "sse" | "streamable-http")) => {
+                importer.first(URL_KEYS);
+                Kind::Proxy(importer.proxy(&text("url", url)?)?)
+            }
+            (Some(program), _, _) => Kind::Stdio(importer.stdio(&text("command", program)?)?),
+            (None, None, _) => return Err("it has neither a `command` nor a `url`".into()),
+        };
+    let start = importer.milliseconds(&[("startup_timeout_sec", 1e3), ("startup_timeout_ms", 1.0)]);
+    match &mut kind {
+        Kind::Proxy(proxy) => proxy.start_timeout_ms = start,
+        Kind::Stdio(stdio) => stdio.start_timeout_ms = start,
+        _ => {}
+    }
     let mut service = Service::new(slug::of(&entry.name), kind);
     if !entry.name.trim().is_empty() {
         service.name.clone_from(&entry.name);

@@ -139,3 +139,22 @@ fn a_login_or_an_app_password_is_stored_whatever_its_name() {
     let report = home.json(&["init", "--no-start"]);
     assert_eq!(report["services"][0]["secrets"], json!(["ELASTIC", "GMAIL"]));
 }
+
+#[test]
+fn a_time_to_start_is_imported_and_the_entry_outlasts_it() {
+    let home = Home::empty();
+    let servers = "[mcp_servers.slow]\ncommand = 'x'\nstartup_timeout_sec = 1200\n\
+                   [mcp_servers.web]\nurl = 'https://a.example'\nstartup_timeout_ms = 20000\n";
+    home.write(".codex/config.toml", servers);
+    home.run(&["init", "--no-start"]).succeeds();
+    let all = services(&home);
+    let starts = json!([all["slow"]["start_timeout_ms"], all["web"]["start_timeout_ms"]]);
+    assert_eq!(starts, json!([1_200_000, 20_000]));
+
+    home.run(&["apply", "--yes"]).succeeds();
+    home.run(&["connect", "codex", "--as", "codex"]).succeeds();
+    let file = fs::read_to_string(home.path(".codex/config.toml")).unwrap();
+    let file: toml_edit::DocumentMut = file.parse().unwrap();
+    let seconds = file["mcp_servers"]["housekey"]["tool_timeout_sec"].as_integer().unwrap();
+    assert!(seconds > 1200 + 300 + 45, "{seconds}");
+}
