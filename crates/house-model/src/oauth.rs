@@ -106,6 +106,11 @@ impl OauthSettings {
                 problems.push(problem.help("it is no secret: write its value").at([key]));
             }
         }
+        for (name, _) in self.authorize_params.iter().filter(|(_, text)| text.contains("${env:")) {
+            let problem = Problem::error("a parameter cannot refer to the environment");
+            let help = "it shows in the page's address: write its value";
+            problems.push(problem.help(help).at(["authorize_params", name.as_str()]));
+        }
         problems
     }
 }

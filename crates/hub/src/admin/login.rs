@@ -73,6 +73,16 @@ fn notes_on(sign_in: &SignIn, settings: &OauthSettings, is_client_given: bool) -
     if settings.scopes.is_none() {
         let note = "the server decides the scopes; to choose them, set `oauth: {scopes: [..]}`";
         notes.push(note.to_owned());
+        let wide: Vec<_> = sign_in.scopes().filter(|scope| oauth::is_dangerous(scope)).collect();
+        if !wide.is_empty() {
+            let wide = wide.join(" ");
+            notes.push(format!("it offers only scopes that may delete or administer: {wide}"));
+        }
+    }
+    if let Some(endpoint) = sign_in.unconfirmed_token_endpoint() {
+        notes.push(format!(
+            "the code and any client secret go to {endpoint}, which the issuer does not confirm"
+        ));
     }
     let withheld: Vec<_> = sign_in.withheld_scopes().collect();
     if !withheld.is_empty() {

@@ -47,15 +47,17 @@ impl OAuth {
         self
     }
 
-    /// Of the scopes that the server wants, asks only for those that `may_ask` accepts.
-    /// [`with_scopes`](Self::with_scopes) comes before it.
+    /// Of the scopes that the server wants, asks only for those that `may_ask` accepts. If it
+    /// accepts none of them, all are asked for. [`with_scopes`](Self::with_scopes) comes before it.
     pub fn with_scope_filter(mut self, may_ask: fn(&str) -> bool) -> Self {
         self.choices.scope_filter = Some(may_ask);
         self
     }
 
     /// Requires the authorization server's metadata to name `issuer`, instead of the issuer that it
-    /// was fetched for. If the server leads to no metadata, that of `issuer` itself is used.
+    /// was fetched for. The metadata of `issuer` itself is used if the server leads to none, or to
+    /// one whose token endpoint is at another origin. If `issuer` then has none or cannot be
+    /// reached, see [`SignIn::unconfirmed_token_endpoint`](super::SignIn::unconfirmed_token_endpoint).
     pub fn with_issuer(mut self, issuer: &str) -> Self {
         self.choices.issuer = Some(issuer.to_owned());
         self

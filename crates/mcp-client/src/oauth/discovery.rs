@@ -7,6 +7,7 @@ use url::Url;
 
 use super::guard::{Network, resolve};
 use super::issuer::{Issuer, is_same};
+use super::lookup::Lookup;
 use super::web::{Answer, GuardedClient, TIMEOUT};
 use super::{OAuth, Record, failure, quote};
 use crate::http::net;
@@ -42,7 +43,7 @@ impl Discovery {
 
         let described = find_resource(&web, &server, &challenge).await?;
         let (resource, named, listed) = match &described {
-            Some(described) => {
+            Lookup::Found(described) => {
                 let issuers = || described.list("authorization_servers");
                 let preferred = [oauth.choices.issuer.as_deref(), previous.map(Record::source)];
                 let mut preferred = preferred.into_iter().flatten();
@@ -54,22 +55,24 @@ impl Discovery {
                 (resource, issuer.to_owned(), described.list("scopes_supported").collect())
             }
             // In 2025-03-26 the server's origin is its authorization server.
-            None => (server.to_string(), net::origin(&server), Vec::new()),
+            _ => (server.to_string(), net::origin(&server), Vec::new()),
         };
-        let Issuer { name: issuer, fetched_for, metadata } =
-            match Issuer::find(&web, &named, &oauth.choices).await? {
-                Some(found) => found,
-                None if described.is_none() && oauth.choices.issuer.is_none() => {
-                    Issuer::at_default_paths(named)
-                }
-                None => {
-                    let issuer = quote(oauth.choices.issuer.as_deref().unwrap_or(&named));
-                    return Err(failure(format!("`{issuer}` publishes no OAuth metadata")));
-                }
-            };
+        let found = Issuer::find(&web, &named, &oauth.choices).await?;
+        let Issuer { name: issuer, fetched_for, metadata } = match (found, &described) {
+            (Some(found), _) => found,
+            (None, Lookup::Failed(error)) => return Err(error.clone()),
+            (None, Lookup::Absent) if oauth.choices.issuer.is_none() => {
+                Issuer::at_default_paths(named)
+            }
+            (None, _) => {
+                let issuer = quote(oauth.choices.issuer.as_deref().unwrap_or(&named));
+                return Err(failure(format!("`{issuer}` publishes no OAuth metadata")));
+            }
+        };
         let challenged = challenge.scope.as_deref().filter(|scope| !scope.trim().is_empty());
-        let scopes = challenged.map_or(listed, |scope| scope.split_whitespace().collect());
-        let scopes = scopes.into_iter().map(str::to_owned).collect();
+        // A space inside a listed scope would make two of it on the page.
+        let scopes = challenged.map_or(listed, |scope| vec![scope]).into_iter();
+        let scopes = scopes.flat_map(str::split_whitespace).map(str::to_owned).collect();
         Ok(Self { web, resource, scopes, issuer, fetched_for, metadata })
     }
 
@@ -124,14 +127,18 @@ async fn find_resource(
     web: &GuardedClient,
     server: &Url,
     challenge: &Challenge,
-) -> Result<Option<Answer>, Error> {
+) -> Result<Lookup, Error> {
     let named = challenge.resource_metadata.as_deref().map(|url| server.join(url)).transpose();
     let named = named.map_err(|_| failure("the server's `resource_metadata` is not a URL"))?;
     let root = "/.well-known/oauth-protected-resource";
     let paths = [format!("{root}{}", server.path().trim_end_matches('/')), root.to_owned()];
     let urls = named.into_iter().chain(paths.map(|path| at_path(server, &path)));
-    let Some(described) = first_document(web, urls.collect(), "resource").await? else {
-        return Ok(None);
+    let described = match Lookup::run(web, urls.collect(), "resource").await? {
+        Lookup::Found(described) => described,
+        Lookup::Absent if challenge.resource_metadata.is_some() => {
+            return Ok(Lookup::Failed(failure("the server's `resource_metadata` leads to none")));
+        }
+        other => return Ok(other),
     };
     let resource = described.text("resource").unwrap_or_default();
     if !covers(resource, server) {
@@ -140,23 +147,7 @@ async fn find_resource(
             "the server's metadata is about another resource, `{resource}`"
         )));
     }
-    Ok(Some(described))
-}
-
-/// The first of `urls` that has a JSON document with `key`.
-async fn first_document(
-    web: &GuardedClient,
-    mut urls: Vec<Url>,
-    key: &str,
-) -> Result<Option<Answer>, Error> {
-    urls.dedup();
-    for url in urls {
-        let answer = web.get(url).await?;
-        if answer.status.is_success() && answer.text(key).is_some() {
-            return Ok(Some(answer));
-        }
-    }
-    Ok(None)
+    Ok(Lookup::Found(described))
 }
 
 pub(super) fn at_path(url: &Url, path: &str) -> Url {

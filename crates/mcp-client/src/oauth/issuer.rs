@@ -9,10 +9,11 @@ use url::Url;
 
 use super::choices::{Choices, Remedy};
 use super::discovery::at_path;
+use super::lookup::Lookup;
 use super::web::{Answer, GuardedClient};
 use super::{failure, quote};
-use crate::Error;
 use crate::http::net;
+use crate::{Error, ErrorKind};
 
 pub(super) struct Issuer {
     /// As its metadata spells it.
@@ -29,26 +30,48 @@ impl Issuer {
         named: &str,
         choices: &Choices,
     ) -> Result<Option<Self>, Error> {
-        let expected = choices.issuer.as_deref().unwrap_or(named);
-        let mut places = vec![named, expected];
-        places.dedup();
-        for place in places {
-            let Some(metadata) = fetch_metadata(web, place).await? else { continue };
-            let name = metadata.text("issuer").unwrap_or_default().to_owned();
-            if !is_same(&name, expected) {
-                let [place, name, expected] = [place, &name, expected].map(quote);
-                let problem = match choices.issuer {
-                    Some(_) => {
-                        format!("the metadata of `{place}` names `{name}`, not `{expected}`")
-                    }
-                    None => format!("the metadata of `{place}` names another issuer, `{name}`"),
-                };
-                return Err(choices.failure(problem, Remedy::Issuer(&name)));
-            }
-            let fetched_for = (!is_same(&name, place)).then(|| place.to_owned());
-            return Ok(Some(Self { name, fetched_for, metadata }));
+        let found = Self::fetch(web, named, choices).await?;
+        let Some(chosen) = choices.issuer.as_deref().filter(|chosen| !is_same(chosen, named))
+        else {
+            return Ok(found);
+        };
+        // Anyone can claim the chosen issuer's name. A claim that would take its code and the
+        // client's secret elsewhere is believed only if that issuer says nothing itself.
+        let token_endpoint = found.as_ref().and_then(|found| found.metadata.text("token_endpoint"));
+        if token_endpoint.is_some_and(|endpoint| is_same_origin(endpoint, chosen)) {
+            return Ok(found);
         }
-        Ok(None)
+        match Self::fetch(web, chosen, choices).await {
+            Err(error) if error.kind() == ErrorKind::Unreachable && found.is_some() => Ok(found),
+            own => Ok(own?.or(found)),
+        }
+    }
+
+    /// The metadata at `place`, which must name the chosen issuer, or else `place`.
+    async fn fetch(
+        web: &GuardedClient,
+        place: &str,
+        choices: &Choices,
+    ) -> Result<Option<Self>, Error> {
+        let url = net::parse(place)
+            .map_err(|_| failure("the server's authorization server is not a URL"))?;
+        let metadata = match Lookup::run(web, places_of(&url), "issuer").await? {
+            Lookup::Found(metadata) => metadata,
+            Lookup::Absent => return Ok(None),
+            Lookup::Failed(error) => return Err(error),
+        };
+        let name = metadata.text("issuer").unwrap_or_default().to_owned();
+        let expected = choices.issuer.as_deref().unwrap_or(place);
+        if !is_same(&name, expected) {
+            let [place, name, expected] = [place, &name, expected].map(quote);
+            let problem = match choices.issuer {
+                Some(_) => format!("the metadata of `{place}` names `{name}`, not `{expected}`"),
+                None => format!("the metadata of `{place}` names another issuer, `{name}`"),
+            };
+            return Err(choices.failure(problem, Remedy::Issuer(&name)));
+        }
+        let fetched_for = (!is_same(&name, place)).then(|| place.to_owned());
+        Ok(Some(Self { name, fetched_for, metadata }))
     }
 
     /// What 2025-03-26 says of a server with no metadata. That revision requires PKCE of all.
@@ -68,26 +91,8 @@ pub(super) fn is_same(a: &str, b: &str) -> bool {
     a.strip_suffix('/').unwrap_or(a) == b.strip_suffix('/').unwrap_or(b)
 }
 
-async fn fetch_metadata(web: &GuardedClient, issuer: &str) -> Result<Option<Answer>, Error> {
-    let url = net::parse(issuer)
-        .map_err(|_| failure("the server's authorization server is not a URL"))?;
-    let mut outage = None;
-    for place in places_of(&url) {
-        let answer = web.get(place).await?;
-        if answer.status.is_success() && answer.text("issuer").is_some() {
-            return Ok(Some(answer));
-        }
-        if matches!(answer.status.as_u16(), 429 | 500 | 502..=504) {
-            outage.get_or_insert(answer.status);
-        }
-    }
-    // An outage must not pass for a server that has no metadata.
-    match outage {
-        Some(status) => {
-            Err(failure(format!("{} answered {status} for its OAuth metadata", net::origin(&url))))
-        }
-        None => Ok(None),
-    }
+pub(super) fn is_same_origin(a: &str, b: &str) -> bool {
+    matches!((Url::parse(a), Url::parse(b)), (Ok(a), Ok(b)) if a.origin() == b.origin())
 }
 
 fn places_of(issuer: &Url) -> Vec<Url> {
@@ -97,7 +102,5 @@ fn places_of(issuer: &Url) -> Vec<Url> {
         format!("/.well-known/openid-configuration{tenant}"),
         format!("{tenant}/.well-known/openid-configuration"),
     ];
-    let mut places = paths.map(|path| at_path(issuer, &path)).to_vec();
-    places.dedup();
-    places
+    paths.map(|path| at_path(issuer, &path)).to_vec()
 }

@@ -28,6 +28,7 @@ mod choices;
 mod discovery;
 mod guard;
 mod issuer;
+mod lookup;
 mod loopback;
 mod refresh;
 mod registration;
@@ -98,6 +99,14 @@ impl OAuth {
     /// Replaces "sign in again" at the end of errors, for instance with the command that does it.
     pub fn with_hint(self, hint: &str) -> Self {
         Self { hint: hint.to_owned(), ..self }
+    }
+
+    /// Whether `record` may still serve: its token has not ended for good, and it has no more scopes
+    /// than are [chosen](Self::with_scopes). Only the server knows whether it was revoked.
+    pub fn can_use(&self, record: &Record) -> bool {
+        let tokens = record.tokens.as_ref();
+        tokens.is_some_and(|tokens| tokens.refresh.is_some() || !tokens.have_expired())
+            && !self.choices.is_exceeded_by(record)
     }
 }
 

@@ -5,10 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::choices::{Choices, Remedy};
+use super::Record;
+use super::choices::Choices;
 use super::discovery::Discovery;
-use super::{Record, quote};
-use crate::Error;
 
 /// Asks for a refresh token, and for no access of its own.
 const OFFLINE: &str = "offline_access";
@@ -27,26 +26,26 @@ impl Scopes {
         choices: &Choices,
         discovery: &Discovery,
         previous: Option<&Record>,
-    ) -> Result<Self, Error> {
+    ) -> Self {
         let (mut asked, withheld): (BTreeSet<_>, _) = match &choices.scopes {
             Some(chosen) => (chosen.clone(), BTreeSet::new()),
             None => {
                 let previous = previous.filter(|record| discovery.has_issuer_of(record));
                 let earlier = previous.into_iter().flat_map(|record| &record.scopes);
                 let wanted = earlier.chain(&discovery.scopes).cloned();
-                wanted.partition(|scope| choices.may_ask_for(scope))
+                // If the filter leaves none of the server's, there is no lesser sign-in to be had.
+                let is_left = |scope: &String| scope != OFFLINE && choices.may_ask_for(scope);
+                let is_any_left = discovery.scopes.iter().any(is_left);
+                wanted.partition(|scope| {
+                    choices.may_ask_for(scope) || (!is_any_left && discovery.scopes.contains(scope))
+                })
             }
         };
-        if !withheld.is_empty() && asked.iter().all(|scope| scope == OFFLINE) {
-            let withheld = quote(&join(&withheld));
-            let problem = format!("the server wants only scopes that must be chosen: `{withheld}`");
-            return Err(choices.failure(problem, Remedy::Scopes));
-        }
         // Alone, it would replace the server's default scopes with none.
         if !asked.is_empty() && discovery.metadata.lists("scopes_supported", OFFLINE) {
             asked.insert(OFFLINE.to_owned());
         }
-        Ok(Self { asked, withheld })
+        Self { asked, withheld }
     }
 
     /// The value of the parameter `scope`, if there is to be one.

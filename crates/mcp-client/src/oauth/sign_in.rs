@@ -13,6 +13,7 @@ use url::Url;
 
 use super::choices::{Choices, Remedy};
 use super::discovery::Discovery;
+use super::issuer::is_same_origin;
 use super::refresh::TokenCache;
 use super::registration::Registration;
 use super::scopes::{Scopes, offline_parameters};
@@ -64,7 +65,7 @@ impl OAuth {
         }
         let mut url = discovery.endpoint("authorization_endpoint").await?;
         let token_endpoint = discovery.endpoint("token_endpoint").await?.into();
-        let scopes = Scopes::choose(choices, &discovery, previous.as_ref())?;
+        let scopes = Scopes::choose(choices, &discovery, previous.as_ref());
         let client = Registration::obtain(
             self,
             &discovery,
@@ -86,12 +87,13 @@ impl OAuth {
             ("scope", scopes.parameter()),
         ];
         let mut more = offline_parameters(&discovery.issuer, &scopes);
-        // A parameter may come only once, and the endpoint may have some of its own.
-        more.retain(|name, _| url.query_pairs().all(|(given, _)| given != *name));
+        // The endpoint may have parameters of its own. Each may come only once.
+        more.extend(url.query_pairs().into_owned());
         more.extend(choices.parameters.clone());
-        more.retain(|name, value| !value.is_empty() && own.iter().all(|(own, _)| own != name));
+        let is_left_out = |name: &str| choices.parameters.get(name).is_some_and(String::is_empty);
+        more.retain(|name, _| !is_left_out(name) && own.iter().all(|(own, _)| own != name));
         let own = own.into_iter().filter_map(|(name, value)| Some((name, value?)));
-        url.query_pairs_mut().extend_pairs(own).extend_pairs(more);
+        url.query_pairs_mut().clear().extend_pairs(own).extend_pairs(more);
 
         let Discovery { web, resource, issuer, fetched_for, metadata, .. } = discovery;
         let network = web.network;
@@ -130,6 +132,13 @@ impl SignIn {
     /// The authorization server.
     pub fn issuer(&self) -> &str {
         &self.record.issuer
+    }
+
+    /// Where the code and the client's secret will go, if that is outside the origin of the
+    /// [chosen issuer](OAuth::with_issuer), and only metadata from another place says so.
+    pub fn unconfirmed_token_endpoint(&self) -> Option<&str> {
+        let Record { fetched_for, token_endpoint, issuer, .. } = &self.record;
+        (fetched_for.is_some() && !is_same_origin(token_endpoint, issuer)).then_some(token_endpoint)
     }
 
     /// The scopes that the page asks for.

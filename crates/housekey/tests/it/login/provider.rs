@@ -43,6 +43,10 @@ pub struct State {
     /// A parameter of the page without which there is no refresh token.
     pub offline_by: Option<(&'static str, &'static str)>,
     pub is_expired: bool,
+    /// The seconds that a token is said to last, if not an hour.
+    pub expires_in: Option<f64>,
+    /// Whether a 401 names the resource metadata even when there is none.
+    pub names_lost_metadata: bool,
     /// The last registration, and the parameters of the last page.
     pub registered: Value,
     pub asked: Form,
@@ -125,7 +129,8 @@ impl State {
         if !is_known && (is_call || !self.lists_to_anyone) {
             let challenge =
                 format!(r#"Bearer resource_metadata="{}{RESOURCE_PATH}""#, request.origin);
-            return refusal(401, (!self.resource.is_null()).then_some(challenge));
+            let is_named = !self.resource.is_null() || self.names_lost_metadata;
+            return refusal(401, is_named.then_some(challenge));
         }
         let held = self.asked.get("scope").map_or("", String::as_str);
         match self.needed_scope.filter(|needed| is_call && !held.contains(needed)) {
@@ -161,7 +166,7 @@ impl State {
             "access_token": format!("access-{}", self.token_requests.len()),
             "refresh_token": self.offline_by.is_none_or(is_asked).then_some("the-refresh-token"),
             "token_type": "Bearer",
-            "expires_in": 3599,
+            "expires_in": self.expires_in.unwrap_or(3599.0),
         });
         (200, tokens)
     }

@@ -105,6 +105,20 @@ fn google_lists_its_tools_to_anyone_so_the_call_and_status_say_to_log_in() {
 }
 
 #[test]
+fn status_says_to_log_in_again_although_the_tools_are_listed() {
+    let google = google();
+    let home = Home::with(&config(&google, "client_id: mine, scopes: [read, write]"));
+    log_in(&home, &google).succeeds();
+    set(&home, &google, "client_id: mine, scopes: [read]");
+    home.run(&["status"]).prints(ADVICE);
+
+    google.state().offline_by = Some(("never", "given"));
+    google.state().expires_in = Some(0.0001);
+    log_in(&home, &google).succeeds();
+    home.run(&["status"]).prints(ADVICE);
+}
+
+#[test]
 fn a_login_with_no_refresh_token_says_so_and_a_parameter_mends_it() {
     let provider = Provider::start();
     provider.state().offline_by = Some(("token_access_type", "offline"));
@@ -141,8 +155,41 @@ fn github_is_asked_to_delete_only_if_the_owner_chooses_that() {
     call(&home).succeeds();
 
     set(&home, &github, "client_id: mine");
-    github.state().resource["scopes_supported"] = json!(["admin"]);
-    refused(&home).says("`admin delete_repo`").says("`oauth.scopes`");
+    github.state().resource["scopes_supported"] = json!(["https://a/b delete_repo https://a/c"]);
+    log_in(&home, &github).succeeds();
+    assert_eq!(github.state().asked["scope"], "https://a/b https://a/c");
+}
+
+#[test]
+fn a_server_with_only_an_admin_scope_is_asked_for_it_with_a_warning() {
+    let provider = Provider::start();
+    let home = Home::with(&config(&provider, "scopes: [delete]"));
+    log_in(&home, &provider).succeeds();
+    provider.state().resource["scopes_supported"] = json!(["mcp:admin", "offline_access"]);
+    provider.state().needed_scope = Some("mcp:admin");
+    set(&home, &provider, "");
+    log_in(&home, &provider).succeeds().says("may delete or administer: mcp:admin");
+    assert_eq!(provider.state().asked["scope"], "mcp:admin offline_access");
+    call(&home).succeeds();
+}
+
+#[test]
+fn the_address_of_the_page_adds_no_scope_and_repeats_no_parameter() {
+    let provider = Provider::start();
+    let page = format!("{}/authorize?scope=all&state=x&audience=a&p=flow", provider.origin);
+    provider.state().metadata["authorization_endpoint"] = json!(page);
+    let home = Home::with(&config(&provider, "scopes: [], authorize_params: {audience: b}"));
+    log_in(&home, &provider).succeeds();
+    let asked = provider.state().asked.clone();
+    assert_eq!((asked.get("scope"), &*asked["audience"], &*asked["p"]), (None, "b", "flow"));
+}
+
+#[test]
+fn a_parameter_cannot_refer_to_the_environment() {
+    let provider = Provider::start();
+    let home = Home::with(&config(&provider, ""));
+    home.write("housekey.yaml", config(&provider, "authorize_params: {hd: '${env:DOMAIN}'}"));
+    home.run(&["apply", "--yes"]).exits(1).says("cannot refer to the environment");
 }
 
 #[test]
@@ -256,6 +303,7 @@ fn a_secret_follows_neither_a_new_issuer_in_the_file_nor_a_claim_to_be_the_old_o
 
     first.state().resource["authorization_servers"] = json!([second.origin]);
     second.state().metadata["issuer"] = json!(first.origin);
+    first.state().metadata = Value::Null;
     refused(&home).says("the server now names").says("housekey logout");
 
     second.state().metadata["issuer"] = json!(second.origin);
@@ -263,6 +311,27 @@ fn a_secret_follows_neither_a_new_issuer_in_the_file_nor_a_claim_to_be_the_old_o
     home.run(&["status"]).prints("not signed in");
     log_in(&home, &second).succeeds();
     assert!(!second.state().token_requests[0].contains_key("authorization"));
+}
+
+#[test]
+fn a_claim_to_be_the_chosen_issuer_does_not_take_its_code_elsewhere_unseen() {
+    let (issuer, server) = (Provider::closed(), Provider::closed());
+    server.state().metadata["issuer"] = json!(issuer.origin);
+    server.state().metadata["authorization_endpoint"] =
+        json!(format!("{}/authorize", issuer.origin));
+    let oauth = format!("client_id: mine, issuer: '{}'", issuer.origin);
+    let home = Home::with(&config(&server, &oauth)).env("HOUSEKEY_CLIENT_SECRET", "secret");
+    assert!(!log_in(&home, &issuer).succeeds().stderr.contains("does not confirm"));
+    assert_eq!(server.state().token_requests, []);
+    assert_eq!(issuer.state().token_requests.len(), 1);
+
+    home.run(&["logout", "wiki"]).succeeds();
+    issuer.state().metadata = Value::Null;
+    issuer.state().other_status = Some(503);
+    refused(&home).says("answered 503");
+    issuer.state().other_status = None;
+    let warning = format!("go to {}/token, which the issuer does not confirm", server.origin);
+    log_in(&home, &issuer).succeeds().says(&warning);
 }
 
 #[test]
@@ -302,6 +371,25 @@ fn a_server_of_2025_03_26_with_no_metadata_uses_the_default_paths() {
     old.state().other_status = None;
     old.state().resource = resource;
     refused(&home).says("publishes no OAuth metadata");
+}
+
+#[test]
+fn metadata_that_has_only_failed_is_not_replaced_by_the_default_paths() {
+    let server = Provider::start();
+    let home = Home::with(&config(&server, ""));
+    server.state().resource = Value::Null;
+    server.state().metadata["issuer"] = Value::Null;
+    refused(&home).says("has no `issuer`");
+
+    server.state().metadata = Value::Null;
+    server.state().other_status = Some(522);
+    refused(&home).says("answered 522");
+    server.state().other_status = None;
+    server.state().names_lost_metadata = true;
+    refused(&home).says("`resource_metadata` leads to none");
+    server.state().resource = json!({"authorization_servers": ["https://issuer.example"]});
+    refused(&home).says("has no `resource`");
+    assert!(server.state().registered.is_null());
 }
 
 #[test]

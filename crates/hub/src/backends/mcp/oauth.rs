@@ -20,7 +20,8 @@ use crate::backend::Setup;
 /// The pause before a store that was busy is tried again.
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
-/// A scope with a word that starts so is asked for only if the owner has chosen it.
+/// A scope with a word that starts so is asked for only if the owner has chosen it, or the server
+/// offers no other.
 const DANGEROUS_STEMS: [&str; 4] = ["admin", "delete", "destroy", "sudo"];
 
 struct StoredSignIn {
@@ -69,7 +70,7 @@ fn with_settings(mut client: OAuth, settings: &OauthSettings) -> OAuth {
 }
 
 /// Of a scope that is a URL, only the last part says what it allows.
-fn is_dangerous(scope: &str) -> bool {
+pub(crate) fn is_dangerous(scope: &str) -> bool {
     let name = if scope.contains("://") { scope.rsplit('/').next() } else { None };
     let mut words = house_model::credentials::words(name.unwrap_or(scope));
     words.any(|word| DANGEROUS_STEMS.iter().any(|stem| word.starts_with(stem)))
@@ -109,8 +110,12 @@ pub(crate) fn stored(store: &Store, slug: &str) -> hub_api::Result<Option<Record
 pub(super) fn missing_login(setup: &Setup) -> Option<String> {
     oauth_settings(&setup.service)?;
     let slug = &setup.service.slug;
-    let is_missing = matches!(stored(&setup.shared.store, slug), Ok(None));
-    is_missing.then(|| format!("not signed in, so calls may fail; {}", hint(slug)))
+    let problem = match stored(&setup.shared.store, slug).ok()? {
+        None => "not signed in",
+        Some(record) if client(setup, SaveReason::Refresh).can_use(&record) => return None,
+        Some(_) => "the sign-in has expired or has more scopes than are now chosen",
+    };
+    Some(format!("{problem}, so calls may fail; {}", hint(slug)))
 }
 
 /// How to log in, if `error` shows that a proxy with no `auth: oauth` needs it.
