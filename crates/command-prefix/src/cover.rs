@@ -133,11 +133,11 @@ fn check_rest(invocation: &Invocation<'_>, named: &[usize]) -> Result<(), Refusa
 
 fn check_own_words(invocation: &Invocation<'_>, named: &[usize]) -> Result<(), Refusal> {
     let end = named.last().map_or(0, |last| last + 1);
-    if let Some(next) = invocation.words.get(end) {
+    if end < invocation.words.len() {
         invocation.check_understood()?;
-        if named == [0, 1] && invocation.asks_version() {
-            return Err(invocation.refuse(next, "does more than ask for a version or for help"));
-        }
+    }
+    if named == [0, 1] {
+        invocation.check_only_asks_version()?;
     }
     // `docker compose` is offered as a wider rule, so it must not bring `docker compose exec`.
     // A bare program is never offered, and whoever writes one is warned.

@@ -7,7 +7,7 @@ use wildmatch::WildMatch;
 
 use crate::invocation::Invocation;
 use crate::programs::{Spec, Style};
-use crate::{Command, Programs, Refusal, Shell, Word, hazard};
+use crate::{Command, Programs, Refusal, Shell, Word, hazard, target};
 
 /// How many commands may stand inside one another, as in `sudo sh -c 'xargs rm -r'`.
 const DEEPEST: usize = 4;
@@ -92,9 +92,7 @@ impl Programs {
 }
 
 fn own_loss(invocation: &Invocation<'_>) -> Option<Refusal> {
-    let is_spared =
-        |names: &[Box<str>]| invocation.words.iter().any(|w| has_option(&w.text, names));
-    if invocation.chain.iter().any(|(_, spec)| spec.loses_work && !is_spared(&spec.unless)) {
+    if invocation.chain.iter().any(|(_, spec)| spec.loses_work) && !hazard::is_spared(invocation) {
         return invocation.check_never(0).err();
     }
     hazard::check_losses(invocation).err()
@@ -104,9 +102,10 @@ fn own_loss(invocation: &Invocation<'_>) -> Option<Refusal> {
 fn inner_starts<'a>(outer: &'a Invocation<'a>) -> impl Iterator<Item = usize> + 'a {
     let runs_any = outer.chain.iter().any(|(_, spec)| spec.never.is_some());
     let follows = ["-exec", "-execdir", "-ok", "-okdir", "--exec", "--exec-batch"];
+    let target = target::program_in_place_of_script(outer);
     outer.words.windows(2).zip(1..).filter_map(move |(pair, at)| {
         let [before, word] = pair else { return None };
-        let may_start = runs_any || follows.contains(&before.text.as_str());
+        let may_start = runs_any || target == Some(at) || follows.contains(&before.text.as_str());
         (may_start && outer.programs.program(outer.shell, &word.text).spec.is_some()).then_some(at)
     })
 }

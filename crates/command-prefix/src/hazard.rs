@@ -26,6 +26,18 @@ pub(crate) fn check_losses(invocation: &Invocation<'_>) -> Result<(), Refusal> {
     Scan::new(invocation, Search::Losses).run(&[])
 }
 
+/// Whether the command has one of the options of an `unless` statement, wherever that stands.
+pub(crate) fn is_spared(invocation: &Invocation<'_>) -> bool {
+    if invocation.chain.iter().all(|(_, spec)| spec.unless.is_empty()) {
+        return false;
+    }
+    let mut scan = Scan::new(invocation, Search::Losses);
+    for (index, word) in invocation.words.iter().enumerate().skip(1) {
+        scan.read(index, word);
+    }
+    scan.is_spared
+}
+
 /// What a scan looks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Search {
@@ -54,11 +66,13 @@ struct Scan<'a> {
     depth: usize,
     previous: Previous,
     operands: usize,
+    /// Whether a word has been read that may be an operand.
+    has_source: bool,
     options_ended: bool,
     search: Search,
     /// The option before the current word, if nothing was attached to it.
     last_option: Option<String>,
-    /// Whether an option of an `unless` statement has been read.
+    /// Whether the command is known to have an option of an `unless` statement.
     is_spared: bool,
 }
 
@@ -71,6 +85,7 @@ impl<'a> Scan<'a> {
             depth: 1,
             previous: Previous::Complete,
             operands: 0,
+            has_source: false,
             options_ended: false,
             search,
             last_option: None,
@@ -79,15 +94,9 @@ impl<'a> Scan<'a> {
     }
 
     fn run(mut self, named: &[usize]) -> Result<(), Refusal> {
+        self.is_spared = is_spared(self.invocation);
         for (index, word) in self.invocation.words.iter().enumerate().skip(1) {
-            let last_option = self.last_option.take();
-            if self.invocation.chain.get(self.depth).is_some_and(|&(at, _)| at == index) {
-                self.depth += 1;
-                self.previous = Previous::Complete;
-                continue;
-            }
-            let as_value = last_option.and_then(|option| self.value(&option, &word.text));
-            if let Some(reason) = self.danger(index, word).or(as_value)
+            if let Some(reason) = self.read(index, word)
                 && named.binary_search(&index).is_err()
             {
                 return Err(self.invocation.refuse(word, reason));
@@ -97,6 +106,18 @@ impl<'a> Scan<'a> {
     }
 
     /// Reads the next word, and gives the reason if it is dangerous.
+    fn read(&mut self, index: usize, word: &Word) -> Option<&'a str> {
+        let last_option = self.last_option.take();
+        if self.invocation.chain.get(self.depth).is_some_and(|&(at, _)| at == index) {
+            self.depth += 1;
+            self.previous = Previous::Complete;
+            return None;
+        }
+        let as_value = last_option.and_then(|option| self.value(&option, &word.text));
+        self.danger(index, word).or(as_value)
+    }
+
+    /// The same for a word that is no subcommand, apart from what it may be the value of.
     fn danger(&mut self, index: usize, word: &Word) -> Option<&'a str> {
         let text = word.text.as_str();
         let previous = std::mem::replace(&mut self.previous, Previous::Complete);
@@ -109,20 +130,23 @@ impl<'a> Scan<'a> {
                 previous == Previous::Complete && self.invocation.has_style(Style::Dashes);
             None
         } else if text.len() > 1 && text.starts_with('-') && !self.options_ended {
-            let mut unless = self.invocation.chain.iter().flat_map(|(_, spec)| &spec.unless);
-            self.is_spared |= previous == Previous::Complete && unless.any(|name| word.is(name));
+            let was_spared = self.is_spared;
             let danger = self.option(word, self.invocation.words.get(index + 1));
-            // If this word was itself a value, the next is not.
-            if previous != Previous::Complete && self.previous != Previous::Complete {
-                self.previous = Previous::Unknown;
+            // If this word was itself a value, it spares nothing, and the next is no value.
+            if previous != Previous::Complete {
+                self.is_spared = was_spared;
+                if self.previous != Previous::Complete {
+                    self.previous = Previous::Unknown;
+                }
             }
             danger
         } else if index == 1 && self.invocation.has_style(Style::Bundle) {
             text.chars().find_map(|letter| self.named(&format!("-{letter}")))
         } else if previous == Previous::Valued {
-            None
+            // Fig is sometimes wrong about a value, as it is about that of `rsync -d`.
+            self.destination(word)
         } else {
-            self.operand(word)
+            self.operand(word).or(self.destination(word))
         };
         by_option.or_else(|| self.argument(text))
     }
@@ -136,11 +160,21 @@ impl<'a> Scan<'a> {
         self.specific(|trigger, _| match trigger {
             Trigger::Operands(most) => self.operands > *most && !self.is_spared,
             Trigger::Paths => seems_a_path(word) && !self.is_spared,
-            Trigger::Destinations(patterns) => {
-                self.operands > 1 && patterns.iter().any(|pattern| pattern.matches(&word.text))
-            }
             _ => false,
         })
+    }
+
+    fn destination(&mut self, word: &Word) -> Option<&'a str> {
+        let follows_source = std::mem::replace(&mut self.has_source, true) || word.glob.is_some();
+        self.specific(|trigger, _| {
+            let Trigger::Destinations(patterns) = trigger else { return false };
+            follows_source && patterns.iter().any(|pattern| pattern.matches(&word.text))
+        })
+    }
+
+    fn spares(&self, option: &str) -> bool {
+        let mut unless = self.invocation.chain.iter().flat_map(|(_, spec)| &spec.unless);
+        unless.any(|name| **name == *option)
     }
 
     /// The danger of this value for the option `name`, which may be abbreviated.
@@ -184,6 +218,7 @@ impl<'a> Scan<'a> {
             return danger.or(by_letter);
         }
         if end.is_none() {
+            self.is_spared |= self.spares(name);
             self.previous = self.arity(name);
             self.last_option = Some(name.to_owned());
         }
@@ -203,6 +238,7 @@ impl<'a> Scan<'a> {
             if !self.writes_no_file(&name, rest, next) {
                 danger = danger.or_else(|| self.named(&name));
             }
+            self.is_spared |= is_certain && self.spares(&name);
             let arity = self.arity(&name);
             let takes_rest = matches!(arity, Previous::Valued | Previous::CertainValue);
             let is_last = rest.is_empty();
@@ -318,9 +354,12 @@ impl<'a> Scan<'a> {
 fn seems_a_path(word: &Word) -> bool {
     let text = word.text.as_str();
     let file = text.rsplit('/').next().unwrap_or(text);
-    // The last part of `v1.2.0` or `1.0-rc.1` starts with a digit, and `main...` has none.
+    // `v1.2.0`, `1.x`, `next.js-14` and `main...topic` have none.
     let has_extension = file.rsplit_once('.').is_some_and(|(stem, extension)| {
-        extension.starts_with(char::is_alphabetic) && !stem.ends_with('.')
+        extension.starts_with(char::is_alphabetic)
+            && extension.chars().all(char::is_alphanumeric)
+            && extension != "x"
+            && !stem.ends_with('.')
     });
     word.names_file
         || has_extension

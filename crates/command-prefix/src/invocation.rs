@@ -133,6 +133,17 @@ impl<'a> Invocation<'a> {
             || (spec.never.is_none() && (word.is("--version") || word.is("--help")))
     }
 
+    /// Refuses an operand after `--version`. With an interpreter, an option may hold code too.
+    pub(crate) fn check_only_asks_version(&self) -> Result<(), Refusal> {
+        let [program, option, rest @ ..] = self.words else { return Ok(()) };
+        let runs_code = self.program.spec.is_some_and(|spec| spec.never.is_some());
+        if self.asks_version() && rest.iter().any(|word| runs_code || !word.text.starts_with('-')) {
+            let rule = format!("{} {}", program.text, option.text);
+            return Err(Refusal::dangerous(&rule, "is followed by words that may do more"));
+        }
+        Ok(())
+    }
+
     /// Refuses a subcommand, from the word at `from` on, that needs a rule of its own.
     pub(crate) fn check_apart(&self, from: usize) -> Result<(), Refusal> {
         let mut specs = self.chain.iter().filter(|&&(at, _)| at >= from);

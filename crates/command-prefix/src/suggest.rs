@@ -90,20 +90,21 @@ fn offer_for_command(invocation: &Invocation<'_>, depth: usize) -> Result<Offer,
         return Err(Refusal::UnknownProgram { program: invocation.name() });
     };
     let folder = invocation.folder();
-    hazard::check(invocation, if folder.is_some() { &[1, 2] } else { &[] })?;
+    // The rule will spell out the `-C calc` of git, or the `-m` of python.
+    let in_rule = match folder {
+        Some(_) => vec![1, 2],
+        None => Vec::from_iter(named.as_ref().and_then(|named| named.module_option)),
+    };
+    hazard::check(invocation, &in_rule)?;
     invocation.check_understood()?;
     if let Some(named) = named {
         return offer_with_target(invocation, &named, depth);
     }
-    // Without a target, `make` has one of its own, and `npm run` has none.
-    let needs_target = spec
-        .runner
-        .as_ref()
-        .is_some_and(|runner| runner.target != Target::Scripts || invocation.chain.len() > 1);
     if spec.has_subcommands() && !spec.has_style(Style::Alone) {
         return Err(Refusal::Incomplete { command: invocation.name() });
     }
-    if needs_target {
+    // The rule `make` would cover `make deploy`.
+    if spec.runner.is_some() {
         return Err(Refusal::NoTarget { command: invocation.name() });
     }
     let mut words: Vec<_> = invocation.path().into_iter().map(str::to_owned).collect();

@@ -14,6 +14,8 @@ pub(crate) struct Named {
     pub(crate) last: usize,
     /// Whether the target is a known program, which may have subcommands and dangers.
     pub(crate) is_program: bool,
+    /// The `-m` before the target.
+    pub(crate) module_option: Option<usize>,
 }
 
 /// The target, if the command is a runner and plainly names one that may have a rule.
@@ -21,7 +23,8 @@ pub(crate) fn find(invocation: &Invocation<'_>) -> Option<Named> {
     let (at, runner) = invocation.runner()?;
     let operands = operands(invocation, at, runner);
     if runner.target == Target::Scripts {
-        return Some(Named { runner: at, last: operands.last()?.index, is_program: false });
+        let last = operands.last()?.index;
+        return Some(Named { runner: at, last, is_program: false, module_option: None });
     }
     let last = operands.first().filter(|operand| operand.is_certain)?.index;
     let name = invocation.words.get(last)?.text.as_str();
@@ -32,14 +35,15 @@ pub(crate) fn find(invocation: &Invocation<'_>) -> Option<Named> {
     let is_made_of = |signs: &str| {
         !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || signs.contains(c))
     };
+    let module_option = invocation.words.get(last - 1)?.is("-m").then_some(last - 1);
     let is_named = match runner.target {
         Target::Script | Target::Scripts => is_made_of("_-:./"),
         // With a dot or a slash, it would be a file.
         Target::ScriptOrProgram => is_made_of("_-:"),
         Target::Program => is_listed || is_program,
-        Target::Module => (is_listed || is_program) && invocation.words.get(last - 1)?.is("-m"),
+        Target::Module => (is_listed || is_program) && module_option.is_some(),
     };
-    is_named.then_some(Named { runner: at, last, is_program })
+    is_named.then_some(Named { runner: at, last, is_program, module_option })
 }
 
 /// The place of `eslint` in `pnpm eslint .`.
@@ -96,6 +100,8 @@ fn operands(invocation: &Invocation<'_>, at: usize, runner: &Runner) -> Vec<Oper
         let option = options.find(|option| option.names.iter().any(|known| **known == *name));
         match option.map(|option| option.value) {
             None => is_certain &= word.is("--"),
+            // This runner hands the rest to its target.
+            Some(_) if word.is("--") => break,
             Some(_) if name != word.text => {}
             Some(Value::Required) => _ = words.next_if(|(_, value)| value.glob.is_none()),
             Some(Value::Optional) => {

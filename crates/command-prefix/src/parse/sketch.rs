@@ -126,6 +126,7 @@ impl Sketch {
         match std::mem::take(&mut self.level.next) {
             Next::Delimiter => self.documents.push(text),
             Next::Redirected => {}
+            Next::Argument if text == "{" && self.is_in_function_head() => self.level.words.clear(),
             Next::Argument => {
                 let is_before_program = OPENERS.contains(&text.as_str()) || text.contains('=');
                 if !(self.level.words.is_empty() && is_before_program) {
@@ -133,6 +134,10 @@ impl Sketch {
                 }
             }
         }
+    }
+
+    fn is_in_function_head(&self) -> bool {
+        matches!(self.level.words.as_slice(), [keyword, _] if keyword.is("function"))
     }
 
     fn end_command(&mut self) {

@@ -263,7 +263,9 @@ fn no_innocent_rule_covers_the_loss_of_work() {
         git restore ¦ git restore -- --staged a
         git restore ¦ git restore -s --staged a
         git restore --staged ¦ git restore --staged --no-staged a
+        git restore ¦ git restore -sS a
         git switch ¦ git switch -f main
+        git fetch ¦ git fetch -p --prune-tags
         git stash ¦ git stash drop
         git branch ¦ git branch -d --force topic
         git reset ¦ git reset --merge
@@ -277,6 +279,11 @@ fn no_innocent_rule_covers_the_loss_of_work() {
         git checkout ¦ git checkout main
         git checkout ¦ git checkout -
         git checkout ¦ git checkout v1.2.0
+        git checkout ¦ git checkout release/1.x
+        git checkout ¦ git checkout bump/next.js-14
+        git fetch ¦ git fetch --prune
+        git restore ¦ git restore a.rs --staged
+        git restore ¦ git restore -qS a.rs
         git checkout ¦ git checkout -b fix/a.rs origin/main
         git checkout -- . ¦ git checkout -- .
         git restore ¦ git restore --staged . a.rs
@@ -323,6 +330,15 @@ fn an_upload_asks_however_it_is_spelled() {
         gh workflow run ¦ gh workflow run ci -Fa=@f
         scp ¦ scp -r f nas:
         rsync ¦ rsync -a f nas:f
+        rsync ¦ rsync -d f nas:
+        rsync ¦ rsync -aO f nas:
+        git push ¦ git push https://example.test/a main
+        git push ¦ git push git@example.test:a main
+        tailscale file cp ¦ tailscale file cp f nas:
+        adb push ¦ adb push f /sdcard
+        aws glacier upload-archive ¦ aws glacier upload-archive --body f
+        openssl s_client ¦ openssl s_client -early_data f
+        dig ¦ dig -f f
         rclone copy ¦ rclone copy f remote:f
         aws s3 cp ¦ aws s3 cp f s3://bucket
         aws sqs send-message ¦ aws sqs send-message --message-body=file://f
@@ -334,6 +350,9 @@ fn an_upload_asks_however_it_is_spelled() {
         http, jq ¦ http example.test a=b | jq .
         gh release create ¦ gh release create v1 -t one --notes two
         scp ¦ scp nas:f .
+        scp ¦ scp -rP 22 -i key nas:f .
+        rsync ¦ rsync -avzP --exclude .git --exclude a nas:f .
+        aws s3 cp ¦ aws s3 cp --recursive --exclude a s3://bucket .
         aws s3 cp ¦ aws s3 cp s3://bucket/f .
         rsync -a f nas:f ¦ rsync -a f nas:f
     "#;
@@ -352,6 +371,11 @@ fn a_rule_with_a_target_covers_no_other() {
         npm exec tsc ¦ npm exec tsc --package=other
         npx prisma db ¦ npx prisma db execute
         npm audit ¦ npm audit fix
+        pnpm audit ¦ pnpm audit --fix
+        make test ¦ make test -- deploy
+        turbo build ¦ turbo build deploy
+        make --version ¦ make --version -k deploy
+        ruby -v ¦ ruby -v -eputs
         git remote ¦ git remote -v set-url origin elsewhere
         node --version ¦ node --version a.js
     ";
@@ -361,6 +385,29 @@ fn a_rule_with_a_target_covers_no_other() {
         make test ¦ make test -j 4 -k
         mvn test ¦ mvn test -pl core -q
         pnpm format ¦ pnpm format src
+        task test ¦ task test -- one
+        turbo run test ¦ turbo run test --cache-dir cache -- one
+        turbo prune ¦ turbo prune web
+        git --version ¦ git --version --build-options
+    ";
+    assert_all(Shell::Bash, true, table);
+}
+
+#[test]
+fn another_way_into_a_process_or_a_local_file_asks() {
+    let table = r"
+        ps ¦ ps e
+        ps ¦ ps auxeww
+        ps ¦ ps -p 1 eww
+        ps ¦ ps -auxe
+        ps ¦ ps -E
+        curl ¦ curl --proto-default file /a
+    ";
+    assert_all(Shell::Bash, false, table);
+    let table = r"
+        ps ¦ ps auxww --sort -rss
+        ps ¦ ps -ef
+        ps ¦ ps -eo etime -u eve -C exe
     ";
     assert_all(Shell::Bash, true, table);
 }

@@ -37,6 +37,12 @@ fn a_loss_is_found_in_a_line_that_does_not_parse() {
         "bash -lc 'cd a; git reset --hard'",
         "cat >a <<'EOF'\nit's\nEOF\nrm -r a",
         "> log rm -r a",
+        "function f { rm -r a; }",
+        "git clean -fd -enode_modules",
+        "git clean -f -e -n",
+        "git clean -f -- -n",
+        "git clean -fn --no-dry-run",
+        "pnpm rimraf a",
     ] {
         assert!(loses(line), "{line}");
     }
@@ -54,6 +60,7 @@ fn talk_of_a_loss_is_none() {
         "git checkout -b topic >log.txt 2>&1",
         "git checkout $branch",
         "git restore --staged .",
+        "git restore . --staged",
         "git push --force",
         "grep -r rm .",
         "python -c 'print(\"rm -r\")'",

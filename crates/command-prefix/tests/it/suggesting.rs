@@ -91,7 +91,15 @@ fn a_runner_is_offered_with_its_target() {
         npx tsc, npx -y prisma format ¦ npx tsc --noEmit; npx -y prisma format
         bundle exec rake test ¦ bundle exec rake test
         make -j 4 clean all ¦ make -j 4 clean all -k
-        make ¦ make -j4
+        python3 -m pytest, python3 -m pip list ¦ python3 -m pytest -q; python3 -m pip list
+        mix test, nx test, turbo build ¦ mix test a.exs; nx test app; turbo build
+        cargo xtask check, mise run test ¦ cargo xtask check fmt; mise run test
+        npx vue-tsc, npx ng build ¦ npx vue-tsc --noEmit; npx ng build
+        ¦ make -j4
+        ¦ bundle exec rake
+        ¦ mix cmd ls
+        ¦ python3 -c 1 -m pytest
+        ¦ python3 -m timeit 1
         ./gradlew test ¦ ./gradlew test --tests Sum
         .venv/bin/python -m pytest ¦ .venv/bin/python -m pytest
         ¦ npm run
@@ -124,6 +132,7 @@ fn a_command_that_is_whole_without_a_subcommand_gets_a_rule() {
         git stash, git remote, npm audit ¦ git stash -u; git remote -v; npm audit --json
         git --version, python -V, node -v ¦ git --version; python -V; node -v
         make --version, ls ¦ make --version; ls --version
+        just --list, rustup show ¦ just --list; rustup show
         git -C calc status ¦ git -C calc status --short
         ¦ git -C calc -C other status
         ¦ git -C calc/../.. status
