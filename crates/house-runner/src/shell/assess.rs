@@ -87,19 +87,25 @@ fn by_rules(setup: &ShellSetup, request: &mut LineRequest, stop: &Cancellation) 
         Ok(outside) => outside,
         Err(reason) => return ShellLine::refused(Some(script), reason),
     };
-    if outside.is_some() {
-        request.rules_in_root.clear();
+    let by_all_rules = judge(setup, &script, request);
+    let Some(outside) = outside else { return by_all_rules };
+    request.rules_in_root.clear();
+    let mut judged = judge(setup, &script, request);
+    // They would be learned for the root, and so not cover this line.
+    (judged.suggest, judged.collapsed) = Default::default();
+    if let Coverage::Uncovered { reason } = &mut judged.coverage {
+        *reason = match by_all_rules.coverage {
+            Coverage::Uncovered { reason } => format!("{reason}; {outside}"),
+            _ => outside,
+        };
     }
+    judged
+}
+
+fn judge(setup: &ShellSetup, script: &Script, request: &LineRequest) -> ShellLine {
     let learned = request.rules.iter().chain(&request.rules_in_root).map(String::as_str);
-    let mut judged = setup.policy.judge_script(cd::without_free_changes(&script), learned);
-    judged.script = Some(script);
-    if let Some(outside) = outside {
-        // They would be learned for the root, and so not cover this line.
-        (judged.suggest, judged.collapsed) = Default::default();
-        if let Coverage::Uncovered { reason } = &mut judged.coverage {
-            *reason = format!("{reason}; {outside}");
-        }
-    }
+    let mut judged = setup.policy.judge_script(cd::without_free_changes(script), learned);
+    judged.script = Some(script.clone());
     judged
 }
 

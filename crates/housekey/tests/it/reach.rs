@@ -180,6 +180,8 @@ fn a_learned_rule_stays_in_the_root_and_says_so() {
             "wc --files0-from=../other/canary.txt",
         ],
     );
+    let reasons = explain(&home, "claude", "head ../other/canary.txt")["reasons"].to_string();
+    assert!(!reasons.contains("no rule covers `head`"), "{reasons}");
 }
 
 #[test]
