@@ -81,6 +81,14 @@ impl Content {
         }
     }
 
+    /// The fields of any block but [bare text](Self::as_bare_text), by their names on the wire.
+    pub fn as_fields(&self) -> Option<&Object> {
+        match &self.0 {
+            Block::Text(_) => None,
+            Block::Fields(fields) => Some(fields),
+        }
+    }
+
     /// Every field, by its name on the wire.
     pub fn into_fields(self) -> Object {
         match self.0 {

@@ -89,6 +89,11 @@ impl ToolResult {
         self.other_fields.get(key)
     }
 
+    /// Every field but `content`, by its name on the wire.
+    pub fn other_fields(&self) -> &Object {
+        &self.other_fields
+    }
+
     /// The text blocks, joined by line breaks.
     pub fn to_text(&self) -> String {
         self.content.iter().filter_map(Content::as_text).collect::<Vec<_>>().join("\n")

@@ -60,9 +60,9 @@ impl<'a> Excerpt<'a> {
 
     /// A block of a result, with its size in place of any binary content. `None` if nothing is left.
     pub(super) fn of_block(&mut self, block: &Content) -> Option<Value> {
-        self.has_room().then(|| match block.as_bare_text() {
-            Some(text) => json!({"type": "text", "text": self.of_text(text)}),
-            None => self.without_binary(&block.clone().into_fields(), "data"),
+        self.has_room().then(|| match block.as_fields() {
+            Some(fields) => self.without_binary(fields, "data"),
+            None => json!({"type": "text", "text": self.of_text(block.as_text().unwrap_or(""))}),
         })
     }
 
