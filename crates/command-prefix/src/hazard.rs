@@ -123,6 +123,7 @@ impl<'a> Scan<'a> {
         let previous = std::mem::replace(&mut self.previous, Previous::Complete);
         if previous == Previous::CertainValue {
             // A glob may be several words, of which only the first is the value.
+            self.has_source |= word.glob.is_some();
             return self.glob_option(word).filter(|_| text.starts_with('-'));
         }
         let by_option = if text == "--" {

@@ -331,6 +331,8 @@ fn an_upload_asks_however_it_is_spelled() {
         scp ¦ scp -r f nas:
         rsync ¦ rsync -a f nas:f
         rsync ¦ rsync -d f nas:
+        scp ¦ scp -P * nas:
+        gsutil cp ¦ gsutil -m cp f gs://bucket
         rsync ¦ rsync -aO f nas:
         git push ¦ git push https://example.test/a main
         git push ¦ git push git@example.test:a main
@@ -350,6 +352,8 @@ fn an_upload_asks_however_it_is_spelled() {
         http, jq ¦ http example.test a=b | jq .
         gh release create ¦ gh release create v1 -t one --notes two
         scp ¦ scp nas:f .
+        gsutil -m cp ¦ gsutil -m cp -r gs://bucket .
+        rclone copy ¦ rclone copy -P --transfers 4 remote:f .
         scp ¦ scp -rP 22 -i key nas:f .
         rsync ¦ rsync -avzP --exclude .git --exclude a nas:f .
         aws s3 cp ¦ aws s3 cp --recursive --exclude a s3://bucket .
@@ -372,6 +376,7 @@ fn a_rule_with_a_target_covers_no_other() {
         npx prisma db ¦ npx prisma db execute
         npm audit ¦ npm audit fix
         pnpm audit ¦ pnpm audit --fix
+        alembic upgrade ¦ alembic -c other.ini upgrade head
         make test ¦ make test -- deploy
         turbo build ¦ turbo build deploy
         make --version ¦ make --version -k deploy
@@ -388,7 +393,10 @@ fn a_rule_with_a_target_covers_no_other() {
         task test ¦ task test -- one
         turbo run test ¦ turbo run test --cache-dir cache -- one
         turbo prune ¦ turbo prune web
+        turbo link ¦ turbo link --scope team
         git --version ¦ git --version --build-options
+        jj, hg, svn ¦ jj --no-pager log; hg -v log; svn -q update
+        alembic -c a.ini upgrade ¦ alembic -c a.ini upgrade head
     ";
     assert_all(Shell::Bash, true, table);
 }
