@@ -78,6 +78,14 @@ impl Client {
         assert!(self.offer(bytes.as_ref(), PATIENCE).is_empty(), "the server stopped reading");
     }
 
+    /// Gives up silently after a long time, so check afterwards that the server has gone.
+    pub fn repeat_until_it_stops_reading(&mut self, bytes: impl AsRef<[u8]>) {
+        let (input, deadline) = (self.input.as_mut().unwrap(), Instant::now() + PATIENCE);
+        while input.write_all(bytes.as_ref()).is_ok() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(20));
+        }
+    }
+
     /// Writes until the server has taken nothing for `wait`, and returns the rest.
     pub fn offer<'a>(&mut self, mut bytes: &'a [u8], wait: Duration) -> &'a [u8] {
         let input = self.input.as_mut().unwrap();

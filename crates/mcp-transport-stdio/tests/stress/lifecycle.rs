@@ -51,7 +51,9 @@ cases! {
     // Its input stays open, so only the failed write can end it.
     fn exits_when_its_output_is_closed(client) {
         client.close_output();
-        client.send(client.era.echo(1, "hi"));
+        // A child that another test is starting may hold the closed end for a moment, and then the
+        // first reply is still taken.
+        client.repeat_until_it_stops_reading(client.era.echo(1, "hi"));
     }
 }
 
