@@ -46,6 +46,9 @@ impl Conversion<'_> {
             return None;
         }
         self.bytes_left = self.bytes_left.checked_sub(parsed_bytes(text))?;
+        if has_private_key(text) {
+            return None;
+        }
         let parsed = serde_json::from_str(text).ok()?;
         if !allowed.has(Types::of(&parsed)) || is_deeper_than(&parsed, MAX_DEPTH - path.len()) {
             return None;
@@ -86,6 +89,15 @@ impl Conversion<'_> {
         path.pop();
         converted
     }
+}
+
+/// Whether `text` may hold a key under which the JSON reader takes a string for a number, or for
+/// more JSON. What that would build is neither what the text spells nor within the limits.
+fn has_private_key(text: &str) -> bool {
+    text.split('"').filter(|piece| piece.starts_with(['$', '\\'])).any(|piece| {
+        serde_json::from_str::<String>(&format!("\"{piece}\""))
+            .is_ok_and(|key| key.starts_with("$serde_json::private::"))
+    })
 }
 
 /// Roughly the most that `text` can take once it is parsed.

@@ -5,13 +5,21 @@
 # An MCP server that does one thing at a time, as the files in its folder say. It lists the tools
 # in tools.json, and answers each call with result.json once there is no file `block`. It adds its
 # process id to `starts` and each line that it reads to `received`, and writes its variables to
-# `variables`. It never answers a method that it does not know, not even `ping`.
+# `variables`. It never answers a method that it does not know, not even `ping`. If there is
+# a file `ask`, a call first asks a question, and whatever comes before the answer is ignored.
 
 echo $$ >>starts
 env >variables
 
 reply() {
   printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$1"
+}
+
+ask() {
+  echo '{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"message":"Sure?","requestedSchema":{"type":"object","properties":{}}}}'
+  while read -r line; do
+    case $line in *'"id":"q"'*) return ;; esac
+  done
 }
 
 while read -r line; do
@@ -23,6 +31,7 @@ while read -r line; do
     *'"method":"initialize"'*) reply '{"protocolVersion":"2025-06-18","capabilities":{"tools":{}}}' ;;
     *'"method":"tools/list"'*) reply "{\"tools\":$(cat tools.json)}" ;;
     *'"method":"tools/call"'*)
+      if [ -e ask ]; then ask; fi
       while [ -e block ]; do sleep 0.02; done
       reply "$(cat result.json)" ;;
   esac

@@ -3,11 +3,12 @@
 
 //! How this machine reaches the network, as the hub's environment and a service's `ca_file` say.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use mcp_client::Trust;
+use percent_encoding::percent_decode_str;
 
 use super::KnownSecret;
 
@@ -58,16 +59,21 @@ pub(crate) fn certificate_paths() -> Vec<PathBuf> {
         .collect()
 }
 
-/// The passwords in the proxy variables. A server inherits them, and may repeat them.
+/// The passwords in the proxy variables. A server inherits them, and may repeat them, as they
+/// are written or decoded.
 pub(crate) fn proxy_passwords() -> impl Iterator<Item = KnownSecret> {
-    PROXY_VARIABLES.into_iter().filter_map(|name| {
+    let passwords = PROXY_VARIABLES.into_iter().filter_map(|name| {
         let value = env::var(name).ok()?;
         // The scheme may be left out.
         let address = value.split_once("://").map_or(value.as_str(), |(_, rest)| rest);
         let password = address.rsplit_once('@')?.0.split_once(':')?.1.to_owned();
+        let decoded = percent_decode_str(&password).decode_utf8_lossy().into_owned();
+        Some(BTreeSet::from([password, decoded]).into_iter().map(move |it| (name, it)))
+    });
+    passwords.flatten().map(|(name, password)| {
         let description = format!("the password in the variable `{name}`");
         // As if it were stored for the hub itself, so that it is kept from agents too.
-        Some(KnownSecret::new(password, description, Some("housekey".to_owned())))
+        KnownSecret::new(password, description, Some("housekey".to_owned()))
     })
 }
 

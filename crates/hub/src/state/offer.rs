@@ -4,7 +4,7 @@
 //! A service's tools as clients see them.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use authority::{Mask, Redactions};
 use mcp_catalog::ToolSpec;
@@ -29,6 +29,8 @@ pub(crate) struct OfferedTool {
     pub(crate) tool: Tool,
     /// Under its exposed name.
     pub(crate) exposed: Arc<ToolSpec>,
+    /// Under its own name, for the service's own address. Most services are never reached there.
+    own: OnceLock<Arc<ToolSpec>>,
     pub(crate) capability: Arc<str>,
     pub(crate) argument_mask: Mask,
     pub(crate) result_mask: Mask,
@@ -49,8 +51,7 @@ impl Offer {
         let own_names: Vec<_> = source.iter().map(|tool| tool.spec.name()).collect();
         let offer = |(tool, name): (&Tool, String)| {
             let spec = &tool.spec;
-            let mut own = ToolSpec::clone(spec).with_leniency();
-            let mut exposed = own.clone().with_name(name);
+            let mut exposed = ToolSpec::clone(spec).with_leniency().with_name(name);
             if service.on_demand {
                 exposed = exposed.with_attachment(group_of(service, spec));
             }
@@ -58,12 +59,10 @@ impl Offer {
             if let Some(schema) = spec.output_schema() {
                 result_mask = result_mask.with_schema(schema.json());
             }
-            if spec.name() == "find_tools" {
-                own = own.with_attachment(OfService);
-            }
             Arc::new(OfferedTool {
-                tool: Tool { spec: Arc::new(own), outline: tool.outline.clone() },
+                tool: Tool { spec: spec.clone(), outline: tool.outline.clone() },
                 exposed: Arc::new(exposed),
+                own: OnceLock::new(),
                 capability: tool.outline.capability.to_string().into(),
                 argument_mask: arguments.mask(spec.name()).with_schema(spec.input_schema().json()),
                 result_mask,
@@ -116,7 +115,13 @@ impl OfferedTool {
     }
 
     pub(crate) fn spec_for(&self, caller: &Caller) -> &Arc<ToolSpec> {
-        if caller.service.is_some() { &self.tool.spec } else { &self.exposed }
+        if caller.service.is_none() {
+            return &self.exposed;
+        }
+        self.own.get_or_init(|| {
+            let own = ToolSpec::clone(&self.tool.spec).with_leniency();
+            Arc::new(if own.name() == "find_tools" { own.with_attachment(OfService) } else { own })
+        })
     }
 }
 

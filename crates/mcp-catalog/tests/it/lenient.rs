@@ -96,3 +96,15 @@ fn a_schema_that_branches_without_end_is_given_up_on() {
     let sent = (0..40).fold(json!("x"), |inside, _| json!([inside]));
     assert_eq!(prepared(&endless, &sent), None);
 }
+
+#[test]
+fn text_that_the_json_reader_would_take_for_something_else_stays_text() {
+    for (kind, text) in [
+        ("array", r#"[{"$serde_json::private::RawValue": "[1]"}]"#),
+        ("array", r#"["\"", {"\u0024serde_json::private::RawValue": "[1]"}]"#),
+        ("integer", r#"{"$serde_json::private::Number": "1"}"#),
+    ] {
+        assert_eq!(prepared(&json!({"type": kind}), &json!(text)), None, "{text}");
+    }
+    assert!(prepared(&json!({"type": "object"}), &json!(r#"{"$ref": "\u003c"}"#)).is_some());
+}

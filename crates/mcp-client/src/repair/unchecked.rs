@@ -22,17 +22,43 @@ const INVERTING: [&str; 7] =
 pub(super) fn drop_unusable(root: &mut Value) {
     let whole = root.clone();
     let mut search = Search { root: &whole, trials_left: MAX_TRIALS, has_dropped: false };
-    each_subschema(root, &mut |keywords| {
+    let has_marks = holds(&whole, "writeOnly");
+    drop_from_each(root, has_marks, |keywords| {
         search.check_reference(keywords);
         search.check_patterns(keywords);
         search.check_plain_keywords(keywords);
     });
     if search.has_dropped {
-        each_subschema(root, &mut |keywords| {
+        drop_from_each(root, has_marks, |keywords| {
             keywords.retain(|keyword, _| !INVERTING.contains(&keyword.as_str()));
             rename(keywords, "oneOf", "anyOf");
         });
     }
+}
+
+/// A host hides what is marked `writeOnly`. So if the schema `has_marks`, a subschema that loses
+/// one, or a reference that may lead to one, is marked as a whole.
+fn drop_from_each(root: &mut Value, has_marks: bool, mut change: impl FnMut(&mut Object)) {
+    each_subschema(root, &mut |keywords| {
+        let before = has_marks.then(|| count_leads(keywords));
+        change(keywords);
+        if before.is_some_and(|before| count_leads(keywords) < before) {
+            keywords.insert("writeOnly".to_owned(), true.into());
+        }
+    });
+}
+
+/// How many marks and references there are, at any depth.
+fn count_leads(fields: &Object) -> usize {
+    fn inside(value: &Value) -> usize {
+        match value {
+            Value::Object(fields) => count_leads(fields),
+            Value::Array(items) => items.iter().map(inside).sum(),
+            _ => 0,
+        }
+    }
+    let own = ["writeOnly", "$ref"].into_iter().filter(|key| fields.contains_key(*key));
+    own.count() + fields.values().map(inside).sum::<usize>()
 }
 
 /// All that is kept of a schema that is beyond mending: its parameters' names, types and

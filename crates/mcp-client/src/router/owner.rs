@@ -23,7 +23,7 @@ type Pending = BTreeMap<u64, PendingRequest>;
 #[derive(Default)]
 pub(super) struct History {
     first_party: Option<Party>,
-    has_several_parties: bool,
+    pub(super) has_several_parties: bool,
     /// Until when each party's abandoned call may still be heard from.
     abandoned: BTreeMap<Arc<str>, Instant>,
     /// The server has asked a question while every call was already waiting for an answer.

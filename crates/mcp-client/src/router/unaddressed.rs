@@ -33,11 +33,22 @@ impl Router {
         });
         let (Some((&id, slot)), None) = (waiting.next(), waiting.next()) else { return };
         if !std::mem::replace(&mut slot.is_suspected, true) {
+            let error = if slot.party.is_some() { self.for_party(&error) } else { error };
             let router = self.clone();
             self.spawn(async move {
                 tokio::time::sleep(REPLY_WAIT).await;
                 router.finish(id, Err(error.with_may_have_acted(true)));
             });
+        }
+    }
+
+    /// The error may still be about an earlier request, so a proxy must not pass it on as the reply.
+    /// Nor may its words be shown if that request can have been another party's.
+    fn for_party(&self, error: &Error) -> Error {
+        if lock(&self.history).has_several_parties {
+            Error::protocol("the server sent an error that names no request")
+        } else {
+            Error::protocol(format!("without naming a request, {error}"))
         }
     }
 }

@@ -223,3 +223,18 @@ async fn an_error_with_no_id_that_may_be_about_another_message_fails_no_call() {
         assert!(replies.iter().all(Result::is_ok), "{replies:?}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_error_with_no_id_is_no_partys_reply_and_is_quoted_only_if_there_is_one_party() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    for (party, is_quoted) in [("a", true), ("b", false), ("a", false)] {
+        let call = client.send(Request::call_tool("t", json!({})).with_party(party));
+        let (reply, ()) = tokio::join!(call, async {
+            wire.expect("tools/call").await;
+            wire.send(error_without_id(-32700)).await;
+        });
+        let error = reply.unwrap_err();
+        assert!(error.may_have_acted() && error.reply().is_none(), "{error:?}");
+        assert_eq!(error.to_string().contains("cannot read it"), is_quoted, "{error}");
+    }
+}

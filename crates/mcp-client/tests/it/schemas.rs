@@ -91,3 +91,24 @@ async fn a_schema_beyond_mending_keeps_its_parameters_and_what_is_write_only() {
     let expected = json!({"type": "object", "properties": kept, "required": ["a"]});
     assert_eq!(tool.input_schema().json(), &expected);
 }
+
+#[tokio::test]
+async fn a_part_that_is_dropped_leaves_its_value_write_only() {
+    let secret = json!({"properties": {"pin": {"writeOnly": true}}});
+    for parameter in [
+        json!({"if": true, "then": secret}),
+        json!({"if": true, "else": {"$ref": "#/$defs/Secret"}}),
+        json!({"anyOf": [secret], "oneOf": [true]}),
+        json!({"patternProperties": {"(": secret}}),
+        json!({"$ref": "#secret"}),
+    ] {
+        let properties = json!({"a": parameter, "b": {"type": "string", "pattern": "("}});
+        let mut defined = secret.clone();
+        defined["$anchor"] = "secret".into();
+        let schema = json!({"properties": properties, "$defs": {"Secret": defined}});
+        let tool = listed(json!({"inputSchema": schema})).await;
+        let kept = &tool.input_schema().json()["properties"];
+        assert_eq!(kept["a"]["writeOnly"], true, "{parameter} became {kept}");
+        assert_eq!(kept["b"], json!({"type": "string"}));
+    }
+}

@@ -171,6 +171,7 @@ fn a_certificate_for_another_name_or_time_or_key_is_refused() {
     let [site, twin] = [(); 2].map(|()| Site::self_signed(&as_openssl_makes("localhost", &[])));
     let home = site.home_trusting(&twin.pem);
     home.call("a", "s_t", json!({})).exits(1).prints("invalid peer certificate");
+    home.run(&["status"]).prints("`ca_file` must hold");
 }
 
 #[test]

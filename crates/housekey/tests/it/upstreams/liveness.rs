@@ -8,7 +8,7 @@ use std::fs;
 use serde_json::json;
 
 use super::scripted::{calls, home_with, lines};
-use crate::harness::{Home, text_of, wait_for};
+use crate::harness::{Home, Session, text_of, wait_for};
 
 #[test]
 fn a_server_that_has_hung_is_restarted_and_the_call_is_not_repeated() {
@@ -20,6 +20,25 @@ fn a_server_that_has_hung_is_restarted_and_the_call_is_not_repeated() {
     fs::remove_file(home.path("block")).unwrap();
     wait_for("an answer", || (text_of(&session.call("s_t", json!({}))) == "done").then_some(()));
     assert_eq!(calls(&home).iter().filter(|call| call["n"] == 1).count(), 1);
+}
+
+#[test]
+fn a_server_that_waits_for_the_answer_to_its_question_is_left_alone() {
+    let home = home_with(json!({"inputSchema": {"type": "object"}}), "timeout_ms: 2000", "all");
+    home.write("ask", "");
+    let process = home.start(&["serve", "--as", "a", "--limit", "hang-wait=100ms"]);
+    let mut session = Session::open_with(process, json!({"elicitation": {}}));
+    let asking = session.send_call("s_t", json!({}));
+    let question = session.notification("elicitation/create");
+    // The first has the hub check on the server, and the others outlast that check.
+    for _ in 0..3 {
+        let reply = session.call("s_t", json!({}));
+        assert!(text_of(&reply).starts_with("TIMEOUT"), "{reply}");
+    }
+    let answer = json!({"jsonrpc": "2.0", "id": question["id"], "result": {"action": "decline"}});
+    session.process.write(&format!("{answer}\n"));
+    assert_eq!(text_of(&session.reply(asking)), "done");
+    assert_eq!(lines(&home, "starts").len(), 1);
 }
 
 #[test]

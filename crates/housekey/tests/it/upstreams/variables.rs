@@ -38,6 +38,14 @@ fn a_server_learns_who_the_user_is_and_how_to_reach_the_network() {
     output.prints("owner:[redacted]@proxy.invalid");
 }
 
+#[test]
+fn a_proxys_password_is_masked_when_it_is_decoded_too() {
+    let home = home_with(json!({"inputSchema": {"type": "object"}}), "", "all")
+        .env("HTTPS_PROXY", "owner:canary%40proxy%216120@proxy.invalid:3128");
+    answer_with(&home, &json!({"content": [{"type": "text", "text": "as canary@proxy!6120."}]}));
+    home.call("a", "s_t", json!({})).succeeds().prints("as [redacted].");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_sandbox_with_a_network_can_read_the_certificates_but_never_the_store() {

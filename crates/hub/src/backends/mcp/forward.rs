@@ -82,7 +82,7 @@ impl Upstream {
                 setup: &self.setup,
             }),
         };
-        self.liveness.note_call();
+        let _running = self.liveness.note_call();
         relay.send(&client, request).await.map_err(|error| match error {
             RelayError::Client(error) => Failure::Request(error),
             RelayError::Server(error) => self.failure(error),

@@ -3,7 +3,7 @@
 
 //! Tells a server that has hung from one that is slow to start, or busy with a long call.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use house_model::{Kind, Service};
@@ -23,12 +23,18 @@ const SLOW_START: Duration = Duration::from_mins(1);
 #[derive(Default)]
 pub(super) struct Liveness {
     last_call: Mutex<Option<Instant>>,
+    running: Mutex<Vec<Weak<()>>>,
     timed_out: Notify,
 }
 
 impl Liveness {
-    pub(super) fn note_call(&self) {
+    /// The call counts as running for as long as the result is kept.
+    pub(super) fn note_call(&self) -> Arc<()> {
         *lock(&self.last_call) = Some(Instant::now());
+        let (call, mut running) = (Arc::new(()), lock(&self.running));
+        running.retain(is_running);
+        running.push(Arc::downgrade(&call));
+        call
     }
 
     pub(super) fn note_timeout(&self) {
@@ -41,6 +47,10 @@ impl Liveness {
             service.timeout_ms.map_or(Limits::default().request_timeout, Duration::from_millis);
         lock(&self.last_call).map_or(Duration::ZERO, |sent| allowed.saturating_sub(sent.elapsed()))
     }
+}
+
+fn is_running(call: &Weak<()>) -> bool {
+    call.strong_count() > 0
 }
 
 /// How long the handshake may take. A program would start all over again, so it is given as long as
@@ -97,7 +107,12 @@ impl Upstream {
         // Some servers ignore `ping`. Others do one thing at a time, and so answer only after the
         // calls that were sent before this. Later calls cannot hold it up.
         let limit = self.liveness.busy_for(&self.setup.service).saturating_add(wait);
+        let earlier_calls = lock(&self.liveness.running).clone();
         let listed = client.send(Request::new("tools/list").with_timeout(limit)).await;
-        listed.is_err_and(|error| error.kind() == ErrorKind::Timeout) && !is_alive()
+        // Only a question keeps a call running past its time, and the server may be waiting for the
+        // answer or working on it.
+        listed.is_err_and(|error| error.kind() == ErrorKind::Timeout)
+            && !is_alive()
+            && !earlier_calls.iter().any(is_running)
     }
 }

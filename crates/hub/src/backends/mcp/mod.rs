@@ -39,7 +39,6 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .without_max_times();
 /// How soon a request may make the hub try a URL again, which costs less than a process.
 const SHORTEST_WANTED_PAUSE: Duration = Duration::from_secs(1);
-const CERTIFICATE_HINT: &str = "to trust a private or self-signed certificate, set `ca_file`";
 
 /// A server that the hub starts or dials itself, and tries again when it fails.
 pub(super) struct Supervised {
@@ -101,7 +100,7 @@ impl Supervisor {
                     reason
                 }
                 Err(reason) if reason.contains("invalid peer certificate") => {
-                    format!("{reason}\n{CERTIFICATE_HINT}")
+                    format!("{reason}\n{}", certificate_hint(&self.upstream.setup.service.kind))
                 }
                 Err(reason) => reason,
             };
@@ -120,6 +119,16 @@ impl Supervisor {
             let pause = pauses.next().unwrap_or(LONGEST_PAUSE);
             let _ = tokio::time::timeout(pause.mul_f64(0.75 + fastrand::f64() / 2.0), wanted).await;
         }
+    }
+}
+
+fn certificate_hint(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Proxy(proxy) if proxy.ca_file.is_some() => {
+            "`ca_file` must hold the server's certificate or its authority's, and the server's must \
+             be in date and name the host of `endpoint`"
+        }
+        _ => "to trust a private or self-signed certificate, set `ca_file`",
     }
 }
 
