@@ -17,6 +17,9 @@ pub(crate) fn problems(_: &Policy) -> Vec<Error> {
     Vec::new()
 }
 
-pub(crate) fn confine(Sandbox { temporary: _unused, .. }: &Sandbox, _: &mut Command) -> Result<(), Error> {
+pub(crate) fn confine(
+    Sandbox { temporary: _unused, .. }: &Sandbox,
+    _: &mut Command,
+) -> Result<(), Error> {
     landlock_abi().map(drop)
 }

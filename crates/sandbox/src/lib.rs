@@ -6,22 +6,16 @@
 mod denial;
 mod error;
 mod policy;
-mod toolchains;
-
-cfg_select! {
-    all(
+#[cfg_attr(
+    not(all(
         target_os = "linux",
         target_endian = "little",
         any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "riscv64"),
-    ) => {
-        mod linux;
-        use linux as system;
-    }
-    _ => {
-        mod elsewhere;
-        use elsewhere as system;
-    }
-}
+    )),
+    path = "elsewhere.rs"
+)]
+mod system;
+mod toolchains;
 
 use std::io::{self, Write};
 use std::process::Command;

@@ -32,7 +32,8 @@ type Identity = (u64, u64);
 /// Each path that exists, or what is wrong with it.
 pub(super) fn open(policy: &Policy) -> Vec<Result<Place, Error>> {
     let by_others = policy.changeable.get();
-    let writable: Vec<_> = policy.write.iter().chain(&by_others).flat_map(fs::canonicalize).collect();
+    let writable: Vec<_> =
+        policy.write.iter().chain(&by_others).flat_map(fs::canonicalize).collect();
     let mut places = Vec::new();
 
     let mut off_limits: Vec<(Identity, &PathBuf)> = Vec::new();

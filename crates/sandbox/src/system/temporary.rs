@@ -40,9 +40,9 @@ impl TemporaryFolder {
 
 fn make() -> io::Result<(TempDir, File)> {
     let mut builder = tempfile::Builder::new();
-    let folder = builder.prefix("housekey-").permissions(Permissions::from_mode(0o700)).tempdir()?;
+    let folder =
+        builder.prefix("housekey-").permissions(Permissions::from_mode(0o700)).tempdir()?;
     let flags = libc::O_DIRECTORY | libc::O_NOFOLLOW;
-    let file = File::options().read(true).custom_flags(flags)
-        .open(folder.path())?;
+    let file = File::options().read(true).custom_flags(flags).open(folder.path())?;
     Ok((folder, file))
 }

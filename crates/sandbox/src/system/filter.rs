@@ -109,7 +109,12 @@ fn refuse_x32() -> BpfProgram {
     use libc::{BPF_ABS, BPF_JGE, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W};
     const X32_BIT: u32 = 0x4000_0000;
     const OFFSET_OF_NUMBER: u32 = 0;
-    let step = |code: u32, k, skip_if_false| sock_filter { code: code as u16, jt: 0, jf: skip_if_false, k };
+    let step = |code: u32, k, skip_if_false| sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf: skip_if_false,
+        k,
+    };
     vec![
         step(BPF_LD | BPF_W | BPF_ABS, OFFSET_OF_NUMBER, 0),
         step(BPF_JMP | BPF_JGE | BPF_K, X32_BIT, 1),

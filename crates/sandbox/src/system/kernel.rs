@@ -19,7 +19,12 @@ pub(crate) fn landlock_abi() -> Result<u32, Error> {
     // SAFETY: with this flag the kernel reads no memory, and only returns a number.
     let abi = checked(unsafe {
         let (rules, size) = (ptr::null::<c_void>(), 0_usize);
-        libc::syscall(libc::SYS_landlock_create_ruleset, rules, size, LANDLOCK_CREATE_RULESET_VERSION)
+        libc::syscall(
+            libc::SYS_landlock_create_ruleset,
+            rules,
+            size,
+            LANDLOCK_CREATE_RULESET_VERSION,
+        )
     });
     let abi = abi.map_err(|error| {
         lacks(match error.raw_os_error() {
