@@ -20,7 +20,6 @@ const FOREIGN_KEYS: &[(&str, &str, &str)] = &[
     ("endpoint", "url", "did you mean `url`?"),
     ("cwd", "root", "did you mean `root`?"),
     ("root", "cwd", "did you mean `cwd`?"),
-    ("headers", "endpoint", "store each header with `housekey secret set SERVICE NAME`"),
     ("client_secret", "client_id", "give it to `housekey login` in `HOUSEKEY_CLIENT_SECRET`"),
     ("timeout", "timeout_ms", "did you mean `timeout_ms`?"),
     ("where", "when", "did you mean `when`?"),
