@@ -58,8 +58,7 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
     for (service, grants) in services {
         let rules =
             caller.iter().flat_map(|caller| snapshot.rules(caller.account(), service.slug()));
-        let live =
-            rules.filter(|rule| rule.expires_at.is_none_or(|end| snapshot.clock.now() < end));
+        let live = rules.filter(|rule| snapshot.clock.is_before(rule.expires_at));
         for tool in service.offer().iter().flat_map(|offer| offer.tools()) {
             let learned = live.clone().filter(|rule| rule.tool() == tool.name());
             let outline = &tool.tool.outline;

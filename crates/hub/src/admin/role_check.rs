@@ -11,7 +11,7 @@ use hub_api::request::CheckRoles;
 use hub_api::{Result, RoleWarning, RoleWarningFields};
 
 use super::catalog::{AdminState, AdminTool};
-use super::state::parse_step;
+use super::state::suppose_applied;
 use crate::backend::Tool;
 use crate::state::{Snapshot, preview_tools};
 
@@ -27,10 +27,7 @@ pub(super) fn against(service: &Service, tools: &[Tool]) -> Vec<Problem> {
 
 async fn check(admin: Arc<AdminState>, request: CheckRoles) -> Result<Vec<RoleWarning>> {
     let mut state = admin.core.shared.store.state().await?.state;
-    for step in request.steps.into_iter().filter_map(|step| parse_step(step).ok()) {
-        // A step that would fail is an error of the plan already.
-        let _ = state.apply(&step);
-    }
+    suppose_applied(&mut state, request.steps);
     let known = admin.core.snapshot()?;
     let masking = admin.core.masking(&known);
     let mut warnings = Vec::new();

@@ -13,7 +13,7 @@ use hub_api::{Result, SandboxProblem, SandboxProblemFields};
 use sandbox::{Error, Origin, Policy};
 
 use super::catalog::{AdminState, AdminTool};
-use super::state::parse_step;
+use super::state::suppose_applied;
 use crate::backend::sandbox_policy;
 
 pub(super) fn tools() -> Vec<AdminTool> {
@@ -27,10 +27,7 @@ async fn check(admin: Arc<AdminState>, request: CheckSandboxes) -> Result<Vec<Sa
     let mut state = admin.core.shared.store.state().await?.state;
     let file = request.file.as_deref().map(Path::new);
     let writer_now = file.and_then(|file| writer_of(&state, file));
-    for step in request.steps.into_iter().filter_map(|step| parse_step(step).ok()) {
-        // A step that would fail is an error of the plan already.
-        let _ = state.apply(&step);
-    }
+    suppose_applied(&mut state, request.steps);
     let known = admin.core.snapshot()?;
     let masking = admin.core.masking(&known);
     let mut found = Vec::new();

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use authority::{MASKED, Mask};
-use house_model::{Change, hide_secrets};
+use house_model::{Change, State, hide_secrets};
 use hub_api::request::{
     Accounts, Apply, GetState, ListAccounts, ListServices, PreviewAccess, Services, Step,
 };
@@ -96,6 +96,14 @@ async fn run(admin: Arc<AdminState>, steps: Vec<Step>, revision: Option<i64>) ->
     admin.core.shared.store.apply(changes, revision).await
 }
 
-pub(super) fn parse_step(step: Step) -> Result<Change, String> {
+/// Changes `state` as the steps would. One that would fail is an error of the plan already, and is
+/// skipped.
+pub(super) fn suppose_applied(state: &mut State, steps: Vec<Step>) {
+    for change in steps.into_iter().filter_map(|step| parse_step(step).ok()) {
+        let _ = state.apply(&change);
+    }
+}
+
+fn parse_step(step: Step) -> Result<Change, String> {
     Change::from_call(&step.tool, &step.args.into()).map_err(|problem| problem.to_string())
 }

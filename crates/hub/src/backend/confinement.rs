@@ -9,6 +9,7 @@ use house_model::Kind;
 use house_tools::env;
 use sandbox::Policy;
 
+use super::secret_or_variable;
 use crate::base::{Config, network};
 
 /// The policy of a service that has a sandbox and these secrets.
@@ -18,7 +19,7 @@ pub(crate) fn sandbox_policy(
     config: &Config,
 ) -> Option<Policy> {
     let settings = kind.sandbox()?;
-    let lookup = |name: &str| secrets.get(name).cloned().or_else(|| std::env::var(name).ok());
+    let lookup = |name: &str| secret_or_variable(name, secrets);
     // A reference that is not set keeps the service down by itself.
     let expand =
         |(name, value): (&String, &String)| Some((name.clone(), env::expand(value, lookup).ok()?));

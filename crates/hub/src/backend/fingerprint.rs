@@ -48,13 +48,11 @@ impl Fingerprint {
 
 /// The parts of a tool that its fingerprint covers, as the server sent them.
 pub(crate) fn definition(spec: &ToolSpec) -> Value {
-    let mut whole = json!(spec);
-    let as_sent = spec.attachment::<AsSent>().map(|sent| &sent.0);
-    let mut part = |key: &str| match as_sent {
-        Some(sent) => sent.get(key).cloned(),
-        None => whole.get_mut(key).map(Value::take),
+    let mut whole = match spec.attachment() {
+        Some(AsSent(sent)) => Value::from(sent.clone()),
+        None => json!(spec),
     };
-    PARTS.into_iter().filter_map(|key| Some((key, part(key)?))).collect()
+    PARTS.into_iter().filter_map(|key| Some((key, whole.get_mut(key)?.take()))).collect()
 }
 
 #[cfg(test)]

@@ -18,6 +18,7 @@ mod secret_search;
 mod tool;
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use authority::{Coverage, Grant, Patterns, Risk, ToolRule};
@@ -187,7 +188,7 @@ impl<'a> Call<'a> {
 
     fn live_rules(&self) -> impl Iterator<Item = &'a LearnedRule> {
         let clock = self.clock;
-        self.learned.iter().filter(|rule| rule.expires_at.is_none_or(|end| clock.now() < end))
+        self.learned.iter().filter(|rule| clock.is_before(rule.expires_at))
     }
 }
 
@@ -195,4 +196,9 @@ impl From<ToolResult> for Finished {
     fn from(result: ToolResult) -> Self {
         Self { outcome: if result.is_error() { Outcome::Error } else { Outcome::Ok }, result }
     }
+}
+
+/// What `${env:NAME}` stands for: a stored secret comes before a variable of the hub's own.
+pub(crate) fn secret_or_variable(name: &str, secrets: &BTreeMap<String, String>) -> Option<String> {
+    secrets.get(name).cloned().or_else(|| std::env::var(name).ok())
 }

@@ -44,6 +44,11 @@ impl Clock {
         Time::now().plus(self.ahead())
     }
 
+    /// Whether something that lasts until `end`, or for good, has not expired.
+    pub(crate) fn is_before(&self, end: Option<Time>) -> bool {
+        end.is_none_or(|end| self.now() < end)
+    }
+
     /// Moves the clock forward, to at most a century ahead of the system's.
     pub fn advance(&self, span: Duration) {
         let span = u64::try_from(span.as_millis()).unwrap_or(u64::MAX);

@@ -147,9 +147,7 @@ impl Snapshot {
 
     /// The token with this hash, unless it was revoked or has expired.
     pub(crate) fn token(&self, hash: &str) -> Option<&Token> {
-        self.tokens
-            .get(hash)
-            .filter(|token| token.expires_at.is_none_or(|end| self.clock.now() < end))
+        self.tokens.get(hash).filter(|token| self.clock.is_before(token.expires_at))
     }
 
     /// The service that `caller` would reach under the tool or prompt name `name`.

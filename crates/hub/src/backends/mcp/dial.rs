@@ -13,6 +13,7 @@ use mcp_client::{Client, Endpoint, Program, Transport};
 
 use super::Upstream;
 use super::upstream::describe;
+use crate::backend::secret_or_variable;
 use crate::base::network;
 
 /// A service's credentials, by name.
@@ -98,14 +99,10 @@ pub(crate) fn endpoint(settings: &ProxySettings, secrets: &Secrets) -> Result<En
 }
 
 fn expand(text: &str, secrets: &Secrets) -> Result<String, String> {
-    env::expand(text, |name| lookup(name, secrets)).map_err(|error| error.to_string())
+    env::expand(text, |name| secret_or_variable(name, secrets)).map_err(|error| error.to_string())
 }
 
 fn expand_all(values: &BTreeMap<String, String>, secrets: &Secrets) -> Result<Secrets, String> {
-    env::expand_all(values, |name| lookup(name, secrets)).map_err(|error| error.to_string())
-}
-
-/// A stored secret comes before a variable of the hub's own.
-fn lookup(name: &str, secrets: &Secrets) -> Option<String> {
-    secrets.get(name).cloned().or_else(|| std::env::var(name).ok())
+    env::expand_all(values, |name| secret_or_variable(name, secrets))
+        .map_err(|error| error.to_string())
 }

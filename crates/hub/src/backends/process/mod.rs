@@ -130,12 +130,12 @@ impl Process {
             .never_cut(move || hub.secrets().hidden_from_agents_since(&earlier, &slug))
             .changeable(shared.changeable.clone())
             .share_queue(&self.queue);
-        let own = shared.config.own_paths().into_iter();
-        let builder = own.fold(builder, |builder, file| builder.reserve(file));
+        let own = shared.config.own_paths();
+        let builder = own.iter().fold(builder, |builder, file| builder.reserve(file));
         let commands = builder.build().map_err(|error| error.to_string())?;
         let shell = self.settings.shell.as_ref().map(|settings| {
             let policy = ShellPolicy::new(settings).map_err(|error| error.to_string())?;
-            let (globs, own) = (shared.config.max_glob_paths, shared.config.own_paths());
+            let globs = shared.config.max_glob_paths;
             ShellService::guarding(&commands, policy, service.timeout_ms, globs, own)
                 .map_err(|error| error.to_string())
         });
