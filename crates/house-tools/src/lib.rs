@@ -6,6 +6,8 @@
 mod capability;
 pub mod env;
 mod house;
+#[doc(hidden)]
+pub mod native;
 mod process;
 mod row;
 mod sandbox;
