@@ -7,6 +7,7 @@
 mod client;
 mod edit;
 mod entries;
+pub mod hook;
 mod import;
 mod launch;
 mod remove;
