@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use authority::Problem;
-use house_tools::{HouseSettings, ProcessSettings};
+use house_tools::{HouseSettings, NativeSettings, ProcessSettings};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -28,11 +28,18 @@ pub enum Kind {
     Process(ProcessSettings),
     /// Home Assistant.
     House(HouseSettings),
+    /// A coding agent's own tools, through its hooks.
+    Native(NativeSettings),
 }
 
 impl Kind {
-    /// Every value of the `kind` key.
+    /// The values that the `kind` key has had since release 0.1.0. [`Self::names`] has all.
     pub const NAMES: [&str; 5] = ["tunnel", "proxy", "stdio", "process", "house"];
+
+    /// Every value of the `kind` key.
+    pub fn names() -> &'static [&'static str] {
+        &["tunnel", "proxy", "stdio", "process", "house", "native"]
+    }
 
     /// The kind called `name`, with nothing set.
     pub fn named(name: &str) -> Result<Self, Problem> {
@@ -42,9 +49,10 @@ impl Kind {
             "stdio" => Ok(Self::Stdio(StdioSettings::default())),
             "process" => Ok(Self::Process(ProcessSettings::default())),
             "house" => Ok(Self::House(HouseSettings::default())),
+            "native" => Ok(Self::Native(NativeSettings::default())),
             _ => Err(Problem::error(format!("unknown kind `{name}`"))
-                .help("choose from `tunnel`, `proxy`, `stdio`, `process` and `house`")
-                .suggest(name, Self::NAMES)
+                .help("choose from `tunnel`, `proxy`, `stdio`, `process`, `house` and `native`")
+                .suggest(name, Self::names().iter().copied())
                 .at(["kind"])),
         }
     }
@@ -57,6 +65,7 @@ impl Kind {
             Self::Stdio(_) => "stdio",
             Self::Process(_) => "process",
             Self::House(_) => "house",
+            Self::Native(_) => "native",
         }
     }
 
@@ -82,13 +91,14 @@ impl Kind {
                 &["root", "scope", "env", "sandbox", "tools", "shell", "proposals", "roles"]
             }
             Self::House(_) => &["url", "token", "ca_file", "entities", "unattended", "roles"],
+            Self::Native(_) => &["root", "shell", "roles"],
         }
     }
 
     /// Those of [`Self::keys`] that have no default.
     pub fn required_keys(&self) -> &'static [&'static str] {
         match self {
-            Self::Tunnel | Self::Process(_) => &[],
+            Self::Tunnel | Self::Process(_) | Self::Native(_) => &[],
             Self::Proxy(_) => &["endpoint"],
             Self::Stdio(_) => &["command"],
             Self::House(_) => &["url", "entities"],
@@ -100,7 +110,7 @@ impl Kind {
         match self {
             Self::Proxy(proxy) => Some(&proxy.capabilities),
             Self::Stdio(stdio) => Some(&stdio.capabilities),
-            Self::Tunnel | Self::Process(_) | Self::House(_) => None,
+            Self::Tunnel | Self::Process(_) | Self::House(_) | Self::Native(_) => None,
         }
     }
 
@@ -109,7 +119,7 @@ impl Kind {
         match self {
             Self::Proxy(proxy) => proxy.start_timeout_ms.map(Duration::from_millis),
             Self::Stdio(stdio) => stdio.start_timeout_ms.map(Duration::from_millis),
-            Self::Tunnel | Self::Process(_) | Self::House(_) => None,
+            Self::Tunnel | Self::Process(_) | Self::House(_) | Self::Native(_) => None,
         }
     }
 
@@ -130,6 +140,7 @@ impl Kind {
             Self::Stdio(stdio) => stdio.check(),
             Self::Process(process) => process.check(),
             Self::House(house) => house.check(),
+            Self::Native(native) => native.check(),
         }
     }
 
@@ -140,6 +151,7 @@ impl Kind {
             Self::Stdio(stdio) => json!(stdio),
             Self::Process(process) => json!(process),
             Self::House(house) => json!(house),
+            Self::Native(native) => json!(native),
         })
     }
 
@@ -167,6 +179,7 @@ impl Kind {
             Self::Stdio(_) => StdioSettings::deserialize(settings).map(Self::Stdio),
             Self::Process(_) => ProcessSettings::deserialize(settings).map(Self::Process),
             Self::House(_) => HouseSettings::deserialize(settings).map(Self::House),
+            Self::Native(_) => NativeSettings::deserialize(settings).map(Self::Native),
         }
     }
 }

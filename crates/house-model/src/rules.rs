@@ -70,6 +70,7 @@ fn changed_reach(old: &Kind, new: &Kind, tool: &str) -> Option<&'static str> {
             ("headers", old.headers != new.headers),
         ],
         (Kind::House(old), Kind::House(new)) => vec![("url", old.url != new.url)],
+        (Kind::Native(old), Kind::Native(new)) => vec![("root", old.root != new.root)],
         (Kind::Stdio(old), Kind::Stdio(new)) => vec![
             ("command", old.command != new.command),
             ("cwd", old.cwd != new.cwd),

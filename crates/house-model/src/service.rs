@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use crate::fields::{self, Fields};
-use crate::{Kind, process_roles};
+use crate::{Kind, local_roles};
 
 const MAX_TIMEOUT_MS: u128 = 24 * 60 * 60 * 1000;
 
@@ -209,10 +209,8 @@ impl Service {
             problems.extend(found.into_iter().map(|problem| problem.under([key])));
         }
         problems.extend(self.told_secrets());
-        if let Kind::Process(process) = &self.kind {
-            let of_roles = process_roles::check(&self.roles, process);
-            problems.extend(of_roles.into_iter().map(|problem| problem.under(["roles"])));
-        }
+        let of_roles = local_roles::check(&self.roles, &self.kind);
+        problems.extend(of_roles.into_iter().map(|problem| problem.under(["roles"])));
         let start_timeout = self.kind.start_timeout().and_then(|it| check_timeout(it.as_millis()));
         problems.extend(start_timeout.map(|problem| problem.at(["start_timeout_ms"])));
         if let Some(problem) = self.timeout_ms.and_then(|ms| check_timeout(ms.into())) {

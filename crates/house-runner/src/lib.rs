@@ -13,4 +13,6 @@ pub use child::Launcher;
 pub use child::sandbox_policy;
 pub use house::{HouseService, HouseView, Outage, Unanswered};
 pub use process::{ProcessBuilder, ProcessService, SetupError};
+#[doc(hidden)]
+pub use shell::{ClientPlaces, look_at_files, real_path};
 pub use shell::{LinePlan, LineRequest, ShellService};

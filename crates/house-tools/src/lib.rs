@@ -16,6 +16,7 @@ pub use capability::{CapabilityError, CapabilityId, CapabilityPattern, Scope, gr
 pub use house::{
     Action, ActionError, Entity, House, HouseSettings, HouseTool, Target, check_ca_file,
 };
+pub use native::NativeSettings;
 pub use process::{
     ArgumentError, Guard, GuardedPath, Invocation, ProcessSettings, ProcessTool, ShellLine,
     ShellPolicy, ShellSettings,

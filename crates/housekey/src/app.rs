@@ -92,6 +92,15 @@ impl App {
 
     /// The hub in this process, for the commands that act as an agent.
     pub(crate) fn hub(&self) -> Result<&Hub> {
+        self.open_hub(true)
+    }
+
+    /// The same, but a missing store is an error.
+    pub(crate) fn existing_hub(&self) -> Result<&Hub> {
+        self.open_hub(false)
+    }
+
+    fn open_hub(&self, creates_store: bool) -> Result<&Hub> {
         if let Some(hub) = self.hub.get() {
             return Ok(hub);
         }
@@ -102,6 +111,7 @@ impl App {
         let mut config = self.limits.hub.clone();
         config.data_dir = self.data_dir()?;
         config.key_file.clone_from(&self.options.key_file);
+        config.creates_store = creates_store;
         let hub = Hub::open(config)?;
         Ok(self.hub.get_or_init(|| hub))
     }
@@ -143,8 +153,8 @@ impl App {
     }
 
     /// Writes out the audit trail and stops whatever the hub started.
-    pub(crate) async fn close(self) -> Result {
-        if let Some(hub) = self.hub.into_inner() {
+    pub(crate) async fn close(&self) -> Result {
+        if let Some(hub) = self.hub.get() {
             hub.close().await?;
         }
         Ok(())

@@ -15,6 +15,7 @@ mod diff;
 mod dismiss;
 mod explain;
 mod export;
+mod hook;
 mod init;
 mod login;
 mod manual;
@@ -51,6 +52,8 @@ pub(crate) enum Command {
     Serve(serve::Args),
     /// Connect a stdio client to the running hub at `--hub`
     Bridge,
+    /// Answer one event of a coding agent's hook, on stdin; `connect --hooks` installs it
+    Hook(hook::Args),
     /// Offer a local stdio server to the running hub at `--hub`
     Tunnel(tunnel::Args),
     /// Accept a server's changed tools, or a tunnel's changed roles
@@ -106,6 +109,7 @@ impl Command {
             Self::Schema => schema::run(),
             Self::Serve(args) => args.run(app).await,
             Self::Bridge => bridge::run(app).await,
+            Self::Hook(args) => args.run(app).await,
             Self::Tunnel(args) => args.run(app).await,
             Self::Accept(args) => args.run(app).await,
             Self::Call(args) => args.run(app).await,

@@ -45,6 +45,10 @@ impl Failure {
         Self { help: Some(help.to_string()), ..self }
     }
 
+    pub(crate) fn message(&self) -> &str {
+        self.message.as_deref().unwrap_or_default()
+    }
+
     pub(crate) fn report(self) -> ExitCode {
         if let Some(message) = &self.message {
             output::note(format!("{}: {}", style::bad("error"), escape_lines(message)));

@@ -10,7 +10,9 @@ use std::{env, fs};
 use authority::Problem;
 use house_model::{Kind, State};
 use hub::{Applied, StoredState};
-use hub_api::request::{Apply, CheckRoles, CheckSandboxes, GetState, ListSecrets, Step};
+use hub_api::request::{
+    Apply, CheckRoles, CheckSandboxes, GetState, ListSecrets, ProtectFile, Step,
+};
 use planner::{Config, Diagnostic, Plan};
 use wording::count;
 
@@ -60,6 +62,17 @@ impl File {
         let config = config.located_in(folder, home.as_deref().and_then(Path::to_str));
         let path = std::path::absolute(path).ok().filter(|path| path.is_file());
         Ok(Self { name, path: path.and_then(|path| path.to_str().map(str::to_owned)), config })
+    }
+
+    /// Tells the hub where the file is, if a client's own tools might touch it.
+    pub(crate) async fn protect(&self, app: &App) -> Result {
+        let mut services = self.config.declared().services.values();
+        if let Some(path) = self.path.clone()
+            && services.any(|service| matches!(service.kind, Kind::Native(_)))
+        {
+            app.admin(ProtectFile { path }).await?;
+        }
+        Ok(())
     }
 
     pub(crate) fn plan(&self, state: &State) -> Plan {
@@ -136,7 +149,7 @@ impl FileOption {
         if current.state.is_empty() && !plan.steps.is_empty() {
             let Err(failure) = apply(app, &plan, &current).await else {
                 output::note(style::dim(format!("Applied {} to the empty store.", file.name)));
-                return Ok(());
+                return file.protect(app).await;
             };
             // Clients often start several servers at once, and one of them comes first.
             let latest = stored_state(app).await?;

@@ -16,6 +16,7 @@ pub(crate) struct Limits {
     pub(crate) hub: hub::Config,
     pub(crate) file: planner::Limits,
     pub(crate) client_file_bytes: usize,
+    pub(crate) hook_event_bytes: usize,
     pub(crate) log_backlog_bytes: usize,
     pub(crate) stdio: Transport,
     pub(crate) http: hub::HttpConfig,
@@ -79,6 +80,7 @@ const SETTINGS: &[(&str, Set)] = &[
     ("file-alias-nodes", |l, v| count(v).map(|v| l.file.alias_nodes = v)),
     ("file-alias-size", |l, v| size(v).map(|v| l.file.alias_bytes = v)),
     ("client-file-size", |l, v| size(v).map(|v| l.client_file_bytes = v)),
+    ("hook-event-size", |l, v| size(v).map(|v| l.hook_event_bytes = v)),
     ("log-backlog-size", |l, v| size(v).map(|v| l.log_backlog_bytes = v)),
 ];
 
@@ -96,6 +98,7 @@ impl Limits {
             hub: hub::Config::new(PathBuf::new()),
             file: planner::Limits::default(),
             client_file_bytes: 256 << 20,
+            hook_event_bytes: 16 << 20,
             log_backlog_bytes: 1 << 20,
             stdio: Transport::new(),
             http: hub::HttpConfig::default(),

@@ -52,6 +52,7 @@ fn run(Cli { command, options }: Cli) -> Result {
         };
         outcome.and(app.close().await)
     });
+    drop(app);
     // A thread may still be reading the terminal, and would keep the process alive.
     runtime.shutdown_background();
     logging::finish();

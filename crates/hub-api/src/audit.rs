@@ -98,6 +98,8 @@ named_enum! {
         Approved = "approved",
         /// The owner rejected it.
         Rejected = "rejected",
+        /// A client was told that it may run its own tool, and has not said how that ended.
+        Allowed = "allowed",
     }
 }
 

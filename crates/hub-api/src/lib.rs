@@ -10,6 +10,7 @@ mod access;
 mod approval;
 mod audit;
 mod error;
+mod hook;
 mod inspect;
 mod proposal;
 pub mod request;
@@ -34,6 +35,7 @@ pub use audit::{
     TUNNEL_REGISTRATION,
 };
 pub use error::{Error, Result};
+pub use hook::{HookEvent, HookSetting, HookStage};
 pub use inspect::{
     Explanation, ExplanationFields, Health, ServiceStatus, ServiceStatusFields, ToolInfo,
     ToolInfoFields,

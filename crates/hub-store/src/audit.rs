@@ -10,8 +10,8 @@ use rusqlite::params;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::Store;
 use crate::transaction::{Db, json, time, variant};
+use crate::{Store, ToolUseKey};
 
 /// A record on its way to the store, with its bodies masked and serialised.
 #[derive(Clone, Debug)]
@@ -40,6 +40,8 @@ pub struct Entry {
     pub detail: Option<String>,
     /// See [`Record::hidden`].
     pub hidden: Vec<String>,
+    /// Set if it allows a client's own tool, whose outcome another process will add.
+    pub tool_use: Option<ToolUseKey>,
 }
 
 impl Entry {
@@ -58,6 +60,7 @@ impl Entry {
             approval: None,
             detail: None,
             hidden: Vec::new(),
+            tool_use: None,
         }
     }
 
@@ -95,7 +98,23 @@ impl Db<'_> {
 
     /// Returns the record's id.
     pub(crate) fn insert_record(&self, entry: &Entry) -> Result<i64> {
-        self.insert_entry(entry, None)
+        let record = self.insert_entry(entry, None)?;
+        if let Some(tool_use) = &entry.tool_use {
+            self.begin_tool_use(record, tool_use)?;
+        }
+        Ok(record)
+    }
+
+    /// Adds a copy of the entry `record` that has an outcome, and is shown in its place.
+    pub(crate) fn finish_record(&self, record: i64, outcome: Outcome) -> Result<()> {
+        let sql =
+            "INSERT INTO audit (time, account, service, tool, capability, outcome, duration_ms,
+                                      arguments, approval, detail, hidden, finishes)
+                   SELECT time, account, service, tool, capability, $1, min(max($2 - time, 0), $3),
+                          arguments, approval, detail, hidden, id
+                   FROM audit WHERE id = $4";
+        self.execute(sql, params![outcome.as_str(), self.now.unix_millis(), u32::MAX, record])
+            .map(drop)
     }
 
     /// The same for the final entry of a call, which is shown in place of the entry `finishes`.
@@ -134,7 +153,7 @@ impl Db<'_> {
                AND ($5 IS NULL OR account = $5) AND ($6 IS NULL OR service = $6)
                AND ($7 IS NULL OR tool = $7 OR tool = service || '_' || $7)
                AND ($8 IS NULL OR outcome = $8)
-               AND (outcome <> 'started'
+               AND (outcome NOT IN ('started', 'allowed')
                     OR NOT EXISTS (SELECT 1 FROM audit AS later WHERE later.finishes = audit.id))
              ORDER BY id {order} LIMIT $9"
         );

@@ -25,6 +25,7 @@ mod sign_ins;
 mod state;
 mod store;
 mod tokens;
+mod tool_uses;
 mod transaction;
 mod turns;
 mod webhook;
@@ -45,6 +46,7 @@ pub use sign_ins::{SaveReason, oauth_settings};
 pub use state::{RecordedChange, StoredService};
 pub use store::Store;
 pub use tokens::{Holder, TOKEN_LENGTH, TOKEN_PREFIX, hash_token};
+pub use tool_uses::ToolUseKey;
 pub use turns::Allowance;
 
 /// Locks a mutex even if a holder panicked: one failed call must not stop the others.

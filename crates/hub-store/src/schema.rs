@@ -14,7 +14,11 @@ use crate::store::Now;
 use crate::transaction::transact;
 
 /// Migration `n` takes a store from version `n - 1` to `n`. A released one is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+    include_str!("migrations/3.sql"),
+];
 
 /// What a commit survives.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Opening the store, and the four ways in which an operation reaches the database.
+//! Opening the store, and the ways in which an operation reaches the database.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -83,6 +83,18 @@ impl Store {
         }))
     }
 
+    /// Fails unless `folder` holds a store and its key is there. It creates nothing.
+    pub fn require(folder: &Path, key_file: Option<&Path>) -> Result<()> {
+        if !folder.join(DATABASE).metadata().is_ok_and(|file| file.len() > 0) {
+            return Err(Error::Refused(format!("there is no store in `{}`", folder.display())));
+        }
+        let key_file = key_file.map_or_else(|| folder.join(KEY_FILE), Path::to_owned);
+        if !key_file.exists() {
+            return Err(Error::Refused(format!("there is no key at `{}`", key_file.display())));
+        }
+        Ok(())
+    }
+
     /// The hub's key.
     pub fn keys(&self) -> &Keys {
         &self.keys
@@ -148,6 +160,15 @@ impl Store {
             transact(&mut writer, TransactionBehavior::Immediate, &store.now, work)
         })
         .await
+    }
+
+    /// The same on this thread, with a commit that costs no `fsync`, as those of the audit log do.
+    pub(crate) fn write_without_sync<T>(
+        &self,
+        work: impl FnOnce(&Db<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.check_files()?;
+        transact(&mut self.connect()?, TransactionBehavior::Immediate, &self.now, work)
     }
 
     /// Writes, and advances the epoch, so that every process reloads before its next decision.

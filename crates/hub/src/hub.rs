@@ -6,7 +6,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use hub_api::{Result, Token};
+use hub_api::{HookEvent, Result, Token};
 use hub_store::hash_token;
 use mcp_catalog::{
     Cancellation, Changes, Context, Dispatch, Peer, Progress, Refusal, ToolCall, ToolCatalog,
@@ -109,6 +109,12 @@ impl Hub {
         let peer = Arc::new(ProgressOnly(on_progress));
         let context = Context::new(Arc::new(caller.clone()), peer, Cancellation::new());
         mcp_catalog::call_tool(self, self, tool, arguments, context).await
+    }
+
+    /// For `housekey hook`. The result is an error unless the client may go on.
+    #[doc(hidden)]
+    pub async fn hook(&self, caller: &Caller, event: HookEvent) -> ToolResult {
+        self.core().hear_hook(event, Context::detached(caller.clone())).await
     }
 
     /// Ends the waits for approval, lets running calls finish, stops the services, writes the last

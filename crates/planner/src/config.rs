@@ -42,8 +42,8 @@ impl Config {
     }
 
     /// Makes each `root`, `cwd`, `ca_file`, `under` and path of a `sandbox` on this machine absolute,
-    /// and gives a `process` service without a `root` the file's folder. Until then they are planned
-    /// as written.
+    /// and gives a `process` or `native` service without a `root` the file's folder. Until then they
+    /// are planned as written.
     ///
     /// `folder` should be canonical, so that a leading `..` can be resolved without the disk.
     /// `home` is what a leading `~` stands for.
@@ -60,16 +60,19 @@ impl Config {
                 Kind::House(house) => house.ca_file.iter_mut().for_each(locate),
                 _ => {}
             }
+            let this_folder = || ".".to_owned();
             let (path, sandbox) = match &mut service.kind {
                 Kind::Process(process) => {
-                    (Some(process.root.get_or_insert_with(|| ".".to_owned())), &mut process.sandbox)
+                    (Some(process.root.get_or_insert_with(this_folder)), process.sandbox.as_mut())
                 }
-                Kind::Stdio(stdio) => (stdio.cwd.as_mut(), &mut stdio.sandbox),
+                Kind::Native(native) => (Some(native.root.get_or_insert_with(this_folder)), None),
+                Kind::Stdio(stdio) => (stdio.cwd.as_mut(), stdio.sandbox.as_mut()),
                 _ => continue,
             };
             let under = service.roles.values_mut().flat_map(DeclaredRole::folders_mut);
-            let reached =
-                sandbox.iter_mut().flat_map(|it| it.write.iter_mut().flatten().chain(&mut it.read));
+            let reached = sandbox
+                .into_iter()
+                .flat_map(|it| it.write.iter_mut().flatten().chain(&mut it.read));
             path.into_iter().chain(under).chain(reached).for_each(locate);
         }
         self

@@ -124,7 +124,7 @@ const ANY_SERVICE: &[Key] = &[
     key("timeout_ms", Milliseconds, "How long a call may run."),
 ];
 
-pub(crate) const KIND_NAMES: &[&str] = &["tunnel", "proxy", "stdio", "process", "house"];
+pub(crate) const KIND_NAMES: &[&str] = &["tunnel", "proxy", "stdio", "process", "house", "native"];
 pub(crate) const TUNNEL: Kind = Kind { name: "tunnel", keys: &[PIN] };
 pub(crate) const PROCESS_KIND: Kind = Kind { name: "process", keys: PROCESS };
 pub(crate) const KINDS: &[Kind] = &[
@@ -133,6 +133,7 @@ pub(crate) const KINDS: &[Kind] = &[
     Kind { name: "stdio", keys: STDIO },
     PROCESS_KIND,
     Kind { name: "house", keys: HOUSE },
+    Kind { name: "native", keys: NATIVE },
 ];
 
 const ROLES: Key = key("roles", Named(&Role), "Named sets of patterns that accounts are granted.");
@@ -214,9 +215,13 @@ pub(crate) const SANDBOX: &[Key] = &[
     key("sockets", Bool, "Let it reach Unix sockets, such as Docker's."),
 ];
 
+const ALLOW: Key = key("allow", TEXTS, "Command prefixes that run without asking.");
+const PROGRAMS: Key =
+    key("programs", TEXTS, "Statements about the subcommands and dangers of your own programs.");
+
 const SHELL: &[Key] = &[
-    key("allow", TEXTS, "Command prefixes that run without asking."),
-    key("programs", TEXTS, "Statements about the subcommands and dangers of your own programs."),
+    ALLOW,
+    PROGRAMS,
     key("trust_sandbox", Bool, "Run lines that need no network without asking. Needs `sandbox`."),
 ];
 
@@ -226,5 +231,11 @@ const HOUSE: &[Key] = &[
     CA_FILE,
     required("entities", TEXTS, "The entities that agents may reach, as globs."),
     key("unattended", TEXTS, "Patterns of the critical tools that may run without asking."),
+    ROLES,
+];
+
+const NATIVE: &[Key] = &[
+    key("root", Folder, "Where shell rules count, relative to this file. Its folder by default."),
+    key("shell", Record(&[ALLOW, PROGRAMS]), "The rules for the client's shell lines."),
     ROLES,
 ];

@@ -107,8 +107,13 @@ pub(super) const HUB_LAYERS: &[&str] =
 pub(super) const HUB_KINDS_LAYER: &str = "backends";
 
 /// Each kind's folder in that layer, with the other kinds that it may use.
-pub(super) const HUB_KINDS: &[(&str, &[&str])] =
-    &[("process", &[]), ("home_assistant", &[]), ("mcp", &[]), ("tunnel", &["mcp"])];
+pub(super) const HUB_KINDS: &[(&str, &[&str])] = &[
+    ("process", &[]),
+    ("home_assistant", &[]),
+    ("mcp", &[]),
+    ("native", &[]),
+    ("tunnel", &["mcp"]),
+];
 
 /// The only crate with SQL in it.
 pub(super) const SQL_CRATE: &str = "hub-store";

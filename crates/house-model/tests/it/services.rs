@@ -129,7 +129,8 @@ fn any_service_survives_listing_and_any_update_arrives() {
         "unattended": [["lock_*"]],
     });
     let mut rng = fastrand::Rng::with_seed(1);
-    for kind in Kind::NAMES.map(|name| Kind::named(name).unwrap()).iter().cycle().take(500) {
+    let kinds: Vec<_> = Kind::names().iter().map(|name| Kind::named(name).unwrap()).collect();
+    for kind in kinds.iter().cycle().take(500) {
         let [old, new] = [(); 2].map(|()| {
             let mut args = json!({"slug": "s", "kind": kind.name()});
             for key in Service::KEYS.iter().chain(kind.keys()) {

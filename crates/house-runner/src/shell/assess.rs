@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use authority::Coverage;
 use command_prefix::{Script, Shell, Word};
-use house_tools::ShellLine;
+use house_tools::{ShellLine, ShellPolicy};
 use mcp_catalog::Cancellation;
 use serde::{Deserialize, Serialize};
 
@@ -65,7 +65,8 @@ pub(super) fn assess(
     mut request: LineRequest,
     stop: &Cancellation,
 ) -> (ShellLine, LinePlan) {
-    let mut judged = by_rules(setup, &mut request, stop);
+    let mut judged =
+        by_rules(&setup.policy, &mut request, |script| look_at_files(setup, script, stop));
     if request.needs_network {
         // An earlier line may have changed what any command runs.
         let reason = "it asks for the network, which no rule covers".to_owned();
@@ -77,20 +78,25 @@ pub(super) fn assess(
     (judged, plan)
 }
 
-/// Takes the rules that do not reach far enough out of the request.
-fn by_rules(setup: &ShellSetup, request: &mut LineRequest, stop: &Cancellation) -> ShellLine {
+/// Takes the rules that do not reach far enough out of the request. `look` says why those that stay in
+/// the root do not count, if they do not, and its error why no rule does.
+pub(super) fn by_rules(
+    policy: &ShellPolicy,
+    request: &mut LineRequest,
+    look: impl FnOnce(&mut Script) -> Result<Option<String>, String>,
+) -> ShellLine {
     let mut script = match Script::parse(Shell::Bash, &request.line) {
         Ok(script) => script,
         Err(refusal) => return ShellLine::unreadable(&refusal),
     };
-    let outside = match look_at_files(setup, &mut script, stop) {
+    let outside = match look(&mut script) {
         Ok(outside) => outside,
         Err(reason) => return ShellLine::refused(Some(script), reason),
     };
-    let by_all_rules = judge(setup, &script, request);
+    let by_all_rules = judge(policy, &script, request);
     let Some(outside) = outside else { return by_all_rules };
     request.rules_in_root.clear();
-    let mut judged = judge(setup, &script, request);
+    let mut judged = judge(policy, &script, request);
     // They would be learned for the root, and so not cover this line.
     (judged.suggest, judged.collapsed) = Default::default();
     if let Coverage::Uncovered { reason } = &mut judged.coverage {
@@ -102,9 +108,9 @@ fn by_rules(setup: &ShellSetup, request: &mut LineRequest, stop: &Cancellation) 
     judged
 }
 
-fn judge(setup: &ShellSetup, script: &Script, request: &LineRequest) -> ShellLine {
+fn judge(policy: &ShellPolicy, script: &Script, request: &LineRequest) -> ShellLine {
     let learned = request.rules.iter().chain(&request.rules_in_root).map(String::as_str);
-    let mut judged = setup.policy.judge_script(cd::without_free_changes(script), learned);
+    let mut judged = policy.judge_script(cd::without_free_changes(script), learned);
     judged.script = Some(script.clone());
     judged
 }

@@ -21,15 +21,19 @@ pub(super) fn as_cd(commands: &[Command]) -> Option<&Command> {
     command.words.first().is_some_and(|word| word.text == "cd").then_some(command)
 }
 
+/// The one folder that `cd` is given.
+pub(super) fn folder_named(cd: &Command) -> Result<&str, String> {
+    let words: Vec<_> = cd.words.iter().skip(1).map(|word| word.text.as_str()).collect();
+    match words.as_slice() {
+        [name] if !name.starts_with('-') => Ok(name),
+        ["--", name] if *name != "-" => Ok(name),
+        _ => Err("`cd` may leave the root unless it is given just one folder".to_owned()),
+    }
+}
+
 /// Where `cd` leads from the folder `from`, unless that is outside the root.
 pub(super) fn destination(root: &Root, from: &Path, cd: &Command) -> Result<PathBuf, String> {
-    let words: Vec<_> = cd.words.iter().skip(1).map(|word| word.text.as_str()).collect();
-    let name = match words.as_slice() {
-        [name] if !name.starts_with('-') => name,
-        ["--", name] if *name != "-" => name,
-        _ => return Err("`cd` may leave the root unless it is given just one folder".to_owned()),
-    };
-    let path = from.join(name);
+    let path = from.join(folder_named(cd)?);
     let resolved = root.resolve(&path.to_string_lossy());
     resolved
         .map(|place| place.absolute().to_owned())

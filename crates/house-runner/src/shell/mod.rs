@@ -5,9 +5,11 @@
 
 mod assess;
 mod cd;
+mod client;
 mod glob;
 mod pipeline;
 mod place;
+mod protected;
 mod reach;
 mod trust;
 mod walk;
@@ -24,6 +26,7 @@ use mcp_registry::{Call, Command, Registry, Root};
 use serde_json::json;
 
 pub use self::assess::{LinePlan, LineRequest};
+pub use self::client::{ClientPlaces, real_path};
 use self::reach::Bounds;
 use self::walk::LineRun;
 use crate::{Launcher, ProcessService, SetupError};
@@ -62,6 +65,29 @@ struct StopOnDrop(Cancellation);
 impl Drop for StopOnDrop {
     fn drop(&mut self) {
         self.0.cancel();
+    }
+}
+
+/// Does `work`, which may block on the file system, for at most as long as a command may run by default.
+///
+/// # Errors
+///
+/// If that is not enough.
+pub async fn look_at_files<T: Send + 'static>(
+    work: impl FnOnce(&Cancellation) -> T + Send + 'static,
+) -> Result<T, String> {
+    look_within(Duration::from_millis(DEFAULT_TIMEOUT_MS), work).await
+}
+
+async fn look_within<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce(&Cancellation) -> T + Send + 'static,
+) -> Result<T, String> {
+    let stop = StopOnDrop(Cancellation::new());
+    let signal = stop.0.clone();
+    match tokio::time::timeout(limit, tokio::task::spawn_blocking(move || work(&signal))).await {
+        Ok(Ok(done)) => Ok(done),
+        _ => Err("its files could not be checked in time".to_owned()),
     }
 }
 
@@ -174,13 +200,12 @@ impl ShellService {
     /// The same without blocking, and with how the line would run. A line whose files cannot be
     /// checked within the service's timeout is not covered.
     pub async fn assess(&self, request: LineRequest) -> (ShellLine, LinePlan) {
-        let stop = StopOnDrop(Cancellation::new());
-        let (setup, asked, signal) = (self.setup.clone(), request.clone(), stop.0.clone());
-        let looking = tokio::task::spawn_blocking(move || assess::assess(&setup, asked, &signal));
-        if let Ok(Ok(assessed)) = tokio::time::timeout(self.timeout, looking).await {
-            return assessed;
-        }
-        let judged = ShellLine::refused(None, "its files could not be checked in time".to_owned());
+        let (setup, asked) = (self.setup.clone(), request.clone());
+        let look = move |stop: &Cancellation| assess::assess(&setup, asked, stop);
+        let judged = match look_within(self.timeout, look).await {
+            Ok(assessed) => return assessed,
+            Err(reason) => ShellLine::refused(None, reason),
+        };
         let plan = LinePlan::new(&self.setup, &request, &judged.coverage);
         (judged, plan)
     }

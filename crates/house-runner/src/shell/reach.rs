@@ -11,6 +11,7 @@ use command_prefix::{Command, Programs, Shell, Word};
 use mcp_catalog::Cancellation;
 
 use super::place::{Place, is_under, locate, tidied};
+use super::protected::Protected;
 use super::words::{Candidate, Part, candidates, file_url};
 
 /// Files outside the root that hold nothing.
@@ -31,6 +32,8 @@ pub(super) enum Reach {
 pub(super) struct Bounds {
     root: PathBuf,
     private: Vec<PathBuf>,
+    /// Set for a client's own tools.
+    protected: Option<Protected>,
 }
 
 /// The search through the words of one command.
@@ -51,7 +54,45 @@ impl Bounds {
             let Place::At(place) = locate(&std::path::absolute(path).ok()?) else { return None };
             Some(place).filter(|place| !root.starts_with(place))
         });
-        Self { root: root.to_owned(), private: located.collect() }
+        Self { root: root.to_owned(), private: located.collect(), protected: None }
+    }
+
+    pub(super) fn protecting(self, protected: Protected) -> Self {
+        Self { protected: Some(protected), ..self }
+    }
+
+    /// Completes "the path ...", if a client's tool must ask before it reads or writes all that is there.
+    pub(super) fn why_file_asks(&self, path: &Path, writes: bool) -> Option<&'static str> {
+        [path.to_owned(), tidied(path)].iter().find_map(|path| {
+            let reach = match locate(path) {
+                Place::At(place) => self.of_real_path(&place, true, writes),
+                Place::OtherProcess => OTHER_PROCESS,
+                Place::OwnProcess | Place::Unknown => UNKNOWN,
+            };
+            let Reach::Forbidden(why) = reach else { return self.why_protected(path, writes) };
+            Some(why)
+        })
+    }
+
+    fn why_protected(&self, path: &Path, writes: bool) -> Option<&'static str> {
+        self.protected.as_ref()?.why(path, writes)
+    }
+
+    fn of_real_path(&self, path: &Path, is_read_whole: bool, writes: bool) -> Reach {
+        let Self { root, private, .. } = self;
+        if private.iter().any(|private| is_under(path, private)) {
+            Reach::Forbidden("leads into Housekey's own data")
+        } else if let Some(why) = self.why_protected(path, writes) {
+            Reach::Forbidden(why)
+        } else if is_read_whole && private.iter().any(|private| is_under(private, path)) {
+            Reach::Forbidden("would be read whole, and Housekey's own data is under it")
+        } else if is_read_whole && Path::new("/proc").starts_with(path) {
+            Reach::Forbidden("would be read whole, and other processes are under it")
+        } else if path.starts_with(root) {
+            Reach::InRoot
+        } else {
+            Reach::Outside
+        }
     }
 
     /// Prepares to look at a command that runs in `folder`.
@@ -157,6 +198,10 @@ impl Survey<'_> {
     }
 
     fn of_path(&self, path: &Path, part: Part) -> Reach {
+        // A name is protected even if it is a link to somewhere else.
+        if let Some(why) = self.bounds.why_protected(path, !self.only_reads) {
+            return Reach::Forbidden(why);
+        }
         let place = locate(path);
         // `rg '// TODO' src` does not search `//`.
         if part == Part::Mention {
@@ -172,23 +217,11 @@ impl Survey<'_> {
     }
 
     fn of_place(&self, place: &Place, is_read_whole: bool) -> Reach {
-        let path = match place {
-            Place::At(path) => path,
-            Place::OwnProcess if !self.follows_links => return Reach::Outside,
-            Place::OwnProcess | Place::Unknown => return UNKNOWN,
-            Place::OtherProcess => return Reach::Forbidden("leads into another process"),
-        };
-        let Bounds { root, private } = self.bounds;
-        if private.iter().any(|private| is_under(path, private)) {
-            Reach::Forbidden("leads into Housekey's own data")
-        } else if is_read_whole && private.iter().any(|private| is_under(private, path)) {
-            Reach::Forbidden("would be read whole, and Housekey's own data is under it")
-        } else if is_read_whole && Path::new("/proc").starts_with(path) {
-            Reach::Forbidden("would be read whole, and other processes are under it")
-        } else if path.starts_with(root) {
-            Reach::InRoot
-        } else {
-            Reach::Outside
+        match place {
+            Place::At(path) => self.bounds.of_real_path(path, is_read_whole, !self.only_reads),
+            Place::OwnProcess if !self.follows_links => Reach::Outside,
+            Place::OwnProcess | Place::Unknown => UNKNOWN,
+            Place::OtherProcess => OTHER_PROCESS,
         }
     }
 
@@ -234,6 +267,7 @@ impl Reach {
     }
 }
 
+const OTHER_PROCESS: Reach = Reach::Forbidden("leads into another process");
 const UNKNOWN: Reach = Reach::Forbidden("leads to a place that cannot be told");
 
 /// Bash has not expanded this `~`, but many programs do.

@@ -3,6 +3,16 @@
 
 //! The tools of a `native` service, which stand for a coding agent's own.
 
+mod arguments;
+mod protected;
+mod settings;
+mod tool;
 mod tool_use;
 
+pub use arguments::NativeCall;
+pub use protected::{
+    SETTINGS, is_config_file, is_in_git_folder, is_in_settings, is_in_worktree_of,
+};
+pub use settings::NativeSettings;
+pub use tool::NativeTool;
 pub use tool_use::{Action, ToolUse};

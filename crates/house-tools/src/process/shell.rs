@@ -197,7 +197,7 @@ impl ShellSettings {
         Some(Problem::error(message).help(help).at(["trust_sandbox"]))
     }
 
-    pub(super) fn check(&self) -> Vec<Problem> {
+    pub(crate) fn check(&self) -> Vec<Problem> {
         let at = |key: &str, index: usize| [key.to_owned(), index.to_string()];
         if let Some(index) = self.programs.iter().position(|entry| entry.contains('\n')) {
             return vec![Problem::error("a statement is one line").at(at("programs", index))];

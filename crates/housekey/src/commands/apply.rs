@@ -69,7 +69,7 @@ pub(crate) async fn apply_file(app: &App, path: &Path, consent: Consent) -> Resu
             consent.obtain(&plan).await?;
             file::apply(app, &plan, &stored).await?;
         }
-        Ok(())
+        file.protect(app).await
     }
     .await;
 

@@ -162,7 +162,7 @@ impl Args {
 
 fn outcome(outcome: Outcome) -> style::Styled {
     match outcome {
-        Outcome::Ok | Outcome::Approved => style::good(outcome),
+        Outcome::Ok | Outcome::Approved | Outcome::Allowed => style::good(outcome),
         Outcome::Error | Outcome::Denied | Outcome::Invalid | Outcome::Rejected => {
             style::bad(outcome)
         }

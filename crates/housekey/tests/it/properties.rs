@@ -40,7 +40,7 @@ fn choices(servers: &[TcpListener; 2]) -> Value {
 /// A file in which each kind's name is also its service's slug.
 fn random_file(rng: &mut Rng, choices: &Value) -> Value {
     let mut services = Map::new();
-    for kind in Kind::NAMES.map(|name| Kind::named(name).unwrap()) {
+    for kind in Kind::names().iter().map(|name| Kind::named(name).unwrap()) {
         let mut service = json!({"kind": kind.name()});
         for key in Service::KEYS.iter().chain(kind.keys()) {
             let is_set = kind.required_keys().contains(key) || *key == "token" || rng.bool();

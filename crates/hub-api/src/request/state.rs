@@ -100,6 +100,15 @@ pub struct SetListing {
 }
 request!(SetListing, "listing_set", super::Done);
 
+/// Notes where an applied file is, so that a client's own tools ask before they touch it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ProtectFile {
+    /// Its absolute path.
+    pub path: String,
+}
+request!(ProtectFile, "file_protect", super::Done);
+
 /// What a preview of access needs to know of a server's tool.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

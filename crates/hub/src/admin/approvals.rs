@@ -60,13 +60,14 @@ async fn add_rule(admin: Arc<AdminState>, request: AddRule) -> Result<AddedRule>
     let stored =
         snapshot.services.get(&service).ok_or_else(|| Error::missing("service", &service))?;
     let shell = match &stored.declared.kind {
-        Kind::Process(process) => process.shell.as_ref(),
+        Kind::Process(process) => process.shell.clone(),
+        Kind::Native(native) => Some(native.shell.clone().unwrap_or_default()),
         _ => None,
     };
     let shell = shell.ok_or_else(|| {
         Error::Refused(format!("`{service}` has no `shell`; for a tool, write a role with `when`"))
     })?;
-    let policy = ShellPolicy::new(shell).map_err(|error| Error::Refused(error.to_string()))?;
+    let policy = ShellPolicy::new(&shell).map_err(|error| Error::Refused(error.to_string()))?;
     let (prefix, warning) = policy.read_rule(&rule).map_err(|problem| {
         Error::Refused(Vec::from_iter([problem.message].into_iter().chain(problem.help)).join("; "))
     })?;

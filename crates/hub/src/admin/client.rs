@@ -22,6 +22,7 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `apply` | `steps`, `revision` | [`Applied`](crate::Applied) |
 /// | `access_preview` | `steps` | a list of [`AccessChange`](crate::AccessChange) |
 /// | `listing_set` | `service`, `tools` | `{}` |
+/// | `file_protect` | `path` | `{}` |
 /// | `role_check` | `steps` | a list of [`RoleWarning`](crate::RoleWarning) |
 /// | `sandbox_check` | `steps`, `file` | a list of [`SandboxProblem`](crate::SandboxProblem) |
 /// | `tool_list` | `account`?, `capability`? | a list of [`ToolInfo`](crate::ToolInfo) |

@@ -1,13 +1,13 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The tools that `init` saw, so that the first plan can say who gains what. No call is judged by them.
+//! What the command line tells the hub beside a plan: the tools that `init` saw, and where a file is.
 
 use std::sync::Arc;
 
 use house_model::{Kind, Service};
 use house_tools::Row;
-use hub_api::request::{Done, SetListing};
+use hub_api::request::{Done, ProtectFile, SetListing};
 use hub_api::{Error, Result};
 use hub_store::Listing;
 
@@ -15,9 +15,18 @@ use super::catalog::{AdminState, AdminTool};
 use crate::backend::Outline;
 
 pub(super) fn tools() -> Vec<AdminTool> {
-    vec![AdminTool::new("Notes a server's tools, for the preview of its first plan.", set)]
+    vec![
+        AdminTool::new("Notes a server's tools, for the preview of its first plan.", set),
+        AdminTool::new("Makes a client's own tools ask before they touch a file.", protect_file),
+    ]
 }
 
+async fn protect_file(admin: Arc<AdminState>, ProtectFile { path }: ProtectFile) -> Result<Done> {
+    admin.core.shared.store.note_applied_file(path).await?;
+    Ok(Done {})
+}
+
+/// Lets the first plan say who gains what. No call is judged by these tools.
 async fn set(admin: Arc<AdminState>, request: SetListing) -> Result<Done> {
     let SetListing { service, mut tools } = request;
     let service = Service::from_args(service).map_err(|it| Error::Refused(it.to_string()))?;

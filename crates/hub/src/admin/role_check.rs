@@ -46,8 +46,10 @@ async fn check(admin: Arc<AdminState>, request: CheckRoles) -> Result<Vec<RoleWa
 
 async fn of_planned(service: &Service, known: &Snapshot) -> Vec<Problem> {
     let is_narrowed = |role| matches!(role, &DeclaredRole::Narrowed(_));
-    // The planner has checked a `process` service, whose tools are in the file.
-    if matches!(service.kind, Kind::Process(_)) || !service.roles.values().any(is_narrowed) {
+    // The planner has checked a service whose tools are known from the file.
+    if matches!(service.kind, Kind::Process(_) | Kind::Native(_))
+        || !service.roles.values().any(is_narrowed)
+    {
         return Vec::new();
     }
     let stored = known.services.get(&service.slug).map(AsRef::as_ref);

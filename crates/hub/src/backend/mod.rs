@@ -15,6 +15,7 @@ mod masking;
 mod recorder;
 mod remembered;
 mod secret_search;
+pub(crate) mod shell_line;
 mod tool;
 
 use std::any::Any;
@@ -106,7 +107,7 @@ pub(crate) struct Setup {
 pub(crate) struct Call<'a> {
     pub(crate) tool: &'a Tool,
     pub(crate) arguments: &'a Object,
-
+    pub(crate) caller: &'a Caller,
     /// The account's learned rules on this service. Some may have expired.
     pub(crate) learned: &'a [LearnedRule],
     pub(crate) clock: &'a Clock,
@@ -123,6 +124,11 @@ pub(crate) struct Assessment {
     pub(crate) is_risk_claimed: bool,
     /// The call in plain words, for the owner: "unlock Front Door".
     pub(crate) summary: Option<String>,
+    /// Set if the call stands for several of its tool, or holds more than conditions should see. These
+    /// are then judged in place of its arguments, and it runs only if all of them may.
+    pub(crate) parts: Vec<Object>,
+    /// Why it asks whatever the grants and rules say, if it does. It may quote the call.
+    pub(crate) always_asks: Option<String>,
     /// Set for a critical call on the house: the tools that may make one without asking.
     pub(crate) critical: Option<Patterns>,
     /// Set for a shell line.
@@ -189,6 +195,13 @@ impl<'a> Call<'a> {
     fn live_rules(&self) -> impl Iterator<Item = &'a LearnedRule> {
         let clock = self.clock;
         self.learned.iter().filter(|rule| clock.is_before(rule.expires_at))
+    }
+}
+
+impl Assessment {
+    /// What conditions and rules are tested on, for a call with these arguments.
+    pub(crate) fn parts_of<'a>(&'a self, arguments: &'a Object) -> &'a [Object] {
+        if self.parts.is_empty() { std::slice::from_ref(arguments) } else { &self.parts }
     }
 }
 

@@ -52,7 +52,9 @@ impl<'a> Recorder<'a> {
 
     fn start_entry(&mut self) -> (Entry, StartedId) {
         let id = self.started.insert(StartedId::default()).clone();
-        (Entry { outcome: Outcome::Started, ..self.entry.clone() }, id)
+        let outcome =
+            if self.entry.tool_use.is_some() { Outcome::Allowed } else { Outcome::Started };
+        (Entry { outcome, ..self.entry.clone() }, id)
     }
 }
 
@@ -66,6 +68,9 @@ impl Drop for Recorder<'_> {
         }
         let (account, outcome) = (entry.account.as_deref(), entry.outcome.as_str());
         tracing::info!(account, tool = &*entry.tool, outcome, ms = entry.duration_ms, "call");
-        self.log.record(entry, self.started.take());
+        // What a client goes on to run is on record already, and its outcome comes later.
+        if entry.outcome != Outcome::Allowed {
+            self.log.record(entry, self.started.take());
+        }
     }
 }

@@ -5,6 +5,7 @@
 
 pub(crate) mod home_assistant;
 pub(crate) mod mcp;
+pub(crate) mod native;
 pub(crate) mod process;
 pub(crate) mod tunnel;
 
@@ -15,6 +16,7 @@ use mcp_catalog::{BoxFuture, Error};
 
 use self::home_assistant::House;
 use self::mcp::Supervised;
+use self::native::Native;
 use self::process::{Process, Proposing, Queues};
 use self::tunnel::Tunnel;
 use crate::backend::{Backend, Finished, Run, Setup, Tool};
@@ -38,6 +40,7 @@ impl Builder {
                     commands
                 }
             }
+            Kind::Native(settings) => Arc::new(Native::new(settings, setup)),
             Kind::Stdio(_) | Kind::Proxy(_) => Arc::new(Supervised::new(setup)),
             Kind::Tunnel => Arc::new(Tunnel::new(setup)),
             other => {

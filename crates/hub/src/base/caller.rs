@@ -5,6 +5,12 @@
 
 use std::sync::Arc;
 
+use hub_api::HookSetting;
+use hub_store::ToolUseKey;
+
+/// The route for hooks, without its slash, and the name of its one tool.
+pub(crate) const HOOK: &str = "hook";
+
 /// An account at one endpoint: the value that a transport attaches to each request.
 ///
 /// It holds no rights of its own. They are looked up again for every request.
@@ -15,11 +21,21 @@ pub struct Caller {
     pub(crate) service: Option<Arc<str>>,
     /// The hash of the token that it came with, so that revoking binds a call that is waiting too.
     pub(crate) token: Option<Arc<str>>,
+    /// Set for a client's hook and for `explain`. Nobody else can reach a `native` service.
+    pub(crate) hook: Option<Arc<Hook>>,
+}
+
+/// The hook that a call came through.
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Hook {
+    pub(crate) setting: HookSetting,
+    /// What the later events of the call will be known by.
+    pub(crate) tool_use: Option<ToolUseKey>,
 }
 
 impl Caller {
     pub(crate) fn new(account: &str) -> Self {
-        Self { account: account.into(), service: None, token: None }
+        Self { account: account.into(), service: None, token: None, hook: None }
     }
 
     /// The account's slug.

@@ -17,6 +17,8 @@ pub struct Config {
     /// The key that encrypts stored secrets, created if absent. By default `housekey.key` in
     /// `data_dir`.
     pub key_file: Option<PathBuf>,
+    /// Whether a missing store or key is created: true. Otherwise it is an error.
+    pub creates_store: bool,
     /// How long a gated call waits for the owner: 45 s.
     pub approval_wait: Duration,
     /// How long an approval lasts from when it is asked for: 1 hour.
@@ -66,6 +68,7 @@ impl Config {
         Self {
             data_dir: data_dir.into(),
             key_file: None,
+            creates_store: true,
             approval_wait: Duration::from_secs(45),
             approval_lifetime: Duration::from_hours(1),
             rejection_hold: Duration::from_mins(10),

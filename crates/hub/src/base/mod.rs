@@ -12,6 +12,7 @@ mod secrets;
 mod shared;
 
 pub use self::caller::Caller;
+pub(crate) use self::caller::{HOOK, Hook};
 pub use self::clock::Clock;
 pub use self::config::Config;
 pub(crate) use self::secrets::{KnownSecret, KnownSecrets};

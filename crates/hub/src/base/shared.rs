@@ -30,6 +30,9 @@ impl Shared {
     /// Opens the store, creating or upgrading it if need be.
     pub(crate) fn open(config: Config) -> Result<Self> {
         let key_file = config.key_file.as_deref();
+        if !config.creates_store {
+            Store::require(&config.data_dir, key_file)?;
+        }
         let clock = config.clock.clone();
         let store =
             Store::open(&config.data_dir, key_file, config.store_wait, move || clock.now())?;

@@ -120,7 +120,8 @@ impl<'a> Attempt<'a> {
 
         let snapshot = &self.resolved.snapshot;
         let learned = snapshot.rules(&self.caller.account, target.service.slug());
-        let call = Call { tool: &target.offered.tool, arguments, learned, clock: &snapshot.clock };
+        let (tool, caller, clock) = (&target.offered.tool, self.caller, &snapshot.clock);
+        let call = Call { tool, arguments, caller, learned, clock };
         match target.service.backend().assess(call).await {
             Ok(assessment) => {
                 let judgement = with_paths_of(target, |paths| {
@@ -147,9 +148,12 @@ impl<'a> Attempt<'a> {
     ) -> Judgement {
         let rules: Vec<_> = call.tool_rules().collect();
         let next_turn = |role: &str, limit| self.next_turn(target, role, limit);
-        let call = authority::Call::new(call.arguments, paths).with_schema(target.input_schema());
-        let call = &call.with_budgets(&next_turn).with_learned(&rules);
-        let arguments = Arguments::Valid { call, assessment, approvals: &|| self.approvals() };
+        let part = |arguments| {
+            let call = authority::Call::new(arguments, paths).with_schema(target.input_schema());
+            call.with_budgets(&next_turn).with_learned(&rules)
+        };
+        let parts = &Vec::from_iter(assessment.parts_of(call.arguments).iter().map(part));
+        let arguments = Arguments::Valid { parts, assessment, approvals: &|| self.approvals() };
         judge(&Case { arguments, ..Case::any_call_of(self.subject()) })
     }
 
@@ -253,29 +257,38 @@ impl Judged {
         self.assessment.capability.as_deref().map_or_else(|| tool.capability.clone(), Arc::from)
     }
 
-    /// Whether a rule for the tool can be learned from the call: it is neither critical nor a shell line.
+    /// Whether a rule for the tool can be learned from the call: it is no shell line, and does not always ask.
     pub(super) fn takes_tool_rule(&self) -> bool {
-        self.assessment.critical.is_none() && self.assessment.coverage.is_none()
+        let Assessment { critical, coverage, always_asks, .. } = &self.assessment;
+        critical.is_none() && coverage.is_none() && always_asks.is_none()
     }
 
-    /// The rule for the tool that `approve --always` would store. `shown` is the masked copy of
-    /// `arguments`.
+    /// The rule for the tool that `approve --always` would store. A call of several parts has one only
+    /// if they all lead to the same.
     pub(super) fn tool_rule(
         &self,
         target: &Target,
         arguments: &Object,
-        shown: &Value,
+        masking: &mut Masking,
     ) -> Option<ToolRule> {
-        let shown = shown.as_object().filter(|_| self.takes_tool_rule())?;
+        if !self.takes_tool_rule() {
+            return None;
+        }
         with_paths_of(target, |paths| {
-            let call = authority::Call::new(arguments, paths).with_schema(target.input_schema());
-            ToolRule::learn(target.offered.name(), &call, shown)
+            let mut rules = self.assessment.parts_of(arguments).iter().map(|part| {
+                let shown = masking.arguments(part, &target.offered.argument_mask).arguments;
+                let call = authority::Call::new(part, paths).with_schema(target.input_schema());
+                ToolRule::learn(target.offered.name(), &call, shown.as_object()?)
+            });
+            let first = rules.next()??;
+            rules.all(|rule| rule.as_ref() == Some(&first)).then_some(first)
         })
     }
 
-    /// The reasons for the owner. Only those about a shell line or invalid arguments quote the call.
+    /// The reasons for the owner. Only those about a line, a protected file or invalid arguments quote the call.
     pub(super) fn masked_reasons(&self, masking: &Masking) -> Vec<String> {
         let may_quote = self.assessment.coverage.is_some()
+            || self.assessment.always_asks.is_some()
             || matches!(self.judgement.verdict, Verdict::Refuse(Cause::InvalidArguments(_)));
         let mask = if may_quote { Masking::text } else { Masking::own_text };
         self.judgement.reasons().iter().map(|reason| mask(masking, reason)).collect()

@@ -31,28 +31,34 @@ type Answer = Result<ToolResult, Error>;
 
 impl Dispatch<Caller> for Core {
     async fn call(&self, call: ToolCall, context: Context<Caller>) -> Answer {
-        let caller = context.caller();
-        let permit = self.in_flight.enter(caller);
-        // A stand-in has whatever name the agent wrote, which may hold a secret.
-        let masked_name =
-            call.spec().attachment::<OfService>().map(|_| masked_name(self, call.name()));
-        let name = masked_name.as_deref().unwrap_or(call.name());
-        let record = Recorder::open(&self.shared, &caller.account, name).await;
-        let mut flow = Flow {
-            core: self,
-            context: &context,
-            record: record.map_err(unaudited)?,
-            gate: Gate::new(self),
-        };
         let spec = call.spec().clone();
-        match flow.answer(spec, call.into_arguments(), permit.is_none()).await {
-            Ok(answer) => answer,
-            Err(error) => Ok(flow.not_run(&error.to_string())),
-        }
+        self::call(self, spec, call.into_arguments(), &context).await
     }
 
     async fn refused(&self, refusal: Refusal<'_>, caller: &Caller) {
         refusal::record(self, refusal, caller).await;
+    }
+}
+
+/// Judges, carries out and records a call whose arguments fit `spec`.
+pub(super) async fn call(
+    core: &Core,
+    spec: Arc<ToolSpec>,
+    arguments: Object,
+    context: &Context<Caller>,
+) -> Answer {
+    let caller = context.caller();
+    let permit = core.in_flight.enter(caller);
+    // A stand-in has whatever name the agent wrote, which may hold a secret.
+    let masked_name = spec.attachment::<OfService>().map(|_| masked_name(core, spec.name()));
+    let name = masked_name.as_deref().unwrap_or(spec.name());
+    let mut record =
+        Recorder::open(&core.shared, &caller.account, name).await.map_err(unaudited)?;
+    record.entry.tool_use = caller.hook.as_ref().and_then(|hook| hook.tool_use.clone());
+    let mut flow = Flow { core, context, record, gate: Gate::new(core) };
+    match flow.answer(spec, arguments, permit.is_none()).await {
+        Ok(answer) => answer,
+        Err(error) => Ok(flow.not_run(&error.to_string())),
     }
 }
 
@@ -103,6 +109,8 @@ impl Flow<'_> {
                         }
                     };
                 }
+            }
+            if let Some(target) = target.or_else(|| resolved.native_tool()) {
                 target.name_in(&mut self.record.entry);
                 // A flood of calls over the limit must not fill the trail with their bodies.
                 if target.service.declared.log_bodies && !has_too_many_calls {

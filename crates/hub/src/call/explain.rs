@@ -31,7 +31,7 @@ impl AgentTools {
     pub(crate) async fn explain(&self, request: Explain) -> Result<Explanation> {
         let Explain { account, tool, arguments } = request;
         self.core().snapshot()?.require_account(&account)?;
-        let caller = Caller::new(&account);
+        let caller = Caller { hook: Some(Arc::default()), ..Caller::new(&account) };
         let Some(spec) = self.own_tool(&caller, &tool).await? else {
             return self.explain_services_tool(&caller, &tool, arguments).await;
         };
@@ -116,8 +116,7 @@ impl AgentTools {
         if let (Verdict::Ask(_), Some(target), Checked::Valid(arguments)) =
             (&judged.judgement.verdict, target, &checked)
         {
-            let shown = masking.arguments(arguments, &target.offered.argument_mask).arguments;
-            let rule = judged.tool_rule(target, arguments, &shown);
+            let rule = judged.tool_rule(target, arguments, &mut masking);
             answer.suggest.extend(rule.map(|rule| rule.to_string()));
         }
         match &resolved.found {

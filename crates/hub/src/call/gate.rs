@@ -95,8 +95,12 @@ impl<'a> Gate<'a> {
             Some(earlier) => earlier.since,
             None => clock.instant(),
         };
+        let wait = match &context.caller().hook {
+            Some(hook) => Duration::from_millis(hook.setting.wait_ms),
+            None => shared.config.approval_wait,
+        };
         let mut report_at = Instant::now();
-        while clock.since(since) < shared.config.approval_wait && !self.core.is_closing() {
+        while clock.since(since) < wait && !self.core.is_closing() {
             if report_at <= Instant::now() {
                 // In small steps, since the tool's own progress has to rise above it.
                 let progress = Progress::new(clock.since(since).as_secs_f64() / 1e6);
@@ -169,7 +173,7 @@ pub(super) fn question(
     let (shared, tool, assessment) = (&attempt.core.shared, &target.offered, &judged.assessment);
     let mut masking = attempt.core.masking(&attempt.resolved.snapshot);
     let Shown { arguments: shown, hidden } = masking.arguments(arguments, &tool.argument_mask);
-    let narrow = judged.tool_rule(target, arguments, &shown);
+    let narrow = judged.tool_rule(target, arguments, &mut masking);
     let wide = judged.takes_tool_rule().then(|| ToolRule::with_any_arguments(tool.name()));
     // A rule that would spell out a masked value is not offered.
     let unless_secret = |rules: &Vec<String>| {

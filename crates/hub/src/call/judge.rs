@@ -70,7 +70,8 @@ pub(crate) enum Arguments<'a> {
     /// They are valid, and amount to this. `approvals` reads the store, so it is called only for a
     /// call that needs the owner, or that a rule or a limit lets through.
     Valid {
-        call: &'a authority::Call<'a>,
+        /// The call, or each of its [parts](Assessment::parts).
+        parts: &'a [authority::Call<'a>],
         assessment: &'a Assessment,
         approvals: &'a dyn Fn() -> hub_api::Result<Approvals<'a>>,
     },
@@ -145,6 +146,8 @@ struct Reasons {
     terms: Option<Terms>,
     /// What else is true of the tool.
     of_tool: Option<String>,
+    /// Why this call asks whatever the grants and rules say.
+    always_asks: Option<String>,
 }
 
 /// The checks, in the order in which a call meets them.
@@ -200,19 +203,23 @@ fn check_grants(
     reasons: &mut Reasons,
 ) -> Result<bool, Cause> {
     let mut facts = Facts::new(item.roles, item.family, item.name);
-    let decision = if let Arguments::Valid { call, assessment, .. } = arguments {
+    let verdict = if let Arguments::Valid { parts, assessment, .. } = arguments {
         if let Some(unattended) = &assessment.critical {
             facts = facts.critical(unattended);
         }
         if let Some(coverage) = &assessment.coverage {
             facts = facts.shell_line(coverage);
         }
-        authority::decide_call(item.grants, &facts, call)
+        reasons.always_asks =
+            assessment.always_asks.as_ref().map(|why| format!("{why}, which always asks"));
+        decide_parts(item.grants, &facts, parts, reasons)
     } else {
-        authority::decide(item.grants, &facts.any_call())
+        let decision = authority::decide(item.grants, &facts.any_call());
+        (reasons.of_grants, reasons.budget) = (decision.reasons, decision.budget);
+        decision.verdict
     };
-    (reasons.of_grants, reasons.budget) = (decision.reasons, decision.budget);
-    if decision.verdict == authority::Verdict::Deny {
+    if verdict == authority::Verdict::Deny {
+        reasons.always_asks = None;
         if !reasons.of_grants.iter().any(is_outside_terms) {
             return Err(Cause::NotGranted);
         }
@@ -237,7 +244,38 @@ fn check_grants(
             }
         }
     }
-    Ok(decision.verdict == authority::Verdict::Ask)
+    Ok(verdict == authority::Verdict::Ask || reasons.always_asks.is_some())
+}
+
+/// The strictest verdict on any part. A call takes one turn, however many parts it has.
+fn decide_parts(
+    grants: &[Grant],
+    facts: &Facts<'_>,
+    parts: &[authority::Call<'_>],
+    reasons: &mut Reasons,
+) -> authority::Verdict {
+    let mut verdict = authority::Verdict::Allow;
+    for part in parts {
+        let decision = authority::decide_call(grants, facts, part);
+        if decision.verdict == authority::Verdict::Deny {
+            (reasons.of_grants, reasons.budget) = (decision.reasons, None);
+            return decision.verdict;
+        }
+        verdict = verdict.min(decision.verdict);
+        for reason in decision.reasons {
+            if !reasons.of_grants.contains(&reason) {
+                reasons.of_grants.push(reason);
+            }
+        }
+        match (&reasons.budget, decision.budget) {
+            (None, budget) => reasons.budget = budget,
+            (Some(first), Some(other)) if *first != other => {
+                reasons.always_asks = Some("its parts count against different limits".to_owned());
+            }
+            _ => {}
+        }
+    }
+    verdict
 }
 
 fn check_approvals(approvals: Approvals<'_>) -> Result<Verdict, Cause> {
@@ -351,7 +389,7 @@ impl Judgement {
     }
 
     /// Why a call asks that another of the same tool would not, for the agent. It quotes nothing but a
-    /// shell line.
+    /// shell line or a protected path.
     pub(crate) fn why_it_asks(&self) -> Option<String> {
         let mut reasons = self.reasons.of_grants.iter();
         let reason = reasons.find(|reason| {
@@ -363,7 +401,8 @@ impl Judgement {
             )
         });
         let of_terms = self.reasons.of_grants.iter().filter(|reason| is_outside_terms(reason));
-        let why: Vec<_> = of_terms.chain(reason).map(ToString::to_string).collect();
+        let mut why: Vec<_> = of_terms.chain(reason).map(ToString::to_string).collect();
+        why.extend(self.reasons.always_asks.clone());
         (!why.is_empty()).then(|| why.join("; "))
     }
 
@@ -383,6 +422,7 @@ impl Judgement {
         let mut reasons: Vec<_> = self.reasons.of_grants.iter().map(ToString::to_string).collect();
         reasons.extend(self.reasons.terms.as_ref().map(|terms| format!("its terms: {terms}")));
         reasons.extend(self.reasons.of_tool.clone());
+        reasons.extend(self.reasons.always_asks.clone());
         match &self.verdict {
             // The reasons of the grants say it all.
             Verdict::Run

@@ -33,7 +33,7 @@ pub(super) fn with_paths_of<T>(target: &Target, work: impl FnOnce(Paths<'_>) -> 
         local = local.with_home(home);
     }
     work(match &target.service.declared.kind {
-        Kind::Stdio(_) => local,
+        Kind::Stdio(_) | Kind::Native(_) => local,
         Kind::Process(process) => {
             // Under `guard: user` a relative path starts at the home folder.
             let tool = process.tools.get(target.offered.name());

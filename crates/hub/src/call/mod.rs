@@ -9,6 +9,7 @@ mod catalog;
 mod dispatch;
 mod explain;
 mod gate;
+mod hook;
 mod in_flight;
 mod instructions;
 mod judge;

@@ -112,6 +112,12 @@ impl Resolved {
         is_held(grants, &target.service, &target.offered).then_some(target)
     }
 
+    /// The tool, held or not, if it is a client's own. The owner needs its arguments to write a grant.
+    pub(super) fn native_tool(&self) -> Option<&Target> {
+        let Found::Tool(target) = &self.found else { return None };
+        target.service.is_native().then_some(target)
+    }
+
     /// For the owner: why there is no such tool, if that is because of `pin`.
     pub(super) fn why_held_back(&self, caller: &Caller, name: &str) -> Option<String> {
         let service = self.snapshot.service_of(caller, name).filter(|it| it.declared.pin)?;

@@ -4,6 +4,7 @@
 //! Reaching a hub that runs elsewhere.
 
 mod bridge;
+mod hook;
 
 use std::fmt;
 
@@ -70,7 +71,9 @@ impl Remote {
         // A page of audit records with their bodies, or a large state, twice over.
         let mut limits = Limits::default();
         limits.message_bytes = 256 << 20;
-        Ok(Admin::remote(self.connect(Some(OWNER_SERVICE), options().with_limits(limits)).await?))
+        Ok(Admin::remote(
+            self.connect(&mcp_route(Some(OWNER_SERVICE)), options().with_limits(limits)).await?,
+        ))
     }
 
     /// A server that passes every request on to the hub, for a transport that the hub lacks. The
@@ -82,7 +85,10 @@ impl Remote {
     pub async fn bridge(&self) -> Result<Server> {
         let changes = Changes::new();
         let options = options().with_changes(changes.clone());
-        Ok(bridge::server(self.connect(self.service.as_deref(), options).await?, changes))
+        Ok(bridge::server(
+            self.connect(&mcp_route(self.service.as_deref()), options).await?,
+            changes,
+        ))
     }
 
     /// Offers a stdio server to the hub until `stop` ends, reconnecting whenever the link or the
@@ -109,9 +115,8 @@ impl Remote {
         url
     }
 
-    async fn connect(&self, service: Option<&str>, options: Options) -> Result<Client> {
-        let route = service.map_or_else(|| "/mcp".to_owned(), |slug| format!("/mcp/{slug}"));
-        let endpoint = Endpoint::new(self.url_of(&route).as_str())
+    async fn connect(&self, route: &str, options: Options) -> Result<Client> {
+        let endpoint = Endpoint::new(self.url_of(route).as_str())
             .and_then(|to| to.with_header("authorization", &format!("Bearer {}", self.token)));
         Client::connect(endpoint.map_err(remote_failure)?, options).await.map_err(remote_failure)
     }
@@ -121,6 +126,10 @@ impl fmt::Debug for Remote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Remote").field(&self.base.as_str()).finish()
     }
+}
+
+fn mcp_route(service: Option<&str>) -> String {
+    service.map_or_else(|| "/mcp".to_owned(), |slug| format!("/mcp/{slug}"))
 }
 
 fn options() -> Options {

@@ -4,6 +4,7 @@
 //! Serving over HTTP: the listener, its connections, and its end.
 
 mod connect;
+mod hooks;
 mod identity;
 mod routes;
 mod seats;

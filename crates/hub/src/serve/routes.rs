@@ -21,16 +21,17 @@ use mcp_core::Server;
 use mcp_transport_http::{Endpoint, Transport};
 use tower_service::Service;
 
-use super::identity;
 use super::identity::{Agents, Owner};
 use super::seats::Seat;
-use crate::base::Caller;
+use super::{hooks, identity};
+use crate::base::{Caller, HOOK};
 use crate::call::Core;
 use crate::hub::Hub;
 
 pub(super) struct Routes {
     core: Arc<Core>,
     agents: Endpoint<Caller>,
+    hooks: Endpoint<Caller>,
     owner: Endpoint<Owner>,
     others: Router,
 }
@@ -40,6 +41,7 @@ pub(super) enum Route<'a> {
     AllServices,
     Service(&'a str),
     Admin,
+    Hook,
     Other,
 }
 
@@ -50,6 +52,7 @@ impl<'a> Route<'a> {
             Some(OWNER_SERVICE) => Self::Admin,
             Some(slug) => Self::Service(slug),
             None if path == "/mcp" => Self::AllServices,
+            None if path.strip_prefix('/') == Some(HOOK) => Self::Hook,
             None => Self::Other,
         }
     }
@@ -66,6 +69,7 @@ impl Routes {
         let own = Router::new().route("/health", get(health)).route("/healthz", get(health));
         Self {
             agents: transport.clone().endpoint(hub.server(), Agents(core.clone())),
+            hooks: transport.clone().endpoint(hooks::server(core.clone()), Agents(core.clone())),
             owner: transport.clone().endpoint(admin.build(), owner),
             others: own.with_state(core.clone()).merge(others),
             core,
@@ -90,6 +94,7 @@ impl Routes {
                 watched(self.agents.handle(watch(request)).await)
             }
             Route::Admin => watched(Box::pin(self.owner.handle(watch(request))).await),
+            Route::Hook => watched(Box::pin(self.hooks.handle(watch(request))).await),
             Route::Other => self.others.clone().call(request).await.into_response(),
         };
         if is_turned_away(response.status()) {
@@ -107,14 +112,16 @@ impl Routes {
                     service.start();
                 }
                 let is_dead = |hash: &Arc<str>| snapshot.token(hash).is_none();
-                self.agents.disconnect(|caller| caller.token.as_ref().is_some_and(is_dead));
+                for endpoint in [&self.agents, &self.hooks] {
+                    endpoint.disconnect(|caller| caller.token.as_ref().is_some_and(is_dead));
+                }
             }
             changes.next().await;
         }
     }
 
     pub(super) async fn shutdown(&self) {
-        tokio::join!(self.agents.shutdown(), self.owner.shutdown());
+        tokio::join!(self.agents.shutdown(), self.hooks.shutdown(), self.owner.shutdown());
     }
 }
 

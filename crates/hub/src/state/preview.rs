@@ -7,7 +7,7 @@ use house_model::Kind;
 
 use super::Service;
 use crate::backend::Outline;
-use crate::backends::{home_assistant, process};
+use crate::backends::{home_assistant, native, process};
 
 /// The tools that `planned` would have, for `diff`, or `None` if there is no telling.
 ///
@@ -23,6 +23,7 @@ pub(crate) async fn preview_tools(
             home_assistant::preview(planned, settings, stored).await
         }
         Kind::Process(settings) => Some(process::outlines(settings)),
+        Kind::Native(settings) => Some(native::outlines(settings)),
         kind => {
             let same =
                 stored.filter(|stored| unconfined(&stored.declared.kind) == unconfined(kind))?;

@@ -72,6 +72,11 @@ impl Service {
         &self.slug
     }
 
+    /// Whether its tools are a client's own, which are never listed or called over MCP.
+    pub(crate) fn is_native(&self) -> bool {
+        matches!(self.declared.kind, Kind::Native(_))
+    }
+
     /// Roles that do not parse grant nothing.
     pub(crate) fn roles(&self) -> &Roles {
         self.roles.get_or_init(|| Roles::new(&self.declared.roles).unwrap_or_default())
@@ -177,7 +182,7 @@ impl Service {
     /// What it last told the model about itself, unless `pin` holds that back.
     pub(crate) fn instructions(&self) -> Option<Arc<str>> {
         // Asking would build the backend, which for another kind is work for nothing.
-        if matches!(self.declared.kind, Kind::Process(_) | Kind::House(_)) {
+        if matches!(self.declared.kind, Kind::Process(_) | Kind::House(_) | Kind::Native(_)) {
             return None;
         }
         let instructions = self.backend().features()?.inventory().instructions.clone()?;

@@ -152,11 +152,13 @@ impl Snapshot {
 
     /// The service that `caller` would reach under the tool or prompt name `name`.
     pub(crate) fn service_of(&self, caller: &Caller, name: &str) -> Option<&Arc<Service>> {
-        if let Some(only) = &caller.service {
-            return self.services.get(&**only);
-        }
-        let (prefix, _) = name.split_once('_')?;
-        self.services.get(prefix).or_else(|| self.by_short_prefix.get(prefix))
+        let service = if let Some(only) = &caller.service {
+            self.services.get(&**only)
+        } else {
+            let (prefix, _) = name.split_once('_')?;
+            self.services.get(prefix).or_else(|| self.by_short_prefix.get(prefix))
+        };
+        service.filter(|service| !service.is_native() || caller.hook.is_some())
     }
 
     /// What `caller` holds on a service.

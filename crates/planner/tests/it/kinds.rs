@@ -156,8 +156,8 @@ fn an_empty_shell_adds_nothing_and_says_so() {
 fn the_file_has_exactly_the_keys_of_the_model() {
     let schema = planner::json_schema();
     let kinds = &schema["properties"]["services"]["additionalProperties"]["allOf"];
-    assert_eq!(kinds.as_array().unwrap().len(), Kind::NAMES.len());
-    for (index, name) in Kind::NAMES.into_iter().enumerate() {
+    assert_eq!(kinds.as_array().unwrap().len(), Kind::names().len());
+    for (index, name) in Kind::names().iter().copied().enumerate() {
         let (kind, record) = (Kind::named(name).unwrap(), &kinds[index]["then"]);
         let mut keys = Service::keys(&kind);
         keys.sort_unstable();

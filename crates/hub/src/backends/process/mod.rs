@@ -9,7 +9,6 @@ mod shell;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use authority::MASKED;
 use house_model::ProcessSettings;
 use house_runner::{ProcessService, ShellService};
 use house_tools::ShellPolicy;
@@ -17,13 +16,13 @@ use hub_api::Outcome;
 use hub_store::lock;
 use mcp_catalog::{BoxFuture, Error, Object, ToolResult, ToolSpec};
 use mcp_registry::{Admission, ErrorCode, Registry};
-use serde_json::json;
 
 pub(super) use self::propose::Proposing;
 pub(crate) use self::propose::proposed_capability;
 pub(crate) use self::shell::describe_rules;
 use crate::backend::{
     Assessment, Backend, Call, Finished, Outline, Permission, Run, Setup, Tool, WITHDRAWN,
+    shell_line,
 };
 use crate::base::Caller;
 
@@ -54,12 +53,9 @@ impl Queues {
 
 /// The tools that a service with these settings has.
 pub(crate) fn outlines(settings: &ProcessSettings) -> Vec<Outline> {
-    let outline = |outline: Outline| {
-        if shell::is_run(settings, &outline.name) {
-            shell::outline(settings, outline)
-        } else {
-            outline
-        }
+    let outline = |outline: Outline| match &settings.shell {
+        Some(shell) if outline.name == ProcessSettings::RUN => shell_line::outline(shell, outline),
+        _ => outline,
     };
     settings.rows().iter().map(Outline::from).map(outline).collect()
 }
@@ -85,16 +81,9 @@ fn admission(
 fn without_secrets(spec: ToolSpec, settings: &ProcessSettings) -> ToolSpec {
     let tool = settings.tools.get(spec.name()).filter(|tool| tool.description.trim().is_empty());
     let (Some(tool), Some(description)) = (tool, spec.description()) else { return spec };
-    let description =
-        description.replace(&tool.argv.join(" "), &hidden("argv", &tool.argv).join(" "));
+    let description = description
+        .replace(&tool.argv.join(" "), &shell_line::hidden("argv", &tool.argv).join(" "));
     spec.with_description(description)
-}
-
-/// The list under `key` in a service's settings, with its secrets hidden as a plan hides them.
-fn hidden(key: &str, list: &[String]) -> Vec<String> {
-    let settings = Object::from_iter([(key.to_owned(), json!(list))]);
-    let shown = house_model::hide_secrets(&settings, MASKED).remove(key).unwrap_or_default();
-    serde_json::from_value(shown).unwrap_or_default()
 }
 
 impl Process {

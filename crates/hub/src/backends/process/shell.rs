@@ -3,33 +3,20 @@
 
 //! The tool `run`, which `shell:` adds to a `process` service.
 
-use std::collections::HashSet;
-
-use authority::{Coverage, Mode, Risk};
+use authority::{Mode, Risk};
 use house_model::ProcessSettings;
-use house_runner::{LineRequest, ShellService};
+use house_runner::ShellService;
 use hub_api::LearnedRule;
 use mcp_catalog::{Error, Object, ToolResult};
 use serde_json::Value;
 
-use crate::backend::{Asks, Assessment, Call, Outline, Run};
+use crate::backend::{Assessment, Call, Run, shell_line};
 
 /// How many rules a description lists.
 const LISTED_RULES: usize = 200;
 
-pub(super) fn is_run(settings: &ProcessSettings, tool: &str) -> bool {
+fn is_run(settings: &ProcessSettings, tool: &str) -> bool {
     settings.shell.is_some() && tool == ProcessSettings::RUN
-}
-
-/// Names the file's rules and its trust, so that `diff` shows a new one as a change in access.
-pub(super) fn outline(settings: &ProcessSettings, outline: Outline) -> Outline {
-    let Some(shell) = &settings.shell else { return outline };
-    let (mut targets, mut when) = (super::hidden("allow", &shell.allow), "no rule covers the line");
-    if shell.trust_sandbox {
-        targets.insert(0, "any line in the sandbox".to_owned());
-        when = "the line needs the network or plainly destroys work";
-    }
-    Outline { asks: Asks::When(when.to_owned()), targets, ..outline }
 }
 
 /// The rules that count for an account that holds `tool` in this mode, in words for the model.
@@ -48,8 +35,9 @@ pub(crate) fn describe_rules(
     }
     let (mut anywhere, mut in_root) = (Vec::new(), Vec::new());
     if mode == Mode::Allow {
-        anywhere
-            .extend(super::hidden("allow", &shell.allow).iter().map(|rule| format!("`{rule}`")));
+        anywhere.extend(
+            shell_line::hidden("allow", &shell.allow).iter().map(|rule| format!("`{rule}`")),
+        );
     }
     for rule in learned.iter().filter(|rule| rule.tool_rule.is_none()) {
         // With its end in it, the text stays true when a rule expires.
@@ -86,45 +74,19 @@ pub(super) async fn assess(
         return Err(ToolResult::error("invalid arguments: `command` is blank or holds a NUL"));
     }
     let scope = settings.scope().map_err(|error| ToolResult::error(error.to_string()))?;
-    let mut request = LineRequest::new(line);
+    let mut request = shell_line::request(line, call);
     let needs_network = call.arguments.get(ShellService::NETWORK) == Some(&Value::Bool(true));
     request.needs_network = needs_network;
-    for rule in call.rules() {
-        let rules =
-            if rule.stays_in_root { &mut request.rules_in_root } else { &mut request.rules };
-        rules.push(rule.rule.clone());
-    }
     let (judged, plan) = shell.assess(request).await;
-    let commands = judged.script.iter().flat_map(|script| script.commands());
-    let (named, whole): (Vec<_>, Vec<_>) =
-        commands.map(|command| shell.policy().rows(&scope, command)).unzip();
-    let mut seen = HashSet::new();
-    let mut capabilities: Vec<_> = named.iter().map(|row| row.capability().to_string()).collect();
-    capabilities.retain(|capability| seen.insert(capability.clone()));
-    let unless_learned = |rules| match judged.coverage {
-        Coverage::Learned { .. } => Vec::new(),
-        _ => rules,
-    };
-    // A line that could not be read may hold any command.
-    let risk = whole.iter().map(|row| row.risk()).max().unwrap_or(Risk::Critical);
-    let summary = match (&judged.script, needs_network) {
-        (None, true) => Some("run a line that could not be read, with the network"),
-        (None, false) => Some("run a line that could not be read"),
-        (Some(_), true) => Some("run a line with the network"),
-        (Some(_), false) => None,
-    };
-    Ok(Assessment {
-        capability: (!capabilities.is_empty()).then(|| capabilities.join(" ")),
-        risk: Some(if needs_network { risk.max(Risk::Write) } else { risk }),
-        // Even `git status` runs what the repository's settings name.
-        is_risk_claimed: true,
-        summary: summary.map(str::to_owned),
-        line_plan: Some(plan),
-        suggest: unless_learned(judged.suggest),
-        collapsed: unless_learned(judged.collapsed),
-        coverage: Some(judged.coverage),
-        ..Assessment::default()
-    })
+    let mut assessment = shell_line::assessment(judged, shell.policy(), &scope);
+    if needs_network {
+        assessment.risk = assessment.risk.max(Some(Risk::Write));
+        assessment.summary = Some(match assessment.summary {
+            Some(summary) => format!("{summary}, with the network"),
+            None => "run a line with the network".to_owned(),
+        });
+    }
+    Ok(Assessment { line_plan: Some(plan), ..assessment })
 }
 
 pub(super) async fn run(shell: &ShellService, run: Run<'_>) -> Result<ToolResult, Error> {

@@ -1,29 +1,41 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The warnings about a `process` service's roles, whose tools are known from the file alone.
+//! The warnings about the roles of a service whose tools are known from the file alone.
 
 use authority::{
     DeclaredRoles, Facts, Grant, Mode, Problem, Roles, Verdict, check_roles_against, decide,
 };
 use house_tools::ProcessSettings;
+use house_tools::native::NativeTool;
 use serde_json::Value;
 
+use crate::Kind;
+
 /// Paths start at the role's name.
-pub(crate) fn check(declared: &DeclaredRoles, process: &ProcessSettings) -> Vec<Problem> {
+pub(crate) fn check(declared: &DeclaredRoles, kind: &Kind) -> Vec<Problem> {
     if declared.values().all(|role| role.except().is_empty() && role.when().is_none()) {
         return Vec::new();
     }
-    let rows = process.rows();
-    let schemas: Vec<_> = rows.iter().map(|row| schema_of(process, row.name())).collect();
-    let tools = rows.iter().zip(&schemas).map(|(row, schema)| (row.name(), schema.as_ref()));
+    let (schemas, has_shell): (Vec<_>, _) = match kind {
+        Kind::Process(process) => {
+            let rows = process.rows().into_iter();
+            let schemas = rows.map(|row| (row.name().to_owned(), schema_of(process, row.name())));
+            (schemas.collect(), process.shell.is_some())
+        }
+        Kind::Native(_) => {
+            (NativeTool::ALL.map(|tool| (tool.name().to_owned(), Some(tool.schema()))).into(), true)
+        }
+        _ => return Vec::new(),
+    };
+    let tools = schemas.iter().map(|(name, schema)| (name.as_str(), schema.as_ref()));
     let mut problems = check_roles_against(declared, &Vec::from_iter(tools));
 
     let roles = Roles::new(declared).unwrap_or_default();
     for (name, _) in declared.iter().filter(|(_, role)| role.when().is_some()) {
         let grant = Grant { role: name.clone(), mode: Mode::Allow };
         let run = decide(&[grant], &Facts::tool(&roles, ProcessSettings::RUN).any_call());
-        if process.shell.is_some() && run.verdict == Verdict::Allow {
+        if has_shell && run.verdict == Verdict::Allow {
             let problem = Problem::warning("on `run`, `when` sees only the text of the line")
                 .help("`git *` matches `git log; rm -r .` too; list prefixes under `shell.allow`");
             problems.push(problem.at([name.as_str(), "when"]));

@@ -1,0 +1,85 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Uses of clients' own tools. Each of their events reaches another process, so the store ties them
+//! together.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hub_api::{Outcome, Result};
+use rusqlite::params;
+
+use crate::Store;
+use crate::transaction::Db;
+
+/// How many uses wait for their outcome. An older one stays `allowed`.
+const KEPT: u32 = 256;
+/// How soon a second event for the same use follows the first.
+const SECOND_EVENT_WITHIN: Duration = Duration::from_secs(60);
+
+/// What finds the record of one use again.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ToolUseKey {
+    /// A keyed hash of what the events of the use have in common.
+    pub key: String,
+    /// The client's name for the tool, if the use has an id and so may have a second event.
+    pub name: Option<String>,
+}
+
+impl Store {
+    /// Whether the same use has just been allowed under another tool's name. That is true only once.
+    pub async fn claim_second_event(self: &Arc<Self>, tool_use: ToolUseKey) -> Result<bool> {
+        let first_event = move |db: &Db<'_>| {
+            let sql = "SELECT record FROM tool_uses
+                       WHERE key = $1 AND name <> $2 AND heard > $3";
+            let since = db.now.minus(SECOND_EVENT_WITHIN).unix_millis();
+            db.first(sql, params![tool_use.key, tool_use.name, since], |row| row.get::<_, i64>(0))
+        };
+        if self.read(&first_event)?.is_none() {
+            return Ok(false);
+        }
+        self.write(move |db| {
+            let Some(record) = first_event(db)? else { return Ok(false) };
+            db.execute("UPDATE tool_uses SET name = NULL WHERE record = $1", [record])?;
+            Ok(true)
+        })
+        .await
+    }
+
+    /// Adds the outcome of the latest use with this key to the trail, if there is such a use.
+    pub fn finish_tool_use(&self, key: &str, outcome: Outcome) -> Result<()> {
+        self.write_without_sync(|db| {
+            let sql = "SELECT max(record) FROM tool_uses WHERE key = $1";
+            let Some(record) = db.one(sql, [key], |row| row.get::<_, Option<i64>>(0))? else {
+                return Ok(());
+            };
+            db.execute("DELETE FROM tool_uses WHERE record = $1", [record])?;
+            db.finish_record(record, outcome)
+        })
+    }
+
+    /// Notes where a file was that the owner has applied.
+    pub async fn note_applied_file(self: &Arc<Self>, path: String) -> Result<()> {
+        let sql = "INSERT INTO applied_files (path) VALUES ($1) ON CONFLICT DO NOTHING";
+        self.write(move |db| db.execute(sql, [path]).map(drop)).await
+    }
+
+    /// Every such file.
+    pub fn applied_files(&self) -> Result<Vec<PathBuf>> {
+        let path = |row: &rusqlite::Row<'_>| row.get::<_, String>(0).map(PathBuf::from);
+        self.read(|db| db.all("SELECT path FROM applied_files", [], path))
+    }
+}
+
+impl Db<'_> {
+    /// Ties a use to the record that allows it.
+    pub(crate) fn begin_tool_use(&self, record: i64, tool_use: &ToolUseKey) -> Result<()> {
+        let sql = "INSERT INTO tool_uses (record, key, name, heard) VALUES ($1, $2, $3, $4)";
+        self.execute(sql, params![record, tool_use.key, tool_use.name, self.now.unix_millis()])?;
+        let sql = "DELETE FROM tool_uses
+                   WHERE record <= (SELECT record FROM tool_uses ORDER BY record DESC LIMIT 1 OFFSET $1)";
+        self.execute(sql, [KEPT]).map(drop)
+    }
+}

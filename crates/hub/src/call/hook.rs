@@ -1,0 +1,136 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! From the event of a client's hook to a call of a `native` service, and to that call's outcome.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use house_model::Kind;
+use house_tools::native::{NativeTool, ToolUse};
+use hub_api::{Error, HookEvent, HookStage, Outcome, Result};
+use hub_store::ToolUseKey;
+use mcp_catalog::{Context, ErrorKind, Object, ToolResult};
+use serde_json::json;
+
+use super::resolve::{Found, resolve};
+use super::{Core, dispatch};
+use crate::base::{Caller, Hook};
+use crate::state::Snapshot;
+
+impl Core {
+    /// The result is an error, with the reason for the model, unless the client may go on.
+    pub(crate) async fn hear_hook(&self, event: HookEvent, context: Context<Caller>) -> ToolResult {
+        let answer = self.answer_hook(event, context).await;
+        answer.unwrap_or_else(|error| ToolResult::error(format!("the call was not run: {error}")))
+    }
+
+    async fn answer_hook(&self, event: HookEvent, context: Context<Caller>) -> Result<ToolResult> {
+        let HookEvent { service, tool_use, stage } = event;
+        let caller = context.caller();
+        let slug = choose_service(&*self.snapshot()?, caller, service, Path::new(&tool_use.cwd))?;
+        let key = self.key_of(caller, &slug, &tool_use);
+        let setting = match stage {
+            HookStage::Before(setting) => setting,
+            HookStage::After { has_failed } => {
+                let outcome = if has_failed { Outcome::Error } else { Outcome::Ok };
+                let store = self.shared.store.clone();
+                let finishing =
+                    tokio::task::spawn_blocking(move || store.finish_tool_use(&key.key, outcome));
+                finishing.await.map_err(|error| Error::Store(error.to_string()))??;
+                return Ok(ToolResult::new([]));
+            }
+        };
+        let (tool, arguments) = tool_use.as_call().map_err(Error::Refused)?;
+        if key.name.is_some() && self.shared.store.claim_second_event(key.clone()).await? {
+            return Ok(ToolResult::new([]));
+        }
+        let hook = Some(Arc::new(Hook { setting, tool_use: Some(key) }));
+        let caller = Caller { service: Some(slug.clone()), hook, ..caller.clone() };
+        self.call_native(&slug, tool, arguments, context.with_caller(caller)).await
+    }
+
+    async fn call_native(
+        &self,
+        slug: &str,
+        tool: NativeTool,
+        arguments: Object,
+        context: Context<Caller>,
+    ) -> Result<ToolResult> {
+        let caller = context.caller();
+        let Found::Tool(target) = resolve(self, caller, tool.name())?.found else {
+            return Err(Error::missing("service", slug));
+        };
+        let spec = target.offered.spec_for(caller).clone();
+        drop(target);
+        Ok(match dispatch::call(self, spec, arguments, &context).await {
+            Ok(result) => result,
+            // The client has the tool in any case, so there is nothing to hide.
+            Err(error) if error.kind() == ErrorKind::UnknownTool => ToolResult::error(format!(
+                "the call was refused and has not run, because `{}` holds no grant for `{}` on `{slug}`",
+                caller.account(),
+                tool.name(),
+            )),
+            Err(error) => ToolResult::error(error.message()),
+        })
+    }
+
+    /// A client without ids has only its input to tell one use from another.
+    fn key_of(&self, caller: &Caller, slug: &str, tool_use: &ToolUse) -> ToolUseKey {
+        let ToolUse { name, input, cwd, id, actions } = tool_use;
+        let same = match id {
+            Some(id) => json!([id, actions]),
+            None => json!([name, cwd, input]),
+        };
+        let key = self.shared.store.keys().hash(&[caller.account(), slug, &same.to_string()]);
+        ToolUseKey { key, name: id.is_some().then(|| name.clone()) }
+    }
+}
+
+/// The one that is named, or else the account's only one, or else the one whose root is nearest above `cwd`.
+fn choose_service(
+    snapshot: &Snapshot,
+    caller: &Caller,
+    named: Option<String>,
+    cwd: &Path,
+) -> Result<Arc<str>> {
+    let mut held = Vec::new();
+    for (slug, service) in &snapshot.services {
+        if let Kind::Native(settings) = &service.declared.kind
+            && named.as_ref().is_none_or(|named| named == slug)
+            && !snapshot.grants(caller, slug).is_empty()
+        {
+            held.push((Path::new(settings.root.as_deref().unwrap_or(".")), service.slug()));
+        }
+    }
+    let account = caller.account();
+    match (held.as_slice(), named) {
+        ([(_, only)], _) => return Ok(Arc::clone(only)),
+        ([], Some(named)) => {
+            return Err(Error::Refused(format!(
+                "`{account}` holds no grant on a `native` service called `{named}`"
+            )));
+        }
+        ([], None) => {
+            return Err(Error::Refused(format!(
+                "`{account}` holds no grant on a `native` service"
+            )));
+        }
+        _ => {}
+    }
+    let real_cwd = house_runner::real_path(cwd).unwrap_or_default();
+    let mut above: Vec<_> = (held.iter())
+        .filter_map(|(root, slug)| Some((house_runner::real_path(root)?, *slug)))
+        .filter(|(root, _)| real_cwd.starts_with(root))
+        .collect();
+    above.sort();
+    match above.pop() {
+        Some((root, slug)) if above.last().is_none_or(|(next, _)| *next != root) => {
+            Ok(slug.clone())
+        }
+        _ => Err(Error::Refused(format!(
+            "`{account}` holds several `native` services, and their roots do not settle which is \
+             meant here; the owner must give the hook a `--service`"
+        ))),
+    }
+}
