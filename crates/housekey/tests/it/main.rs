@@ -29,6 +29,7 @@ mod console;
 mod crowding;
 mod docs;
 mod durability;
+mod hooks;
 mod http;
 mod init;
 mod login;

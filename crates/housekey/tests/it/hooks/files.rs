@@ -1,0 +1,117 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! `read` and `write`.
+
+use std::os::unix::fs::symlink;
+
+use serde_json::json;
+
+use super::{LAPTOP, claude, codex, laptop, outcomes, patch_of};
+
+#[test]
+fn a_path_starts_at_the_clients_folder_and_counts_where_it_leads() {
+    let home = laptop();
+    let client = claude(&home, "coder");
+    symlink(home.path(""), home.path("src/app/out")).unwrap();
+    client.writes("lib/new.rs").passes();
+    client.reads("../other/file").passes();
+    for path in ["../../elsewhere", "out/elsewhere", "/etc/hosts"] {
+        client.writes(path).refuses("under");
+    }
+    for path in ["~/src/app/a", "@/etc/hosts", " /etc/hosts", "a\\..\\b"] {
+        claude(&home, "free").writes(path).refuses("give an absolute one");
+    }
+}
+
+#[test]
+fn a_patch_is_one_question_and_passes_only_if_each_file_may() {
+    let home = laptop();
+    let client = codex(&home, "coder");
+    client.patches(&["a", "lib/b"]).passes();
+    client.patches(&["a", "../../notes/b", "../../elsewhere"]).refuses("under");
+    assert_eq!(home.json(&["approvals"]), json!([]));
+
+    // No one role covers both files.
+    let files = ["a", "../../notes/b"];
+    let id = client.patches(&files).asks("");
+    assert_eq!(home.json(&["approvals"]).as_array().unwrap().len(), 1);
+    home.run(&["approve", &id]).succeeds();
+    client.patches(&files).passes();
+}
+
+#[test]
+fn a_patch_through_the_shell_has_two_events_and_one_record() {
+    let home = laptop();
+    let client = codex(&home, "coder");
+    let patch = patch_of(&["../../../notes/b"]);
+    let line = format!("cd lib && apply_patch <<'EOF'\n{patch}\nEOF\n");
+    let mut second = client.event("apply_patch", json!({"command": patch}));
+    second["cwd"] = json!(home.path("src/app/lib"));
+    (second["parent_tool_use_id"], second["tool_use_id"]) = (json!("call_0"), json!("other"));
+
+    home.run(&["approve", &client.runs(&line).asks("")]).succeeds();
+    client.runs(&line).passes();
+    client.send(&second).passes();
+    assert_eq!(outcomes(&home), ["pending", "approved", "allowed"]);
+    client.send(&second).asks("");
+}
+
+#[test]
+fn a_rule_is_learned_for_the_folder_and_not_for_the_content() {
+    let home = laptop();
+    let client = codex(&home, "coder");
+    let id = client.patches(&["../../notes/day/a", "../../notes/day/b"]).asks("");
+    home.run(&["approve", &id, "--always"]).succeeds().prints("notes/day");
+    client.patches(&["../../notes/day/c"]).passes();
+    client.patches(&["../../notes/day/c", "../../notes/d"]).asks("");
+    client.patches(&["../../notes/day/.git/config"]).asks("`.git`");
+}
+
+#[test]
+fn a_limit_counts_calls() {
+    let home = laptop();
+    let client = codex(&home, "thrifty");
+    client.patches(&["a", "b", "c"]).passes();
+    client.patches(&["a"]).passes();
+    client.patches(&["a"]).refuses("next turn");
+}
+
+#[test]
+fn what_would_free_the_agent_always_asks() {
+    let home = laptop().env("CODEX_HOME", "/nonexistent/codex-home");
+    home.write("src/app/team.yaml", LAPTOP.replace(": src", ": ..").replace("[src]", "[..]"));
+    home.run(&["apply", "--yes", "--allow-destructive", "-f", "src/app/team.yaml"]).succeeds();
+    home.write("dotfiles/gemini.json", "{}");
+    std::fs::create_dir(home.path(".gemini")).unwrap();
+    symlink(home.path("dotfiles/gemini.json"), home.path(".gemini/settings.json")).unwrap();
+    symlink(".git/hooks", home.path("src/app/tools")).unwrap();
+    let client = claude(&home, "free");
+
+    for path in [".git/hooks/pre-commit", "lib/.GIT/config", "tools/pre-commit", "lib/../.git"] {
+        client.writes(path).asks("`.git`");
+        client.reads(path).passes();
+    }
+    for path in [
+        ".claude/settings.local.json",
+        ".mcp.json",
+        "lib/opencode.json",
+        "../../.config/opencode/plugins/a.js",
+        "../../dotfiles/gemini.json",
+        "/nonexistent/codex-home/hooks.json",
+        "../../.claude/worktrees/fix/.codex/hooks.json",
+        "../../.claude/worktrees/../settings.json",
+    ] {
+        client.writes(path).asks("settings");
+    }
+    client.writes("../../.claude/worktrees/fix/main.rs").passes();
+    client.writes(".gitignore").passes();
+
+    for path in ["team.yaml", "../../housekey.yaml", crate::harness::BINARY] {
+        client.reads(path).asks("Housekey's own files");
+    }
+    client.uses("Grep", json!({"pattern": "a"})).passes();
+    client.uses("Grep", json!({"pattern": "a", "path": home.path("")})).asks("read whole");
+    let id = client.reads(home.data_dir().join("housekey.key")).asks("Housekey's own data");
+    home.run(&["approve", &id, "--always", "--wide"]).exits(1).says("only be approved once");
+}
