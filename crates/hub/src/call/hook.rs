@@ -3,11 +3,12 @@
 
 //! From the event of a client's hook to a call of a `native` service, and to that call's outcome.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use house_model::Kind;
-use house_tools::native::{NativeTool, ToolUse};
+use house_tools::native::{NativeCall, NativeTool, ToolUse};
 use hub_api::{Error, HookEvent, HookStage, Outcome, Result};
 use hub_store::ToolUseKey;
 use mcp_catalog::{Context, ErrorKind, Object, ToolResult};
@@ -29,7 +30,8 @@ impl Core {
         let HookEvent { service, tool_use, stage } = event;
         let caller = context.caller();
         let slug = choose_service(&*self.snapshot()?, caller, service, Path::new(&tool_use.cwd))?;
-        let key = self.key_of(caller, &slug, &tool_use);
+        let (tool, arguments) = tool_use.as_call().map_err(Error::Refused)?;
+        let key = self.key_of(caller, &slug, &tool_use, tool, &arguments);
         let setting = match stage {
             HookStage::Before(setting) => setting,
             HookStage::After { has_failed } => {
@@ -41,7 +43,6 @@ impl Core {
                 return Ok(ToolResult::new([]));
             }
         };
-        let (tool, arguments) = tool_use.as_call().map_err(Error::Refused)?;
         if key.name.is_some() && self.shared.store.claim_second_event(key.clone()).await? {
             return Ok(ToolResult::new([]));
         }
@@ -75,12 +76,27 @@ impl Core {
         })
     }
 
-    /// A client without ids has only its input to tell one use from another.
-    fn key_of(&self, caller: &Caller, slug: &str, tool_use: &ToolUse) -> ToolUseKey {
-        let ToolUse { name, input, cwd, id, actions } = tool_use;
-        let same = match id {
-            Some(id) => json!([id, actions]),
-            None => json!([name, cwd, input]),
+    /// Two events of one use may name the same files from different folders. A client without ids has
+    /// only its input to tell one use from another.
+    fn key_of(
+        &self,
+        caller: &Caller,
+        slug: &str,
+        tool_use: &ToolUse,
+        tool: NativeTool,
+        arguments: &Object,
+    ) -> ToolUseKey {
+        let ToolUse { name, cwd, id, .. } = tool_use;
+        let same = match (id, NativeCall::new(tool, arguments, Path::new(cwd))) {
+            (Some(id), Ok(call)) if tool == NativeTool::Write => {
+                let real = |path: &String| {
+                    house_runner::real_path(Path::new(path)).unwrap_or_else(|| path.into())
+                };
+                let files = call.values.iter().map(|path| real(path).display().to_string());
+                json!([id, BTreeSet::from_iter(files)])
+            }
+            (Some(id), Ok(call)) => json!([id, tool.name(), call.values]),
+            _ => json!(arguments),
         };
         let key = self.shared.store.keys().hash(&[caller.account(), slug, &same.to_string()]);
         ToolUseKey { key, name: id.is_some().then(|| name.clone()) }

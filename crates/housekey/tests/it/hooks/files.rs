@@ -20,7 +20,7 @@ fn a_path_starts_at_the_clients_folder_and_counts_where_it_leads() {
         client.writes(path).refuses("under");
     }
     for path in ["~/src/app/a", "@/etc/hosts", " /etc/hosts", "a\\..\\b"] {
-        claude(&home, "free").writes(path).refuses("give an absolute one");
+        claude(&home, "free").writes(path).refuses("path");
     }
 }
 

@@ -14,7 +14,9 @@ fn rules_count_only_while_the_client_works_in_the_root() {
     client.runs("git status && ls | sort").passes();
     client.runs("git push").asks("git push");
     client.runs("ls $(git push)").asks("could not be read");
-    client.send(&event(&home.path("notes"), "Bash", json!({"command": "ls"}))).asks("works outside");
+    client
+        .send(&event(&home.path("notes"), "Bash", json!({"command": "ls"})))
+        .asks("works outside");
 }
 
 #[test]
@@ -34,10 +36,14 @@ fn a_learned_rule_stays_in_the_root_and_so_cannot_count_for_codex() {
 fn a_cd_that_may_not_take_effect_is_not_relied_on() {
     let home = laptop();
     let client = claude(&home, "coder");
-    home.run(&["rules", "add", "--as=coder", "--service=laptop", "wc"]).succeeds();
+    home.run(&["rules", "add", "coder", "laptop", "wc"]).succeeds();
     client.runs("cd lib && wc ../../file").passes();
     client.runs("cd lib; wc ../../file").passes();
-    for line in ["cd gone; wc ../../file", "ls gone && cd lib; wc ../../file", "ls || cd lib && wc ../../file"] {
+    for line in [
+        "cd gone; wc ../../file",
+        "ls gone && cd lib; wc ../../file",
+        "ls || cd lib && wc ../../file",
+    ] {
         client.runs(line).asks("may run without it");
     }
     client.runs("cd ../.. && ls").asks("may leave the root");
@@ -61,7 +67,9 @@ fn a_glob_is_judged_as_the_clients_shell_will_expand_it() {
 fn no_rule_covers_what_would_free_the_agent() {
     let home = laptop();
     let client = claude(&home, "free");
-    for line in ["env housekey approve a", "sh -c 'ls; /opt/bin/housekey approve a'", "housekey status"] {
+    for line in
+        ["env housekey approve a", "sh -c 'ls; /opt/bin/housekey approve a'", "housekey status"]
+    {
         client.runs(line).asks("may run `housekey`");
     }
     client.runs("cp a .git/hooks/pre-commit").asks("`.git`");

@@ -157,7 +157,8 @@ fn outcomes(home: &Home) -> Vec<String> {
 fn a_call_is_on_record_as_allowed_until_the_client_says_how_it_ended() {
     let home = laptop();
     let client = claude(&home, "coder");
-    let mut events = ["git status", "ls", "cat x"].map(|line| client.event("Bash", json!({"command": line})));
+    let mut events =
+        ["git status", "ls", "cat x"].map(|line| client.event("Bash", json!({"command": line})));
     events.iter().for_each(|event| client.send(event).passes());
     assert_eq!(outcomes(&home), ["allowed"; 3]);
 
@@ -177,7 +178,9 @@ fn a_call_is_on_record_as_allowed_until_the_client_says_how_it_ended() {
 fn a_held_call_passes_when_it_is_approved_and_hears_why_it_was_rejected() {
     let home = laptop();
     let client = claude(&home, "coder");
-    for (line, decision) in [("make a", &["approve"][..]), ("make b", &["reject", "--reason=not now"])] {
+    for (line, decision) in
+        [("make a", &["approve"][..]), ("make b", &["reject", "--reason=not now"])]
+    {
         let event = client.event("Bash", json!({"command": line})).to_string();
         let arguments = client.arguments("--approval-wait=60");
         let answer = std::thread::scope(|scope| {
@@ -194,7 +197,9 @@ fn a_held_call_passes_when_it_is_approved_and_hears_why_it_was_rejected() {
 fn an_approval_is_for_the_whole_input_in_one_folder_and_serves_once() {
     let home = laptop();
     let client = claude(&home, "coder");
-    let write = |content: &str| client.event("Write", json!({"file_path": home.path("notes/a"), "content": content}));
+    let write = |content: &str| {
+        client.event("Write", json!({"file_path": home.path("notes/a"), "content": content}))
+    };
     let id = client.send(&write("seen by the owner")).asks("");
     home.run(&["approvals"]).succeeds().prints("seen by the owner");
     home.run(&["approve", &id]).succeeds();
@@ -211,8 +216,12 @@ fn an_approval_is_for_the_whole_input_in_one_folder_and_serves_once() {
 fn addresses_and_unknown_tools_go_by_their_conditions() {
     let home = laptop();
     let client = claude(&home, "coder");
-    client.uses("WebFetch", json!({"url": "https://docs.example.org/a", "prompt": "read"})).passes();
-    client.uses("WebFetch", json!({"url": "https://example.org/a", "prompt": "read"})).refuses("docs.example.org");
+    client
+        .uses("WebFetch", json!({"url": "https://docs.example.org/a", "prompt": "read"}))
+        .passes();
+    client
+        .uses("WebFetch", json!({"url": "https://example.org/a", "prompt": "read"}))
+        .refuses("docs.example.org");
     client.uses("WebSearch", json!({"query": "rust"})).passes();
     client.uses("mcp__other__wipe", json!({})).refuses("WebSearch");
     claude(&home, "thrifty").uses("Teleport", json!({})).refuses("holds no grant for `other`");
@@ -235,7 +244,7 @@ fn the_tools_are_explained_and_shown_to_the_owner_but_never_served() {
     assert_eq!(explain("laptop_run", json!({"command": "git status", "cwd": "/"})), "ask");
     assert_eq!(explain("laptop_write", json!({"path": "app/.git/config"})), "ask");
     assert_eq!(explain("laptop_write", json!({"path": "/etc/passwd"})), "deny");
-    home.run(&["tools", "--as=coder"]).succeeds().prints("native.files.write");
+    home.run(&["tools", "--as=coder"]).succeeds().prints("laptop_write");
 
     assert!(home.serve("free", &[]).tool_names().is_empty());
     home.call("free", "laptop_read", json!({"path": "a"})).exits(1).prints("laptop_read");

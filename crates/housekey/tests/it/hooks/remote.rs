@@ -26,7 +26,9 @@ fn a_hook_reaches_a_running_hub_with_its_accounts_token() {
     // The hook's own wait counts, and not the hub's.
     let mut make = in_project("Bash", json!({"command": "make"}));
     std::thread::scope(|scope| {
-        let held = scope.spawn(|| desk.run_with_input(&client.arguments("--approval-wait=60"), &make.to_string()));
+        let held = scope.spawn(|| {
+            desk.run_with_input(&client.arguments("--approval-wait=60"), &make.to_string())
+        });
         home.run(&["approve", &home.pending_approval()]).succeeds();
         answer_of(held.join().unwrap()).passes();
     });
@@ -44,8 +46,14 @@ fn a_hook_reaches_a_running_hub_with_its_accounts_token() {
 #[test]
 fn in_a_folder_that_the_hub_cannot_see_only_the_files_rules_count() {
     let home = laptop();
-    home.run(&["rules", "add", "--as=coder", "--service=laptop", "wc"]).succeeds();
-    let run = |line| claude(&home, "coder").send(&event(&home.path("src/unseen"), "Bash", json!({"command": line})));
+    home.run(&["rules", "add", "coder", "laptop", "wc"]).succeeds();
+    let run = |line| {
+        claude(&home, "coder").send(&event(
+            &home.path("src/unseen"),
+            "Bash",
+            json!({"command": line}),
+        ))
+    };
     run("cat a").passes();
     run("wc a").asks("cannot see");
     run("cat *").asks("no telling");
