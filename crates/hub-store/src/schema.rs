@@ -51,6 +51,12 @@ pub(crate) fn never_block(connection: &Connection) -> Result<()> {
     Ok(connection.execute_batch("PRAGMA wal_autocheckpoint = 0")?)
 }
 
+/// Empties the log, unless another connection is using it.
+pub(crate) fn checkpoint(connection: &Connection) -> Result<()> {
+    connection.busy_timeout(Duration::ZERO)?;
+    Ok(connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
+}
+
 /// Brings the store to this build's version. One that is there already is not written to.
 pub(crate) fn migrate(
     connection: &mut Connection,

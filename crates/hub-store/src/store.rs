@@ -21,6 +21,8 @@ use crate::{Keys, files, lock, schema};
 const DATABASE: &str = "housekey.db";
 const EPOCH_FILE: &str = "housekey.epoch";
 const KEY_FILE: &str = "housekey.key";
+/// About fifty records.
+const LONG_LOG_BYTES: u64 = 400 << 10;
 
 /// One process's connections to the store.
 ///
@@ -98,6 +100,17 @@ impl Store {
     /// The hub's key.
     pub fn keys(&self) -> &Keys {
         &self.keys
+    }
+
+    /// Moves SQLite's log into the database if it has grown and nobody is in the way. It is for a process
+    /// that exits without closing the store, to save the syncs that closing costs: the next one to open
+    /// the store must read the whole log.
+    pub fn shorten_log(&self) -> Result<()> {
+        let log = self.folder.join(format!("{DATABASE}-wal"));
+        if log.metadata().is_ok_and(|log| log.len() > LONG_LOG_BYTES) {
+            schema::checkpoint(&self.connect()?)?;
+        }
+        Ok(())
     }
 
     /// The epoch, as the database itself has it.

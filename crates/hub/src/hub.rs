@@ -111,10 +111,15 @@ impl Hub {
         mcp_catalog::call_tool(self, self, tool, arguments, context).await
     }
 
-    /// For `housekey hook`. The result is an error unless the client may go on.
+    /// For `housekey hook`, which then exits without dropping the hub. The result is an error unless
+    /// the client may go on.
     #[doc(hidden)]
     pub async fn hook(&self, caller: &Caller, event: HookEvent) -> ToolResult {
-        self.core().hear_hook(event, Context::detached(caller.clone())).await
+        let answer = self.core().hear_hook(event, Context::detached(caller.clone())).await;
+        if let Err(error) = self.core().shared.store.shorten_log() {
+            tracing::debug!(%error, "the store's log stays long");
+        }
+        answer
     }
 
     /// Ends the waits for approval, lets running calls finish, stops the services, writes the last

@@ -4,7 +4,7 @@
 //! JSON Schemas, compiled once and never fetched.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
@@ -24,7 +24,7 @@ pub struct Schema(Arc<Compiled>);
 
 struct Compiled {
     json: Value,
-    validator: Validator<Metered>,
+    validator: OnceLock<Result<Validator<Metered>, SpecError>>,
     has_defaults: bool,
 }
 
@@ -40,13 +40,23 @@ impl Schema {
     ///
     /// If it is no schema, is in an unknown dialect, or has a `$ref` to anything outside itself.
     pub fn new(json: Value) -> Result<Self, SpecError> {
+        let schema = Self::deferred(json)?;
+        schema.validator().map_err(SpecError::clone)?;
+        Ok(schema)
+    }
+
+    /// Like [`Self::new`], but `json` is compiled when it first checks a value, which saves time and
+    /// memory if it may never do so. If it does not compile then, no value fits it.
+    ///
+    /// # Errors
+    ///
+    /// If it is nested too deeply.
+    pub fn deferred(json: Value) -> Result<Self, SpecError> {
         if is_deeper_than(&json, MAX_DEPTH) {
             return Err(SpecError::Schema(format!("it is nested over {MAX_DEPTH} deep")));
         }
-        // Cargo merges features, so a host can switch `jsonschema`'s fetching on for us too.
-        let validator = jsonschema::options_for::<Metered>().offline().build(&json);
-        let validator = validator.map_err(|error| SpecError::Schema(locate(&error, &error)))?;
-        Ok(Self(Arc::new(Compiled { has_defaults: has_defaults(&json), json, validator })))
+        let (has_defaults, validator) = (has_defaults(&json), OnceLock::new());
+        Ok(Self(Arc::new(Compiled { json, validator, has_defaults })))
     }
 
     /// The schema as it was given.
@@ -61,18 +71,28 @@ impl Schema {
     ///
     /// With the first few places where it does not fit, or if the effort does not settle it.
     pub fn check(&self, value: &Value) -> Result<(), Mismatch> {
-        match Budget::to_check(value).run(value, |value| self.0.validator.is_valid(value)) {
+        let validator = self.validator().map_err(|error| Mismatch(error.to_string()))?;
+        match Budget::to_check(value).run(value, |value| validator.is_valid(value)) {
             Ok(true) => Ok(()),
-            Ok(false) => Err(Mismatch(self.explain(value))),
+            Ok(false) => Err(Mismatch(Self::explain(validator, value))),
             Err(_) => {
                 Err(Mismatch("value takes too many steps to check against the schema".into()))
             }
         }
     }
 
+    fn validator(&self) -> Result<&Validator<Metered>, &SpecError> {
+        // Cargo merges features, so a host can switch `jsonschema`'s fetching on for us too.
+        let compile = || {
+            let validator = jsonschema::options_for::<Metered>().offline().build(self.json());
+            validator.map_err(|error| SpecError::Schema(locate(&error, &error)))
+        };
+        self.0.validator.get_or_init(compile).as_ref()
+    }
+
     /// Says as much as the budget allows: the first few problems, the first one, or only its place.
-    fn explain(&self, value: &Value) -> String {
-        let (validator, budget) = (&self.0.validator, Budget::to_explain(value));
+    fn explain(validator: &Validator<Metered>, value: &Value) -> String {
+        let budget = Budget::to_explain(value);
         let describe = |error: ValidationError<'_>| locate(&error, error.masked());
         if let Ok(errors) = budget.run(value, |value| validator.iter_errors(value)) {
             return errors.take(MAX_PROBLEMS).map(describe).collect::<Vec<_>>().join("; ");

@@ -9,6 +9,7 @@ mod statement;
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use crate::Shell;
@@ -18,6 +19,8 @@ use statement::{Statement, Verb};
 pub(crate) use statement::{Style, Target};
 
 const FIG: &str = include_str!("../../data/fig.txt");
+/// Each program's name, and where its paragraph is.
+const FIG_INDEX: &[(&str, Range<usize>)] = include!(concat!(env!("OUT_DIR"), "/fig_index.rs"));
 const OVERLAY: [&str; 7] = [
     include_str!("../../data/programs.txt"),
     include_str!("../../data/system.txt"),
@@ -42,8 +45,10 @@ pub struct Programs {
 
 #[derive(Default)]
 struct Entry {
+    /// For a cmdlet, its name as PowerShell spells it.
     name: String,
-    fig: &'static str,
+    /// Its part of [`FIG`].
+    fig: Range<usize>,
     statements: Vec<Cow<'static, str>>,
     spec: OnceLock<Spec>,
 }
@@ -85,13 +90,11 @@ impl Programs {
     }
 
     fn load() -> Self {
-        let mut this =
-            Self { programs: HashMap::new(), cmdlets: HashMap::new(), aliases: HashMap::new() };
-        // Fig's file has a paragraph for each program, after one of comments.
-        for fig in FIG.split("\n\n").skip(1) {
-            let name = fig.split([' ', ':']).next().unwrap_or_default();
-            this.programs.insert(name.to_owned(), Entry { fig, ..Entry::default() });
-        }
+        let entry = |(name, fig): &(&str, Range<usize>)| {
+            ((*name).to_owned(), Entry { fig: fig.clone(), ..Entry::default() })
+        };
+        let programs = FIG_INDEX.iter().map(entry).collect();
+        let mut this = Self { programs, cmdlets: HashMap::new(), aliases: HashMap::new() };
         for (_, text) in OVERLAY.into_iter().chain([CMDLETS]).flat_map(statement::lines) {
             if let Ok(statement) = Statement::parse(text) {
                 this.index(&statement, &Cow::Borrowed(text));
@@ -111,7 +114,9 @@ impl Programs {
             }
             let table = if is_cmdlet { &mut self.cmdlets } else { &mut self.programs };
             let entry = table.entry(key).or_default();
-            name.clone_into(&mut entry.name);
+            if is_cmdlet {
+                name.clone_into(&mut entry.name);
+            }
             if entry.statements.last() != Some(text) {
                 entry.statements.push(text.clone());
             }
@@ -185,7 +190,9 @@ fn build(entries: &[(&str, &Entry)]) -> Spec {
         }
     };
     for (key, entry) in entries {
-        entry.fig.lines().for_each(|text| learn(key, text, false));
+        for text in FIG.get(entry.fig.clone()).unwrap_or_default().lines() {
+            learn(key, text, false);
+        }
     }
     for (key, entry) in entries {
         for text in &entry.statements {

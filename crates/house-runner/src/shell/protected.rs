@@ -23,7 +23,9 @@ impl Protected {
         let home = std::env::home_dir();
         let mut settings = moved_settings.to_vec();
         for folder in [Some(cwd), home.as_deref()].into_iter().flatten() {
-            settings.extend(SETTINGS.iter().map(|name| folder.join(name)));
+            // One that is not there is no link, so its name protects it.
+            let usual = SETTINGS.iter().map(|name| folder.join(name));
+            settings.extend(usual.filter(|path| path.symlink_metadata().is_ok()));
         }
         Self {
             own_files: with_real_places(own_files.to_vec()),

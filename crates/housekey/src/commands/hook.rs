@@ -72,6 +72,7 @@ impl Args {
         let exit_code = answerer.say(&reply);
         // The answer stands, whether or not the last record can be written.
         let _ = app.close().await;
+        // Dropping the hub would sync the store, which takes longer than all the rest.
         std::process::exit(exit_code.into())
     }
 

@@ -149,3 +149,11 @@ fn checking_stops_when_it_takes_far_more_steps_than_the_value_has_parts() {
     let mismatch = schema.check(&json!(vec![1; 2000])).unwrap_err();
     assert!(mismatch.to_string().contains("too many steps"), "{mismatch}");
 }
+
+#[test]
+fn a_deferred_schema_checks_alike_and_one_that_does_not_compile_takes_nothing() {
+    let number = mcp_catalog::Schema::deferred(json!({"type": "number"})).unwrap();
+    assert!(number.check(&json!(1)).is_ok() && number.check(&json!("1")).is_err());
+    let broken = mcp_catalog::Schema::deferred(json!({"type": "nothing"})).unwrap();
+    assert!(broken.check(&json!(1)).is_err());
+}

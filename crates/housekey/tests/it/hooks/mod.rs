@@ -271,3 +271,17 @@ fn of_several_services_the_nearest_root_counts() {
     client.options.push("--service=wide".to_owned());
     client.runs("ls").asks("");
 }
+
+#[test]
+fn hooks_alone_keep_the_stores_log_short_and_lose_no_record() {
+    let home = laptop();
+    let content = "a".repeat(15_000);
+    for _ in 0..60 {
+        claude(&home, "coder")
+            .uses("Write", json!({"file_path": "a", "content": content}))
+            .passes();
+    }
+    let log = home.data_dir().join("housekey.db-wal").metadata().unwrap();
+    assert!(log.len() < 500 << 10, "{}", log.len());
+    assert_eq!(outcomes(&home).len(), 60);
+}

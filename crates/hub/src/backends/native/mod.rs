@@ -11,7 +11,7 @@ use house_runner::ClientPlaces;
 use house_tools::ShellPolicy;
 use house_tools::native::{NativeCall, NativeTool};
 use hub_api::Outcome;
-use mcp_catalog::{BoxFuture, Cancellation, Error, Object, ToolResult, ToolSpec};
+use mcp_catalog::{BoxFuture, Cancellation, Error, Object, Schema, ToolResult, ToolSpec};
 
 use crate::backend::{Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool, shell_line};
 
@@ -40,7 +40,9 @@ pub(crate) fn outlines(settings: &NativeSettings) -> Vec<Outline> {
 impl Native {
     pub(super) fn new(settings: NativeSettings, setup: Setup) -> Self {
         let tool = |(tool, outline): (NativeTool, Outline)| {
-            let spec = ToolSpec::new(tool.name(), tool.schema()).ok()?;
+            // Only `explain` checks arguments against it, and a hook has no time to spare.
+            let schema = Schema::deferred(tool.schema()).ok()?;
+            let spec = ToolSpec::from_schema(tool.name(), schema).ok()?;
             Some(Tool { spec: Arc::new(spec), outline })
         };
         let tools = NativeTool::ALL.into_iter().zip(outlines(&settings)).filter_map(tool).collect();
