@@ -19,7 +19,16 @@ pub enum Client {
     VsCode,
     /// OpenAI's coding agent.
     Codex,
+    /// Google's coding agent.
+    Gemini,
+    /// The opencode coding agent.
+    Opencode,
 }
+
+/// opencode reads each of these that exists, in the user's folder or in a project. The first counts most.
+const OPENCODE_USER: [&str; 3] = ["opencode.jsonc", "opencode.json", "config.json"];
+const OPENCODE_PROJECT: [&str; 4] =
+    [".opencode/opencode.jsonc", ".opencode/opencode.json", "opencode.jsonc", "opencode.json"];
 
 /// A file that lists servers, or would if it existed.
 #[derive(Clone, Debug)]
@@ -34,8 +43,15 @@ pub struct ClientFile {
 
 impl Client {
     /// Every client, in the order in which their files are searched.
-    pub const ALL: [Self; 5] =
-        [Self::ClaudeDesktop, Self::ClaudeCode, Self::Cursor, Self::VsCode, Self::Codex];
+    pub const ALL: [Self; 7] = [
+        Self::ClaudeDesktop,
+        Self::ClaudeCode,
+        Self::Cursor,
+        Self::VsCode,
+        Self::Codex,
+        Self::Gemini,
+        Self::Opencode,
+    ];
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
@@ -45,6 +61,8 @@ impl Client {
             Self::Cursor => "cursor",
             Self::VsCode => "vscode",
             Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Opencode => "opencode",
         }
     }
 
@@ -56,6 +74,8 @@ impl Client {
             Self::Cursor => "Cursor",
             Self::VsCode => "VS Code",
             Self::Codex => "Codex",
+            Self::Gemini => "Gemini CLI",
+            Self::Opencode => "opencode",
         }
     }
 
@@ -63,18 +83,16 @@ impl Client {
     pub fn account(self) -> &'static str {
         match self {
             Self::ClaudeDesktop | Self::ClaudeCode => "claude",
-            Self::Cursor => "cursor",
-            Self::VsCode => "vscode",
-            Self::Codex => "codex",
+            other => other.name(),
         }
     }
 
-    /// The user's file, then that of the project in `folder`, unless they are one.
+    /// The user's files, then those of the project in `folder`, unless they are one.
     pub fn files(self, folder: &Path) -> impl Iterator<Item = ClientFile> + use<> {
         let user = self.user_file();
         let is_other = |file: &ClientFile| user.as_ref().is_none_or(|user| user.path != file.path);
         let project = self.project_file(folder).filter(is_other);
-        user.into_iter().chain(project)
+        user.into_iter().chain(project).flat_map(|file| file.with_alternatives())
     }
 
     /// The file that counts in every folder. There is none without a home folder.
@@ -91,13 +109,23 @@ impl Client {
             Self::Codex => folder_in("CODEX_HOME")
                 .or_else(|| Some(home()?.join(".codex")))?
                 .join("config.toml"),
+            Self::Gemini => {
+                folder_in("GEMINI_CLI_HOME").or_else(home)?.join(".gemini/settings.json")
+            }
+            Self::Opencode => {
+                let settings =
+                    folder_in("XDG_CONFIG_HOME").or_else(|| Some(home()?.join(".config")));
+                let folder = settings?.join("opencode");
+                existing(&folder, &OPENCODE_USER).next().unwrap_or(folder.join("opencode.json"))
+            }
         };
         Some(ClientFile { client: self, path, project: None })
     }
 
     /// The file that counts in `folder` alone, if this client has such files.
     pub fn project_file(self, folder: &Path) -> Option<ClientFile> {
-        let path = folder.join(self.project_path()?);
+        let others = if self == Self::Opencode { OPENCODE_PROJECT.as_slice() } else { &[] };
+        let path = existing(folder, others).next().unwrap_or(folder.join(self.project_path()?));
         Some(ClientFile { client: self, path, project: Some(folder.to_owned()) })
     }
 
@@ -108,6 +136,8 @@ impl Client {
             Self::Cursor => Some(".cursor/mcp.json"),
             Self::VsCode => Some(".vscode/mcp.json"),
             Self::Codex => Some(".codex/config.toml"),
+            Self::Gemini => Some(".gemini/settings.json"),
+            Self::Opencode => Some("opencode.json"),
         }
     }
 }
@@ -128,8 +158,22 @@ impl ClientFile {
         }
     }
 
+    /// This file, and those that its client reads under another name in the same place.
+    pub(crate) fn with_alternatives(&self) -> Vec<Self> {
+        let is_users = || self.client.user_file().is_some_and(|user| user.path == self.path);
+        let others = match (self.client, &self.project, self.path.parent()) {
+            (Client::Opencode, Some(project), _) => existing(project, &OPENCODE_PROJECT).collect(),
+            (Client::Opencode, None, Some(folder)) if is_users() => {
+                existing(folder, &OPENCODE_USER).collect()
+            }
+            _ => Vec::new(),
+        };
+        let others = others.into_iter().filter(|path| *path != self.path);
+        [self.clone()].into_iter().chain(others.map(|path| Self { path, ..self.clone() })).collect()
+    }
+
     /// The file at an absolute `path`. If no client keeps a file there, its name decides: TOML
-    /// counts as Codex's, and other files as Claude Code's.
+    /// counts as Codex's, `opencode.json` as opencode's, and other files as Claude Code's.
     pub fn at(path: PathBuf) -> Self {
         let clients = Client::ALL.into_iter();
         let known = clients.flat_map(|client| {
@@ -144,11 +188,17 @@ impl ClientFile {
             Client::Codex
         } else if path.ends_with("claude_desktop_config.json") {
             Client::ClaudeDesktop
+        } else if path.file_stem().is_some_and(|stem| stem == "opencode") {
+            Client::Opencode
         } else {
             Client::ClaudeCode
         };
         Self { client, path, project: None }
     }
+}
+
+fn existing(folder: &Path, names: &[&str]) -> impl Iterator<Item = PathBuf> {
+    names.iter().map(|name| folder.join(name)).filter(|path| path.exists())
 }
 
 pub(crate) fn folder_in(variable: &str) -> Option<PathBuf> {

@@ -13,7 +13,7 @@ use crate::{Client, ClientFile, Entry, Launch, entries};
 
 /// The name of Housekey's own entry in a client's file.
 pub const ENTRY_NAME: &str = "housekey";
-const TOKEN: &str = "HOUSEKEY_TOKEN";
+pub(crate) const TOKEN: &str = "HOUSEKEY_TOKEN";
 
 /// `text` with an entry for `launch`. An earlier one keeps its other settings.
 pub fn with_housekey(file: &ClientFile, text: &str, launch: &Launch) -> Result<String, String> {
@@ -54,7 +54,9 @@ impl<'a> Lacks<'a> {
         let field = |key| entry.and_then(|entry| entry.field(key));
         let seconds = i64::from(u32::try_from(launch.timeout.as_secs()).unwrap_or(u32::MAX));
         let timeout = match client {
-            Client::ClaudeCode => Some(("timeout", seconds * 1000)),
+            Client::ClaudeCode | Client::Gemini | Client::Opencode => {
+                Some(("timeout", seconds * 1000))
+            }
             Client::Codex => Some(("tool_timeout_sec", seconds)),
             Client::ClaudeDesktop | Client::Cursor | Client::VsCode => None,
         };
@@ -77,25 +79,36 @@ fn edit_json(
     lacks: &Lacks<'_>,
 ) -> Result<String, String> {
     let root = CstRootNode::parse(text, &json_options()).map_err(json_error)?;
-    let table = if client == Client::VsCode { "servers" } else { "mcpServers" };
+    let (table, kind, variables) = match client {
+        Client::VsCode => ("servers", "stdio", "env"),
+        Client::Opencode => ("mcp", "local", "environment"),
+        _ => ("mcpServers", "stdio", "env"),
+    };
     let entry = object_at(&object_at(&root.object_value_or_set(), table), ENTRY_NAME);
-    for key in ["url", "headers"] {
+    for key in ["url", "httpUrl", "headers"] {
         if let Some(stale) = property(&entry, key) {
             stale.remove();
         }
     }
-    if matches!(client, Client::ClaudeCode | Client::VsCode) || property(&entry, "type").is_some() {
-        set(&entry, "type", CstInputValue::String("stdio".to_owned()));
+    let needs_type = matches!(client, Client::ClaudeCode | Client::VsCode | Client::Opencode);
+    if needs_type || property(&entry, "type").is_some() {
+        set(&entry, "type", CstInputValue::String(kind.to_owned()));
     }
-    set(&entry, "command", CstInputValue::String(launch.program.clone()));
-    let args = launch.args.iter().cloned().map(CstInputValue::String).collect();
-    set(&entry, "args", CstInputValue::Array(args));
+    let program = CstInputValue::String(launch.program.clone());
+    let args = launch.args.iter().cloned().map(CstInputValue::String);
+    if client == Client::Opencode {
+        set(&entry, "command", CstInputValue::Array([program].into_iter().chain(args).collect()));
+    } else {
+        set(&entry, "command", program);
+        set(&entry, "args", CstInputValue::Array(args.collect()));
+    }
     if let Some((key, timeout)) = lacks.timeout {
         set(&entry, key, CstInputValue::Number(timeout.to_string()));
     }
     if let Some(token) = &launch.token {
-        set(&object_at(&entry, "env"), TOKEN, CstInputValue::String(token.clone()));
-    } else if let Some(stale) = entry.object_value("env").and_then(|env| property(&env, TOKEN)) {
+        set(&object_at(&entry, variables), TOKEN, CstInputValue::String(token.clone()));
+    } else if let Some(stale) = entry.object_value(variables).and_then(|env| property(&env, TOKEN))
+    {
         stale.remove();
     }
     Ok(root.to_string())

@@ -10,6 +10,7 @@ use jsonc_parser::errors::ParseError;
 use serde_json::Value;
 use toml_edit::{DocumentMut, Item, TomlError};
 
+use crate::dialect::in_common_words;
 use crate::restrictions::{self, Restrictions};
 use crate::{Client, ClientFile, ENTRY_NAME, TextFile};
 
@@ -25,8 +26,10 @@ const SERVER_KEYS: [&str; 4] = ["command", "url", "serverUrl", "httpUrl"];
 pub struct Entry {
     /// Its key in the file.
     pub name: String,
-    /// Its settings, as JSON even if the file is TOML.
+    /// Its settings under the keys that most clients use, as JSON even if the file is TOML.
     pub fields: Value,
+    /// Its settings as its client spells them.
+    pub(crate) written: Value,
     /// The file that lists it.
     pub file: ClientFile,
     /// VS Code's declarations of `${input:id}`.
@@ -62,21 +65,23 @@ impl Entry {
 
     /// Whether it leads to a hub, perhaps through `ssh` or `docker`.
     pub fn is_housekey(&self) -> bool {
-        let is_ours = |word: &str| {
-            let program = word.rsplit(['/', '\\']).next().unwrap_or(word);
-            program.trim_end_matches(".exe") == ENTRY_NAME
-        };
         let Some(program) = self.field("command").and_then(Value::as_str) else {
             return self.name == ENTRY_NAME;
         };
         let args = self.field("args").and_then(Value::as_array).into_iter().flatten();
         let words = [program].into_iter().chain(args.filter_map(Value::as_str));
         let words: Vec<_> = words.flat_map(str::split_whitespace).collect();
-        // `connect` writes this binary's own path, whatever the file is called.
-        is_ours(program)
-            || std::env::current_exe().is_ok_and(|own| own.as_os_str() == program)
-            || words.array_windows().any(|[a, b]| is_ours(a) && matches!(*b, "serve" | "bridge"))
+        let starts_hub =
+            |[a, b]: &[&str; 2]| matches!(*b, "serve" | "bridge") && is_housekey_program(a);
+        is_housekey_program(program) || words.array_windows().any(starts_hub)
     }
+}
+
+/// `connect` writes this binary's own path, whatever the file is called.
+pub(crate) fn is_housekey_program(path: &str) -> bool {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    name.trim_end_matches(".exe") == ENTRY_NAME
+        || std::env::current_exe().is_ok_and(|own| own.as_os_str() == path)
 }
 
 impl ClientFile {
@@ -105,7 +110,8 @@ fn listed_in(file: &ClientFile, content: &Value) -> Result<Vec<Entry>, String> {
     let listed = |keys: &[&str], file: ClientFile| -> Vec<Entry> {
         let entry = |(name, fields): (&String, &Value)| Entry {
             name: name.clone(),
-            fields: fields.clone(),
+            fields: in_common_words(file.client, fields),
+            written: fields.clone(),
             file: file.clone(),
             inputs: shared("inputs").unwrap_or_default(),
             sandbox: shared("sandbox").unwrap_or_default(),
@@ -117,7 +123,8 @@ fn listed_in(file: &ClientFile, content: &Value) -> Result<Vec<Entry>, String> {
         members.filter(|(_, fields)| !keys.is_empty() || is_server(fields)).map(entry).collect()
     };
     let mut entries = Vec::new();
-    for pointer in TABLES {
+    let tables = if file.client == Client::Opencode { ["/mcp"].as_slice() } else { &TABLES };
+    for pointer in tables {
         let keys = Vec::from_iter(pointer.split('/').skip(1));
         match content.pointer(pointer) {
             Some(table) if !table.is_null() && !table.is_object() => {
@@ -128,8 +135,9 @@ fn listed_in(file: &ClientFile, content: &Value) -> Result<Vec<Entry>, String> {
             _ => entries.extend(listed(&keys, file.clone())),
         }
     }
-    // A plugin's file has its servers at the top level. These two files have other settings there.
-    if file.client != Client::Codex && !file.path.ends_with(".claude.json") {
+    // A plugin's file has its servers at the top level. These files have other settings there.
+    let has_settings = matches!(file.client, Client::Codex | Client::Gemini | Client::Opencode);
+    if !has_settings && !file.path.ends_with(".claude.json") {
         entries.extend(listed(&[], file.clone()));
     }
     // Claude Code keeps a project's private servers in the user's file.
@@ -180,6 +188,9 @@ pub(crate) fn parse_toml(text: &str) -> Result<DocumentMut, String> {
 fn toml_as_json(item: &Item) -> Value {
     if let Some(table) = item.as_table_like() {
         return table.iter().map(|(key, item)| (key, toml_as_json(item))).collect();
+    }
+    if let Some(tables) = item.as_array_of_tables() {
+        return tables.iter().map(|table| toml_as_json(&Item::Table(table.clone()))).collect();
     }
     if let Some(items) = item.as_array() {
         return items.iter().map(|value| toml_as_json(&Item::Value(value.clone()))).collect();

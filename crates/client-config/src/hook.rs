@@ -8,10 +8,12 @@ mod codex;
 mod cursor;
 mod fields;
 mod gemini;
+mod install;
 mod opencode;
 mod patch;
 mod paths;
 mod reply;
+mod settings;
 #[cfg(test)]
 mod tests;
 
@@ -24,7 +26,10 @@ use house_tools::native::{Action, ToolUse};
 use serde_json::Value;
 
 use self::fields::Fields;
+pub(crate) use self::install::is_own_plugin;
+pub use self::install::{HookFile, Installation};
 pub use self::reply::Reply;
+pub(crate) use self::settings::without_hooks;
 
 /// A coding agent that asks a hook before it uses a tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,7 +138,7 @@ impl HookClient {
         }
 
         let (name, cwd) = (name.to_owned(), cwd.to_owned());
-        let tool_use = ToolUse { name, input: input.clone(), cwd, id: self.id(event)?, actions };
+        let tool_use = ToolUse { name, input: input.clone(), cwd, id: self.id(&call)?, actions };
         Ok(match moment {
             Moment::Before => Event::Before(tool_use),
             Moment::After => Event::After { tool_use, has_failed: self.has_failed(&call) },
@@ -182,9 +187,11 @@ impl HookClient {
         })
     }
 
-    fn id(self, event: Fields<'_>) -> Result<Option<String>> {
+    fn id(self, call: &Call<'_>) -> Result<Option<String>> {
         let session = if self == Self::Cursor { "conversation_id" } else { "session_id" };
-        let parts = event.optional_text(session)?.zip(event.optional_text("tool_use_id")?);
+        let of_patch = if self == Self::Codex { codex::patch_id(call) } else { None };
+        let own = of_patch.as_deref().or(call.event.optional_text("tool_use_id")?);
+        let parts = call.event.optional_text(session)?.zip(own);
         Ok(parts.map(|(session, call)| format!("{session}/{call}")))
     }
 

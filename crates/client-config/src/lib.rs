@@ -4,7 +4,10 @@
 #![doc = include_str!("../README.md")]
 #![expect(missing_debug_implementations, reason = "a client's file and its parts hold secrets")]
 
+mod change;
 mod client;
+mod dialect;
+mod disconnect;
 mod edit;
 mod entries;
 pub mod hook;
@@ -15,7 +18,9 @@ mod replacement;
 mod restrictions;
 mod text_file;
 
+pub use change::Change;
 pub use client::{Client, ClientFile};
+pub use disconnect::disconnect;
 pub use edit::{ENTRY_NAME, with_housekey, with_line_ends_of};
 pub use entries::{Entry, entries};
 pub use import::{Draft, ENABLED, Import, Question, READER, Skipped, ToolCount};

@@ -51,7 +51,6 @@ pub(crate) fn restored(
 
     let rest = without(file, text, &Vec::from_iter(now.iter().filter(is_ours)))?;
     let rest_then = without(file, backup, &back)?;
-    let marks = |text: &str| text.replace(|c: char| c.is_whitespace() || c == ',', "");
     if marks(&rest) == marks(&rest_then)
         && content(file.client, &rest)? == content(file.client, &rest_then)?
     {
@@ -74,11 +73,21 @@ pub(crate) fn restored(
     } else {
         let root = CstRootNode::parse(&rest, &json_options()).map_err(json_error)?;
         for entry in back {
-            set(&json_table(&root, &entry.table), &entry.name, as_input(&entry.fields));
+            set(&json_table(&root, &entry.table), &entry.name, as_input(&entry.written));
         }
         root.to_string()
     };
     entries(file, &edited).map(|_| (edited, removed))
+}
+
+/// JSON or TOML without its layout.
+pub(crate) fn marks(text: &str) -> String {
+    text.replace(|c: char| c.is_whitespace() || c == ',', "")
+}
+
+/// Whether a JSON value is a list or a table with nothing in it, not even a comment.
+pub(crate) fn is_hollow(value: &impl ToString) -> bool {
+    matches!(marks(&value.to_string()).as_str(), "[]" | "{}")
 }
 
 /// The comments above a table stay. They may be the file's heading, or a server that is commented out.
@@ -130,7 +139,7 @@ fn toml_table<'a>(
     item.as_table_like_mut().ok_or_else(|| NO_TABLE.to_owned())
 }
 
-fn as_input(value: &Value) -> CstInputValue {
+pub(crate) fn as_input(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
         Value::Bool(value) => CstInputValue::Bool(*value),

@@ -26,7 +26,12 @@ impl Replacement {
 
     /// The last one of `file` that has not been undone.
     pub fn latest(file: &ClientFile) -> Option<Self> {
-        Backup::Replaced.latest(&file.path).map(|backup| Self { backup })
+        Self::all(file).pop()
+    }
+
+    /// All of them, the oldest first.
+    pub(crate) fn all(file: &ClientFile) -> Vec<Self> {
+        Backup::Replaced.all(&file.path).map(|backup| Self { backup }).collect()
     }
 
     /// `text`, the content of `file`, with the entries back and Housekey's as it was. What else has
@@ -36,6 +41,17 @@ impl Replacement {
         file: &ClientFile,
         text: &str,
         most_bytes: usize,
+    ) -> Result<(String, Vec<Entry>), String> {
+        self.undone_after(file, text, most_bytes, |text| Ok(text.to_owned()))
+    }
+
+    /// As [`Self::undone`], once `edit` has been made to both `text` and the backup.
+    pub(crate) fn undone_after(
+        &self,
+        file: &ClientFile,
+        text: &str,
+        most_bytes: usize,
+        edit: impl Fn(&str) -> Result<String, String>,
     ) -> Result<(String, Vec<Entry>), String> {
         let unreadable = |why| format!("its backup {} is of no use: {why}", self.backup.display());
         let backup = TextFile::read(&self.backup, most_bytes);
@@ -49,7 +65,7 @@ impl Replacement {
             let place = (entry.table.clone(), entry.name.clone());
             places.as_ref().is_none_or(|places| places.contains(&place))
         });
-        restored(file, text, &backup, removed)
+        restored(file, &edit(text)?, &edit(&backup).map_err(unreadable)?, removed)
     }
 
     /// Ends it, once `file` has been undone. A backup that differs from the file may hold a comment or

@@ -5,6 +5,8 @@
 
 mod claude_code;
 mod cursor;
+mod gemini;
+mod opencode;
 
 use std::path::{Path, PathBuf};
 
@@ -62,6 +64,8 @@ pub(crate) fn read_other_files(
             let others = Client::Codex.files(folder).filter(|other| other.path != file.path);
             (others.filter_map(|it| reader.read(it.path, it.project)).collect(), apply_codex_layer)
         }
+        Client::Gemini => (gemini::settings(&reader, &file.path, folder), gemini::apply),
+        Client::Opencode => (opencode::settings(&reader, file, folder), opencode::apply),
         // These two keep their switches in a database of their own.
         Client::ClaudeDesktop | Client::VsCode => return,
     };
@@ -207,6 +211,20 @@ fn fits(glob: &str, text: &str) -> bool {
     let after =
         |text| middle.split('*').try_fold(text, |text: &str, part| Some(text.split_once(part)?.1));
     inner.and_then(after).is_some()
+}
+
+/// The tools that `glob` stands for, if it is about names that are `prefix` and then a tool's.
+fn tools_after(prefix: &str, glob: &str) -> Vec<String> {
+    let mut tools = Vec::new();
+    for (start, rest) in (0..=glob.len()).filter_map(|at| glob.split_at_checked(at)) {
+        if fits(start, prefix) {
+            // A star that ends the prefix may reach into the tool's name too.
+            tools.push(if start.ends_with('*') { format!("*{rest}") } else { rest.to_owned() });
+        }
+    }
+    tools.retain(|tool| !tool.is_empty());
+    tools.dedup();
+    tools
 }
 
 /// A name as Claude Code spells it for the model, and so in its rules.

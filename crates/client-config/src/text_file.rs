@@ -36,9 +36,9 @@ pub enum Backup {
 }
 
 impl Backup {
-    /// The newest backup of this kind that `path` has.
-    pub(crate) fn latest(self, path: &Path) -> Option<PathBuf> {
-        self.names(path).take_while(|name| name.exists()).last()
+    /// The backups of this kind that `path` has, the oldest first.
+    pub(crate) fn all(self, path: &Path) -> impl Iterator<Item = PathBuf> {
+        self.names(path).take_while(|name| name.exists())
     }
 
     /// The name that the next one gets.

@@ -40,7 +40,7 @@ pub(crate) struct Options {
     /// How long a gated call waits for your decision [default: 45]
     #[arg(long, global = true, value_name = "SECONDS", env = "HOUSEKEY_APPROVAL_WAIT")]
     #[arg(value_parser = parse::duration)]
-    approval_wait: Option<Duration>,
+    pub(crate) approval_wait: Option<Duration>,
 
     /// Change a limit; an unknown name lists them all
     #[arg(long = "limit", global = true, value_name = "NAME=VALUE", env = "HOUSEKEY_LIMITS")]

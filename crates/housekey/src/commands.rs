@@ -12,6 +12,7 @@ mod bridge;
 mod call;
 mod connect;
 mod diff;
+mod disconnect;
 mod dismiss;
 mod explain;
 mod export;
@@ -44,6 +45,8 @@ pub(crate) enum Command {
     Apply(apply::Args),
     /// Add Housekey to an MCP client's config
     Connect(connect::Args),
+    /// Take all that `connect` added out of a client's config
+    Disconnect(connect::Place),
     /// Print the stored state as a file
     Export,
     /// Print the file's JSON Schema, for editors
@@ -105,6 +108,7 @@ impl Command {
             Self::Diff(args) => args.run(app).await,
             Self::Apply(args) => args.run(app).await,
             Self::Connect(args) => args.run(app).await,
+            Self::Disconnect(place) => disconnect::run(&place, app),
             Self::Export => export::run(app).await,
             Self::Schema => schema::run(),
             Self::Serve(args) => args.run(app).await,

@@ -52,7 +52,7 @@ pub(super) const ROWS: &[Row] = &[
         "mcp-catalog", "authority", "command-prefix", "house-tools", "house-model",
     ]),
     row("client-config", Domain, &[
-        "mcp-catalog", "authority", "command-prefix", "house-tools", "house-model",
+        "mcp-catalog", "authority", "command-prefix", "house-tools", "house-model", "sandbox",
     ]),
     pure("hub-api", Domain, &[
         "mcp-catalog", "authority", "command-prefix", "house-tools", "house-model",

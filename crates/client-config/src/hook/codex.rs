@@ -3,7 +3,10 @@
 
 //! Codex's tools.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD_NO_PAD;
 use house_tools::native::Action;
+use sha2::{Digest, Sha256};
 
 use super::{Call, Result, patch, paths, spelled};
 
@@ -12,6 +15,7 @@ const TOUCH_NOTHING: &[&str] = &[
     "close_agent",
     "create_goal",
     "get_goal",
+    "list_agent_models",
     "list_agents",
     "list_mcp_resource_templates",
     "list_mcp_resources",
@@ -30,9 +34,8 @@ pub(super) fn actions(call: &Call<'_>) -> Result<Option<Vec<Action>>> {
     Ok(Some(match call.name {
         "Bash" => {
             let command = call.input.text("command")?;
-            match patch::files_of_shell_line(command) {
-                // Codex follows this event with one for `apply_patch`, which has the same id.
-                Some(files) => paths::writes(files)?,
+            match patch::in_shell_line(command) {
+                Some(patch) => paths::writes(patch::files(patch)?)?,
                 None => vec![Action::Run { command: command.to_owned(), folder: None }],
             }
         }
@@ -46,4 +49,18 @@ pub(super) fn actions(call: &Call<'_>) -> Result<Option<Vec<Action>>> {
         _ if call.is_own_mcp_tool(|server| spelled(server, &[])) => return Ok(None),
         _ => call.other(),
     }))
+}
+
+/// Codex follows the event for a patch in a shell line with one for `apply_patch`, under a new
+/// `tool_use_id`. The two have the turn, the folder and the patch in common.
+pub(super) fn patch_id(call: &Call<'_>) -> Option<String> {
+    let command = call.input.text("command").ok()?;
+    let patch = match call.name {
+        "Bash" => patch::in_shell_line(command)?,
+        "apply_patch" => command,
+        _ => return None,
+    };
+    let turn = call.event.text("turn_id").ok()?;
+    let digest = Sha256::digest(format!("{}\0{}", call.cwd, patch.trim()));
+    Some(format!("{turn}/{}", BASE64_STANDARD_NO_PAD.encode(digest)))
 }

@@ -58,8 +58,8 @@ fn is_change(line: &str) -> bool {
         || line == "*** End of File"
 }
 
-/// The files of the patch, if the shell line is nothing but `apply_patch` with a here-document.
-pub(super) fn files_of_shell_line(line: &str) -> Option<Vec<&str>> {
+/// The patch, if the shell line is nothing but `apply_patch` with a well-formed one as a here-document.
+pub(super) fn in_shell_line(line: &str) -> Option<&str> {
     const BLANKS: [char; 3] = [' ', '\t', '\n'];
     let (first, rest) = line.trim_matches(BLANKS).split_once('\n')?;
     let (patch, last) = rest.rsplit_once('\n')?;
@@ -70,7 +70,7 @@ pub(super) fn files_of_shell_line(line: &str) -> Option<Vec<&str>> {
     let is_literal = is_quoted || (word == last && !patch.contains(['$', '`', '\\']));
     // No line of a patch is such a word, so the document cannot end early.
     let is_word = !last.is_empty() && last.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if is_literal && is_word { files(patch).ok() } else { None }
+    (is_literal && is_word && files(patch).is_ok()).then_some(patch)
 }
 
 #[cfg(test)]
@@ -108,7 +108,7 @@ mod tests {
                 assert_eq!(files(&lines.join(end)).unwrap(), expected, "seed {seed}");
             }
             let line = format!("apply_patch <<'EOF'\n{}\nEOF\n", lines.join("\n"));
-            assert_eq!(files_of_shell_line(&line).unwrap(), expected, "seed {seed}");
+            assert_eq!(in_shell_line(&line).unwrap(), lines.join("\n"), "seed {seed}");
         }
     }
 
@@ -166,9 +166,9 @@ mod tests {
             format!("apply_patch2 <<'EOF'\n{patch}\nEOF"),
             format!("apply_patch <<''\n{patch}\n\nx"),
         ] {
-            assert_eq!(files_of_shell_line(&line), None, "{line}");
+            assert_eq!(in_shell_line(&line), None, "{line}");
         }
         let plain = "apply_patch <<END\n*** Begin Patch\n*** Delete File: a\n*** End Patch\nEND";
-        assert_eq!(files_of_shell_line(plain).unwrap(), ["a"]);
+        assert_eq!(files(in_shell_line(plain).unwrap()).unwrap(), ["a"]);
     }
 }

@@ -99,6 +99,22 @@ fn codexs_tools_are_known() {
 }
 
 #[test]
+fn the_two_events_of_a_patch_in_codexs_shell_have_one_id() {
+    let id = |tool, command: &str, turn, cwd| {
+        let more = json!({"tool_use_id": tool, "turn_id": turn, "cwd": cwd});
+        match read(Codex, &event(Codex, tool, json!({"command": command}), more)) {
+            Ok(Event::Before(tool_use)) => tool_use.id.unwrap(),
+            other => panic!("{other:?}"),
+        }
+    };
+    let first = id("Bash", &format!("apply_patch <<'EOF'\n{PATCH}\nEOF\n"), "t", "/p");
+    assert_eq!(first, id("apply_patch", PATCH, "t", "/p"));
+    assert_ne!(first, id("apply_patch", &PATCH.replace("+y", "+z"), "t", "/p"));
+    assert_ne!(first, id("apply_patch", PATCH, "u", "/p"));
+    assert_ne!(first, id("apply_patch", PATCH, "t", "/q"));
+}
+
+#[test]
 fn geminis_tools_are_known() {
     let prompt = "Compare https://a.test\u{feff}http://b.test/x and c.test";
     let rows = [

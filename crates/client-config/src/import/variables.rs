@@ -62,7 +62,8 @@ impl Variables<'_> {
         text: &str,
         secrets: &mut FoundSecrets,
     ) -> Result<String, String> {
-        let expands = !matches!(self.entry.file.client, Client::ClaudeDesktop | Client::Codex);
+        let client = self.entry.file.client;
+        let expands = !matches!(client, Client::ClaudeDesktop | Client::Codex | Client::Opencode);
         let own = self.entry.field("env");
         self.translate(text, secrets, |name| {
             expands && own.is_none_or(|env| env.get(name).is_none())
@@ -107,6 +108,9 @@ impl Variables<'_> {
             }),
             (_, Some((kind @ ("command" | "config" | "workspaceFolder"), _))) => {
                 return Err(format!("only the editor knows the value of its `${{{kind}:…}}`"));
+            }
+            (_, Some(("file", path))) if self.entry.file.client == Client::Opencode => {
+                return Err(format!("it takes a value from the file `{path}`, which is not read"));
             }
             (_, Some(("env", _))) => None,
             _ => {

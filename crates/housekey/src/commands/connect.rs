@@ -10,7 +10,8 @@ use std::fmt::Display;
 use std::path::{self, Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use client_config::{Backup, Client, ClientFile, Entry, Launch, Replacement, TextFile};
+use client_config::hook::{HookFile, Installation};
+use client_config::{Backup, Change, Client, ClientFile, Entry, Launch, Replacement, TextFile};
 use house_model::{Service, State};
 use hub_api::request::{IssueToken, RevokeToken};
 use serde::Serialize;
@@ -23,9 +24,8 @@ use crate::output::style;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The client whose config gets a `housekey` entry
-    #[arg(ignore_case = true, value_parser = client_parser())]
-    client: Client,
+    #[command(flatten)]
+    place: Place,
     /// The account that the client acts as
     #[arg(long = "as", value_name = "ACCOUNT", required_unless_present = "undo")]
     account: Option<String>,
@@ -35,12 +35,26 @@ pub(crate) struct Args {
     /// Undo the last --replace; if there is none, remove the `housekey` entry
     #[arg(long, conflicts_with = "replace")]
     undo: bool,
+    /// Also put the client's own shell and file tools under the account's `native` service
+    #[arg(long, conflicts_with_all = ["undo", "config"])]
+    hooks: bool,
+    /// The `native` service, if the account holds several
+    #[arg(long, value_name = "SLUG", requires = "hooks")]
+    service: Option<String>,
+}
+
+// The file to edit. As a doc comment, this would replace the help of both commands.
+#[derive(clap::Args)]
+pub(crate) struct Place {
+    /// The client whose config is edited
+    #[arg(ignore_case = true, value_parser = client_parser())]
+    client: Client,
     /// Edit the client's file for the project in this folder, not the user's
     #[arg(long, conflicts_with = "config")]
     project: bool,
     /// Edit this file
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub(super) config: Option<PathBuf>,
 }
 
 #[derive(Default, Serialize)]
@@ -52,12 +66,14 @@ struct Report {
     removed: Vec<Named>,
     /// The entries through which the client still reaches a server directly.
     bypassing: Vec<Named>,
+    hooks: Option<Change>,
+    warnings: Vec<String>,
 }
 
 impl Args {
     pub(crate) async fn run(self, app: &App) -> Result {
         let folder = env::current_dir().map_err(Failure::new)?;
-        let target = self.target(&folder)?;
+        let target = self.place.target(&folder)?;
         let old = TextFile::read(&target.path, app.limits.client_file_bytes)
             .map_err(|cause| Failure::new(cannot_edit(&target, cause)))?;
         let Some(account) = self.account.as_deref().filter(|_| !self.undo) else {
@@ -70,13 +86,19 @@ impl Args {
         let launch = Launch::new(program, &state, account, waits);
         // A trial, so that no token is issued for a file that cannot take it.
         edited(&target, &old, &launch, &[])?;
+        let hooks = self.hooks.then(|| self.hooks(app, &target, account, &launch)).transpose()?;
 
         let mut gone = Vec::new();
         if self.replace {
             gone = bypass::find(app, [target.clone()].into_iter(), &folder);
             gone.retain(|entry| is_reached(entry, &state, account));
         }
-        let edit = |launch| edit(&target, &old, &launch, &gone);
+        let edit = |launch| {
+            let report = edit(&target, &old, &launch, &gone)?;
+            let just_edited = report.changed.then_some(target.path.as_path());
+            let hooks = hooks.as_ref().map(|hooks| hooks.install(&launch, just_edited));
+            Ok(Report { hooks: hooks.transpose().map_err(Failure::new)?, ..report })
+        };
         let mut report = match &app.options.hub {
             Some(url) => self.through_bridge(app, account, url, launch, edit).await?,
             None => edit(Launch { args: serve_args(app, account)?, ..launch })?,
@@ -84,7 +106,27 @@ impl Args {
         let others = target.client.files(&folder).filter(|file| file.path != target.path);
         let bypassing = bypass::find(app, [target.clone()].into_iter().chain(others), &folder);
         report.bypassing = bypassing.iter().map(Named::from).collect();
+        report.warnings = hooks.map(|hooks| hooks.warnings(&state)).unwrap_or_default();
         app.show(&report, |report| self.render(report, account))
+    }
+
+    /// The hook to install, once its file is known to take it.
+    fn hooks<'a>(
+        &'a self,
+        app: &App,
+        target: &ClientFile,
+        account: &'a str,
+        launch: &Launch,
+    ) -> Result<Installation<'a>> {
+        let hooks = Installation {
+            file: HookFile::beside(target).map_err(Failure::usage)?,
+            account,
+            service: self.service.as_deref(),
+            approval_wait: app.options.approval_wait,
+            most_bytes: app.limits.client_file_bytes,
+        };
+        hooks.check(launch).map_err(Failure::usage)?;
+        Ok(hooks)
     }
 
     /// The owner's token issues one for the account, and only that goes into the file.
@@ -96,7 +138,7 @@ impl Args {
         mut launch: Launch,
         edit: impl FnOnce(Launch) -> Result<Report>,
     ) -> Result<Report> {
-        if self.project {
+        if self.place.project {
             let message = "with `--hub` the entry holds a token, and a project's file is shared";
             return Err(Failure::usage(message).help("leave out `--project`"));
         }
@@ -115,23 +157,8 @@ impl Args {
         }
     }
 
-    fn target(&self, folder: &Path) -> Result<ClientFile> {
-        let (client, title) = (self.client, self.client.title());
-        if let Some(path) = &self.config {
-            return Ok(ClientFile { client, path: folder.join(path), project: None });
-        }
-        if self.project {
-            let none = || Failure::usage(format!("{title} has no file for a project"));
-            return client.project_file(folder).ok_or_else(none);
-        }
-        client.user_file().ok_or_else(|| {
-            Failure::usage(format!("there is no home folder to find {title}'s file in"))
-                .help("name the file with `--config FILE`")
-        })
-    }
-
     fn render(&self, report: &Report, account: &str) -> String {
-        let (title, account) = (self.client.title(), style::bold(account));
+        let (title, account) = (self.place.client.title(), style::bold(account));
         let file = style::plain(&report.file);
         let mut lines = vec![if report.changed {
             format!("Added Housekey to {file}. Restart {title}, and it acts as {account}.")
@@ -141,6 +168,12 @@ impl Args {
         if let Some(backup) = &report.backup {
             lines.push(format!("The old file is {}.", style::plain(backup)));
         }
+        if let Some(Change { file, changed, .. }) = &report.hooks {
+            let state = if *changed { "now" } else { "already" };
+            let file = style::plain(file);
+            lines.push(format!("{title}'s own tools {state} go through the hook in {file}."));
+        }
+        lines.extend(report.warnings.iter().map(|it| style::caution(it).to_string()));
         if let Some(id) = &report.token_id {
             lines.push(format!("The file now holds the new token {}.", style::plain(id)));
         }
@@ -156,6 +189,23 @@ impl Args {
             lines.push(advice.to_owned());
         }
         lines.join("\n")
+    }
+}
+
+impl Place {
+    pub(super) fn target(&self, folder: &Path) -> Result<ClientFile> {
+        let (client, title) = (self.client, self.client.title());
+        if let Some(path) = &self.config {
+            return Ok(ClientFile { client, path: folder.join(path), project: None });
+        }
+        if self.project {
+            let none = || Failure::usage(format!("{title} has no file for a project"));
+            return client.project_file(folder).ok_or_else(none);
+        }
+        client.user_file().ok_or_else(|| {
+            Failure::usage(format!("there is no home folder to find {title}'s file in"))
+                .help("name the file with `--config FILE`")
+        })
     }
 }
 
@@ -183,6 +233,7 @@ fn client_parser() -> impl TypedValueParser<Value = Client> {
         let name = PossibleValue::new(client.name());
         match client {
             Client::ClaudeCode => name.alias("claude"),
+            Client::Gemini => name.alias("gemini-cli"),
             Client::VsCode => name.aliases(["vs-code", "code"]),
             _ => name,
         }
@@ -231,7 +282,7 @@ fn not_understood(target: &ClientFile, why: String) -> Failure {
 }
 
 fn cannot_edit(target: &ClientFile, why: impl Display) -> String {
-    format!("cannot edit `{}`: {why}", target.path.display())
+    Change::failure(&target.path, why)
 }
 
 fn as_text(path: &Path) -> Result<String> {

@@ -3,6 +3,8 @@
 
 //! `housekey connect`.
 
+mod disconnect;
+mod hooks;
 mod replace;
 
 use std::fs::{self, Permissions};
@@ -46,6 +48,7 @@ fn each_client_gets_an_entry_that_works_from_anywhere() {
         ("claude-code", ".claude.json", "mcpServers"),
         ("cursor", CURSOR, "mcpServers"),
         ("vscode", "Code/User/mcp.json", "servers"),
+        ("gemini", ".gemini/settings.json", "mcpServers"),
     ] {
         let report = connect(&home, client);
         let path = report["file"].as_str().unwrap();
@@ -53,6 +56,20 @@ fn each_client_gets_an_entry_that_works_from_anywhere() {
         let file: Value = serde_json::from_str(&read(&home, path)).unwrap();
         assert_eq!(tools_through(&file[table]["housekey"]), ["shop_say"]);
     }
+}
+
+#[test]
+fn opencode_gets_an_entry_in_its_own_words_and_in_the_file_that_it_has() {
+    let home = Home::with(WORKSHOP);
+    home.write(".config/opencode/opencode.jsonc", "{}");
+    assert_eq!(connect(&home, "opencode")["changed"], true);
+    assert_eq!(connect(&home, "opencode")["changed"], false);
+    let file: Value =
+        serde_json::from_str(&read(&home, ".config/opencode/opencode.jsonc")).unwrap();
+    let entry = &file["mcp"]["housekey"];
+    assert!(entry["type"] == "local" && entry["timeout"].as_u64() > Some(300_000), "{entry}");
+    let (program, args) = entry["command"].as_array().unwrap().split_first().unwrap();
+    assert_eq!(tools_through(&json!({"command": program, "args": args})), ["shop_say"]);
 }
 
 #[test]

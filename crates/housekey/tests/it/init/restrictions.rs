@@ -4,6 +4,7 @@
 //! An import allows no more than the client did, and says what it leaves out.
 
 use super::*;
+use crate::harness::Process;
 
 fn notes_server() -> Value {
     json!({"command": "sh", "args": [SERVER]})
@@ -275,4 +276,88 @@ fn a_sandbox_gets_what_its_file_allows_for_all() {
     home.write(&format!("{SETTINGS}/Code/User/mcp.json"), file.to_string());
     home.run(&["init"]).succeeds().prints("allowedDomains");
     assert_eq!(home.json(&["diff"])["steps"][0]["args"]["sandbox"], json!({"write": [work]}));
+}
+
+#[test]
+fn a_server_that_gemini_or_opencode_has_off_is_skipped() {
+    let home = Home::empty();
+    let servers = |names: &[&str], entry: fn(&str) -> Value| -> Value {
+        names.iter().map(|&name| (name, entry(name))).collect()
+    };
+    let names = ["g-on", "Excluded", "unlisted", "toggled", "ruled", "starred"];
+    let gemini = json!({
+        "mcpServers": servers(&names, |name| json!({"command": name})),
+        "mcp": {"allowed": ["g-on", "excluded", "toggled", "ruled", "starred"]},
+        "tools": {"exclude": ["mcp_starred_*", "run_shell_command"]},
+    });
+    home.write(".gemini/settings.json", gemini.to_string());
+    home.write("work/.gemini/settings.json", r#"{"mcp": {"excluded": ["excluded"]}}"#);
+    home.write(".gemini/mcp-server-enablement.json", r#"{"toggled": {"enabled": false}}"#);
+    home.write(".gemini/policies/a.toml", "[[rule]]\nmcpName = 'ruled'\ndecision = 'deny'");
+    let names = ["o-on", "layered", "no.tools", "denied", "by-agent"];
+    let opencode = json!({
+        "mcp": servers(&names, |name| json!({"type": "local", "command": [name]})),
+        "tools": {"no_tools*": false, "bash": false},
+        "permission": {"denied_*": "deny", "o-on_*": "allow"},
+        "agent": {"build": {"tools": {"by-agent_*": false}}, "plan": {"permission": "deny"}},
+    });
+    home.write(".config/opencode/opencode.json", opencode.to_string());
+    home.write(".config/opencode/opencode.jsonc", r#"{"mcp": {"layered": {"enabled": false}}}"#);
+
+    let mut init = home.command(&["init", "--no-start", "--json"]);
+    let report = Process::start(init.current_dir(home.path("work"))).finish().succeeds().json();
+    assert_eq!(column(report["services"].as_array().unwrap(), "slug"), ["g-on", "o-on"]);
+}
+
+#[test]
+fn tools_that_gemini_or_opencode_had_off_stay_off_and_those_that_asked_still_ask() {
+    let gemini = json!({"mcpServers": {"notes": notes_server()}});
+    let opencode = json!({"mcp": {"notes": {"type": "local", "command": ["sh", SERVER]}}});
+    let lists = json!({"exclude": ["mcp_notes_delete"], "confirmationRequired": ["mcp_*_search"]});
+    let policy = "[[rule]]\nmcpName = '*'\ntoolName = ['delete']\ndecision = 'deny'\n\
+                  [[rule]]\ntoolName = 'mcp_notes_search'\ndecision = 'ask_user'";
+    let permission = json!({"*": "ask", "*_del?te": {"*": "deny"}});
+    for (path, mut file, key, value, policy) in [
+        (".gemini/settings.json", gemini.clone(), "tools", lists, ""),
+        (".gemini/settings.json", gemini, "tools", json!({}), policy),
+        ("opencode.json", opencode, "permission", permission, ""),
+    ] {
+        let home = Home::empty();
+        file[key] = value;
+        home.write(path, file.to_string());
+        home.write(".gemini/policies/a.toml", policy);
+        home.run(&["init", "--as", "bot"]).succeeds();
+        let expected = json!({"search": "approval", "unmarked": "approval"});
+        assert_eq!(decisions(&home, "bot", "notes"), expected, "{file}");
+    }
+}
+
+#[test]
+fn the_keys_and_variables_of_gemini_and_opencode_are_understood() {
+    let home = Home::empty();
+    let gemini = json!({"mcpServers": {
+        "g-local": {"command": "a", "args": ["$DIR/x", "$1"], "env": {"API_KEY": "$KEY"}},
+        "g-remote": {"url": "https://a.example/sse", "httpUrl": "https://a.example/mcp"},
+    }});
+    home.write(".gemini/settings.json", gemini.to_string());
+    let opencode = json!({"mcp": {
+        "o-local": {
+            "type": "local", "command": ["b", "{env:DIR}/x", "${OWN}"], "timeout": 9000,
+            "environment": {"API_KEY": "{env:KEY}", "TOKEN": CANARY},
+        },
+        "o-remote": {"type": "remote", "url": "https://b.example", "oauth": {"scope": "a b"}},
+        "o-file": {"type": "local", "command": ["c"], "environment": {"A": "{file:~/key}"}},
+    }});
+    home.write(".config/opencode/opencode.json", opencode.to_string());
+    home.run(&["init", "--no-start"]).succeeds().prints("from the file `~/key`");
+    assert!(!yaml(&home).contains(CANARY));
+    let all = services(&home);
+    assert_eq!(all["g-local"]["command"], json!(["a", "${env:DIR}/x", "$1"]));
+    assert_eq!(all["o-local"]["command"], json!(["b", "${env:DIR}/x", "${OWN}"]));
+    for slug in ["g-local", "o-local"] {
+        assert_eq!(all[slug]["env"]["API_KEY"], "${env:KEY}");
+    }
+    assert_eq!(all["o-local"]["timeout_ms"], 9000);
+    assert_eq!(all["g-remote"]["endpoint"], "https://a.example/mcp");
+    assert_eq!(all["o-remote"]["oauth"]["scopes"], json!(["a", "b"]));
 }

@@ -1,0 +1,137 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Taking all that `connect` added out of a client's files.
+
+use std::path::Path;
+
+use jsonc_parser::cst::{CstNode, CstRootNode};
+use serde_json::{Map, Value};
+
+use crate::entries::{content, json_error, json_options};
+use crate::hook::{HookClient, HookFile, is_own_plugin, without_hooks};
+use crate::remove::{is_hollow, marks};
+use crate::{Backup, Change, Client, ClientFile, Replacement, TextFile, entries, without};
+
+/// opencode adds this to a file that lacks it.
+const OPENCODE_SCHEMA: &str = "https://opencode.ai/config.json";
+
+/// Removes Housekey's entry from `servers` and its hook from `hooks`, and brings back the entries that
+/// `--replace` removed. Returns the files that changed. If one does not parse, none is changed.
+pub fn disconnect(
+    servers: &ClientFile,
+    hooks: Option<&HookFile>,
+    most_bytes: usize,
+) -> Result<Vec<Change>, String> {
+    let (mut files, mut own_files) = (servers.with_alternatives(), Vec::new());
+    match hooks {
+        Some(plugin) if plugin.client == HookClient::Opencode => {
+            let is_ours = is_own_plugin(&read(&plugin.path, most_bytes)?.text);
+            own_files.extend(is_ours.then(|| plugin.path.clone()));
+        }
+        Some(hooks) => {
+            if hooks.path != servers.path {
+                // Every file of hooks is JSON, as this client's files are.
+                let (client, path) = (Client::ClaudeCode, hooks.path.clone());
+                files.insert(0, ClientFile { client, path, project: None });
+            }
+            own_files.extend(Some(hooks.token_path()).filter(|path| path.exists()));
+        }
+        None => {}
+    }
+    for file in &files {
+        let text = read(&file.path, most_bytes)?.text;
+        without_housekey(file, &text).map_err(|why| Change::failure(&file.path, why))?;
+    }
+
+    let mut changes = Vec::new();
+    for file in &files {
+        changes.extend(restore(file, most_bytes)?);
+    }
+    for path in own_files {
+        changes.push(Change::delete(&path)?);
+    }
+    Ok(changes)
+}
+
+fn read(path: &Path, most_bytes: usize) -> Result<TextFile, String> {
+    TextFile::read(path, most_bytes).map_err(|cause| Change::failure(path, cause))
+}
+
+fn restore(file: &ClientFile, most_bytes: usize) -> Result<Option<Change>, String> {
+    let (path, old) = (&file.path, read(&file.path, most_bytes)?);
+    let failure = |why| Change::failure(path, why);
+    let replacements = if old.exists() { Replacement::all(file) } else { Vec::new() };
+    let mut text = old.text.clone();
+    for replacement in replacements.iter().rev() {
+        let without_hooks = |text: &str| without_own_hooks(file, text);
+        text = replacement.undone_after(file, &text, most_bytes, without_hooks).map_err(failure)?.0;
+    }
+    let text = without_housekey(file, &text).map_err(failure)?;
+    if text == old.text && replacements.is_empty() {
+        return Ok(None);
+    }
+
+    // The edit may leave a line break or an empty table, which the file from before did not have.
+    let rest = essence(file, &text).map_err(failure)?;
+    let is_original = |backup: &String| {
+        without_housekey(file, backup).as_ref() == Ok(backup)
+            && essence(file, backup).as_ref() == Ok(&rest)
+    };
+    let backups = Backup::Plain.all(path).chain(Backup::Replaced.all(path));
+    let backups = backups.filter_map(|path| TextFile::read(&path, most_bytes).ok());
+    let change = match backups.map(|backup| backup.text).filter(is_original).last() {
+        None if rest == Essence::default() && !path.is_symlink() => Change::delete(path)?,
+        original => Change::write(path, &old, &original.unwrap_or(text), false, Backup::Private)?,
+    };
+    for replacement in replacements.iter().rev() {
+        replacement.forget(file).map_err(|cause| Change::failure(path, cause))?;
+    }
+    Ok(Some(change).filter(|change| change.changed))
+}
+
+fn without_own_hooks(file: &ClientFile, text: &str) -> Result<String, String> {
+    if file.client == Client::Codex { Ok(text.to_owned()) } else { without_hooks(text) }
+}
+
+fn without_housekey(file: &ClientFile, text: &str) -> Result<String, String> {
+    let text = without_own_hooks(file, text)?;
+    let entries = entries(file, &text)?;
+    without(file, &text, &Vec::from_iter(entries.iter().filter(|it| it.is_own_entry_of(file))))
+}
+
+/// All that the user has written in a file. It leaves out the layout, and the empty tables and fixed
+/// keys that `connect` or the client may have added.
+#[derive(Default, PartialEq)]
+struct Essence {
+    comments: String,
+    settings: Map<String, Value>,
+}
+
+fn essence(file: &ClientFile, text: &str) -> Result<Essence, String> {
+    let is_empty = |value: &Value| value.is_null() || is_hollow(value);
+    let mut settings = content(file.client, text)?.as_object().cloned().unwrap_or_default();
+    if let Some(Value::Object(events)) = settings.get_mut("hooks") {
+        events.retain(|_, list| !is_empty(list));
+    }
+    settings.retain(|key, value| match key.as_str() {
+        "hooks" | "mcp" | "mcpServers" | "servers" => !is_empty(value),
+        "version" => *value != 1,
+        "$schema" => *value != OPENCODE_SCHEMA,
+        _ => true,
+    });
+    let comments = if file.client == Client::Codex {
+        // TOML's comments are not told from the rest, which `connect` has left as it was.
+        marks(text)
+    } else {
+        comments_in(&CstRootNode::parse(text, &json_options()).map_err(json_error)?.children())
+    };
+    Ok(Essence { comments, settings })
+}
+
+fn comments_in(nodes: &[CstNode]) -> String {
+    let comments = |node: &CstNode| {
+        if node.is_comment() { node.to_string() } else { comments_in(&node.children()) }
+    };
+    nodes.iter().map(comments).collect()
+}

@@ -1,0 +1,147 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! Adding Housekey's hooks to a client's JSON file and taking them out, while all else stays.
+
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use serde_json::Value;
+
+use super::{HookClient, Moment};
+use crate::Client;
+use crate::edit::{object_at, property, set};
+use crate::entries::{content, is_housekey_program, json_error, json_options};
+use crate::remove::{as_input, is_hollow};
+
+/// What the shell says if the hook cannot answer. It also marks a command as one that `connect` wrote.
+pub(super) const FAILED: &str = "the housekey hook failed";
+
+/// `text` with a hook for each of the client's events. An earlier one keeps its place, by which Codex
+/// remembers the hooks that it trusts, and its other settings.
+pub(super) fn with_hooks(
+    client: HookClient,
+    text: &str,
+    handler: impl Fn(Moment) -> Vec<(&'static str, Value)>,
+) -> Result<String, String> {
+    let before = json_content(text)?;
+    if before.get("hooks").is_some_and(|hooks| !hooks.is_object() && !hooks.is_null()) {
+        return Err("its `hooks` is not a table".to_owned());
+    }
+    let root = CstRootNode::parse(text, &json_options()).map_err(json_error)?;
+    let file = root.object_value_or_set();
+    if client == HookClient::Cursor && before.get("version").is_none() {
+        set(&file, "version", CstInputValue::Number("1".to_owned()));
+    }
+    let hooks = object_at(&file, "hooks");
+    for &(event, moment) in client.events() {
+        let added = || hooks.append(event, CstInputValue::Array(Vec::new()));
+        let list = property(&hooks, event).unwrap_or_else(added).array_value();
+        let list = list.ok_or_else(|| format!("its `hooks.{event}` is not a list"))?;
+        let wanted = handler(moment);
+        let mut earlier = own_handlers(&list).into_iter();
+        let Some(first) = earlier.next() else {
+            let fields = wanted.iter().map(|(key, value)| ((*key).to_owned(), as_input(value)));
+            let mut item = CstInputValue::Object(fields.collect());
+            if client != HookClient::Cursor {
+                let group = ("hooks".to_owned(), CstInputValue::Array(vec![item]));
+                item = CstInputValue::Object(vec![group]);
+            }
+            list.append(item);
+            continue;
+        };
+        let written = json_content(&first.handler.to_string())?;
+        for (key, value) in wanted.iter().filter(|(key, value)| written.get(key) != Some(value)) {
+            set(&first.handler, key, as_input(value));
+        }
+        earlier.for_each(Own::remove);
+    }
+    // The client would not start with a file that does not parse.
+    let edited = root.to_string();
+    json_content(&edited).map(|_| edited)
+}
+
+/// `text` without Housekey's hooks, and without the lists that held nothing else.
+pub(crate) fn without_hooks(text: &str) -> Result<String, String> {
+    json_content(text)?;
+    let root = CstRootNode::parse(text, &json_options()).map_err(json_error)?;
+    let Some(hooks) = root.object_value().and_then(|file| property(&file, "hooks")) else {
+        return Ok(text.to_owned());
+    };
+    let mut has_changed = false;
+    for event in hooks.object_value().iter().flat_map(CstObject::properties) {
+        let Some(list) = event.array_value() else { continue };
+        let own = own_handlers(&list);
+        if !own.is_empty() {
+            has_changed = true;
+            own.into_iter().for_each(Own::remove);
+            if is_hollow(&list) {
+                event.remove();
+            }
+        }
+    }
+    if has_changed && hooks.value().is_some_and(|table| is_hollow(&table)) {
+        hooks.remove();
+    }
+    let edited = root.to_string();
+    json_content(&edited).map(|_| edited)
+}
+
+/// The key with which these settings of Claude Code or Gemini turn all hooks off.
+pub(super) fn switch_that_is_off(text: &str) -> Option<&'static str> {
+    let settings = json_content(text).ok()?;
+    if settings.get("disableAllHooks").is_some_and(|it| it == true) {
+        return Some("disableAllHooks");
+    }
+    settings
+        .pointer("/hooksConfig/enabled")
+        .filter(|it| **it == false)
+        .map(|_| "hooksConfig.enabled")
+}
+
+fn json_content(text: &str) -> Result<Value, String> {
+    content(Client::ClaudeCode, text)
+}
+
+/// One of Housekey's hooks in an event's list.
+struct Own {
+    handler: CstObject,
+    /// The item of the list that holds it, and that item's hooks. Cursor has no such groups.
+    group: Option<(CstObject, CstArray)>,
+}
+
+impl Own {
+    fn remove(self) {
+        self.handler.remove();
+        if let Some((group, _)) = self.group.filter(|(_, handlers)| is_hollow(handlers)) {
+            group.remove();
+        }
+    }
+}
+
+fn own_handlers(list: &CstArray) -> Vec<Own> {
+    let objects =
+        |list: &CstArray| Vec::from_iter(list.elements().iter().filter_map(CstNode::as_object));
+    let mut all = Vec::new();
+    for item in objects(list) {
+        let Some(handlers) = property(&item, "hooks").and_then(|it| it.array_value()) else {
+            all.push(Own { handler: item, group: None });
+            continue;
+        };
+        let group = Some((item, handlers.clone()));
+        all.extend(
+            objects(&handlers).into_iter().map(|handler| Own { handler, group: group.clone() }),
+        );
+    }
+    all.retain(|it| {
+        let command = property(&it.handler, "command").and_then(|it| it.value()?.as_string_lit());
+        command.and_then(|it| it.decoded_value().ok()).is_some_and(|it| is_own_command(&it))
+    });
+    all
+}
+
+/// One that the user wrote counts too, so that a call is not judged twice.
+fn is_own_command(command: &str) -> bool {
+    let words = shlex::split(command).unwrap_or_default();
+    let starts_hook =
+        matches!(words.as_slice(), [a, b, ..] if is_housekey_program(a) && b == "hook");
+    starts_hook || words.iter().any(|word| word == FAILED)
+}
