@@ -7,12 +7,10 @@ use std::env;
 use std::path::{Component, Path, PathBuf};
 
 use house_model::{SandboxSettings, StdioSettings};
+use sandbox::{Origin, Policy};
 
 use super::Importer;
 use crate::restrictions::{switch, texts};
-
-/// Every sandbox of ours can read these.
-const SYSTEM: [&str; 8] = ["/bin", "/etc", "/lib", "/opt", "/proc", "/sbin", "/sys", "/usr"];
 
 impl<'a> Importer<'a> {
     pub(super) fn sandbox(&mut self, stdio: &mut StdioSettings) -> Result<(), String> {
@@ -27,7 +25,9 @@ impl<'a> Importer<'a> {
         if self.entry.field("cwd").is_none() {
             stdio.cwd.take_if(|cwd| home.starts_with(&*cwd));
         }
-        let mut readable = SYSTEM.into_iter().chain(stdio.cwd.as_deref()).map(Path::new);
+        let system = system_folders();
+        let mut readable =
+            system.iter().map(PathBuf::as_path).chain(stdio.cwd.as_deref().map(Path::new));
         if let Some(folder) = readable.find(|folder| overlaps(folder, &hidden)) {
             return Err(format!("our sandbox cannot keep its `denyRead` in {}", folder.display()));
         }
@@ -50,7 +50,7 @@ impl<'a> Importer<'a> {
         }
         for word in &stdio.command {
             let path = Path::new(word);
-            let is_ours = SYSTEM.iter().any(|folder| path.starts_with(folder));
+            let is_ours = system.iter().any(|folder| path.starts_with(folder));
             if path.is_absolute() && path.is_file() && !is_ours && !overlaps(path, &hidden) {
                 sandbox.read.push(word.clone());
             }
@@ -93,8 +93,43 @@ impl<'a> Importer<'a> {
     }
 }
 
+/// Every sandbox of ours can read these.
+fn system_folders() -> Vec<PathBuf> {
+    let paths = Policy::default().paths().into_iter();
+    paths.filter(|(_, origin)| matches!(origin, Origin::System)).map(|(path, _)| path).collect()
+}
+
 fn overlaps(path: &Path, others: &[PathBuf]) -> bool {
     let spellings = |path: &Path| path.canonicalize().into_iter().chain([path.to_owned()]);
     let mut others = others.iter().flat_map(|other| spellings(other));
     others.any(|other| spellings(path).any(|it| it.starts_with(&other) || other.starts_with(&it)))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use serde_json::json;
+
+    use crate::import::draft::from_entry;
+    use crate::import::variables::Answers;
+    use crate::{Client, ClientFile, entries};
+
+    #[test]
+    fn a_server_is_skipped_exactly_if_our_sandbox_would_read_what_it_denies() {
+        let file = ClientFile { client: Client::VsCode, path: "/mcp.json".into(), project: None };
+        for (hidden, is_readable) in [
+            ("/etc/a", true),
+            ("/lib32/a", true),
+            ("/lib64/a", true),
+            ("/nix/store/a", true),
+            ("/gnu/store/a", true),
+            ("/opt/a", false),
+        ] {
+            let text = json!({
+                "sandbox": {"filesystem": {"denyRead": [hidden]}},
+                "servers": {"boxed": {"command": "x", "sandboxEnabled": true}},
+            });
+            let entry = entries(&file, &text.to_string()).unwrap().remove(0);
+            assert_eq!(from_entry(&entry, &Answers::default()).is_err(), is_readable, "{hidden}");
+        }
+    }
 }
