@@ -43,6 +43,9 @@ pub fn run(args: &[String]) -> Result<()> {
         println!("{}", usage());
         return Ok(());
     }
+    if let (interop::agents::DRIVE, [housekey]) = (name.as_str(), rest) {
+        return interop::agents::drive(housekey.as_ref());
+    }
     match TASKS.iter().find(|task| task.name == name) {
         Some(task) => (task.run)(rest),
         None => bail!("no task named `{name}`\n\n{}", usage()),

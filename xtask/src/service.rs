@@ -67,6 +67,15 @@ impl Service {
         }
     }
 
+    /// Waits until it ends by itself, and fails unless its status is 0.
+    pub fn wait_for_success(&mut self) -> Result<()> {
+        let ended = self.wait_for("ending", |_| None::<()>);
+        match self.child.try_wait()? {
+            Some(status) if status.success() => Ok(()),
+            _ => ended,
+        }
+    }
+
     /// What it has printed so far.
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned()

@@ -3,6 +3,7 @@
 
 //! `cargo xtask interop`: tests that need more than Rust, one module each.
 
+pub(crate) mod agents;
 mod api;
 mod archive;
 mod clients;
@@ -26,6 +27,7 @@ const SUITES: &[Suite] = &[
     servers::SUITE,
     sandbox::SUITE,
     folders::SUITE,
+    agents::SUITE,
     archive::SUITE,
     console::SUITE,
     home_assistant::SUITE,
