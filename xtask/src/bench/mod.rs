@@ -4,6 +4,7 @@
 //! `cargo xtask bench`: the measurements behind docs/performance.md and docs/agentdojo.md.
 
 mod agentdojo;
+mod hook;
 mod hub;
 pub(crate) mod listening_hub;
 mod load;
@@ -25,6 +26,7 @@ const SUITES: &[Suite] = &[
     hub::CALLS,
     hub::DECISIONS,
     prefix::SUITE,
+    hook::SUITE,
     agentdojo::SUITE,
     sandbox::SUITE,
 ];
