@@ -96,9 +96,9 @@ impl AuditLog {
             is_backed_up: AtomicBool::new(false),
             is_failing: AtomicBool::new(false),
         });
-        let (theirs, connection) = (Arc::clone(&shared), store.connect()?);
+        let (theirs, connect) = (Arc::clone(&shared), store.connector());
         let writer = std::thread::Builder::new().name("audit".into());
-        let writer = writer.spawn(move || theirs.write_until_closed(connection));
+        let writer = writer.spawn(move || theirs.write_until_closed(connect));
         let writer = writer.map_err(|error| Error::Store(error.to_string()))?;
         Ok(Self { shared, writer: Some(writer) })
     }
@@ -223,7 +223,9 @@ impl Shared {
         is_written
     }
 
-    fn write_until_closed(&self, mut connection: Connection) {
+    /// It connects when it first has something to write, which in a short command may be never.
+    fn write_until_closed(&self, connect: impl Fn() -> Result<Connection>) {
+        let mut connection = None;
         let mut pause = Duration::ZERO;
         let mut pruned: Option<(Time, Instant)> = None;
         let mut has_more_to_prune = false;
@@ -241,8 +243,12 @@ impl Shared {
                 }
                 Ok(())
             };
-            let outcome =
-                if batch.writes.is_empty() { Ok(()) } else { self.write(&mut connection, write) };
+            let outcome = if batch.writes.is_empty() {
+                Ok(())
+            } else {
+                let connect = || self.identity.check_database().and_then(|()| connect());
+                schema::connected(&mut connection, connect).and_then(|it| self.write(it, write))
+            };
             pause = if outcome.is_ok() { LINGER } else { RETRY };
             self.answer_waiters(batch, outcome);
             if is_closed {

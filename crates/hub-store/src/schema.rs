@@ -45,6 +45,17 @@ pub(crate) fn connect(path: &Path, wait: Duration, durability: Durability) -> Re
     Ok(connection)
 }
 
+/// The connection in `kept`, which is made when it is first needed. Each costs a reading of the schema.
+pub(crate) fn connected(
+    kept: &mut Option<Connection>,
+    connect: impl FnOnce() -> Result<Connection>,
+) -> Result<&mut Connection> {
+    match kept {
+        Some(connection) => Ok(connection),
+        None => Ok(kept.insert(connect()?)),
+    }
+}
+
 /// Makes a connection fail rather than wait for the lock, and leave checkpoints to the others.
 pub(crate) fn never_block(connection: &Connection) -> Result<()> {
     connection.busy_timeout(Duration::ZERO)?;
@@ -53,7 +64,6 @@ pub(crate) fn never_block(connection: &Connection) -> Result<()> {
 
 /// Empties the log, unless another connection is using it.
 pub(crate) fn checkpoint(connection: &Connection) -> Result<()> {
-    connection.busy_timeout(Duration::ZERO)?;
     Ok(connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
 }
 

@@ -37,7 +37,7 @@ pub struct Store {
     /// Apart from the writer, so that reading never waits for another process's lock.
     reader: Mutex<Connection>,
     /// A fair lock, so that no write waits for one that came after it.
-    writer: Arc<tokio::sync::Mutex<Connection>>,
+    writer: Arc<tokio::sync::Mutex<Option<Connection>>>,
     epoch_file: EpochFile,
     /// The last epoch on which the epoch file and a snapshot agreed.
     agreed_epoch: AtomicI64,
@@ -64,11 +64,12 @@ impl Store {
         let epoch_file = EpochFile::open(folder.join(EPOCH_FILE))?;
 
         let connect = || {
-            let mut writer = schema::connect(&path, wait, Durability::PowerLoss)?;
-            schema::migrate(&mut writer, &epoch_file, wait, &now)?;
-            Ok((schema::connect(&path, wait, Durability::Crash)?, writer))
+            // A migration is the only thing that it ever writes.
+            let mut reader = schema::connect(&path, wait, Durability::PowerLoss)?;
+            schema::migrate(&mut reader, &epoch_file, wait, &now)?;
+            Ok(reader)
         };
-        let (reader, writer) = connect().map_err(|error| match error {
+        let reader = connect().map_err(|error| match error {
             Error::Store(cause) => Error::Store(format!("`{}`: {cause}", path.display())),
             other => other,
         })?;
@@ -78,7 +79,7 @@ impl Store {
             now,
             wait,
             reader: Mutex::new(reader),
-            writer: Arc::new(writer.into()),
+            writer: Arc::default(),
             epoch_file,
             agreed_epoch: AtomicI64::new(0),
             identity: Arc::new(Identity::of(&path)),
@@ -102,15 +103,19 @@ impl Store {
         &self.keys
     }
 
-    /// Moves SQLite's log into the database if it has grown and nobody is in the way. It is for a process
-    /// that exits without closing the store, to save the syncs that closing costs: the next one to open
-    /// the store must read the whole log.
-    pub fn shorten_log(&self) -> Result<()> {
+    /// Does now and then what a process that is too short-lived leaves undone, unless another is in the way:
+    /// it deletes old records, and moves SQLite's log into the database. Closing the store would do the
+    /// latter at the cost of several syncs, and until it is done, opening the store reads the whole log.
+    pub fn tidy_up(&self) -> Result<()> {
         let log = self.folder.join(format!("{DATABASE}-wal"));
-        if log.metadata().is_ok_and(|log| log.len() > LONG_LOG_BYTES) {
-            schema::checkpoint(&self.connect()?)?;
+        if !log.metadata().is_ok_and(|log| log.len() > LONG_LOG_BYTES) {
+            return Ok(());
         }
-        Ok(())
+        let mut connection = self.connect()?;
+        schema::never_block(&connection)?;
+        let prune = |db: &Db<'_>| db.prune_records(Duration::ZERO);
+        transact(&mut connection, TransactionBehavior::Immediate, &self.now, prune)?;
+        schema::checkpoint(&connection)
     }
 
     /// The epoch, as the database itself has it.
@@ -168,9 +173,12 @@ impl Store {
         let mut writer = self.writer.clone().lock_owned().await;
         self.on_blocking_thread(move |store| {
             store.check_files()?;
+            let connect =
+                || schema::connect(&store.folder.join(DATABASE), store.wait, Durability::PowerLoss);
+            let writer = schema::connected(&mut writer, connect)?;
             // The time behind this process's other writes counts too.
             writer.busy_timeout(store.wait.saturating_sub(arrived.elapsed()))?;
-            transact(&mut writer, TransactionBehavior::Immediate, &store.now, work)
+            transact(writer, TransactionBehavior::Immediate, &store.now, work)
         })
         .await
     }
@@ -217,7 +225,13 @@ impl Store {
 
     /// Opens another connection, whose commits survive a crash but cost no `fsync`.
     pub(crate) fn connect(&self) -> Result<Connection> {
-        schema::connect(&self.folder.join(DATABASE), self.wait, Durability::Crash)
+        self.connector()()
+    }
+
+    /// The same, for later.
+    pub(crate) fn connector(&self) -> impl Fn() -> Result<Connection> + Send + use<> {
+        let (path, wait) = (self.folder.join(DATABASE), self.wait);
+        move || schema::connect(&path, wait, Durability::Crash)
     }
 
     async fn on_blocking_thread<T: Send + 'static>(

@@ -116,8 +116,8 @@ impl Hub {
     #[doc(hidden)]
     pub async fn hook(&self, caller: &Caller, event: HookEvent) -> ToolResult {
         let answer = self.core().hear_hook(event, Context::detached(caller.clone())).await;
-        if let Err(error) = self.core().shared.store.shorten_log() {
-            tracing::debug!(%error, "the store's log stays long");
+        if let Err(error) = self.core().shared.store.tidy_up() {
+            tracing::debug!(%error, "the store is not tidied up this time");
         }
         answer
     }

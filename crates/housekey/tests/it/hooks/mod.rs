@@ -273,8 +273,10 @@ fn of_several_services_the_nearest_root_counts() {
 }
 
 #[test]
-fn hooks_alone_keep_the_stores_log_short_and_lose_no_record() {
+fn hooks_alone_keep_the_stores_log_short_and_delete_only_old_records() {
     let home = laptop();
+    let old = "UPDATE audit SET service = 'laptop', time = 1000";
+    assert!(home.open_store().execute(old, []).unwrap() > 0);
     let content = "a".repeat(15_000);
     for _ in 0..60 {
         claude(&home, "coder")
