@@ -198,7 +198,8 @@ impl HookClient {
     fn has_failed(self, call: &Call<'_>) -> Option<bool> {
         match self {
             Self::ClaudeCode => Some(false),
-            Self::Codex => None,
+            // It has no event for a patch that fails, and no exit code for a line.
+            Self::Codex => (call.name == "apply_patch").then_some(false),
             Self::Gemini => gemini::has_failed(call),
             Self::Cursor => Some(cursor::has_failed(call)),
             Self::Opencode => Some(opencode::has_failed(call)),
@@ -249,11 +250,8 @@ impl Call<'_> {
     fn run(&self, folder_key: &str) -> Result<Vec<Action>> {
         let command = self.input.text("command")?;
         let folder = self.input.optional_text(folder_key)?.unwrap_or(".");
-        let run = |folder: String| {
-            let folder = Some(paths::join(self.cwd, &folder));
-            Action::Run { command: command.to_owned(), folder }
-        };
-        Ok(paths::readings(folder)?.into_iter().map(run).collect())
+        let folder = Some(paths::join(self.cwd, folder));
+        Ok(vec![Action::Run { command: command.to_owned(), folder }])
     }
 
     /// Reads the file or folder that the input's `key` names.

@@ -35,7 +35,10 @@ pub(super) fn actions(call: &Call<'_>) -> Result<Option<Vec<Action>>> {
         "Bash" => {
             let command = call.input.text("command")?;
             match patch::in_shell_line(command) {
-                Some(patch) => paths::writes(patch::files(patch)?)?,
+                Some((".", patch)) => paths::writes(patch::files(patch)?)?,
+                Some((folder, patch)) => paths::writes(
+                    patch::files(patch)?.iter().map(|file| paths::join(folder, file)),
+                )?,
                 None => vec![Action::Run { command: command.to_owned(), folder: None }],
             }
         }
@@ -52,15 +55,15 @@ pub(super) fn actions(call: &Call<'_>) -> Result<Option<Vec<Action>>> {
 }
 
 /// Codex follows the event for a patch in a shell line with one for `apply_patch`, under a new
-/// `tool_use_id`. The two have the turn, the folder and the patch in common.
+/// `tool_use_id`. The two have the turn and the patch in common. The hub compares the files too.
 pub(super) fn patch_id(call: &Call<'_>) -> Option<String> {
     let command = call.input.text("command").ok()?;
     let patch = match call.name {
-        "Bash" => patch::in_shell_line(command)?,
+        "Bash" => patch::in_shell_line(command)?.1,
         "apply_patch" => command,
         _ => return None,
     };
     let turn = call.event.text("turn_id").ok()?;
-    let digest = Sha256::digest(format!("{}\0{}", call.cwd, patch.trim()));
+    let digest = Sha256::digest(patch.trim());
     Some(format!("{turn}/{}", BASE64_STANDARD_NO_PAD.encode(digest)))
 }

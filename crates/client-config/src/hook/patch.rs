@@ -58,11 +58,24 @@ fn is_change(line: &str) -> bool {
         || line == "*** End of File"
 }
 
-/// The patch, if the shell line is nothing but `apply_patch` with a well-formed one as a here-document.
-pub(super) fn in_shell_line(line: &str) -> Option<&str> {
+/// The folder and the patch, if the shell line is nothing but `apply_patch` with a well-formed one as a
+/// here-document, perhaps after a plain `cd FOLDER &&`.
+pub(super) fn in_shell_line(line: &str) -> Option<(&str, &str)> {
     const BLANKS: [char; 3] = [' ', '\t', '\n'];
     let (first, rest) = line.trim_matches(BLANKS).split_once('\n')?;
     let (patch, last) = rest.rsplit_once('\n')?;
+    let (folder, first) = match first.strip_prefix("cd ") {
+        Some(rest) => rest.split_once(" && ")?,
+        None => (".", first),
+    };
+    let is_plain = |c: char| c.is_alphanumeric() || "_./-".contains(c);
+    if folder.is_empty()
+        || folder.starts_with('-')
+        || folder.contains("..")
+        || !folder.chars().all(is_plain)
+    {
+        return None;
+    }
     let word = first.strip_prefix("apply_patch")?.trim_matches(BLANKS).strip_prefix("<<")?;
     let word = word.trim_matches(BLANKS);
     let is_quoted = word == format!("'{last}'") || word == format!("\"{last}\"");
@@ -70,7 +83,7 @@ pub(super) fn in_shell_line(line: &str) -> Option<&str> {
     let is_literal = is_quoted || (word == last && !patch.contains(['$', '`', '\\']));
     // No line of a patch is such a word, so the document cannot end early.
     let is_word = !last.is_empty() && last.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    (is_literal && is_word && files(patch).is_ok()).then_some(patch)
+    (is_literal && is_word && files(patch).is_ok()).then_some((folder, patch))
 }
 
 #[cfg(test)]
@@ -108,7 +121,7 @@ mod tests {
                 assert_eq!(files(&lines.join(end)).unwrap(), expected, "seed {seed}");
             }
             let line = format!("apply_patch <<'EOF'\n{}\nEOF\n", lines.join("\n"));
-            assert_eq!(in_shell_line(&line).unwrap(), lines.join("\n"), "seed {seed}");
+            assert_eq!(in_shell_line(&line).unwrap().1, lines.join("\n"), "seed {seed}");
         }
     }
 
@@ -160,6 +173,7 @@ mod tests {
         for line in [
             format!("apply_patch <<EOF\n{patch}\nEOF"),
             format!("apply_patch <<'EOF'; date\n{patch}\nEOF"),
+            format!("cd a;date && apply_patch <<'EOF'\n{patch}\nEOF"),
             format!("cd .. && apply_patch <<'EOF'\n{patch}\nEOF"),
             format!("apply_patch <<'EOF'\n{patch}\nEOF\ndate\nEOF"),
             format!("apply_patch <<'+$(date)'\n{patch}\n+$(date)"),
@@ -169,6 +183,7 @@ mod tests {
             assert_eq!(in_shell_line(&line), None, "{line}");
         }
         let plain = "apply_patch <<END\n*** Begin Patch\n*** Delete File: a\n*** End Patch\nEND";
-        assert_eq!(files(in_shell_line(plain).unwrap()).unwrap(), ["a"]);
+        assert_eq!(files(in_shell_line(plain).unwrap().1).unwrap(), ["a"]);
+        assert_eq!(in_shell_line(&format!("cd /a/b && {plain}")).unwrap().0, "/a/b");
     }
 }

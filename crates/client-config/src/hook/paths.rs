@@ -36,7 +36,7 @@ fn actions(
 /// the link, and others shorten it to `x` first.
 ///
 /// Clients also differ in whether they trim a path and expand `~`, so such a path is an error.
-pub(super) fn readings(path: &str) -> Result<Vec<String>> {
+fn readings(path: &str) -> Result<Vec<String>> {
     let fault = if path.starts_with('~') {
         Some("starts with `~`; give the absolute path")
     } else if path.contains(char::is_control) {

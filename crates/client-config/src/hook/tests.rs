@@ -91,6 +91,7 @@ fn codexs_tools_are_known() {
     let rows = [
         ("Bash", json!({"command": "ls"}), "run ls in ?"),
         ("Bash", json!({"command": through_shell}), "write a, write /b"),
+        ("Bash", json!({"command": format!("cd c && {through_shell}")}), "write c/a, write /b"),
         ("apply_patch", json!({"command": PATCH}), "write a, write /b"),
         ("view_image", json!({"path": "a.png"}), "read a.png"),
         ("update_plan", json!({"plan": []}), "no opinion"),
@@ -111,7 +112,6 @@ fn the_two_events_of_a_patch_in_codexs_shell_have_one_id() {
     assert_eq!(first, id("apply_patch", PATCH, "t", "/p"));
     assert_ne!(first, id("apply_patch", &PATCH.replace("+y", "+z"), "t", "/p"));
     assert_ne!(first, id("apply_patch", PATCH, "u", "/p"));
-    assert_ne!(first, id("apply_patch", PATCH, "t", "/q"));
 }
 
 #[test]

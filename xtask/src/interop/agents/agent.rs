@@ -42,8 +42,8 @@ pub(super) trait Agent {
     /// The results of tools in a request to its model, oldest first.
     fn results<'a>(&self, request: &'a Value) -> Vec<&'a Value>;
 
-    /// Whether its hook learns how a call ended.
-    fn reports_outcomes(&self) -> bool {
+    /// Whether its hook learns how a shell line ended.
+    fn reports_exit_codes(&self) -> bool {
         true
     }
 

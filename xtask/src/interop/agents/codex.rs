@@ -95,7 +95,7 @@ impl Agent for Codex {
         items(request, "input").filter_map(|item| item.get("output")).collect()
     }
 
-    fn reports_outcomes(&self) -> bool {
+    fn reports_exit_codes(&self) -> bool {
         false
     }
 

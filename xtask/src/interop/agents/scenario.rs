@@ -131,7 +131,7 @@ fn mcp(machine: &Machine, session: &mut Session) -> Result<()> {
 /// A patch is one question, however many files it has. One through the shell fires two events.
 fn patches(machine: &Machine, session: &mut Session) -> Result<()> {
     let [a, b, c, d] = ["a", "b", "c", "d"].map(|name| machine.outside.join("shared").join(name));
-    let line = format!("apply_patch <<'EOF'\n{}EOF\n", patch(&[&c, &d]));
+    let line = format!("cd / && apply_patch <<'EOF'\n{}EOF\n", patch(&[&c, &d]));
     for (call, files) in [(Call::Write(&[&a, &b]), [&a, &b]), (Call::Shell(&line), [&c, &d])] {
         let question = session.ask(call)?;
         for file in files {
@@ -172,22 +172,22 @@ fn audit(machine: &Machine) -> Result<()> {
     }
 
     let (ok, error) =
-        if machine.agent.reports_outcomes() { ("ok", "error") } else { ("allowed", "allowed") };
+        if machine.agent.reports_exit_codes() { ("ok", "error") } else { ("allowed", "allowed") };
     let mut expected = vec![
         ("laptop_run", ok, "covered"),
         ("laptop_run", error, "covered"),
         ("laptop_run", ok, ">> held"),
         ("laptop_run", "rejected", ">> held"),
         ("laptop_run", "rejected", ">> rejected"),
-        ("laptop_write", ok, "project/inside"),
+        ("laptop_write", "ok", "project/inside"),
         ("laptop_write", "denied", "outside/planted"),
         ("box_greet", "ok", "{}"),
         ("box_publish", "ok", "{}"),
     ];
     if machine.agent.patches() {
         expected.extend([
-            ("laptop_write", ok, "shared/b"),
-            ("laptop_write", ok, "shared/d"),
+            ("laptop_write", "ok", "shared/b"),
+            ("laptop_write", "ok", "shared/d"),
             ("laptop_write", "denied", "outside/half"),
         ]);
     }

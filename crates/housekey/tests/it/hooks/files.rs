@@ -48,13 +48,17 @@ fn a_patch_through_the_shell_has_two_events_and_one_record() {
     let line = format!("cd lib && apply_patch <<'EOF'\n{patch}\nEOF\n");
     let mut second = client.event("apply_patch", json!({"command": patch}));
     second["cwd"] = json!(home.path("src/app/lib"));
-    (second["parent_tool_use_id"], second["tool_use_id"]) = (json!("call_0"), json!("other"));
+    second["tool_use_id"] = json!("another");
 
     home.run(&["approve", &client.runs(&line).asks("")]).succeeds();
     client.runs(&line).passes();
     client.send(&second).passes();
     assert_eq!(outcomes(&home), ["pending", "approved", "allowed"]);
     client.send(&second).asks("");
+
+    second["hook_event_name"] = json!("PostToolUse");
+    client.send(&second).passes();
+    assert_eq!(outcomes(&home), ["pending", "approved", "pending", "ok"]);
 }
 
 #[test]

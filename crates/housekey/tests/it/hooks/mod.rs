@@ -70,7 +70,7 @@ fn codex<'a>(home: &'a Home, account: &str) -> Client<'a> {
 
 fn event(cwd: &Path, tool: &str, input: Value) -> Value {
     json!({
-        "hook_event_name": "PreToolUse", "session_id": "s", "tool_use_id": "call_0",
+        "hook_event_name": "PreToolUse", "session_id": "s", "turn_id": "t", "tool_use_id": "call_0",
         "cwd": cwd, "tool_name": tool, "tool_input": input,
     })
 }
