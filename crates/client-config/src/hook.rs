@@ -138,7 +138,9 @@ impl HookClient {
         }
 
         let (name, cwd) = (name.to_owned(), cwd.to_owned());
-        let tool_use = ToolUse { name, input: input.clone(), cwd, id: self.id(&call)?, actions };
+        let is_announced_again = self == Self::Codex && codex::is_patch_in_shell_line(&call);
+        let (input, id) = (input.clone(), self.id(&call)?);
+        let tool_use = ToolUse { name, input, cwd, id, is_announced_again, actions };
         Ok(match moment {
             Moment::Before => Event::Before(tool_use),
             Moment::After => Event::After { tool_use, has_failed: self.has_failed(&call) },
@@ -256,18 +258,18 @@ impl Call<'_> {
 
     /// Reads the file or folder that the input's `key` names.
     fn read(&self, key: &str) -> Result<Vec<Action>> {
-        paths::reads([self.input.text(key)?])
+        Ok(paths::reads([self.input.text(key)?]))
     }
 
     /// Writes the file that the input's `key` names.
     fn write(&self, key: &str) -> Result<Vec<Action>> {
-        paths::writes([self.input.text(key)?])
+        Ok(paths::writes([self.input.text(key)?]))
     }
 
     /// Searches the folder that the input's `folder_key` may name, for files that match `pattern`.
     fn search(&self, folder_key: &str, pattern: Option<&str>) -> Result<Vec<Action>> {
         let folder = self.input.optional_text(folder_key)?.unwrap_or(self.cwd);
-        paths::reads(paths::searched(folder, pattern))
+        Ok(paths::reads(paths::searched(folder, pattern)))
     }
 
     /// Fetches the input's `url`.

@@ -100,6 +100,10 @@ impl App {
         self.open_hub(false)
     }
 
+    pub(crate) fn opened_hub(&self) -> Option<&Hub> {
+        self.hub.get()
+    }
+
     fn open_hub(&self, creates_store: bool) -> Result<&Hub> {
         if let Some(hub) = self.hub.get() {
             return Ok(hub);

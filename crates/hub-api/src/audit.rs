@@ -3,6 +3,9 @@
 
 //! The records of the audit trail, and how to ask for them.
 
+use std::borrow::Cow;
+
+use house_tools::native::NativeTool;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -57,6 +60,17 @@ record! {
 }
 
 impl Record {
+    /// The arguments for a short line: for a client's own tool, only its line, path, address or name.
+    #[doc(hidden)]
+    pub fn main_arguments(&self) -> Cow<'_, Value> {
+        let is_native = self.capability.as_deref().is_some_and(|id| id.starts_with("native."));
+        let mut names = NativeTool::ALL.into_iter().map(NativeTool::argument);
+        match names.find_map(|name| Some((name, self.arguments.get(name)?))) {
+            Some((name, value)) if is_native => Cow::Owned(serde_json::json!({name: value})),
+            _ => Cow::Borrowed(&self.arguments),
+        }
+    }
+
     /// Who acted, for a person to read: the account, `(owner)`, `(tunnel)` or `(hub)`.
     pub fn actor(&self) -> &str {
         match (&self.account, self.tool.as_str()) {

@@ -24,25 +24,23 @@ const SECOND_EVENT_WITHIN: Duration = Duration::from_secs(60);
 pub struct ToolUseKey {
     /// A keyed hash of what the events of the use have in common.
     pub key: String,
-    /// The client's name for the tool, if the use has an id and so may have a second event.
-    pub name: Option<String>,
+    /// Whether the client will announce the use a second time.
+    pub is_announced_again: bool,
 }
 
 impl Store {
-    /// Whether the same use has just been allowed under another tool's name. That is true only once.
-    pub async fn claim_second_event(self: &Arc<Self>, tool_use: ToolUseKey) -> Result<bool> {
+    /// Whether the use with this key has just been allowed, and was to be announced again. That is true only once.
+    pub async fn claim_second_event(self: &Arc<Self>, key: String) -> Result<bool> {
         let first_event = move |db: &Db<'_>| {
-            let sql = "SELECT record FROM tool_uses
-                       WHERE key = $1 AND name <> $2 AND heard > $3";
-            let since = db.now.minus(SECOND_EVENT_WITHIN).unix_millis();
-            db.first(sql, params![tool_use.key, tool_use.name, since], |row| row.get::<_, i64>(0))
+            let sql = "SELECT record FROM tool_uses WHERE key = $1 AND second_event_by > $2";
+            db.first(sql, params![key, db.now.unix_millis()], |row| row.get::<_, i64>(0))
         };
         if self.read(&first_event)?.is_none() {
             return Ok(false);
         }
         self.write(move |db| {
             let Some(record) = first_event(db)? else { return Ok(false) };
-            db.execute("UPDATE tool_uses SET name = NULL WHERE record = $1", [record])?;
+            db.execute("UPDATE tool_uses SET second_event_by = NULL WHERE record = $1", [record])?;
             Ok(true)
         })
         .await
@@ -76,8 +74,10 @@ impl Store {
 impl Db<'_> {
     /// Ties a use to the record that allows it.
     pub(crate) fn begin_tool_use(&self, record: i64, tool_use: &ToolUseKey) -> Result<()> {
-        let sql = "INSERT INTO tool_uses (record, key, name, heard) VALUES ($1, $2, $3, $4)";
-        self.execute(sql, params![record, tool_use.key, tool_use.name, self.now.unix_millis()])?;
+        let by =
+            tool_use.is_announced_again.then(|| self.now.plus(SECOND_EVENT_WITHIN).unix_millis());
+        let sql = "INSERT INTO tool_uses (record, key, second_event_by) VALUES ($1, $2, $3)";
+        self.execute(sql, params![record, tool_use.key, by])?;
         let sql = "DELETE FROM tool_uses
                    WHERE record <= (SELECT record FROM tool_uses ORDER BY record DESC LIMIT 1 OFFSET $1)";
         self.execute(sql, [KEPT]).map(drop)

@@ -111,15 +111,16 @@ impl Hub {
         mcp_catalog::call_tool(self, self, tool, arguments, context).await
     }
 
-    /// For `housekey hook`, which then exits without dropping the hub. The result is an error unless
-    /// the client may go on.
+    /// For `housekey hook`. The result is an error unless the client may go on.
     #[doc(hidden)]
     pub async fn hook(&self, caller: &Caller, event: HookEvent) -> ToolResult {
-        let answer = self.core().hear_hook(event, Context::detached(caller.clone())).await;
-        if let Err(error) = self.core().shared.store.tidy_up() {
-            tracing::debug!(%error, "the store is not tidied up this time");
-        }
-        answer
+        self.core().hear_hook(event, Context::detached(caller.clone())).await
+    }
+
+    /// For `housekey hook`, which exits without dropping the hub.
+    #[doc(hidden)]
+    pub fn tidy_up(&self) -> Result<()> {
+        self.core().shared.store.tidy_up()
     }
 
     /// Ends the waits for approval, lets running calls finish, stops the services, writes the last

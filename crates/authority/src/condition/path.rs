@@ -114,7 +114,7 @@ impl<'a> Paths<'a> {
     }
 
     /// The folder that a rule may be learned for: the one that `text` really is or leads into, unless
-    /// that is a home folder or holds one.
+    /// that is a home folder, holds one, or is a hidden folder in one.
     pub(crate) fn folder_to_learn(&self, text: &str) -> Option<String> {
         let follow = |path: &Path| match self.follow_links {
             Some(follow_links) => follow_links(path),
@@ -124,9 +124,14 @@ impl<'a> Paths<'a> {
         let folder = if (self.is_folder)(&place) { &place } else { place.parent()? };
         let is_beside_homes =
             |homes: &Path| homes.starts_with(folder) || folder.parent() == Some(homes);
+        // `~/.ssh` and its like hold credentials beside the harmless file that was asked for.
+        let is_hidden =
+            folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let is_home_or_settings =
+            |home: &Path| home.starts_with(folder) || (is_hidden && folder.parent() == Some(home));
         let mut known_homes = [Path::new("/root")].into_iter().chain(self.home);
         let is_too_wide = HOMES.map(Path::new).into_iter().any(is_beside_homes)
-            || known_homes.any(|home| follow(home).as_deref().unwrap_or(home).starts_with(folder));
+            || known_homes.any(|home| is_home_or_settings(follow(home).as_deref().unwrap_or(home)));
         if is_too_wide { None } else { folder.to_str().map(str::to_owned) }
     }
 }

@@ -35,14 +35,14 @@ pub(super) fn actions(call: &Call<'_>) -> Result<Option<Vec<Action>>> {
         "Bash" => {
             let command = call.input.text("command")?;
             match patch::in_shell_line(command) {
-                Some((".", patch)) => paths::writes(patch::files(patch)?)?,
-                Some((folder, patch)) => paths::writes(
-                    patch::files(patch)?.iter().map(|file| paths::join(folder, file)),
-                )?,
+                Some((".", patch)) => paths::writes(patch::files(patch)?),
+                Some((folder, patch)) => {
+                    paths::writes(patch::files(patch)?.iter().map(|file| paths::join(folder, file)))
+                }
                 None => vec![Action::Run { command: command.to_owned(), folder: None }],
             }
         }
-        "apply_patch" => paths::writes(patch::files(call.input.text("command")?)?)?,
+        "apply_patch" => paths::writes(patch::files(call.input.text("command")?)?),
         "view_image" => call.read("path")?,
         "read_file" => call.read("file_path")?,
         "list_dir" => call.read("dir_path")?,
@@ -52,6 +52,11 @@ pub(super) fn actions(call: &Call<'_>) -> Result<Option<Vec<Action>>> {
         _ if call.is_own_mcp_tool(|server| spelled(server, &[])) => return Ok(None),
         _ => call.other(),
     }))
+}
+
+pub(super) fn is_patch_in_shell_line(call: &Call<'_>) -> bool {
+    call.name == "Bash"
+        && call.input.text("command").is_ok_and(|line| patch::in_shell_line(line).is_some())
 }
 
 /// Codex follows the event for a patch in a shell line with one for `apply_patch`, under a new

@@ -47,10 +47,10 @@ pub(super) fn actions(call: &Call<'_>) -> Result<Option<Vec<Action>>> {
             call.run("cwd")?
         }
         "Shell" => call.run("working_directory")?,
-        "Read" | "LS" | "List" => paths::reads(named_files(call)?)?,
+        "Read" | "LS" | "List" => paths::reads(named_files(call)?),
         "Grep" | "Glob" => search(call)?,
         "Write" | "Edit" | "MultiEdit" | "StrReplace" | "EditNotebook" | "Delete" => {
-            paths::writes(named_files(call)?)?
+            paths::writes(named_files(call)?)
         }
         "WebFetch" | "Fetch" => call.fetch()?,
         name if name.starts_with("MCP:") || TOUCH_NOTHING.contains(&name) => return Ok(None),
@@ -86,5 +86,5 @@ fn search(call: &Call<'_>) -> Result<Vec<Action>> {
     if call.name == "Glob" && pattern.is_none() {
         pattern = Some(call.input.text("pattern")?);
     }
-    paths::reads(folders.into_iter().flat_map(|folder| paths::searched(folder, pattern)))
+    Ok(paths::reads(folders.into_iter().flat_map(|folder| paths::searched(folder, pattern))))
 }

@@ -43,16 +43,16 @@ pub(super) fn actions(call: &Call<'_>) -> Result<Option<Vec<Action>>> {
     let search = |pattern| {
         let folder = input.optional_text("dir_path")?.unwrap_or(call.cwd);
         let folders = spellings(folder).into_iter();
-        paths::reads(folders.flat_map(|folder| paths::searched(&folder, pattern)))
+        Ok(paths::reads(folders.flat_map(|folder| paths::searched(&folder, pattern))))
     };
     Ok(Some(match call.name {
         SHELL => call.run("dir_path")?,
-        "read_file" => paths::reads(spellings(input.text("file_path")?))?,
-        "list_directory" => paths::reads(spellings(input.text("dir_path")?))?,
+        "read_file" => paths::reads(spellings(input.text("file_path")?)),
+        "list_directory" => paths::reads(spellings(input.text("dir_path")?)),
         "glob" => search(Some(input.text("pattern")?))?,
         "grep_search" | "search_file_content" => search(input.optional_text("include_pattern")?)?,
         "read_many_files" => read_many(call)?,
-        "write_file" => paths::writes(spellings(input.text("file_path")?))?,
+        "write_file" => paths::writes(spellings(input.text("file_path")?)),
         "replace" => replace(call)?,
         "web_fetch" => fetch(call)?,
         name if TOUCH_NOTHING.contains(&name) => return Ok(None),
@@ -68,28 +68,21 @@ pub(super) fn has_failed(call: &Call<'_>) -> Option<bool> {
     Some(has_error || (call.name == SHELL && text.contains("\nExit Code: ")))
 }
 
-/// Gemini may drop a path's leading `@`, and decodes `%2e` and the like.
+/// Gemini decodes `%2e` and the like.
 fn spellings(path: &str) -> Vec<String> {
-    let mut spellings = vec![path.to_owned()];
-    if let Some(rest) = path.strip_prefix('@') {
-        spellings.push(rest.trim_start_matches(['/', '\\']).to_owned());
+    let decoded = percent_decode_str(path).decode_utf8_lossy();
+    if decoded == path {
+        return vec![path.to_owned()];
     }
-    for written in spellings.clone() {
-        let decoded = percent_decode_str(&written).decode_utf8_lossy();
-        if decoded != written {
-            // It decodes the path once it has joined it to its folder.
-            let start = if Path::new(&written).is_absolute() { "" } else { "./" };
-            spellings.push(format!("{start}{decoded}"));
-        }
-    }
-    spellings.retain(|path| !path.is_empty());
-    spellings
+    // It decodes the path once it has joined it to its folder.
+    let start = if Path::new(path).is_absolute() { "" } else { "./" };
+    vec![path.to_owned(), format!("{start}{decoded}")]
 }
 
 fn read_many(call: &Call<'_>) -> Result<Vec<Action>> {
     let patterns = call.input.texts("include")?.into_iter();
     let starts = patterns.flat_map(|pattern| paths::starts(&pattern.replace('\\', "/")));
-    paths::reads(starts.map(|start| paths::join(call.cwd, &start)))
+    Ok(paths::reads(starts.map(|start| paths::join(call.cwd, &start))))
 }
 
 /// If a relative path names no file, Gemini edits any file in the project whose path ends in it.
@@ -104,7 +97,7 @@ fn replace(call: &Call<'_>) -> Result<Vec<Action>> {
             return Err(Unreadable(why));
         }
     }
-    paths::writes(spellings(path))
+    Ok(paths::writes(spellings(path)))
 }
 
 /// Gemini fetches `url`, or each word of `prompt` that has `://`.

@@ -31,7 +31,7 @@ pub(super) fn actions(call: &Call<'_>) -> Result<Option<Vec<Action>>> {
         "list" | "grep" => call.search("path", None)?,
         "glob" => call.search("path", Some(call.input.text("pattern")?))?,
         "write" | "edit" | "multiedit" => call.write("filePath")?,
-        "apply_patch" | "patch" => paths::writes(patch::files(call.input.text("patchText")?)?)?,
+        "apply_patch" | "patch" => paths::writes(patch::files(call.input.text("patchText")?)?),
         "webfetch" => call.fetch()?,
         "read_mcp_resource" if call.asks_own_server() => return Ok(None),
         name if TOUCH_NOTHING.contains(&name) => return Ok(None),

@@ -65,17 +65,11 @@ pub(super) fn in_shell_line(line: &str) -> Option<(&str, &str)> {
     let (first, rest) = line.trim_matches(BLANKS).split_once('\n')?;
     let (patch, last) = rest.rsplit_once('\n')?;
     let (folder, first) = match first.strip_prefix("cd ") {
-        Some(rest) => rest.split_once(" && ")?,
+        Some(rest) => {
+            rest.split_once(" && ").and_then(|(word, rest)| Some((plain_folder(word)?, rest)))?
+        }
         None => (".", first),
     };
-    let is_plain = |c: char| c.is_alphanumeric() || "_./-".contains(c);
-    if folder.is_empty()
-        || folder.starts_with('-')
-        || folder.contains("..")
-        || !folder.chars().all(is_plain)
-    {
-        return None;
-    }
     let word = first.strip_prefix("apply_patch")?.trim_matches(BLANKS).strip_prefix("<<")?;
     let word = word.trim_matches(BLANKS);
     let is_quoted = word == format!("'{last}'") || word == format!("\"{last}\"");
@@ -84,6 +78,17 @@ pub(super) fn in_shell_line(line: &str) -> Option<(&str, &str)> {
     // No line of a patch is such a word, so the document cannot end early.
     let is_word = !last.is_empty() && last.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     (is_literal && is_word && files(patch).is_ok()).then_some((folder, patch))
+}
+
+/// The folder that a shell makes of `word`, if there is no doubt about it.
+fn plain_folder(word: &str) -> Option<&str> {
+    let quoted =
+        ['\'', '"'].into_iter().find_map(|quote| word.strip_prefix(quote)?.strip_suffix(quote));
+    let is_plain =
+        |c: char| c.is_alphanumeric() || "_./-".contains(c) || (c == ' ' && quoted.is_some());
+    let folder = quoted.unwrap_or(word);
+    let is_sure = !folder.is_empty() && !folder.starts_with('-') && !folder.contains("..");
+    (is_sure && folder.chars().all(is_plain)).then_some(folder)
 }
 
 #[cfg(test)]
@@ -185,5 +190,6 @@ mod tests {
         let plain = "apply_patch <<END\n*** Begin Patch\n*** Delete File: a\n*** End Patch\nEND";
         assert_eq!(files(in_shell_line(plain).unwrap().1).unwrap(), ["a"]);
         assert_eq!(in_shell_line(&format!("cd /a/b && {plain}")).unwrap().0, "/a/b");
+        assert_eq!(in_shell_line(&format!("cd 'a b' && {plain}")).unwrap().0, "a b");
     }
 }

@@ -7,48 +7,32 @@ use std::path::{Component, Path, PathBuf};
 
 use house_tools::native::Action;
 
-use super::{Result, Unreadable};
-
 /// A pattern whose braces stand for more patterns than this counts as reading everything.
 const MOST_ALTERNATIVES: usize = 256;
 const EVERYTHING: &str = "/";
 
-pub(super) fn reads(paths: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<Action>> {
+pub(super) fn reads(paths: impl IntoIterator<Item: AsRef<str>>) -> Vec<Action> {
     actions(paths, |path| Action::Read { path })
 }
 
-pub(super) fn writes(paths: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<Action>> {
+pub(super) fn writes(paths: impl IntoIterator<Item: AsRef<str>>) -> Vec<Action> {
     actions(paths, |path| Action::Write { path })
 }
 
 fn actions(
     paths: impl IntoIterator<Item: AsRef<str>>,
     action: fn(String) -> Action,
-) -> Result<Vec<Action>> {
+) -> Vec<Action> {
     let mut actions = Vec::new();
     for path in paths {
-        actions.extend(readings(path.as_ref())?.into_iter().map(action));
+        actions.extend(readings(path.as_ref()).into_iter().map(action));
     }
-    Ok(actions)
+    actions
 }
 
 /// What a client may take `path` to mean. Some tools hand `link/../x` to the kernel, which follows
 /// the link, and others shorten it to `x` first.
-///
-/// Clients also differ in whether they trim a path and expand `~`, so such a path is an error.
-fn readings(path: &str) -> Result<Vec<String>> {
-    let fault = if path.starts_with('~') {
-        Some("starts with `~`; give the absolute path")
-    } else if path.contains(char::is_control) {
-        Some("has a control character")
-    } else if path.trim_matches(is_space) != path {
-        Some("starts or ends with a space")
-    } else {
-        None
-    };
-    if let Some(fault) = fault {
-        return Err(Unreadable(format!("the path `{}` {fault}", path.escape_debug())));
-    }
+fn readings(path: &str) -> Vec<String> {
     let (mut shortened, mut is_shorter) = (PathBuf::new(), false);
     for part in Path::new(path).components() {
         if part == Component::ParentDir && shortened.file_name().is_some() {
@@ -61,7 +45,7 @@ fn readings(path: &str) -> Result<Vec<String>> {
     if is_shorter {
         readings.push(join(".", &shortened.to_string_lossy()));
     }
-    Ok(readings)
+    readings
 }
 
 /// A space for Rust's `trim` or for JavaScript's.
@@ -80,7 +64,8 @@ pub(super) fn join(folder: &str, path: &str) -> String {
 /// What a search of `folder` reads: the folder, or where `pattern` leads if that is elsewhere.
 pub(super) fn searched(folder: &str, pattern: Option<&str>) -> Vec<String> {
     let place = |start: String| {
-        let is_inside = Path::new(&start).is_relative() && !start.contains("..");
+        let is_inside =
+            Path::new(&start).is_relative() && !start.split('/').any(|name| name == "..");
         if is_inside { folder.to_owned() } else { join(folder, &start) }
     };
     starts(pattern.unwrap_or_default()).into_iter().map(place).collect()
@@ -94,12 +79,21 @@ pub(super) fn starts(pattern: &str) -> Vec<String> {
         let Some(first) = pattern.find(['*', '?', '[', '{', '(', '\\']) else { return pattern };
         let (start, rest) = pattern.split_at(pattern[..first].rfind('/').map_or(0, |at| at + 1));
         // `*/../..` and `[.][.]` climb out too, and it is not known from where.
-        if rest.replace(['[', ']', '\\'], "").contains("..") || rest.starts_with("\\/") {
+        if rest.split('/').any(may_be_parent) || rest.starts_with("\\/") {
             return EVERYTHING.to_owned();
         }
         start.strip_suffix('/').filter(|start| !start.is_empty()).unwrap_or(start).to_owned()
     };
     patterns.into_iter().map(start).collect()
+}
+
+/// Whether a name in a pattern can stand for `..`. That of a route such as `[...slug]` cannot.
+fn may_be_parent(name: &str) -> bool {
+    let is_route = name
+        .strip_prefix("[[...")
+        .or(name.strip_prefix("[..."))
+        .is_some_and(|rest| rest.trim_end_matches(']').chars().all(char::is_alphanumeric));
+    !is_route && name.replace(['[', ']', '\\'], "").contains("..")
 }
 
 /// The patterns that `a{b,c}` stands for, or `None` if they are too many or in doubt.

@@ -121,8 +121,9 @@ fn geminis_tools_are_known() {
         ("run_shell_command", json!({"command": "ls"}), "run ls in /p"),
         ("run_shell_command", json!({"command": "ls", "dir_path": "a"}), "run ls in /p/a"),
         ("run_shell_command", json!({"command": "ls", "dir_path": "/a"}), "run ls in /a"),
-        ("read_file", json!({"file_path": "@/a"}), "read @/a, read a"),
+        ("read_file", json!({"file_path": "a"}), "read a"),
         ("list_directory", json!({"dir_path": "a"}), "read a"),
+        ("glob", json!({"pattern": "app/[...slug]/*.ts", "dir_path": "/a"}), "read /a"),
         ("glob", json!({"pattern": "../*", "dir_path": "/a"}), "read /a/.., read /"),
         ("grep_search", json!({"pattern": "x", "include_pattern": "/b/*"}), "read /b"),
         ("read_many_files", json!({"include": ["a", "*", "/b/*"]}), "read /p/a, read /p, read /b"),
@@ -245,6 +246,7 @@ fn a_use_keeps_its_input_and_has_an_id_where_the_client_gives_one() {
             input: input.clone(),
             cwd: "/p".to_owned(),
             id: (client != Gemini).then(|| "s/c".to_owned()),
+            is_announced_again: false,
             actions: vec![Action::Other { name: "new".to_owned() }],
         };
         let found = read(client, &event(client, "new", input, Value::Null));
@@ -283,9 +285,6 @@ fn an_unreadable_event_is_an_error_that_names_the_place() {
         ("Bash", json!({"command": ["ls"]}), Value::Null, "`tool_input.command` is not text"),
         ("Grep", json!("x"), Value::Null, "`tool_input.path` is not in an object"),
         ("Write", json!({"file_path": ""}), Value::Null, "`tool_input.file_path` is empty"),
-        ("Write", json!({"file_path": "~/a"}), Value::Null, "give the absolute path"),
-        ("Write", json!({"file_path": "a\0"}), Value::Null, "has a control character"),
-        ("Write", json!({"file_path": " /a"}), Value::Null, "starts or ends with a space"),
         ("Bash", json!({}), json!({"cwd": "p"}), "`p` is not an absolute path"),
         ("Bash", json!({}), json!({"hook_event_name": "Stop"}), "not `Stop`"),
     ] {

@@ -14,7 +14,7 @@ use house_tools::{ShellLine, ShellPolicy};
 use mcp_catalog::Cancellation;
 
 use super::assess::{LineRequest, by_rules};
-use super::place::{Place, locate, tidied};
+use super::place::{real_path, tidied};
 use super::protected::Protected;
 use super::reach::{Bounds, Reach};
 use super::{cd, glob};
@@ -45,14 +45,6 @@ struct Look<'a> {
     /// False if the client works on another machine.
     can_see_files: bool,
     stop: &'a Cancellation,
-}
-
-/// Where an absolute path leads on this machine, also if it does not exist yet.
-pub fn real_path(path: &Path) -> Option<PathBuf> {
-    match locate(path) {
-        Place::At(place) => Some(place),
-        Place::OwnProcess | Place::OtherProcess | Place::Unknown => None,
-    }
 }
 
 impl ClientPlaces {
@@ -229,11 +221,21 @@ fn runs_housekey(command: &Command, folder: &Path) -> bool {
         Path::new(text).file_name().is_some_and(|name| name.eq_ignore_ascii_case(PROGRAM))
             && !text.contains("://")
     };
+    let is_only_a_name = |index: usize| {
+        let text_at = |index| command.words.get(index).map(|word: &Word| word.text.as_str());
+        matches!(
+            (text_at(0), text_at(index.saturating_sub(1))),
+            (Some("cargo"), Some("-p")) | (Some("git"), Some("-m"))
+        )
+    };
     let mut is_code = false;
     command.words.iter().enumerate().any(|(index, Word { text, .. })| {
         let is_separator = |c: char| c.is_whitespace() || "\"'`;|&()".contains(c);
         let is_inside = is_code && text.split(is_separator).any(names_it);
         is_code = text.starts_with('-') && text.ends_with(['c', 'e']);
-        is_inside || (names_it(text) && (index == 0 || !folder.join(text).is_dir()))
+        is_inside
+            || (names_it(text)
+                && !is_only_a_name(index)
+                && (index == 0 || !folder.join(text).is_dir()))
     })
 }

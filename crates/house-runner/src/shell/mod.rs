@@ -26,7 +26,8 @@ use mcp_registry::{Call, Command, Registry, Root};
 use serde_json::json;
 
 pub use self::assess::{LinePlan, LineRequest};
-pub use self::client::{ClientPlaces, real_path};
+pub use self::client::ClientPlaces;
+pub use self::place::real_path;
 use self::reach::Bounds;
 use self::walk::LineRun;
 use crate::{Launcher, ProcessService, SetupError};

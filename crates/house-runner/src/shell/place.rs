@@ -56,6 +56,14 @@ pub(super) fn locate(path: &Path) -> Place {
     Place::At(at)
 }
 
+/// Where an absolute path leads on this machine, also if it does not exist yet.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    match locate(path) {
+        Place::At(place) => Some(place),
+        Place::OwnProcess | Place::OtherProcess | Place::Unknown => None,
+    }
+}
+
 /// Applies `..` to the text alone, as programs that tidy a path before opening it do.
 pub(super) fn tidied(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();

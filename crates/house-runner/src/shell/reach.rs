@@ -64,14 +64,21 @@ impl Bounds {
     /// Completes "the path ...", if a client's tool must ask before it reads or writes all that is there.
     pub(super) fn why_file_asks(&self, path: &Path, writes: bool) -> Option<&'static str> {
         [path.to_owned(), tidied(path)].iter().find_map(|path| {
-            let reach = match locate(path) {
-                Place::At(place) => self.of_real_path(&place, true, writes),
-                Place::OtherProcess => OTHER_PROCESS,
-                Place::OwnProcess | Place::Unknown => UNKNOWN,
+            let place = match locate(path) {
+                Place::At(place) => place,
+                Place::OtherProcess => return Some(OTHER_PROCESS),
+                Place::OwnProcess | Place::Unknown => return Some(UNTOLD),
             };
-            let Reach::Forbidden(why) = reach else { return self.why_protected(path, writes) };
-            Some(why)
+            if let Reach::Forbidden(why) = self.of_real_path(&place, true, writes) {
+                return Some(why);
+            }
+            let is_above = writes && self.is_above_protected(&place);
+            self.why_protected(path, writes).or(is_above.then_some(ABOVE_PROTECTED))
         })
+    }
+
+    fn is_above_protected(&self, folder: &Path) -> bool {
+        self.protected.as_ref().is_some_and(|it| it.is_above_some(folder, &self.private))
     }
 
     fn why_protected(&self, path: &Path, writes: bool) -> Option<&'static str> {
@@ -198,30 +205,41 @@ impl Survey<'_> {
     }
 
     fn of_path(&self, path: &Path, part: Part) -> Reach {
-        // A name is protected even if it is a link to somewhere else.
-        if let Some(why) = self.bounds.why_protected(path, !self.only_reads) {
-            return Reach::Forbidden(why);
-        }
         let place = locate(path);
         // `rg '// TODO' src` does not search `//`.
         if part == Part::Mention {
-            return self.of_place(&place, false);
+            return self.of_place(&place, false, false);
         }
-        let reach = self.of_place(&place, self.reads_folders);
-        match place {
+        // A name is protected even if it is a link to somewhere else.
+        let writes = !self.only_reads;
+        if let Some(why) = self.bounds.why_protected(path, writes) {
+            return Reach::Forbidden(why);
+        }
+        let reach = self.of_place(&place, self.reads_folders, writes);
+        let is_beside_cwd =
+            |folder| self.bounds.protected.as_ref().is_some_and(|it| !it.holds_cwd(folder));
+        match &place {
+            Place::At(folder)
+                if writes
+                    && reach <= Reach::Outside
+                    && is_beside_cwd(folder)
+                    && self.bounds.is_above_protected(folder) =>
+            {
+                Reach::Forbidden(ABOVE_PROTECTED)
+            }
             Place::At(folder) if self.follows_links && reach <= Reach::Outside => {
-                reach.max(self.of_links_under(folder))
+                reach.max(self.of_links_under(folder.clone()))
             }
             _ => reach,
         }
     }
 
-    fn of_place(&self, place: &Place, is_read_whole: bool) -> Reach {
+    fn of_place(&self, place: &Place, is_read_whole: bool, writes: bool) -> Reach {
         match place {
-            Place::At(path) => self.bounds.of_real_path(path, is_read_whole, !self.only_reads),
+            Place::At(path) => self.bounds.of_real_path(path, is_read_whole, writes),
             Place::OwnProcess if !self.follows_links => Reach::Outside,
             Place::OwnProcess | Place::Unknown => UNKNOWN,
-            Place::OtherProcess => OTHER_PROCESS,
+            Place::OtherProcess => Reach::Forbidden(OTHER_PROCESS),
         }
     }
 
@@ -241,7 +259,7 @@ impl Survey<'_> {
                     Ok(kind) if kind.is_dir() => pending.push(entry.path()),
                     Ok(kind) if kind.is_symlink() => {
                         let place = locate(&entry.path());
-                        reach = reach.max(self.of_place(&place, true));
+                        reach = reach.max(self.of_place(&place, true, !self.only_reads));
                         if let Place::At(target) = place {
                             pending.push(target);
                         }
@@ -267,8 +285,10 @@ impl Reach {
     }
 }
 
-const OTHER_PROCESS: Reach = Reach::Forbidden("leads into another process");
-const UNKNOWN: Reach = Reach::Forbidden("leads to a place that cannot be told");
+const ABOVE_PROTECTED: &str = "holds a client's settings or one of Housekey's own files";
+const OTHER_PROCESS: &str = "leads into another process";
+const UNTOLD: &str = "leads to a place that cannot be told";
+const UNKNOWN: Reach = Reach::Forbidden(UNTOLD);
 
 /// Bash has not expanded this `~`, but many programs do.
 fn in_home(text: &str) -> Option<PathBuf> {

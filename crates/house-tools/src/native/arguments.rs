@@ -4,7 +4,8 @@
 //! A use of a client's tool as the arguments of one call, and those arguments as the judge needs them.
 //!
 //! Beside the tool's own argument they hold `cwd`, `tool` and `input`, so that the owner sees the
-//! whole use and an approval is tied to all of it. A line that does not run in `cwd` also has `folder`.
+//! whole use and an approval is tied to all of it. A line that does not run in `cwd` also has `folder`,
+//! or `folder_is_unknown`.
 
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,9 @@ use super::{Action, NativeTool, ToolUse};
 
 /// How many files or addresses one use may name.
 const MAX_ACTIONS: usize = 1000;
+/// What clients call the line, the path or the address.
+const ARGUMENT_KEYS: [&str; 5] = ["command", "filePath", "file_path", "path", "url"];
+const UNKNOWN_FOLDER: &str = "folder_is_unknown";
 
 /// One call of a `native` service's tool.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,18 +56,22 @@ impl ToolUse {
         }
 
         let mut arguments = Map::new();
-        let mut input = self.input.clone();
-        if let Action::Run { command, folder } = first {
-            if folder.as_ref() != Some(&self.cwd) {
+        match first {
+            Action::Run { folder: None, .. } => {
+                arguments.insert(UNKNOWN_FOLDER.to_owned(), json!(true));
+            }
+            Action::Run { folder: Some(folder), .. } if *folder != self.cwd => {
                 arguments.insert("folder".to_owned(), json!(folder));
             }
-            // The owner need not read the line twice.
-            if let Some(fields) = input.as_object_mut() {
-                fields.retain(|key, value| key != "command" || value != command);
-            }
+            _ => {}
+        }
+        // The owner need not read the argument twice, and `redact` must find it in one place.
+        let mut input = self.input.clone();
+        if let (Some(fields), [only]) = (input.as_object_mut(), values.as_slice()) {
+            fields.retain(|key, value| !ARGUMENT_KEYS.contains(&key.as_str()) || value != only);
         }
         if input != json!({}) {
-            arguments.insert("input".to_owned(), input);
+            arguments.insert(NativeCall::INPUT.to_owned(), input);
         }
         let named = if let [only] = values.as_slice() { json!(only) } else { json!(values) };
         arguments.insert(tool.argument().to_owned(), named);
@@ -86,6 +94,9 @@ impl Action {
 }
 
 impl NativeCall {
+    /// The argument that holds the rest of the client's input.
+    pub const INPUT: &str = "input";
+
     /// Reads the arguments of a call. Without a `cwd`, as from `explain`, the client works in `root`.
     ///
     /// # Errors
@@ -100,10 +111,10 @@ impl NativeCall {
         if !cwd.is_absolute() {
             return Err("`cwd` is not an absolute path".to_owned());
         }
-        let folder = match arguments.get("folder") {
+        let folder = match arguments.get("folder").and_then(Value::as_str) {
+            _ if arguments.contains_key(UNKNOWN_FOLDER) => None,
+            Some(folder) => Some(absolute(folder, cwd)?),
             None => Some(cwd.to_owned()),
-            Some(Value::String(folder)) => Some(absolute(folder, cwd)?),
-            Some(_) => None,
         };
 
         let name = tool.argument();

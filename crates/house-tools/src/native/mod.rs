@@ -11,7 +11,7 @@ mod tool_use;
 
 pub use arguments::NativeCall;
 pub use protected::{
-    SETTINGS, is_config_file, is_in_git_folder, is_in_settings, is_in_worktree_of,
+    SETTINGS, SYSTEM_SETTINGS, is_in_git_folder, is_in_settings, is_own_file, is_work_inside,
 };
 pub use settings::NativeSettings;
 pub use tool::NativeTool;

@@ -30,23 +30,23 @@ pub const SETTINGS: &[&str] = &[
     ".vscode/mcp.json",
     ".vscode/settings.json",
     "claude_desktop_config.json",
-    "etc/claude-code",
-    "etc/codex",
-    "etc/cursor",
-    "etc/gemini-cli",
-    "etc/opencode",
 ];
+
+/// Where an administrator keeps the clients' settings.
+pub const SYSTEM_SETTINGS: &[&str] =
+    &["/etc/claude-code", "/etc/codex", "/etc/cursor", "/etc/gemini-cli", "/etc/opencode"];
 
 /// Whether `path` is, or lies in, one of the [`SETTINGS`] of any folder.
 pub fn is_in_settings(path: &Path) -> bool {
     path.ancestors().any(|folder| {
-        SETTINGS.iter().any(|name| ends_with(folder, name)) && !is_in_worktree_of(path, folder)
+        SETTINGS.iter().any(|name| ends_with(folder, name)) && !is_work_inside(path, folder)
     })
 }
 
-/// Clients keep copies of a project in `worktrees`, inside their own folder. Those are not settings.
-pub fn is_in_worktree_of(path: &Path, folder: &Path) -> bool {
-    path.starts_with(folder.join("worktrees"))
+/// Clients keep plans and copies of a project inside their own folder. Those are not settings.
+pub fn is_work_inside(path: &Path, folder: &Path) -> bool {
+    path.strip_prefix(folder)
+        .is_ok_and(|rest| rest.starts_with("plans") || rest.starts_with("worktrees"))
 }
 
 /// Whether `path` is, or lies in, a `.git`.
@@ -54,9 +54,11 @@ pub fn is_in_git_folder(path: &Path) -> bool {
     path.iter().any(|name| name.eq_ignore_ascii_case(".git"))
 }
 
-/// Whether `path` has the usual name of the owner's file.
-pub fn is_config_file(path: &Path) -> bool {
-    ends_with(path, "housekey.yaml")
+/// Whether `path` has the usual name of the owner's file, or of one in which a hook keeps its token.
+pub fn is_own_file(path: &Path) -> bool {
+    ["housekey.yaml", "housekey.token", "plugins/housekey.js"]
+        .iter()
+        .any(|name| ends_with(path, name))
 }
 
 fn ends_with(path: &Path, names: &str) -> bool {

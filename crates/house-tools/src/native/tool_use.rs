@@ -19,6 +19,8 @@ pub struct ToolUse {
     /// What all the events of this use have in common, and those of no other use. It is `None` if
     /// the client gives no such thing.
     pub id: Option<String>,
+    /// Whether the client will announce this use a second time, under the same `id`.
+    pub is_announced_again: bool,
     /// What the use amounts to. There is at least one action, and it runs only if all of them may.
     pub actions: Vec<Action>,
 }

@@ -137,7 +137,7 @@ impl Args {
     fn render(&self, records: &[Record]) -> String {
         let rows = records.iter().map(|record| {
             let has_arguments = !self.verbose && !record.arguments.is_null();
-            let arguments = has_arguments.then(|| Shown::json(&record.arguments).cut(80));
+            let arguments = has_arguments.then(|| Shown::json(&record.main_arguments()).cut(80));
             let duration = record.duration_ms.map(|ms| format!("{ms} ms"));
             [
                 style::dim(time::local(record.time)),

@@ -72,8 +72,9 @@ impl Args {
             }
         };
         let exit_code = answerer.say(&reply);
-        // The answer stands, whether or not the last record can be written.
+        // The answer stands, whatever comes of these.
         let _ = app.close().await;
+        let _ = app.opened_hub().map(hub::Hub::tidy_up);
         // Dropping the hub would sync the store, which takes longer than all the rest.
         std::process::exit(exit_code.into())
     }

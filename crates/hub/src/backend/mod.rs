@@ -127,6 +127,10 @@ pub(crate) struct Assessment {
     /// Set if the call stands for several of its tool, or holds more than conditions should see. These
     /// are then judged in place of its arguments, and it runs only if all of them may.
     pub(crate) parts: Vec<Object>,
+    /// The argument that tells one part from another, for naming them.
+    pub(crate) part_key: &'static str,
+    /// An argument that no part has. A rule that is learned says that it is free.
+    pub(crate) unjudged: Option<&'static str>,
     /// Why it asks whatever the grants and rules say, if it does. It may quote the call.
     pub(crate) always_asks: Option<String>,
     /// Set for a critical call on the house: the tools that may make one without asking.
@@ -214,4 +218,13 @@ impl From<ToolResult> for Finished {
 /// What `${env:NAME}` stands for: a stored secret comes before a variable of the hub's own.
 pub(crate) fn secret_or_variable(name: &str, secrets: &BTreeMap<String, String>) -> Option<String> {
     secrets.get(name).cloned().or_else(|| std::env::var(name).ok())
+}
+
+/// "a, b, c, d, e and 2 more"
+pub(crate) fn first_few(names: &[impl AsRef<str>]) -> String {
+    let first: Vec<_> = names.iter().take(5).map(AsRef::as_ref).collect();
+    match names.len() - first.len() {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
+    }
 }

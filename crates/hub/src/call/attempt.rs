@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use authority::{Limit, Paths, Risk, ToolRule};
+use authority::{Limit, MASKED, Paths, Risk, ToolRule};
 use hub_api::{ApprovalStatus, Result};
 use hub_store::Allowance;
 use mcp_catalog::{Object, ToolResult};
@@ -15,7 +15,7 @@ use super::Core;
 use super::judge::{Approvals, Arguments, Case, Cause, Item, Judgement, Subject, Verdict, judge};
 use super::links::with_paths_of;
 use super::resolve::{Found, Resolved, Target, undiscovered};
-use crate::backend::{Assessment, Call, Masking};
+use crate::backend::{Assessment, Call, Masking, first_few};
 use crate::base::Caller;
 use crate::state::OfferedTool;
 
@@ -276,8 +276,14 @@ impl Judged {
         }
         with_paths_of(target, |paths| {
             let mut rules = self.assessment.parts_of(arguments).iter().map(|part| {
-                let shown = masking.arguments(part, &target.offered.argument_mask).arguments;
-                let call = authority::Call::new(part, paths).with_schema(target.input_schema());
+                let mut part = part.clone();
+                let mut shown = masking.arguments(&part, &target.offered.argument_mask).arguments;
+                // What the owner is not shown of a call is left free.
+                if let Some(name) = self.assessment.unjudged {
+                    part.insert(name.to_owned(), Value::Null);
+                    shown.as_object_mut()?.insert(name.to_owned(), MASKED.into());
+                }
+                let call = authority::Call::new(&part, paths).with_schema(target.input_schema());
                 ToolRule::learn(target.offered.name(), &call, shown.as_object()?)
             });
             let first = rules.next()??;
@@ -291,7 +297,18 @@ impl Judged {
             || self.assessment.always_asks.is_some()
             || matches!(self.judgement.verdict, Verdict::Refuse(Cause::InvalidArguments(_)));
         let mask = if may_quote { Masking::text } else { Masking::own_text };
-        self.judgement.reasons().iter().map(|reason| mask(masking, reason)).collect()
+        let mut reasons: Vec<_> =
+            self.judgement.reasons().iter().map(|reason| mask(masking, reason)).collect();
+        reasons.extend(self.parts_at_fault().map(|parts| masking.text(&parts)));
+        reasons
+    }
+
+    /// Says which of several parts the reasons are about. It quotes the call.
+    pub(super) fn parts_at_fault(&self) -> Option<String> {
+        let Assessment { parts, part_key, .. } = &self.assessment;
+        let name = |&index: &usize| parts.get(index)?.get(*part_key)?.as_str();
+        let names: Vec<_> = self.judgement.parts_at_fault().iter().filter_map(name).collect();
+        (!names.is_empty()).then(|| format!("this is about {}", first_few(&names)))
     }
 
     pub(super) fn risk(&self, tool: &OfferedTool) -> Risk {

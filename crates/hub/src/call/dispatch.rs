@@ -236,7 +236,8 @@ impl Flow<'_> {
             (Cause::OutsideTerms, _) => {
                 let reasons = judged.judgement.reasons().join("; ");
                 self.note(Outcome::Denied, &masking.own_text(&reasons));
-                let reasons = self.for_agent(&reasons);
+                let parts = judged.parts_at_fault().map(|parts| format!("; {parts}"));
+                let reasons = self.for_agent(&(reasons + &parts.unwrap_or_default()));
                 ToolResult::error(format!(
                     "the call was refused and has not run, because {reasons}"
                 ))

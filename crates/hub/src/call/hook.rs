@@ -43,7 +43,7 @@ impl Core {
                 return Ok(ToolResult::new([]));
             }
         };
-        if key.name.is_some() && self.shared.store.claim_second_event(key.clone()).await? {
+        if !key.is_announced_again && self.shared.store.claim_second_event(key.key.clone()).await? {
             return Ok(ToolResult::new([]));
         }
         let hook = Some(Arc::new(Hook { setting, tool_use: Some(key) }));
@@ -86,7 +86,7 @@ impl Core {
         tool: NativeTool,
         arguments: &Object,
     ) -> ToolUseKey {
-        let ToolUse { name, cwd, id, .. } = tool_use;
+        let ToolUse { cwd, id, .. } = tool_use;
         let same = match (id, NativeCall::new(tool, arguments, Path::new(cwd))) {
             (Some(id), Ok(call)) if tool == NativeTool::Write => {
                 let real = |path: &String| {
@@ -99,7 +99,7 @@ impl Core {
             _ => json!(arguments),
         };
         let key = self.shared.store.keys().hash(&[caller.account(), slug, &same.to_string()]);
-        ToolUseKey { key, name: id.is_some().then(|| name.clone()) }
+        ToolUseKey { key, is_announced_again: tool_use.is_announced_again }
     }
 }
 

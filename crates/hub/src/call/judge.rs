@@ -148,6 +148,8 @@ struct Reasons {
     of_tool: Option<String>,
     /// Why this call asks whatever the grants and rules say.
     always_asks: Option<String>,
+    /// Which of several parts ask or are refused.
+    parts_at_fault: Vec<usize>,
 }
 
 /// The checks, in the order in which a call meets them.
@@ -219,7 +221,7 @@ fn check_grants(
         decision.verdict
     };
     if verdict == authority::Verdict::Deny {
-        reasons.always_asks = None;
+        (reasons.always_asks, reasons.budget) = (None, None);
         if !reasons.of_grants.iter().any(is_outside_terms) {
             return Err(Cause::NotGranted);
         }
@@ -247,26 +249,18 @@ fn check_grants(
     Ok(verdict == authority::Verdict::Ask || reasons.always_asks.is_some())
 }
 
-/// The strictest verdict on any part. A call takes one turn, however many parts it has.
+/// The strictest verdict on any part, with the reasons of the parts that have it. A call takes one turn,
+/// however many parts it has.
 fn decide_parts(
     grants: &[Grant],
     facts: &Facts<'_>,
     parts: &[authority::Call<'_>],
     reasons: &mut Reasons,
 ) -> authority::Verdict {
-    let mut verdict = authority::Verdict::Allow;
-    for part in parts {
-        let decision = authority::decide_call(grants, facts, part);
-        if decision.verdict == authority::Verdict::Deny {
-            (reasons.of_grants, reasons.budget) = (decision.reasons, None);
-            return decision.verdict;
-        }
-        verdict = verdict.min(decision.verdict);
-        for reason in decision.reasons {
-            if !reasons.of_grants.contains(&reason) {
-                reasons.of_grants.push(reason);
-            }
-        }
+    let decisions: Vec<_> =
+        parts.iter().map(|part| authority::decide_call(grants, facts, part)).collect();
+    let strictest = decisions.iter().map(|it| it.verdict).min().unwrap_or(authority::Verdict::Deny);
+    for (index, decision) in decisions.into_iter().enumerate() {
         match (&reasons.budget, decision.budget) {
             (None, budget) => reasons.budget = budget,
             (Some(first), Some(other)) if *first != other => {
@@ -274,8 +268,19 @@ fn decide_parts(
             }
             _ => {}
         }
+        if decision.verdict != strictest {
+            continue;
+        }
+        if parts.len() > 1 && strictest != authority::Verdict::Allow {
+            reasons.parts_at_fault.push(index);
+        }
+        for reason in decision.reasons {
+            if !reasons.of_grants.contains(&reason) {
+                reasons.of_grants.push(reason);
+            }
+        }
     }
-    verdict
+    strictest
 }
 
 fn check_approvals(approvals: Approvals<'_>) -> Result<Verdict, Cause> {
@@ -370,6 +375,11 @@ impl Judgement {
     /// What the call takes a turn from if it runs.
     pub(crate) fn budget(&self) -> Option<&Budget> {
         self.reasons.budget.as_ref()
+    }
+
+    /// Which of the call's parts ask or are refused, if it has several.
+    pub(crate) fn parts_at_fault(&self) -> &[usize] {
+        &self.reasons.parts_at_fault
     }
 
     /// Whether the call may have an approval open, although it needs none now.

@@ -29,13 +29,17 @@ fn a_patch_is_one_question_and_passes_only_if_each_file_may() {
     let home = laptop();
     let client = codex(&home, "coder");
     client.patches(&["a", "lib/b"]).passes();
-    client.patches(&["a", "../../notes/b", "../../elsewhere"]).refuses("under");
+    let at_fault = format!("this is about {}", home.path("src/app/../../elsewhere").display());
+    client.patches(&["a", "../../notes/b", "../../elsewhere"]).refuses(&at_fault);
     assert_eq!(home.json(&["approvals"]), json!([]));
 
     // No one role covers both files.
     let files = ["a", "../../notes/b"];
     let id = client.patches(&files).asks("");
-    assert_eq!(home.json(&["approvals"]).as_array().unwrap().len(), 1);
+    let waiting = home.json(&["approvals"]);
+    assert_eq!(waiting.as_array().unwrap().len(), 1);
+    let reasons = waiting[0]["reasons"].to_string();
+    assert!(reasons.contains("notes/b") && !reasons.contains("app/a"), "{reasons}");
     home.run(&["approve", &id]).succeeds();
     client.patches(&files).passes();
 }
@@ -66,10 +70,45 @@ fn a_rule_is_learned_for_the_folder_and_not_for_the_content() {
     let home = laptop();
     let client = codex(&home, "coder");
     let id = client.patches(&["../../notes/day/a", "../../notes/day/b"]).asks("");
-    home.run(&["approve", &id, "--always"]).succeeds().prints("notes/day");
+    home.run(&["approve", &id, "--always"]).succeeds().prints("notes/day (any input;");
     client.patches(&["../../notes/day/c"]).passes();
     client.patches(&["../../notes/day/c", "../../notes/d"]).asks("");
     client.patches(&["../../notes/day/.git/config"]).asks("`.git`");
+}
+
+#[test]
+fn a_patch_that_has_passed_does_not_pass_again_through_the_shell() {
+    let home = laptop();
+    let (client, files) = (codex(&home, "coder"), ["../../notes/b"]);
+    home.run(&["approve", &client.patches(&files).asks("")]).succeeds();
+    client.patches(&files).passes();
+    client.runs(&format!("apply_patch <<'EOF'\n{}\nEOF", patch_of(&files))).asks("");
+}
+
+#[test]
+fn a_rule_is_not_offered_for_a_hidden_folder_of_the_home() {
+    let home = laptop();
+    home.apply(&LAPTOP.replace("notes:approval", "all:approval"));
+    let client = claude(&home, "coder");
+    home.run(&["approve", &client.reads(home.path(".ssh/config")).asks(""), "--always"]).succeeds();
+    client.reads(home.path(".ssh/config")).passes();
+    client.reads(home.path(".ssh/id_rsa")).asks("");
+}
+
+#[test]
+fn redact_reaches_the_argument_and_the_input() {
+    let home = laptop();
+    home.apply(
+        &LAPTOP.replace("    roles:", "    redact: {fetch: [url], write: [input]}\n    roles:"),
+    );
+    let client = claude(&home, "free");
+    client
+        .uses("WebFetch", json!({"url": "https://a.example/?k=SECRET", "prompt": "read"}))
+        .passes();
+    client.uses("Write", json!({"file_path": ".env", "content": "SECRET"})).passes();
+    let trail = json!(home.audit(&["--service=laptop"])).to_string();
+    assert!(trail.contains(".env") && !trail.contains("SECRET"), "{trail}");
+    home.run(&["audit"]).succeeds().prints(r#"{"path":".env"}"#);
 }
 
 #[test]
@@ -109,9 +148,16 @@ fn what_would_free_the_agent_always_asks() {
         client.writes(path).asks("settings");
     }
     client.writes("../../.claude/worktrees/fix/main.rs").passes();
-    client.writes(".gitignore").passes();
+    for path in [".gitignore", "../../.claude/plans/a.md", "lib/etc/codex/a.rs"] {
+        client.writes(path).passes();
+    }
+    for folder in [".vscode", ".", "../../dotfiles"] {
+        client.writes(folder).asks("holds a client's settings");
+    }
 
-    for path in ["team.yaml", "../../housekey.yaml", crate::harness::BINARY] {
+    for path in
+        ["team.yaml", "../../housekey.yaml", "../../.codex/housekey.token", crate::harness::BINARY]
+    {
         client.reads(path).asks("Housekey's own files");
     }
     client.uses("Grep", json!({"pattern": "a"})).passes();

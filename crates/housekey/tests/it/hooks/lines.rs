@@ -77,4 +77,12 @@ fn no_rule_covers_what_would_free_the_agent() {
     client.runs(&format!("cat {}/housekey.key", home.data_dir().display())).asks("own data");
     client.runs("cat .git/HEAD .claude/settings.json").passes();
     client.runs("ls housekey").passes();
+    for line in ["cp settings.json .vscode/", "cp -r opencode ../../.config"] {
+        client.runs(line).asks("holds a client's settings");
+    }
+    for rule in ["git add", "git commit", "cargo test"] {
+        home.run(&["rules", "add", "free", "laptop", rule]).succeeds();
+    }
+    client.runs("git add . && git commit -m 'mend .claude/settings.json'").passes();
+    client.runs("cargo test -p housekey").passes();
 }

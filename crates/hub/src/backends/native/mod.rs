@@ -13,7 +13,9 @@ use house_tools::native::{NativeCall, NativeTool};
 use hub_api::Outcome;
 use mcp_catalog::{BoxFuture, Cancellation, Error, Object, Schema, ToolResult, ToolSpec};
 
-use crate::backend::{Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool, shell_line};
+use crate::backend::{
+    Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool, first_few, shell_line,
+};
 
 pub(super) struct Native {
     settings: NativeSettings,
@@ -75,7 +77,7 @@ impl Native {
         };
         let parts = native.values.iter().map(part).collect();
         let mut assessment =
-            Assessment { summary: summary(tool, &native.values), ..Assessment::default() };
+            Assessment { summary: Some(summary(tool, &native.values)), ..Assessment::default() };
         match tool {
             NativeTool::Run => {
                 let policy = self.policy.clone()?;
@@ -95,17 +97,19 @@ impl Native {
             NativeTool::Fetch | NativeTool::Other => {}
         }
         // Nothing of the call comes back through the hub, so even a read is recorded first.
-        Ok(Assessment { parts, is_risk_claimed: true, ..assessment })
+        Ok(Assessment {
+            parts,
+            part_key: tool.argument(),
+            unjudged: Some(NativeCall::INPUT),
+            is_risk_claimed: true,
+            ..assessment
+        })
     }
 }
 
-fn summary(tool: NativeTool, values: &[String]) -> Option<String> {
-    let (first, others) = values.split_first()?;
+fn summary(tool: NativeTool, values: &[String]) -> String {
     let verb = if tool == NativeTool::Other { "use" } else { tool.name() };
-    Some(match others.len() {
-        0 => format!("{verb} {first}"),
-        more => format!("{verb} {first} and {more} more"),
-    })
+    format!("{verb} {}", first_few(values))
 }
 
 impl Backend for Native {
