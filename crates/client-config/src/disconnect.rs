@@ -9,9 +9,9 @@ use jsonc_parser::cst::{CstNode, CstRootNode};
 use serde_json::{Map, Value};
 
 use crate::entries::{content, json_error, json_options};
-use crate::hook::{HookClient, HookFile, is_own_plugin, without_hooks};
+use crate::hook::{HookClient, HookFile, is_own_plugin, text_of, without_hooks};
 use crate::remove::{is_hollow, marks};
-use crate::{Backup, Change, Client, ClientFile, Replacement, TextFile, entries, without};
+use crate::{Backup, Change, Client, ClientFile, Replacement, TextFile, entries, token, without};
 
 /// opencode adds this to a file that lacks it.
 const OPENCODE_SCHEMA: &str = "https://opencode.ai/config.json";
@@ -52,6 +52,40 @@ pub fn disconnect(
         changes.push(Change::delete(&path)?);
     }
     Ok(changes)
+}
+
+/// What [`disconnect`] will leave for the user to do. `folder` is the project in which the user is.
+pub fn disconnect_advice(
+    servers: &ClientFile,
+    hooks: Option<&HookFile>,
+    folder: &Path,
+    most_bytes: usize,
+) -> Vec<String> {
+    let mut advice = Vec::new();
+    let holds_token = |path: &Path| {
+        let text = text_of(path, most_bytes);
+        token::blanked(&text) != text
+    };
+    if holds_token(&servers.path)
+        || hooks.is_some_and(|it| it.token_path().exists() || holds_token(&it.path))
+    {
+        advice.push(
+            "Its token works until you revoke it on the hub: see `housekey token list`, and run \
+             `housekey token revoke ID`.",
+        );
+    }
+    if hooks.is_some_and(|it| it.has_handwritten(most_bytes)) {
+        advice.push("A command that `connect` did not write runs `housekey hook`, and stays.");
+    }
+    let is_connected = |file: ClientFile| {
+        let entries = entries(&file, &text_of(&file.path, most_bytes)).unwrap_or_default();
+        entries.iter().any(|it| it.is_own_entry_of(&file)) || HookFile::is_beside(&file, most_bytes)
+    };
+    let project = servers.client.project_file(folder).filter(|it| it.path != servers.path);
+    if project.is_some_and(is_connected) {
+        advice.push("This folder's project is connected. To disconnect that, add `--project`.");
+    }
+    advice.into_iter().map(str::to_owned).collect()
 }
 
 fn read(path: &Path, most_bytes: usize) -> Result<TextFile, String> {

@@ -58,6 +58,11 @@ impl Entry {
         self.name == ENTRY_NAME && self.file.project == file.project && self.is_housekey()
     }
 
+    /// Whether it says, as opencode's can, that its server is never signed in to.
+    pub fn declines_oauth(&self) -> bool {
+        self.field("oauth").is_some_and(|oauth| *oauth == false)
+    }
+
     /// The words by which a comment in `housekey.yaml` says that a service was made from it.
     pub fn source(&self) -> String {
         authority::escape(&format!("From `{}` in {}.", self.name, self.file.origin())).into_owned()

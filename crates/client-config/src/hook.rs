@@ -5,6 +5,7 @@
 
 mod claude_code;
 mod codex;
+mod command;
 mod cursor;
 mod fields;
 mod gemini;
@@ -26,8 +27,8 @@ use house_tools::native::{Action, ToolUse};
 use serde_json::Value;
 
 use self::fields::Fields;
-pub(crate) use self::install::is_own_plugin;
 pub use self::install::{HookFile, Installation};
+pub(crate) use self::install::{is_own_plugin, text_of};
 pub use self::reply::Reply;
 pub(crate) use self::settings::without_hooks;
 

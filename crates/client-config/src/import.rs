@@ -203,7 +203,10 @@ impl Draft {
             let login = format!("sign in with `housekey login {slug}`");
             if proxy.auth == Auth::Oauth {
                 advice.push(format!("after applying, {login}"));
-            } else if self.tools.is_none() && !self.has_credentials() {
+            } else if self.tools.is_none()
+                && !self.has_credentials()
+                && !self.entry.declines_oauth()
+            {
                 advice
                     .push(format!("if it wants a sign-in, set `auth: oauth`, apply, and {login}"));
             }

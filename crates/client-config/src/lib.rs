@@ -17,10 +17,11 @@ mod remove;
 mod replacement;
 mod restrictions;
 mod text_file;
+mod token;
 
 pub use change::Change;
 pub use client::{Client, ClientFile};
-pub use disconnect::disconnect;
+pub use disconnect::{disconnect, disconnect_advice};
 pub use edit::{ENTRY_NAME, with_housekey, with_line_ends_of};
 pub use entries::{Entry, entries};
 pub use import::{Draft, ENABLED, Import, Question, READER, Skipped, ToolCount};

@@ -7,7 +7,7 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 use toml_edit::{Document, Item, Table, TableLike};
 
-use crate::edit::{object_at, property, set, with_line_ends_of};
+use crate::edit::{TOKEN, object_at, property, set, with_line_ends_of};
 use crate::entries::{content, json_error, json_options, parse_toml};
 use crate::{Client, ClientFile, Entry, entries};
 
@@ -45,7 +45,11 @@ pub(crate) fn restored(
     mut removed: Vec<Entry>,
 ) -> Result<(String, Vec<Entry>), String> {
     let (now, then) = (entries(file, text)?, entries(file, backup)?);
-    let is_ours = |entry: &&Entry| entry.is_own_entry_of(file);
+    // A backup holds no token, so such an entry would not work. The present one stays.
+    let lost_token = then.iter().filter(|it| it.is_own_entry_of(file)).any(|entry| {
+        entry.field("env").and_then(|env| env.get(TOKEN)).is_some_and(|token| token == "")
+    });
+    let is_ours = |entry: &&Entry| !lost_token && entry.is_own_entry_of(file);
     removed.retain(|old| !now.iter().any(|it| (&it.table, &it.name) == (&old.table, &old.name)));
     let back = Vec::from_iter(removed.iter().chain(then.iter().filter(is_ours)));
 

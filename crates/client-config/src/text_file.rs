@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use tempfile::NamedTempFile;
 
+use crate::token;
+
 const MARK: char = '\u{feff}';
 
 /// A file's text, with what is needed to write it back in the same encoding.
@@ -91,8 +93,22 @@ impl TextFile {
         self.bytes.is_some()
     }
 
+    /// Fails if the file at `path` could not be replaced or created.
+    pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
+        if let Some(link) = path.ancestors().find(|it| it.is_symlink() && !it.exists()) {
+            let (link, target) = (link.display(), fs::read_link(link)?);
+            let why = format!("`{link}` is a link to `{}`, which does not exist", target.display());
+            return Err(io::Error::new(ErrorKind::NotFound, why));
+        }
+        if fs::metadata(path).is_ok_and(|it| it.permissions().readonly()) {
+            return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
+        }
+        let folder = path.ancestors().skip(1).find(|it| it.exists());
+        folder.map_or(Ok(()), |folder| tempfile::tempfile_in(folder).map(drop))
+    }
+
     /// Puts `text` in the file's place in one step, and returns where the old content is kept.
-    /// With `private`, others lose whatever access they had to the file.
+    /// With `private`, others lose whatever access they had to the file. No backup holds a hub's token.
     pub fn replace(
         &self,
         path: &Path,
@@ -100,6 +116,7 @@ impl TextFile {
         private: bool,
         backup: Backup,
     ) -> io::Result<Option<PathBuf>> {
+        Self::check_writable(path)?;
         let Some(old) = &self.bytes else {
             fs::create_dir_all(folder_of(path))?;
             write_temporary(path, text.as_bytes(), None)?.persist_noclobber(path)?;
@@ -108,14 +125,11 @@ impl TextFile {
         // The file may be a link into a repository of dotfiles, and must stay one.
         let target = path.canonicalize()?;
         let metadata = fs::metadata(&target)?;
-        if metadata.permissions().readonly() {
-            return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
-        }
         let new = write_temporary(&target, &self.encode(text), Some(&metadata))?;
         if !private {
             new.as_file().set_permissions(metadata.permissions())?;
         }
-        let backup = back_up(path, old, &metadata, backup)?;
+        let backup = back_up(path, &self.encode(&token::blanked(&self.text)), &metadata, backup)?;
         if read_at_most(&target, old.len() + 1)?.as_ref() != Some(old) {
             return Err(io::Error::other("another program changed it meanwhile; try again"));
         }

@@ -10,8 +10,8 @@ use std::time::Duration;
 use house_model::{Kind, State};
 use serde_json::{Value, json};
 
-use super::settings::{self, FAILED};
-use super::{HookClient, Moment};
+use super::command::{self, Options};
+use super::{HookClient, Moment, settings};
 use crate::client::folder_in;
 use crate::edit::TOKEN;
 use crate::{Backup, Change, Client, ClientFile, Launch, TextFile};
@@ -28,6 +28,7 @@ const MARGIN: Duration = Duration::from_secs(30);
 pub struct HookFile {
     pub(crate) client: HookClient,
     pub(crate) path: PathBuf,
+    servers: ClientFile,
 }
 
 /// What `connect --hooks` is asked to install.
@@ -69,7 +70,58 @@ impl HookFile {
                 return Err(format!("Housekey has no hook for {}", servers.client.title()));
             }
         };
-        Ok(Self { client, path })
+        Ok(Self { client, path, servers: servers.clone() })
+    }
+
+    /// Whether `connect` has installed a hook that goes with `servers`.
+    pub fn is_beside(servers: &ClientFile, most_bytes: usize) -> bool {
+        Self::beside(servers).is_ok_and(|file| file.installed(most_bytes).is_some())
+    }
+
+    /// Tells of the hook that goes with `servers`, if there is one, and of how to remove it.
+    pub fn reminder(servers: &ClientFile, most_bytes: usize) -> Option<String> {
+        let flag = if servers.project.is_some() { " --project" } else { "" };
+        let name = servers.client.name();
+        Self::is_beside(servers, most_bytes)
+            .then(|| format!("The hooks remain. `housekey disconnect {name}{flag}` removes them."))
+    }
+
+    /// The words of the hook that `connect` has installed here.
+    fn installed(&self, most_bytes: usize) -> Option<Vec<String>> {
+        let text = text_of(&self.path, most_bytes);
+        if self.client != HookClient::Opencode {
+            return settings::installed(&text).into_iter().next();
+        }
+        let args = || {
+            let hook = text.lines().find_map(|line| line.strip_prefix("const HOOK = "))?;
+            let hook: Value = serde_json::from_str(hook.trim_end_matches(';')).ok()?;
+            serde_json::from_value(hook.get("args")?.clone()).ok()
+        };
+        is_own_plugin(&text).then(|| args().unwrap_or_default())
+    }
+
+    /// Whether a command of the user's own runs the hook.
+    pub(crate) fn has_handwritten(&self, most_bytes: usize) -> bool {
+        settings::has_handwritten(&text_of(&self.path, most_bytes))
+    }
+
+    /// The settings that keep tools from the hook.
+    fn hindrances(&self, most_bytes: usize) -> Vec<String> {
+        let client = self.servers.client;
+        let path = if client == Client::Codex { &self.servers.path } else { &self.path };
+        let switch = settings::switch_that_is_off(client, &text_of(path, most_bytes));
+        let switch = switch.map(|key| {
+            let path = path.to_string_lossy();
+            format!(
+                "The hook does not run until you remove {key} from {}.",
+                authority::escape(&path)
+            )
+        });
+        let matcher = settings::narrow_matcher(&text_of(&self.path, most_bytes)).map(|matcher| {
+            let matcher = authority::escape(&matcher);
+            format!("The hook has the `matcher` `{matcher}`, so other tools go around it.")
+        });
+        switch.into_iter().chain(matcher).collect()
     }
 
     /// Where the token for a hub is kept. In the hook's command it would show in `ps`, and in what
@@ -77,6 +129,11 @@ impl HookFile {
     pub(crate) fn token_path(&self) -> PathBuf {
         self.path.with_file_name("housekey.token")
     }
+}
+
+/// A file that cannot be read counts as empty.
+pub(crate) fn text_of(path: &Path, most_bytes: usize) -> String {
+    TextFile::read(path, most_bytes).map(|file| file.text).unwrap_or_default()
 }
 
 /// Whether `text` is a plugin that `connect` wrote.
@@ -90,7 +147,11 @@ impl Installation<'_> {
         if env::consts::FAMILY != "unix" && self.file.client != HookClient::Opencode {
             return Err("the hook's command is written for a Unix shell".to_owned());
         }
-        self.edited(launch).map(drop)
+        let (path, (old, text)) = (&self.file.path, self.edited(launch)?);
+        if text == old.text {
+            return Ok(());
+        }
+        TextFile::check_writable(path).map_err(|cause| Change::failure(path, cause))
     }
 
     /// Installs a hook that reaches the same store or hub as `launch`, the MCP entry. `just_edited`
@@ -105,12 +166,17 @@ impl Installation<'_> {
         // Settings may hold credentials, and nobody will think of them in a backup.
         let backup =
             if is_plugin || just_edited == Some(path) { Backup::None } else { Backup::Private };
-        Change::write(path, &old, &text, is_plugin && launch.token.is_some(), backup)
+        let change = Change::write(path, &old, &text, is_plugin && launch.token.is_some(), backup)?;
+        if launch.token.is_none() && self.file.token_path().exists() {
+            Change::delete(&self.file.token_path())?;
+        }
+        Ok(change)
     }
 
     /// What the user must still do, or should know, before the hook works as they expect.
     pub fn warnings(&self, state: &State) -> Vec<String> {
-        let Self { account, service, .. } = *self;
+        let (account, options) = (self.account, self.options());
+        let service = options.service.as_deref();
         let mut warnings = Vec::new();
         let is_held =
             |slug| state.accounts.get(account).is_some_and(|it| !it.grants_on(slug).is_empty());
@@ -127,20 +193,33 @@ impl Installation<'_> {
                 self.file.client.name()
             ));
         }
-        let text = self.read(&self.file.path).map(|file| file.text).unwrap_or_default();
-        if let Some(key) = settings::switch_that_is_off(&text) {
-            warnings.push(format!("No hook runs until you remove `{key}` from that file."));
-        }
-        let still_to_do = match self.file.client {
-            HookClient::Codex => {
-                "Codex skips the hook until you trust it: type /hooks in Codex, now and whenever \
-                 the hook changes."
+        warnings.extend(self.file.hindrances(self.most_bytes));
+        let notes: &[&str] = match self.file.client {
+            HookClient::ClaudeCode => {
+                &["Claude Code does not ask again about what Housekey allows."]
             }
-            HookClient::Gemini => "Gemini CLI runs hooks only in folders that you trust.",
-            _ => return warnings,
+            HookClient::Codex => &[
+                "Codex skips the hook until you trust it: type /hooks in Codex, now and whenever \
+                 the hook changes.",
+                "Under `codex exec`, MCP calls need `default_tools_approval_mode = \"approve\"` in \
+                 `[mcp_servers.housekey]`.",
+            ],
+            HookClient::Gemini => &["Gemini CLI runs hooks only in folders that you trust."],
+            HookClient::Cursor | HookClient::Opencode => &[],
         };
-        warnings.push(still_to_do.to_owned());
+        warnings.extend(notes.iter().map(|&note| note.to_owned()));
         warnings
+    }
+
+    /// What the user has asked for now, or else what the installed hook has.
+    fn options(&self) -> Options {
+        let earlier = self.file.installed(self.most_bytes).unwrap_or_default();
+        let earlier = Options::among(&earlier);
+        Options {
+            service: self.service.map(str::to_owned).or(earlier.service),
+            approval_wait: self.approval_wait.or(earlier.approval_wait),
+            ..earlier
+        }
     }
 
     fn read(&self, path: &Path) -> Result<TextFile, String> {
@@ -148,7 +227,7 @@ impl Installation<'_> {
     }
 
     fn edited(&self, launch: &Launch) -> Result<(TextFile, String), String> {
-        let HookFile { client, path } = &self.file;
+        let HookFile { client, path, .. } = &self.file;
         let old = self.read(path)?;
         let text = if *client == HookClient::Opencode {
             self.plugin(&old, launch)
@@ -161,7 +240,7 @@ impl Installation<'_> {
     }
 
     fn timeout(&self) -> Duration {
-        let wait = self.approval_wait.unwrap_or_default();
+        let wait = self.options().approval_wait.unwrap_or_default();
         // JavaScript's timers go wrong beyond 24 days.
         wait.saturating_add(2 * MARGIN).clamp(SHORTEST_TIMEOUT, Duration::from_hours(24))
     }
@@ -172,10 +251,14 @@ impl Installation<'_> {
         if !launch.args.iter().any(|arg| arg == "--as") {
             add("--as", self.account.to_owned());
         }
-        if let Some(service) = self.service {
-            add("--service", service.to_owned());
+        let Options { service, approval_wait, mcp_names } = self.options();
+        if let Some(service) = service {
+            add("--service", service);
         }
-        if let Some(wait) = self.approval_wait {
+        for name in mcp_names {
+            add("--mcp-name", name);
+        }
+        if let Some(wait) = approval_wait {
             add("--approval-wait", wait.as_secs().to_string());
         }
         add("--deadline", self.timeout().saturating_sub(MARGIN).as_secs().to_string());
@@ -200,13 +283,7 @@ impl Installation<'_> {
     /// The hook's entry for one event.
     fn handler(&self, command: &str, moment: Moment) -> Vec<(&'static str, Value)> {
         let is_before = moment == Moment::Before;
-        // Most clients run the tool after any failure but exit code 2 with a message. After the tool,
-        // that code would hide its result.
-        let command = if is_before {
-            format!("{command} || {{ echo '{FAILED}' >&2; exit 2; }}")
-        } else {
-            format!("{command} || echo '{FAILED}' >&2")
-        };
+        let command = format!("{command}{}", command::guard(moment));
         let (client, seconds) = (self.file.client, self.timeout().as_secs());
         let timeout = if client == HookClient::Gemini { seconds * 1000 } else { seconds };
         let mut handler = vec![

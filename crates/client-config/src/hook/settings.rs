@@ -6,14 +6,12 @@
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::{HookClient, Moment};
+use super::{HookClient, Moment, command};
 use crate::Client;
-use crate::edit::{object_at, property, set};
-use crate::entries::{content, is_housekey_program, json_error, json_options};
+use crate::edit::{ENTRY_NAME, object_at, property, set};
+use crate::entries::{content, json_error, json_options};
 use crate::remove::{as_input, is_hollow};
-
-/// What the shell says if the hook cannot answer. It also marks a command as one that `connect` wrote.
-pub(super) const FAILED: &str = "the housekey hook failed";
+use crate::restrictions::texts;
 
 /// `text` with a hook for each of the client's events. An earlier one keeps its place, by which Codex
 /// remembers the hooks that it trusts, and its other settings.
@@ -25,6 +23,12 @@ pub(super) fn with_hooks(
     let before = json_content(text)?;
     if before.get("hooks").is_some_and(|hooks| !hooks.is_object() && !hooks.is_null()) {
         return Err("its `hooks` is not a table".to_owned());
+    }
+    if has_handwritten(text) {
+        // To add another would have each call judged twice.
+        return Err("a command that `connect` did not write runs `housekey hook`; remove that \
+                    command, or go on editing it yourself"
+            .to_owned());
     }
     let root = CstRootNode::parse(text, &json_options()).map_err(json_error)?;
     let file = root.object_value_or_set();
@@ -85,16 +89,48 @@ pub(crate) fn without_hooks(text: &str) -> Result<String, String> {
     json_content(&edited).map(|_| edited)
 }
 
-/// The key with which these settings of Claude Code or Gemini turn all hooks off.
-pub(super) fn switch_that_is_off(text: &str) -> Option<&'static str> {
-    let settings = json_content(text).ok()?;
-    if settings.get("disableAllHooks").is_some_and(|it| it == true) {
-        return Some("disableAllHooks");
+/// Each hook's command in these settings, with the matcher that it stands under.
+fn commands(text: &str) -> Vec<(String, Option<String>)> {
+    let settings = json_content(text).unwrap_or_default();
+    let events = settings.get("hooks").and_then(Value::as_object).into_iter().flatten();
+    let text_at = |it: &Value, key| it.get(key).and_then(Value::as_str).map(str::to_owned);
+    let mut all = Vec::new();
+    for item in events.filter_map(|(_, list)| list.as_array()).flatten() {
+        let group = item.get("hooks").and_then(Value::as_array).into_iter().flatten();
+        let commands = group.chain([item]).filter_map(|handler| text_at(handler, "command"));
+        all.extend(commands.map(|command| (command, text_at(item, "matcher"))));
     }
-    settings
-        .pointer("/hooksConfig/enabled")
-        .filter(|it| **it == false)
-        .map(|_| "hooksConfig.enabled")
+    all
+}
+
+/// The words of each hook that `connect` wrote.
+pub(super) fn installed(text: &str) -> Vec<Vec<String>> {
+    commands(text).iter().filter_map(|(command, _)| command::own_words(command)).collect()
+}
+
+/// Whether a command of the user's own runs the hook.
+pub(super) fn has_handwritten(text: &str) -> bool {
+    commands(text).iter().any(|(command, _)| command::is_handwritten(command))
+}
+
+/// A matcher that keeps some tools from Housekey's hook.
+pub(super) fn narrow_matcher(text: &str) -> Option<String> {
+    let own = commands(text).into_iter().filter(|(it, _)| command::own_words(it).is_some());
+    own.filter_map(|(_, matcher)| matcher).find(|it| !matches!(it.as_str(), "" | "*" | ".*"))
+}
+
+/// The key with which these settings of `client` turn Housekey's hook off.
+pub(super) fn switch_that_is_off(client: Client, text: &str) -> Option<&'static str> {
+    let settings = content(client, text).ok()?;
+    let is = |pointer, value: bool| settings.pointer(pointer).is_some_and(|it| *it == value);
+    let is_listed = texts(settings.pointer("/hooksConfig/disabled")).any(|it| it == ENTRY_NAME);
+    let switches = [
+        ("`disableAllHooks`", is("/disableAllHooks", true)),
+        ("`hooksConfig.enabled`", is("/hooksConfig/enabled", false)),
+        ("`housekey` in `hooksConfig.disabled`", is_listed),
+        ("`features.hooks`", is("/features/hooks", false)),
+    ];
+    switches.into_iter().find_map(|(key, is_off)| is_off.then_some(key))
 }
 
 fn json_content(text: &str) -> Result<Value, String> {
@@ -133,15 +169,9 @@ fn own_handlers(list: &CstArray) -> Vec<Own> {
     }
     all.retain(|it| {
         let command = property(&it.handler, "command").and_then(|it| it.value()?.as_string_lit());
-        command.and_then(|it| it.decoded_value().ok()).is_some_and(|it| is_own_command(&it))
+        command
+            .and_then(|it| it.decoded_value().ok())
+            .is_some_and(|it| command::own_words(&it).is_some())
     });
     all
-}
-
-/// One that the user wrote counts too, so that a call is not judged twice.
-fn is_own_command(command: &str) -> bool {
-    let words = shlex::split(command).unwrap_or_default();
-    let starts_hook =
-        matches!(words.as_slice(), [a, b, ..] if is_housekey_program(a) && b == "hook");
-    starts_hook || words.iter().any(|word| word == FAILED)
 }

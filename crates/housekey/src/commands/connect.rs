@@ -83,10 +83,16 @@ impl Args {
         let state = file::stored_state(app).await?.state;
         let program = as_text(&env::current_exe().map_err(Failure::new)?)?;
         let waits = app.limits.hub.approval_wait.saturating_add(app.limits.hub.start_wait);
-        let launch = Launch::new(program, &state, account, waits);
+        let mut launch = Launch::new(program, &state, account, waits);
         // A trial, so that no token is issued for a file that cannot take it.
         edited(&target, &old, &launch, &[])?;
-        let hooks = self.hooks.then(|| self.hooks(app, &target, account, &launch)).transpose()?;
+        if app.options.hub.is_none() {
+            launch.args = serve_args(app, account)?;
+        }
+        // A hook that is there must not stay on the old account or token.
+        let has_hook = HookFile::is_beside(&target, app.limits.client_file_bytes);
+        let is_wanted = self.hooks || (has_hook && self.place.config.is_none());
+        let hooks = is_wanted.then(|| self.hooks(app, &target, account, &launch)).transpose()?;
 
         let mut gone = Vec::new();
         if self.replace {
@@ -101,7 +107,7 @@ impl Args {
         };
         let mut report = match &app.options.hub {
             Some(url) => self.through_bridge(app, account, url, launch, edit).await?,
-            None => edit(Launch { args: serve_args(app, account)?, ..launch })?,
+            None => edit(launch)?,
         };
         let others = target.client.files(&folder).filter(|file| file.path != target.path);
         let bypassing = bypass::find(app, [target.clone()].into_iter().chain(others), &folder);
@@ -168,10 +174,11 @@ impl Args {
         if let Some(backup) = &report.backup {
             lines.push(format!("The old file is {}.", style::plain(backup)));
         }
-        if let Some(Change { file, changed, .. }) = &report.hooks {
+        if let Some(Change { file, changed, backup, .. }) = &report.hooks {
             let state = if *changed { "now" } else { "already" };
             let file = style::plain(file);
-            lines.push(format!("{title}'s own tools {state} go through the hook in {file}."));
+            lines.push(format!("The hook for {title}'s own tools is {state} in {file}."));
+            lines.extend(backup.iter().map(|it| format!("The old file is {}.", style::plain(it))));
         }
         lines.extend(report.warnings.iter().map(|it| style::caution(it).to_string()));
         if let Some(id) = &report.token_id {

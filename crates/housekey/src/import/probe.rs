@@ -105,7 +105,10 @@ fn transport(draft: &Draft) -> Result<Transport, String> {
 }
 
 fn failure(draft: &Draft, error: &mcp_client::Error) -> Outcome {
-    if error.kind() == ErrorKind::Unauthorized && !draft.has_credentials() {
+    if error.kind() == ErrorKind::Unauthorized
+        && !draft.has_credentials()
+        && !draft.entry.declines_oauth()
+    {
         return Outcome::WantsLogin;
     }
     let secrets = Secrets::new(draft.secrets.values());

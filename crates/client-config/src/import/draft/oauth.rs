@@ -11,6 +11,10 @@ use crate::restrictions::items;
 
 impl Importer<'_> {
     pub(super) fn oauth(&mut self, proxy: &mut ProxySettings) -> Result<(), String> {
+        if self.entry.declines_oauth() {
+            self.take("oauth");
+            return Ok(());
+        }
         if let Some((key, id)) = self.first(["oauth.clientId", "oauth.client_id", "auth.CLIENT_ID"])
         {
             proxy.oauth.client_id = Some(self.setting(key, id)?);

@@ -3,6 +3,7 @@
 
 //! `housekey connect --undo`.
 
+use client_config::hook::HookFile;
 use client_config::{Backup, ClientFile, Replacement, TextFile};
 use serde_json::json;
 
@@ -49,6 +50,7 @@ pub(super) fn run(app: &App, target: &ClientFile, old: &TextFile) -> Result {
             lines.push(format!("It has changed since, so the file from before stays, as {kept}."));
         }
         lines.extend(bypass::lines("These entries are back:", &restored));
+        lines.extend(HookFile::reminder(target, app.limits.client_file_bytes));
         lines.join("\n")
     })
 }

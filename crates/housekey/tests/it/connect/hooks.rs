@@ -164,3 +164,104 @@ fn the_token_for_a_hub_is_in_a_private_file_and_not_in_the_command() {
     home.run(&["disconnect", "cursor"]).succeeds();
     assert_eq!(fs::read_dir(home.path(".cursor")).unwrap().count(), 0);
 }
+
+#[test]
+fn a_reconnect_moves_the_hook_to_the_new_account_and_keeps_its_options() {
+    let home = Home::with(&format!("{NATIVE}  other:\n    grants: {{laptop: [shell]}}\n"));
+    let plugin = ("opencode", ".config/opencode/plugins/housekey.js");
+    for (client, path) in CLIENTS.map(|it| (it.0, it.1)).into_iter().chain([plugin]) {
+        let flags = ["--hooks", "--service", "laptop", "--approval-wait", "900"];
+        home.json(&[&["connect", client, "--as", "coder"][..], &flags].concat());
+        let named = read(&home, path).replace(" --deadline", " --mcp-name hub --deadline");
+        home.write(path, named.replace("\"--deadline", r#""--mcp-name","hub","--deadline"#));
+        let words = || read(&home, path).replace("\",\"", " ");
+        home.json(&["connect", client, "--as", "other"]);
+        assert!(words().contains("--as other") && !words().contains("coder"), "{}", words());
+        assert!(words().contains("laptop --mcp-name hub --approval-wait 900 --deadline 930"));
+        home.json(&["connect", client, "--as", "other", "--approval-wait", "7"]);
+        assert!(words().contains("--approval-wait 7 "), "{}", words());
+    }
+}
+
+#[test]
+fn a_setting_that_keeps_tools_from_the_hook_is_named() {
+    let home = Home::with(NATIVE);
+    let connect = |client| home.run(&["connect", client, "--as", "coder", "--hooks"]).succeeds();
+    home.write(".codex/config.toml", "[features]\nhooks = false\n");
+    connect("codex").prints("remove `features.hooks`").prints("default_tools_approval_mode");
+    home.write(".gemini/settings.json", r#"{"hooksConfig": {"disabled": ["housekey"]}}"#);
+    connect("gemini").prints("`hooksConfig.disabled`");
+    let path = ".claude/settings.json";
+    home.write(path, "{}");
+    connect("claude-code").prints("does not ask again").prints("settings.json.bak");
+    home.write(
+        path,
+        read(&home, path).replace(r#""hooks": ["#, r#""matcher": "Bash", "hooks": ["#),
+    );
+    connect("claude-code").prints("`matcher` `Bash`");
+}
+
+#[test]
+fn a_command_that_the_user_wrote_is_neither_replaced_nor_removed() {
+    let (home, path) = (Home::with(NATIVE), ".cursor/hooks.json");
+    for command in [
+        "housekey hook cursor --as strict && my-check",
+        "housekey hook cursor --as strict&&my-check || echo 'the housekey hook failed' >&2",
+    ] {
+        let text = json!({"hooks": {"preToolUse": [{"command": command}]}}).to_string();
+        home.write(path, &text);
+        home.run(&["connect", "cursor", "--as", "coder", "--hooks"]).exits(2).says("did not write");
+        home.run(&["disconnect", "cursor"]).succeeds().prints("stays");
+        assert_eq!(read(&home, path), text);
+    }
+}
+
+#[test]
+fn no_token_stays_on_disk() {
+    let hub = Home::with(NATIVE);
+    let server = hub.listen(&[]);
+    for (client, folder) in [("cursor", ".cursor"), ("codex", ".codex"), ("gemini", ".gemini")] {
+        let home = Home::with(NATIVE).env("HOUSEKEY_TOKEN", &hub.token("--owner"));
+        home.write(".gemini/settings.json", r#"{"theme": "dark"}"#);
+        let connect = |more: &[&str]| {
+            home.json(
+                &[&["connect", client, "--as", "coder", "--hub", &server.url], more].concat(),
+            );
+            read(&home, &format!("{folder}/housekey.token"))
+        };
+        let is_on_disk = |token: &str| {
+            let mut files = fs::read_dir(home.path(folder)).unwrap();
+            files.any(|it| fs::read_to_string(it.unwrap().path()).unwrap().contains(token))
+        };
+        let (first, second) = (connect(&["--hooks"]), connect(&[]));
+        assert!(!is_on_disk(&first) && is_on_disk(&second), "{client}");
+        home.json(&["connect", client, "--as", "coder"]);
+        assert!(!is_on_disk(&second), "{client}");
+        let third = connect(&[]);
+        home.run(&["disconnect", client]).succeeds().prints("token revoke");
+        assert!(!is_on_disk(&third), "{client}");
+    }
+}
+
+#[test]
+fn the_user_hears_of_hooks_that_remain() {
+    let home = Home::with(NATIVE);
+    home.json(&["connect", "claude-code", "--as", "coder", "--hooks", "--project"]);
+    home.run(&["disconnect", "claude-code"]).succeeds().prints("add `--project`");
+    install(&home, "gemini");
+    let undone = home.run(&["connect", "gemini", "--undo"]).succeeds();
+    undone.prints("hooks remain").prints("disconnect gemini");
+}
+
+#[test]
+fn a_hooks_file_that_cannot_be_written_is_found_before_the_entry_is_added() {
+    let (home, path) = (Home::with(NATIVE), ".cursor/hooks.json");
+    let connect = || home.run(&["connect", "cursor", "--as", "coder", "--hooks"]).exits(2);
+    home.write(path, "{}");
+    fs::set_permissions(home.path(path), Permissions::from_mode(0o444)).unwrap();
+    connect().says("read-only");
+    fs::remove_file(home.path(path)).unwrap();
+    symlink("gone.json", home.path(path)).unwrap();
+    connect().says("a link to `gone.json`, which does not exist");
+    assert!(!home.path(CURSOR).exists());
+}

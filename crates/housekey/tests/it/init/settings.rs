@@ -158,3 +158,16 @@ fn a_time_to_start_is_imported_and_the_entry_outlasts_it() {
     let seconds = file["mcp_servers"]["housekey"]["tool_timeout_sec"].as_integer().unwrap();
     assert!(seconds > 1200 + 300 + 45, "{seconds}");
 }
+
+#[test]
+fn a_server_with_oauth_off_gets_no_sign_in() {
+    let (address, _requests) = refusing_server();
+    let wiki = json!({"type": "remote", "url": format!("http://{address}/mcp"), "oauth": false});
+    for args in [&["init"][..], &["init", "--no-start"]] {
+        let home = Home::empty();
+        home.write(".config/opencode/opencode.json", json!({"mcp": {"wiki": wiki}}).to_string());
+        let output = home.run(args).succeeds();
+        assert!(!output.stdout.contains("oauth"), "{}", output.stdout);
+        assert_ne!(services(&home)["wiki"]["auth"], "oauth");
+    }
+}
