@@ -90,7 +90,16 @@ impl Kind {
             Self::Process(_) => {
                 &["root", "scope", "env", "sandbox", "tools", "shell", "proposals", "roles"]
             }
-            Self::House(_) => &["url", "token", "ca_file", "entities", "unattended", "roles"],
+            Self::House(_) => &[
+                "url",
+                "token",
+                "ca_file",
+                "entities",
+                "unattended",
+                "critical",
+                "history",
+                "roles",
+            ],
             Self::Native(_) => &["root", "shell", "roles"],
         }
     }

@@ -11,6 +11,7 @@ pub mod native;
 mod process;
 mod row;
 mod sandbox;
+mod sight;
 
 pub use capability::{CapabilityError, CapabilityId, CapabilityPattern, Scope, group_by_domain};
 pub use house::{
@@ -25,3 +26,4 @@ pub use row::{EntityTraits, Row};
 pub use sandbox::SandboxSettings;
 #[doc(hidden)]
 pub use sandbox::sandbox_key;
+pub use sight::Sight;

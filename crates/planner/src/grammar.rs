@@ -231,6 +231,8 @@ const HOUSE: &[Key] = &[
     CA_FILE,
     required("entities", TEXTS, "The entities that agents may reach, as globs."),
     key("unattended", TEXTS, "Patterns of the critical tools that may run without asking."),
+    key("critical", TEXTS, "The entities on which every action asks, written as in `entities`."),
+    key("history", Bool, "Offer the tool `history`, which reads past states."),
     ROLES,
 ];
 

@@ -9,7 +9,7 @@ use crate::diagnostic::Finding;
 use crate::yaml::{Node, Value};
 
 /// The keys of a service or account under which a list's items are never secret.
-const PUBLIC_KEYS: [&str; 8] = [
+const PUBLIC_KEYS: [&str; 9] = [
     "grants",
     "roles",
     "capabilities",
@@ -17,6 +17,7 @@ const PUBLIC_KEYS: [&str; 8] = [
     "redact_results",
     "entities",
     "unattended",
+    "critical",
     "sandbox",
 ];
 

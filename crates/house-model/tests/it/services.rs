@@ -126,7 +126,7 @@ fn any_service_survives_listing_and_any_update_arrives() {
         "scope": ["lab"], "shell": [{"allow": []}, {"allow": ["git status"]}], "proposals": [true],
         "tools": [{"t": {"argv": ["ls"]}}, {"t": {"argv": ["ls"], "timeout_ms": 5}}],
         "url": ["http://a", "http://b"], "token": ["${env:T}"], "entities": [["light.*"]],
-        "unattended": [["lock_*"]],
+        "unattended": [["lock_*"]], "critical": [["switch.gate"]], "history": [true],
     });
     let mut rng = fastrand::Rng::with_seed(1);
     let kinds: Vec<_> = Kind::names().iter().map(|name| Kind::named(name).unwrap()).collect();

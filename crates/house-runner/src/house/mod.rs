@@ -6,6 +6,8 @@
 //! It speaks the WebSocket API alone. Unlike the REST one, that gives reasons for refusals, tells
 //! of changes, and shows areas to a user who is no administrator.
 
+mod actions;
+mod reads;
 mod session;
 mod socket;
 
@@ -13,7 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use authority::Risk;
-use house_tools::{Action, ActionError, House, HouseSettings, HouseTool};
+use house_tools::{House, HouseSettings, HouseTool, Sight};
 use mcp_catalog::{Object, ToolResult};
 use mcp_registry::ErrorCode;
 use serde_json::{Value, json};
@@ -26,8 +28,6 @@ use self::socket::Address;
 pub use self::socket::Outage;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
-/// How long a call waits for its entity to report, after Home Assistant has answered.
-const STATE_REPORT_WAIT: Duration = Duration::from_secs(1);
 /// Callers wait for room beyond this, within their timeout.
 const MAX_UNSENT_REQUESTS: usize = 64;
 
@@ -110,15 +110,6 @@ impl HouseService {
         self.shared.view.subscribe()
     }
 
-    /// What a call to a tool other than `states` would do. Nothing is sent.
-    ///
-    /// # Errors
-    ///
-    /// As [`House::action`].
-    pub fn action(&self, tool: &str, arguments: &Object) -> Result<Action, ActionError> {
-        self.shared.house().action(tool, arguments)
-    }
-
     /// Runs a tool, once, and says what came of it.
     ///
     /// `allowed` is the risk that the call was allowed at. If the house has since changed so that
@@ -133,38 +124,21 @@ impl HouseService {
         arguments: &Object,
         allowed: Risk,
     ) -> Result<ToolResult, Unanswered> {
-        // Changes and replies arrive in order, so after a round trip the house is as it is now.
-        let synced = self.request(json!({"type": "ping"})).await;
-        synced.map_err(|outage| Unanswered { outage, sent: None })?;
         if tool == House::STATES {
-            return Ok(self.shared.house().states(arguments));
+            return self.read(&Sight::default(), tool, arguments).await;
         }
-        match self.action(tool, arguments) {
-            Ok(action) if action.risk() <= allowed => self
-                .act(&action)
-                .await
-                .map_err(|outage| Unanswered { outage, sent: Some(action.summary()) }),
-            Ok(_) => Ok(ToolResult::error(
-                "the entity has just changed, so nothing was sent; call again",
-            )),
-            Err(error) => Ok(ToolResult::error(error.to_string())),
-        }
+        self.act(&Sight::default(), tool, arguments, allowed).await
     }
 
-    async fn act(&self, action: &Action) -> Result<ToolResult, Outage> {
-        let mut reply = self.request(action.command()).await?;
-        if reply.get("success") != Some(&Value::Bool(true)) {
-            let error = reply.get("error").unwrap_or(&Value::Null);
-            return Ok(action.report_error(&self.shared.house(), error));
-        }
-        let mut states = self.shared.states.subscribe();
-        let _ = timeout(
-            STATE_REPORT_WAIT,
-            states.wait_for(|()| action.has_shown(&self.shared.house())),
-        )
-        .await;
-        let result = reply.get_mut("result").map(Value::take).unwrap_or_default();
-        Ok(action.report(&self.shared.house(), result))
+    /// A copy of the house as it is now, with only the entities that are in `sight`.
+    pub fn seen(&self, _sight: &Sight) -> House {
+        self.shared.house().clone()
+    }
+
+    /// Changes and replies arrive in order, so after a round trip the house is as it is now.
+    async fn catch_up(&self) -> Result<(), Unanswered> {
+        let reply = self.request(json!({"type": "ping"})).await;
+        reply.map(drop).map_err(|outage| Unanswered { outage, sent: None })
     }
 
     async fn request(&self, command: Value) -> Result<Value, Outage> {

@@ -28,6 +28,12 @@ pub struct HouseSettings {
     /// Patterns of the tools whose critical calls may run without asking.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unattended: Vec<String>,
+    /// The entities on which every action asks, whatever `unattended` says.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub critical: Vec<String>,
+    /// Whether there is a tool `history`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub history: bool,
 }
 
 impl HouseSettings {

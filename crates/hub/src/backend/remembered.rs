@@ -61,6 +61,7 @@ impl Setup {
 fn source(service: &Service) -> Value {
     let lists_tools = service.kind.capabilities().is_none_or(|listed| listed.contains("tools"));
     match &service.kind {
+        Kind::House(house) if house.history => json!([house.url, house.entities, "history"]),
         Kind::House(house) => json!([house.url, house.entities]),
         Kind::Stdio(stdio) => json!([[stdio.command, stdio.cwd], lists_tools]),
         Kind::Proxy(proxy) => json!([proxy.endpoint, lists_tools]),

@@ -35,6 +35,8 @@ pub(super) struct Attempt<'a> {
     /// The approval that this call has been waiting for.
     pub(super) waited_for: Option<&'a str>,
     pub(super) turn: Turn<'a>,
+    /// What the call was found to act on, where its arguments do not say it all.
+    pub(super) parts: OnceLock<String>,
     /// Worked out when first needed, which for most calls is never.
     pub(super) fingerprint: OnceLock<Fingerprint>,
 }
@@ -56,7 +58,7 @@ pub(super) enum Turn<'a> {
     Settled(Option<&'a str>),
 }
 
-/// What ties an approval to one call: its account, service, tool and arguments.
+/// What ties an approval to one call: its account, service, tool, arguments and parts.
 pub(super) struct Fingerprint {
     pub(super) of_call: String,
     /// The same, unless this is a later round of the call.
@@ -90,6 +92,7 @@ impl<'a> Attempt<'a> {
             round: None,
             waited_for: None,
             turn: Turn::NotTaken,
+            parts: OnceLock::new(),
             fingerprint: OnceLock::new(),
         }
     }
@@ -124,6 +127,9 @@ impl<'a> Attempt<'a> {
         let call = Call { tool, arguments, caller, learned, clock };
         match target.service.backend().assess(call).await {
             Ok(assessment) => {
+                if assessment.parts_of(arguments) != std::slice::from_ref(arguments) {
+                    self.parts.get_or_init(|| json!(assessment.parts).to_string());
+                }
                 let judgement = with_paths_of(target, |paths| {
                     self.judge_valid(target, call, &assessment, paths)
                 });
@@ -178,7 +184,10 @@ impl<'a> Attempt<'a> {
             let service = self.target.map_or("", |target| &target.service.stored.definition);
             let tool = json!(self.target.map(|target| &target.offered.tool.spec)).to_string();
             let keys = self.core.shared.store.keys();
-            let of_call = keys.hash(&[self.caller.account(), service, &tool, &arguments]);
+            let mut hashed = vec![self.caller.account(), service, &tool, &arguments];
+            // An area may have other members by the time that the owner has answered.
+            hashed.extend(self.parts.get().map(String::as_str));
+            let of_call = keys.hash(&hashed);
             let of_round = match self.round {
                 Some(round) => keys.hash(&[&of_call, round]),
                 None => of_call.clone(),

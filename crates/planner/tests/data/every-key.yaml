@@ -49,6 +49,8 @@ services:
     ca_file: certs/home.pem
     entities: ["light.*", lock.front_door]
     unattended: [lock_unlock]
+    critical: [light.porch]
+    history: true
     roles:
       lights: [states, "light_*"]
   notes:

@@ -3,12 +3,15 @@
 
 //! `kind: house`: Home Assistant.
 
+mod actions;
+mod reads;
+
 use std::sync::{Arc, Mutex, OnceLock};
 
 use authority::{Patterns, Risk};
 use house_model::{Kind, Service};
 use house_runner::{HouseService, HouseView, Outage};
-use house_tools::{HouseSettings, HouseTool, env};
+use house_tools::{HouseSettings, HouseTool, Sight, env};
 use hub_api::Outcome;
 use hub_store::{Credentials, lock};
 use mcp_catalog::{BoxFuture, Change, Error, ToolResult};
@@ -163,26 +166,25 @@ impl Backend for House {
 
     fn assess<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {
         Box::pin(async move {
-            let name = call.tool.spec.name();
-            if name == house_tools::House::STATES {
-                return Ok(Assessment::default());
+            let (connection, sight) = (self.connection(), sight(call.tool));
+            let house = connection.map_err(ToolResult::error)?.seen(&sight);
+            if reads::is_read(call.tool.spec.name()) {
+                return reads::assess(&house, call);
             }
-            let action = self.connection().map_err(ToolResult::error)?.action(name, call.arguments);
-            let action = action.map_err(|error| ToolResult::error(error.to_string()))?;
-            Ok(Assessment {
-                risk: Some(action.risk()),
-                summary: Some(action.summary()),
-                critical: (action.risk() == Risk::Critical).then(|| self.unattended.clone()),
-                ..Assessment::default()
-            })
+            self.assess_action(&house, call).await
         })
     }
 
     fn run<'a>(&'a self, run: Run<'a>) -> BoxFuture<'a, Result<Finished, Error>> {
         Box::pin(async move {
             let connection = self.connection().map_err(Error::internal)?;
-            let allowed = run.assessment.risk.unwrap_or(Risk::Read);
-            Ok(match connection.call(run.tool.spec.name(), &run.arguments, allowed).await {
+            let sight = sight(run.tool);
+            let ran = if reads::is_read(run.tool.spec.name()) {
+                reads::run(&connection, &sight, &run).await
+            } else {
+                self.run_action(&connection, &sight, &run).await
+            };
+            Ok(match ran {
                 Ok(result) => result.into(),
                 Err(unanswered) => {
                     let outcome = match unanswered.outage() {
@@ -202,6 +204,11 @@ impl Backend for House {
         *lock(&self.connection) = Some(Err("it was stopped".to_owned()));
         Box::pin(remember(&self.setup, tools))
     }
+}
+
+/// What the caller to whom `tool` was offered may see through it.
+fn sight(tool: &Tool) -> Sight {
+    tool.spec.attachment::<Sight>().cloned().unwrap_or_default()
 }
 
 /// Stores the house's tools, if they are known.

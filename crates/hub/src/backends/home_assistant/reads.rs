@@ -1,0 +1,28 @@
+// SPDX-FileCopyrightText: The Housekey contributors
+// SPDX-License-Identifier: Apache-2.0
+
+//! The calls that only read the house.
+
+use house_runner::{HouseService, Unanswered};
+use house_tools::{House, Sight};
+use mcp_catalog::ToolResult;
+
+use crate::backend::{Assessment, Call, Run};
+
+/// Whether `tool` is one of Housekey's own, and no action of Home Assistant's.
+pub(super) fn is_read(tool: &str) -> bool {
+    tool == House::STATES
+}
+
+/// `house` has only what the caller may see.
+pub(super) fn assess(_house: &House, _call: Call<'_>) -> Result<Assessment, ToolResult> {
+    Ok(Assessment::default())
+}
+
+pub(super) async fn run(
+    connection: &HouseService,
+    sight: &Sight,
+    run: &Run<'_>,
+) -> Result<ToolResult, Unanswered> {
+    connection.read(sight, run.tool.spec.name(), &run.arguments).await
+}
