@@ -17,7 +17,13 @@ from unittest.mock import Mock
 
 from homeassistant import bootstrap, runner
 from homeassistant.components.network import util
-from homeassistant.helpers import aiohttp_client, area_registry, device_registry, entity_registry
+from homeassistant.helpers import (
+    aiohttp_client,
+    area_registry,
+    device_registry,
+    entity_registry,
+    floor_registry,
+)
 
 FOLDER, PORT = Path(sys.argv[1]), int(sys.argv[2])
 GROUPS = {"admin": "system-admin", "user": "system-users", "reader": "system-read-only"}
@@ -33,8 +39,18 @@ EXPECTED = {
     "lock.front_door",
     "lock.test_keypad",
     "media_player.walkman",
+    "switch.decorative_lights",
     "text.password",
     "weather.demo_weather_south",
+}
+FLOORS = {"Downstairs": {"Ground floor"}, "Upstairs": {"Top floor"}}
+# Each area's floor, its aliases, and the entities whose devices are in it.
+AREAS = {
+    "Garage": (None, set[str](), ["cover.garage_door"]),
+    "Guest Room": ("Upstairs", {"Spare room"}, ["light.bed_light"]),
+    "Kids room": ("Upstairs", {"Nursery"}, ["light.ceiling_lights"]),
+    "Office": ("Downstairs", {"Study"}, ["light.office_rgbw_lights", "climate.ecobee"]),
+    "Pantry": ("Downstairs", set[str](), ["light.kitchen_lights", "cover.kitchen_window"]),
 }
 
 
@@ -66,11 +82,37 @@ def stay_local() -> None:
 
 def add_areas(hass: Any) -> None:
     """The demo has none. An entity takes its device's."""
-    areas, entities = area_registry.async_get(hass), entity_registry.async_get(hass)
-    for light, area in {"light.bed_light": "Guest Room", "light.kitchen_lights": "Pantry"}.items():
-        device_registry.async_get(hass).async_update_device(
-            entities.async_get(light).device_id, area_id=areas.async_get_or_create(area).id
-        )
+    areas, floors = area_registry.async_get(hass), floor_registry.async_get(hass)
+    devices, entities = device_registry.async_get(hass), entity_registry.async_get(hass)
+    for name, aliases in FLOORS.items():
+        if not floors.async_get_floor_by_name(name):
+            floors.async_create(name, aliases=aliases)
+    for name, (floor, aliases, members) in AREAS.items():
+        floor_id = floor and floors.async_get_floor_by_name(floor).floor_id
+        area = areas.async_get_or_create(name)
+        areas.async_update(area.id, aliases=aliases, floor_id=floor_id)
+        for member in members:
+            devices.async_update_device(entities.async_get(member).device_id, area_id=area.id)
+    # This switch is in the kids' room only because the parent of its device is.
+    light = entities.async_get("light.ceiling_lights")
+    child = devices.async_get_or_create_child(
+        config_entry_id=light.config_entry_id,
+        identifiers={("demo", "test_child")},
+        name="Decorative Lights",
+        parent_device_id=light.device_id,
+    )
+    entities.async_update_entity("switch.decorative_lights", device_id=child.id)
+
+
+def add_services(hass: Any) -> None:
+    """Lets a test do over REST what otherwise takes the WebSocket."""
+
+    async def move(call: Any) -> None:
+        name = call.data["area"]
+        area_id = name and area_registry.async_get(hass).async_get_or_create(name).id
+        entity_registry.async_get(hass).async_update_entity(call.data["id"], area_id=area_id)
+
+    hass.services.async_register("test", "move", move)
 
 
 async def issue_token(hass: Any, group: str) -> str:
@@ -88,6 +130,8 @@ async def prepare(hass: Any) -> None:
     while hass.state.value != "RUNNING" or not EXPECTED <= set(hass.states.async_entity_ids()):
         await asyncio.sleep(0.1)
     add_areas(hass)
+    add_services(hass)
+    await asyncio.to_thread((FOLDER / "port").write_text, str(PORT))
     file = FOLDER / "tokens.json"
     if not file.exists():
         tokens = {name: await issue_token(hass, group) for name, group in GROUPS.items()}

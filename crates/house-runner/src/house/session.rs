@@ -31,13 +31,14 @@ const DEBOUNCE: Duration = Duration::from_millis(100);
 
 const STATE_CHANGED: &str = "state_changed";
 /// The events that make a part out of date.
-const EVENTS: [(&str, Part); 6] = [
+const EVENTS: [(&str, Part); 7] = [
     ("service_registered", Part::Services),
     ("service_removed", Part::Services),
     ("component_loaded", Part::Texts),
     ("entity_registry_updated", Part::Entities),
     ("device_registry_updated", Part::Devices),
     ("area_registry_updated", Part::Areas),
+    ("floor_registry_updated", Part::Floors),
 ];
 
 /// A command for Home Assistant. `reply` is dropped if the connection is, and nothing is resent.
@@ -55,6 +56,7 @@ enum Part {
     Entities,
     Devices,
     Areas,
+    Floors,
 }
 
 enum Awaited {
@@ -233,6 +235,7 @@ impl<'a> Session<'a> {
             Part::Entities => house.set_entity_registry(&result),
             Part::Devices => house.set_device_registry(&result),
             Part::Areas => house.set_area_registry(&result),
+            Part::Floors => house.set_floor_registry(&result),
         }
         drop(house);
         self.refresh_soon();
@@ -254,6 +257,7 @@ impl Part {
             Self::Entities => json!({"type": "config/entity_registry/list"}),
             Self::Devices => json!({"type": "config/device_registry/list"}),
             Self::Areas => json!({"type": "config/area_registry/list"}),
+            Self::Floors => json!({"type": "config/floor_registry/list"}),
         }
     }
 }

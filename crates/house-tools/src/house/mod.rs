@@ -7,6 +7,7 @@ mod action;
 mod entity;
 mod field;
 mod offer;
+mod places;
 mod private;
 mod report;
 mod settings;
@@ -20,6 +21,7 @@ use serde_json::Value;
 pub use self::action::{Action, ActionError};
 pub use self::entity::Entity;
 pub use self::offer::{HouseTool, Target};
+use self::places::Places;
 use self::settings::glob_matches;
 pub use self::settings::{HouseSettings, check_ca_file};
 
@@ -35,15 +37,12 @@ pub struct House {
     services: Value,
     texts: Value,
     registered: BTreeMap<String, RegistryEntry>,
-    device_areas: BTreeMap<String, String>,
-    area_names: BTreeMap<String, String>,
+    places: Places,
 }
 
 /// An entity's entry in Home Assistant's registry. Not every entity has one.
 #[derive(Clone, Debug)]
 struct RegistryEntry {
-    area: Option<String>,
-    device: Option<String>,
     is_group: bool,
 }
 
@@ -61,8 +60,7 @@ impl House {
             services: Value::Null,
             texts: Value::Null,
             registered: BTreeMap::new(),
-            device_areas: BTreeMap::new(),
-            area_names: BTreeMap::new(),
+            places: Places::default(),
         }
     }
 
@@ -96,23 +94,27 @@ impl House {
     /// Takes the result of `config/entity_registry/list`.
     pub fn set_entity_registry(&mut self, entries: &Value) {
         let read = |entry| {
-            let id = text(entry, "entity_id").filter(|id| self.settings.lists(id))?;
-            let [area, device] =
-                ["area_id", "device_id"].map(|key| text(entry, key).map(str::to_owned));
+            let id = text(entry, "entity_id")?;
             let is_group = text(entry, "platform") == Some("group");
-            Some((id.to_owned(), RegistryEntry { area, device, is_group }))
+            Some((id.to_owned(), RegistryEntry { is_group }))
         };
         self.registered = list(entries).iter().filter_map(read).collect();
+        self.places.set_entities(entries);
     }
 
     /// Takes the result of `config/device_registry/list`.
     pub fn set_device_registry(&mut self, devices: &Value) {
-        self.device_areas = pairs(devices, "id", "area_id");
+        self.places.set_devices(devices);
     }
 
     /// Takes the result of `config/area_registry/list`.
     pub fn set_area_registry(&mut self, areas: &Value) {
-        self.area_names = pairs(areas, "area_id", "name");
+        self.places.set_areas(areas);
+    }
+
+    /// Takes the result of `config/floor_registry/list`.
+    pub fn set_floor_registry(&mut self, floors: &Value) {
+        self.places.set_floors(floors);
     }
 
     /// A listed entity.
@@ -126,11 +128,9 @@ impl House {
         self.settings.entities.iter().map(String::as_str).filter(is_unmatched)
     }
 
-    /// The id and the name of an entity's own area, or else of its device's.
+    /// The id and the name of an entity's area.
     fn area_of(&self, entity: &Entity) -> Option<(&String, &String)> {
-        let entry = self.registered.get(entity.id())?;
-        let id = entry.area.as_ref().or_else(|| self.device_areas.get(entry.device.as_ref()?))?;
-        self.area_names.get_key_value(id)
+        self.places.area_of(entity.id()).map(|area| (&area.id, &area.name))
     }
 }
 
@@ -149,9 +149,4 @@ fn list(value: &Value) -> &[Value] {
 
 fn list_at<'a>(object: &'a Value, key: &str) -> &'a [Value] {
     object.get(key).map_or(&[], list)
-}
-
-fn pairs(entries: &Value, key: &str, value: &str) -> BTreeMap<String, String> {
-    let pair = |entry| Some((text(entry, key)?.to_owned(), text(entry, value)?.to_owned()));
-    list(entries).iter().filter_map(pair).collect()
 }

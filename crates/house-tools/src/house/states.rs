@@ -37,13 +37,17 @@ impl House {
             arguments.get(key).and_then(Value::as_str).unwrap_or_default().trim().to_lowercase()
         };
         let (domain, area, words) = (filter("domain"), filter("area"), filter("text"));
+        let (areas, floors) = (self.places.find_areas(&area), self.places.find_floors(&area));
+        let is_there = |id: &str| {
+            self.places.area_of(id).is_some_and(|area| areas.contains(&area))
+                || self.places.floor_of(id).is_some_and(|floor| floors.contains(&floor))
+        };
         let is_wanted = |entity: &&Entity| {
-            let (area_id, area_name) =
-                self.area_of(entity).map_or(("", ""), |(id, name)| (id, name));
+            let area_name = self.area_of(entity).map_or("", |(_, name)| name);
             let searched =
                 [entity.id(), entity.name(), area_name, entity.state()].join(" ").to_lowercase();
             (domain.is_empty() || domain == entity.domain())
-                && (area.is_empty() || area == area_id || area == area_name.to_lowercase())
+                && (area.is_empty() || is_there(entity.id()))
                 && words.split_whitespace().all(|word| searched.contains(word))
         };
         let found: Vec<_> = self.entities.values().filter(is_wanted).collect();

@@ -8,11 +8,9 @@ use std::fs::{self, File};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Agent, Setup, eventually, has, lacks};
+use super::{Agent, Case, Setup, eventually, has, lacks};
 use crate::process::CommandExt;
 use crate::repo;
-
-type Case = fn(&mut Setup) -> Result<()>;
 
 pub(super) const ALL: &[(&str, Case)] = &[
     ("the allowlist can be read", allowlist),

@@ -2,12 +2,19 @@
 // SPDX-License-Identifier: Apache-2.0
 
 //! `kind: house` against a real Home Assistant, whose files are in xtask/home-assistant.
+//!
+//! `HOUSE_CASES` runs only the cases whose `module: name` holds one of its comma-separated parts.
+//! `HOUSE_FOLDER` uses the house that `launch.py` is already running in that folder.
 
+mod actions;
 mod agent;
 mod cases;
+mod reads;
+mod roles;
 mod server;
 
-use std::path::PathBuf;
+use std::env;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -31,35 +38,71 @@ pub(super) const SUITE: Suite = Suite {
 /// Only a hang takes this long.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-/// A house, and a Housekey store with xtask/home-assistant/housekey.yaml applied.
+type Case = fn(&mut Setup) -> Result<()>;
+
+/// A house, and a Housekey store to use it through.
+///
+/// Each module of cases starts with a new store, and xtask/home-assistant/housekey.yaml applied.
 struct Setup {
     house: Server,
     binary: PathBuf,
     folder: PathBuf,
+    stores: usize,
 }
 
 fn run() -> Result<()> {
     let (binary, folder) = (cargo::binary("housekey")?, repo::scratch("home-assistant")?);
-    let mut house = Server::new(&folder.join("house"))?;
-    house.start()?;
-    let mut setup = Setup { house, binary, folder };
-    repo::write(setup.folder.join("housekey.yaml"), setup.config()?)?;
-    setup.housekey(&["apply", "--yes"]).read()?;
-    let mut failed = 0;
-    for (name, case) in cases::ALL {
-        match case(&mut setup) {
-            Ok(()) => println!("  pass  {name}"),
-            Err(error) => {
-                println!("  FAIL  {name}: {error:#}");
-                failed += 1;
+    let house = match env::var_os("HOUSE_FOLDER") {
+        Some(running) => Server::attach(Path::new(&running))?,
+        None => Server::launch(&folder.join("house"))?,
+    };
+    let mut setup = Setup { house, binary, folder: folder.join("store"), stores: 0 };
+    let wanted = env::var("HOUSE_CASES").unwrap_or_default();
+    // The first module ends with a restart, which resets the demo's entities.
+    let modules = [
+        ("cases", cases::ALL),
+        ("reads", reads::ALL),
+        ("roles", roles::ALL),
+        ("actions", actions::ALL),
+    ];
+    let (mut ran, mut failed) = (0, 0);
+    for (module, cases) in modules {
+        setup.start_over(&setup.config()?)?;
+        for (name, case) in cases {
+            let name = format!("{module}: {name}");
+            if !wanted.split(',').any(|part| name.contains(part)) {
+                continue;
+            }
+            ran += 1;
+            match case(&mut setup) {
+                Ok(()) => println!("  pass  {name}"),
+                Err(error) => {
+                    println!("  FAIL  {name}: {error:#}");
+                    failed += 1;
+                }
             }
         }
     }
-    ensure!(failed == 0, "{failed} cases failed; see {}", setup.folder.display());
+    ensure!(ran > 0, "`HOUSE_CASES` matches no case");
+    ensure!(failed == 0, "{failed} cases failed; see {}", folder.display());
     Ok(())
 }
 
 impl Setup {
+    /// Moves to an empty store in a new folder, and applies `config` with `HOUSE_URL` filled in.
+    fn start_over(&mut self, config: &str) -> Result<()> {
+        self.stores += 1;
+        self.folder.set_file_name(format!("store-{}", self.stores));
+        self.apply(config).map(drop)
+    }
+
+    /// Applies `config` to the current store, and returns what that prints.
+    fn apply(&self, config: &str) -> Result<String> {
+        let config = config.replace("HOUSE_URL", &self.house.url());
+        repo::write(self.folder.join("housekey.yaml"), config)?;
+        self.housekey(&["apply", "--yes"]).read()
+    }
+
     fn config(&self) -> Result<String> {
         Ok(repo::read(server::file("housekey.yaml"))?.replace("HOUSE_URL", &self.house.url()))
     }

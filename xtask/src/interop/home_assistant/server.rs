@@ -4,12 +4,12 @@
 //! A real Home Assistant, and a way to see and change it that does not go through Housekey.
 
 use std::io::{Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::process::{CommandExt, command};
 use crate::repo;
@@ -56,10 +56,20 @@ pub(super) fn install() -> Result<PathBuf> {
 }
 
 impl Server {
-    pub(super) fn new(folder: &Path) -> Result<Self> {
+    pub(super) fn launch(folder: &Path) -> Result<Self> {
         repo::write(folder.join("configuration.yaml"), repo::read(file("configuration.yaml"))?)?;
         let (folder, address) = (folder.to_owned(), free_address()?);
-        Ok(Self { folder, address, tokens: Tokens::default(), process: None })
+        let mut server = Self { folder, address, tokens: Tokens::default(), process: None };
+        server.start()?;
+        Ok(server)
+    }
+
+    /// The house that is already running in `folder`. It cannot be stopped from here.
+    pub(super) fn attach(folder: &Path) -> Result<Self> {
+        let port = repo::read(folder.join("port"))?.parse()?;
+        let address = SocketAddr::from((Ipv4Addr::LOCALHOST, port));
+        let tokens = serde_json::from_str(&repo::read(folder.join("tokens.json"))?)?;
+        Ok(Self { folder: folder.to_owned(), address, tokens, process: None })
     }
 
     /// After a stop it comes back at the same address, with the same tokens.
@@ -89,6 +99,11 @@ impl Server {
     pub(super) fn state(&self, entity_id: &str) -> Result<String> {
         let entity = self.rest("GET", &format!("states/{entity_id}"), &Value::Null)?;
         Ok(entity.get("state").and_then(Value::as_str).context("no state")?.to_owned())
+    }
+
+    /// Puts an entity in the area of that name, or with `None` back in its device's.
+    pub(super) fn move_entity(&self, entity_id: &str, area: Option<&str>) -> Result<()> {
+        self.rest("POST", "services/test/move", &json!({"id": entity_id, "area": area})).map(drop)
     }
 
     /// Calls the REST API as the administrator.
