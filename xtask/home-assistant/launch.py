@@ -106,11 +106,22 @@ def add_areas(hass: Any) -> None:
 
 def add_services(hass: Any) -> None:
     """Lets a test do over REST what otherwise takes the WebSocket."""
+    devices, entities = device_registry.async_get(hass), entity_registry.async_get(hass)
+    first_areas: dict[str, str | None] = {}
 
     async def move(call: Any) -> None:
         name = call.data["area"]
         area_id = name and area_registry.async_get(hass).async_get_or_create(name).id
-        entity_registry.async_get(hass).async_update_entity(call.data["id"], area_id=area_id)
+        entity = entities.async_get(call.data["id"])
+        if entity.name or entity.original_name or not entity.device_id:
+            entities.async_update_entity(entity.entity_id, area_id=area_id)
+            return
+        # An entity that has no name of its own cannot have an area of its own.
+        device = devices.async_get(entity.device_id)
+        first_area = first_areas.setdefault(device.id, device.area_id)
+        is_child = isinstance(device, device_registry.ChildDeviceEntry)
+        update = devices.async_update_child_device if is_child else devices.async_update_device
+        update(device.id, area_id=area_id or first_area)
 
     hass.services.async_register("test", "move", move)
 

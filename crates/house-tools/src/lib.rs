@@ -17,6 +17,8 @@ pub use capability::{CapabilityError, CapabilityId, CapabilityPattern, Scope, gr
 pub use house::{
     Action, ActionError, Entity, House, HouseSettings, HouseTool, Target, check_ca_file,
 };
+#[doc(hidden)]
+pub use house::{History, ToolWords};
 pub use native::NativeSettings;
 pub use process::{
     ArgumentError, Guard, GuardedPath, Invocation, ProcessSettings, ProcessTool, ShellLine,

@@ -124,7 +124,7 @@ impl HouseService {
         arguments: &Object,
         allowed: Risk,
     ) -> Result<ToolResult, Unanswered> {
-        if tool == House::STATES {
+        if matches!(tool, House::STATES | House::HISTORY) {
             return self.read(&Sight::default(), tool, arguments).await;
         }
         self.act(&Sight::default(), tool, arguments, allowed).await

@@ -31,7 +31,7 @@ const DEBOUNCE: Duration = Duration::from_millis(100);
 
 const STATE_CHANGED: &str = "state_changed";
 /// The events that make a part out of date.
-const EVENTS: [(&str, Part); 7] = [
+const EVENTS: [(&str, Part); 8] = [
     ("service_registered", Part::Services),
     ("service_removed", Part::Services),
     ("component_loaded", Part::Texts),
@@ -39,6 +39,7 @@ const EVENTS: [(&str, Part); 7] = [
     ("device_registry_updated", Part::Devices),
     ("area_registry_updated", Part::Areas),
     ("floor_registry_updated", Part::Floors),
+    ("core_config_updated", Part::Config),
 ];
 
 /// A command for Home Assistant. `reply` is dropped if the connection is, and nothing is resent.
@@ -57,6 +58,7 @@ enum Part {
     Devices,
     Areas,
     Floors,
+    Config,
 }
 
 enum Awaited {
@@ -236,6 +238,7 @@ impl<'a> Session<'a> {
             Part::Devices => house.set_device_registry(&result),
             Part::Areas => house.set_area_registry(&result),
             Part::Floors => house.set_floor_registry(&result),
+            Part::Config => house.set_config(&result),
         }
         drop(house);
         self.refresh_soon();
@@ -258,6 +261,7 @@ impl Part {
             Self::Devices => json!({"type": "config/device_registry/list"}),
             Self::Areas => json!({"type": "config/area_registry/list"}),
             Self::Floors => json!({"type": "config/floor_registry/list"}),
+            Self::Config => json!({"type": "get_config"}),
         }
     }
 }

@@ -3,6 +3,7 @@
 
 //! One listed entity.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{HouseSettings, list_at, private, text};
@@ -11,6 +12,20 @@ use crate::row::domain_of;
 /// Where groups and scenes name the entities that they act on.
 const MEMBER_KEYS: [&str; 2] = ["entity_id", "group_entities"];
 const HIDDEN_STATE: &str = "(hidden)";
+/// The classes of the sensors that tell of someone coming in, or of danger.
+const GUARD_CLASSES: &[&str] = &[
+    "carbon_monoxide",
+    "door",
+    "garage_door",
+    "gas",
+    "lock",
+    "moisture",
+    "opening",
+    "safety",
+    "smoke",
+    "tamper",
+    "window",
+];
 
 /// An entity's state, without its secrets.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +36,7 @@ pub struct Entity {
     pub(super) has_members: bool,
     /// Shows a change of a state that is hidden.
     last_updated: Option<String>,
+    last_changed: Option<String>,
 }
 
 impl Entity {
@@ -36,6 +52,7 @@ impl Entity {
             attributes,
             has_members,
             last_updated: text(json, "last_updated").map(str::to_owned),
+            last_changed: text(json, "last_changed").map(str::to_owned),
         };
         if entity.is_available() && (entity.is_password() || private::is_signed(&entity.state)) {
             HIDDEN_STATE.clone_into(&mut entity.state);
@@ -68,6 +85,38 @@ impl Entity {
 
     pub(super) fn is_password(&self) -> bool {
         text(&self.attributes, "mode") == Some("password")
+    }
+
+    pub(super) fn is_hidden(&self) -> bool {
+        self.state == HIDDEN_STATE
+    }
+
+    /// What may be shown of a state that it once had. The recorder does not say whether a text was a
+    /// password at the time, so only the text that is shown now is shown.
+    pub(super) fn past_state<'a>(&self, state: &'a str) -> &'a str {
+        let is_text = self.is_password() || matches!(self.domain(), "text" | "input_text");
+        let is_known = state == self.state || state == "unavailable";
+        if (is_text && !is_known) || private::is_signed(state) { HIDDEN_STATE } else { state }
+    }
+
+    pub(super) fn last_changed(&self) -> Option<Timestamp> {
+        self.last_changed.as_ref()?.parse().ok()
+    }
+
+    /// Whether its state is a measurement, which may change all the time.
+    pub(super) fn is_meter(&self) -> bool {
+        let has = |key| text(&self.attributes, key).is_some();
+        matches!(self.domain(), "sensor" | "geo_location")
+            && (has("unit_of_measurement") || has("state_class"))
+    }
+
+    /// Whether it is a way in, or warns of danger.
+    pub(super) fn guards_the_house(&self) -> bool {
+        match self.domain() {
+            "alarm_control_panel" | "cover" | "lock" | "person" | "siren" => true,
+            "binary_sensor" => self.device_class().is_some_and(|it| GUARD_CLASSES.contains(&it)),
+            _ => false,
+        }
     }
 
     pub(super) fn device_class(&self) -> Option<&str> {

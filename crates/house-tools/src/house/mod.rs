@@ -6,13 +6,19 @@
 mod action;
 mod entity;
 mod field;
+mod filter;
+mod history;
+mod keywords;
 mod offer;
 mod places;
 mod private;
 mod report;
 mod settings;
+mod span;
 mod states;
+mod timeline;
 mod wording;
+mod words;
 
 use std::collections::BTreeMap;
 
@@ -20,6 +26,8 @@ use serde_json::Value;
 
 pub use self::action::{Action, ActionError};
 pub use self::entity::Entity;
+pub use self::history::History;
+pub use self::keywords::ToolWords;
 pub use self::offer::{HouseTool, Target};
 use self::places::Places;
 use self::settings::glob_matches;

@@ -27,6 +27,8 @@ pub struct HouseTool {
     pub(super) description: String,
     pub(super) input_schema: Value,
     pub(super) targets: Vec<Target>,
+    #[serde(default)]
+    pub(super) words: super::ToolWords,
 }
 
 /// An entity that a tool can act on.
@@ -53,6 +55,7 @@ impl House {
     /// Every tool, sorted by name.
     pub fn tools(&self) -> Vec<HouseTool> {
         let mut tools = BTreeMap::from([(Self::STATES.to_owned(), self.states_tool())]);
+        tools.extend(self.history_tool().map(|tool| (tool.name.clone(), tool)));
         for offer in self.offers(|_, _| true) {
             tools.entry(offer.name()).or_insert_with(|| offer.tool());
         }
@@ -207,6 +210,7 @@ impl<'a> OfferedService<'a> {
                 "additionalProperties": false,
             }),
             targets: self.targets.iter().map(target).collect(),
+            words: self.house.tool_words(self.domain, self.service, &self.targets),
         }
     }
 

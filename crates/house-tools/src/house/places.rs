@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{list, list_at, text};
+use super::{Entity, House, list, list_at, text};
 
 /// The places of all entities, listed or not, since a list may pick entities by their place.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,7 @@ pub(super) struct Places {
     devices: BTreeMap<String, Placement>,
     areas: BTreeMap<String, Place>,
     floors: BTreeMap<String, Place>,
+    time_zone: Option<String>,
 }
 
 /// An area or a floor.
@@ -34,6 +35,25 @@ pub(super) struct Place {
 struct Placement {
     area: Option<String>,
     device: Option<String>,
+}
+
+impl House {
+    /// Takes the result of `get_config`, and keeps only the time zone.
+    pub fn set_config(&mut self, config: &Value) {
+        self.places.time_zone = text(config, "time_zone").map(str::to_owned);
+    }
+
+    /// The name of its time zone, such as `Europe/Oslo`.
+    pub fn time_zone(&self) -> Option<&str> {
+        self.places.time_zone.as_deref()
+    }
+
+    /// The names and aliases of an entity's area and floor.
+    pub(super) fn place_names(&self, entity: &Entity) -> impl Iterator<Item = &str> {
+        let places = [self.places.area_of(entity.id()), self.places.floor_of(entity.id())];
+        let names = places.into_iter().flatten();
+        names.flat_map(|place| place.aliases.iter().chain([&place.name])).map(String::as_str)
+    }
 }
 
 impl Places {

@@ -9,6 +9,7 @@ mod argv;
 mod capabilities;
 mod checks;
 mod house;
+mod reading;
 mod risk;
 
 use house_tools::ProcessTool;

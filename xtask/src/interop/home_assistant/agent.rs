@@ -49,6 +49,13 @@ impl Agent {
         Ok(self.result(id)?.to_string())
     }
 
+    /// Returns the result's text.
+    pub(super) fn text(&mut self, tool: &str, arguments: &Value) -> Result<String> {
+        let id = self.send_call(tool, arguments)?;
+        let result = self.result(id)?;
+        Ok(result.pointer("/content/0/text").and_then(Value::as_str).context("no text")?.to_owned())
+    }
+
     pub(super) fn send_call(&mut self, tool: &str, arguments: &Value) -> Result<u64> {
         self.send("tools/call", &json!({"name": tool, "arguments": arguments}))
     }

@@ -57,7 +57,11 @@ pub(super) fn install() -> Result<PathBuf> {
 
 impl Server {
     pub(super) fn launch(folder: &Path) -> Result<Self> {
-        repo::write(folder.join("configuration.yaml"), repo::read(file("configuration.yaml"))?)?;
+        Self::launch_with(folder, &repo::read(file("configuration.yaml"))?)
+    }
+
+    pub(super) fn launch_with(folder: &Path, configuration: &str) -> Result<Self> {
+        repo::write(folder.join("configuration.yaml"), configuration)?;
         let (folder, address) = (folder.to_owned(), free_address()?);
         let mut server = Self { folder, address, tokens: Tokens::default(), process: None };
         server.start()?;
@@ -101,7 +105,7 @@ impl Server {
         Ok(entity.get("state").and_then(Value::as_str).context("no state")?.to_owned())
     }
 
-    /// Puts an entity in the area of that name, or with `None` back in its device's.
+    /// Puts an entity in the area of that name, or with `None` back where it was.
     pub(super) fn move_entity(&self, entity_id: &str, area: Option<&str>) -> Result<()> {
         self.rest("POST", "services/test/move", &json!({"id": entity_id, "area": area})).map(drop)
     }

@@ -11,7 +11,7 @@ use crate::backend::{Assessment, Call, Run};
 
 /// Whether `tool` is one of Housekey's own, and no action of Home Assistant's.
 pub(super) fn is_read(tool: &str) -> bool {
-    tool == House::STATES
+    matches!(tool, House::STATES | House::HISTORY)
 }
 
 /// `house` has only what the caller may see.
