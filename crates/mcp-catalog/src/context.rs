@@ -115,6 +115,20 @@ pub trait Peer: Send + Sync + 'static {
     /// Stops the server from dropping the handler's future on cancellation.
     fn outlive_cancellation(&self) {}
 
+    /// Whether both the server and the client support tasks for this request.
+    fn can_start_task(&self) -> bool {
+        false
+    }
+
+    /// Answers the request with a task, and lets the handler run on.
+    ///
+    /// # Errors
+    ///
+    /// As [`Context::start_task`].
+    fn start_task(&self) -> Result<(), Error> {
+        Err(Error::internal("there is no client to give a task to"))
+    }
+
     /// The `state` that the previous round gave to [`ask`](Self::ask), verified.
     fn state(&self) -> Option<&Value> {
         None
@@ -228,6 +242,25 @@ impl<C> Context<C> {
     /// Logs to the client, if it wants this level and is keeping up.
     pub fn log(&self, message: LogMessage) {
         self.request.peer.log(message);
+    }
+
+    /// Whether this is a tool call for which both the server and the client support tasks.
+    pub fn can_start_task(&self) -> bool {
+        self.request.peer.can_start_task()
+    }
+
+    /// Turns this tool call into a task. The client gets the task's id now, and polls for the
+    /// result while the handler runs on. A second call does nothing.
+    ///
+    /// From here on, [`ask`](Self::ask) waits for its answer, progress becomes the task's status
+    /// message, and logs are dropped. Cancellation then means that the task was cancelled or has
+    /// expired, or that the server is stopping.
+    ///
+    /// # Errors
+    ///
+    /// Unless [`can_start_task`](Self::can_start_task), or if the server has too many tasks.
+    pub fn start_task(&self) -> Result<(), Error> {
+        self.request.peer.start_task()
     }
 
     /// Whether the client declared that it can answer `question`.

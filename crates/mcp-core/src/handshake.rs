@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::params::Params;
 use crate::server::ServerSetup;
-use crate::{Revision, adapt, code};
+use crate::{Revision, adapt, code, tasks};
 
 /// What client and server agreed on in `initialize`.
 pub(crate) struct Agreement {
@@ -91,6 +91,11 @@ fn capabilities<C>(setup: &ServerSetup<C>, revision: Revision) -> Object {
             json!({}),
         ),
         ("logging", setup.has_logging, json!({})),
+        (
+            "extensions",
+            setup.tasks.is_some() && revision.is_stateless(),
+            json!({tasks::EXTENSION: {}}),
+        ),
     ];
     let offered = offered.into_iter().filter(|(_, is_offered, _)| *is_offered);
     offered.map(|(name, _, features)| (name.to_owned(), features)).collect()

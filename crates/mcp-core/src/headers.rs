@@ -19,7 +19,7 @@ pub const PROTOCOL_VERSION: &str = "mcp-protocol-version";
 pub const SESSION_ID: &str = "mcp-session-id";
 /// Mirrors `method`.
 pub const METHOD: &str = "mcp-method";
-/// Mirrors `params.name` or `params.uri`.
+/// Mirrors `params.name`, `params.uri` or `params.taskId`.
 pub const NAME: &str = "mcp-name";
 
 const PARAM_PREFIX: &str = "mcp-param-";
@@ -186,7 +186,11 @@ impl RequestHeaders {
             Method::ReadResource => params.text("uri").ok(),
             _ => None,
         };
-        target.map_or(Ok(()), |name| self.expect(NAME, |v| decode(v).is_some_and(|v| v == name)))
+        target.map_or(Ok(()), |name| self.check_name(name))
+    }
+
+    pub(crate) fn check_name(&self, name: &str) -> Result<(), Error> {
+        self.expect(NAME, |value| decode(value).is_some_and(|value| value == name))
     }
 
     /// Checks the arguments that a tool mirrors. A tool with broken annotations mirrors none.

@@ -25,6 +25,7 @@ mod revision;
 mod server;
 mod session;
 mod signer;
+mod tasks;
 mod work;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -34,6 +35,7 @@ pub use reply::{Reply, code};
 pub use revision::Revision;
 pub use server::{Caller, Server, ServerBuilder};
 pub use session::{Outbox, Session};
+pub use tasks::{Task, Tasks};
 pub use work::Work;
 
 /// Keys of `_meta` that 2026-07-28 defines.

@@ -49,6 +49,8 @@ pub(crate) struct Incoming {
     pub(crate) method: Method,
     pub(crate) params: Params,
     pub(crate) headers: Option<Box<RequestHeaders>>,
+    /// Roughly the memory that the message takes.
+    pub(crate) bytes: usize,
     /// Why the request will not be served, if that is known already.
     pub(crate) refusal: Option<Error>,
 }
@@ -77,16 +79,21 @@ impl Message {
         let most = allowance.saturating_add(allowance / 4);
         let excess_bytes = if cost <= most { excess(json.len(), cost) } else { 0 };
         let is_costly = cost > COSTLY;
-        if cost > CHEAP.min(allowance / 4)
+        let mut kind = if cost > CHEAP.min(allowance / 4)
             && let Some((rest, rest_cost, unread)) = Unread::cut_from(json, cost, allowance)
         {
             let mut kind = parse_costing(&rest, rest_cost, allowance);
             if let Kind::Request(request) = &mut kind {
                 request.params.unread = Some(unread);
             }
-            return Self { kind, excess_bytes, is_costly };
+            kind
+        } else {
+            parse_costing(json, cost, allowance)
+        };
+        if let Kind::Request(request) = &mut kind {
+            request.bytes = json.len() + excess_bytes;
         }
-        Self { kind: parse_costing(json, cost, allowance), excess_bytes, is_costly }
+        Self { kind, excess_bytes, is_costly }
     }
 
     /// Stands for a message that the transport dropped because it was over `limit` bytes.
@@ -255,7 +262,9 @@ impl<M, P> Envelope<'_, M, P> {
             return invalid(id, r#"`jsonrpc` must be "2.0""#);
         }
         match (id, self.id) {
-            (Some(id), _) => Kind::Request(Incoming { id, method, params, headers: None, refusal }),
+            (Some(id), _) => {
+                Kind::Request(Incoming { id, method, params, headers: None, bytes: 0, refusal })
+            }
             (None, Some(_)) => invalid(None, "`id` must be a string or an integer"),
             (None, None) if method == Method::Cancelled => {
                 let target = params.rest.get("requestId").and_then(Id::from_value);

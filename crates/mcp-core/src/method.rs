@@ -42,6 +42,9 @@ methods! {
     Complete = "completion/complete",
     Discover = "server/discover",
     Listen = "subscriptions/listen",
+    GetTask = "tasks/get",
+    UpdateTask = "tasks/update",
+    CancelTask = "tasks/cancel",
     Initialize = "initialize",
     Ping = "ping",
     SetLogLevel = "logging/setLevel",
@@ -54,6 +57,11 @@ impl Method {
     /// Whether a stateless server may end this request with questions.
     pub(crate) fn has_rounds(&self) -> bool {
         matches!(self, Self::CallTool | Self::GetPrompt | Self::ReadResource)
+    }
+
+    /// Whether this belongs to the tasks extension.
+    pub(crate) fn is_about_task(&self) -> bool {
+        matches!(self, Self::GetTask | Self::UpdateTask | Self::CancelTask)
     }
 
     /// Whether a stateless result must say how it may be cached.

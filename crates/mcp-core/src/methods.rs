@@ -151,6 +151,7 @@ impl<C: Caller> Request<C> {
                 Ok(handshake::introduce(setup, &self.session.caller, self.revision).await.into())
             }
             (Method::Listen, true) => self.listen().await,
+            (method, true) if method.is_about_task() => self.serve_task_method(),
             (Method::Ping, false) => Ok(Body::default()),
             (Method::SetLogLevel, false) if setup.has_logging => {
                 *lock(&self.session.log_level) = self.param::<LogLevel>("level")?;
@@ -260,13 +261,13 @@ impl<C: Caller> Request<C> {
         self.target.as_str().ok_or_else(|| crate::params::not_text(key))
     }
 
-    fn param<T: DeserializeOwned>(&self, key: &str) -> Result<T, Error> {
+    pub(crate) fn param<T: DeserializeOwned>(&self, key: &str) -> Result<T, Error> {
         T::deserialize(self.params.get(key).unwrap_or(&Value::Null)).map_err(|error| {
             Error::invalid_params(format!("`params.{key}`: {:.200}", error.to_string()))
         })
     }
 
-    fn no_such_method(&self) -> Error {
+    pub(crate) fn no_such_method(&self) -> Error {
         let (method, revision) = (self.method.as_str(), self.revision);
         let message = format!("this server has no method `{method:.64}` in MCP {revision}");
         Error::new(ErrorKind::Code(code::METHOD_NOT_FOUND), message)

@@ -99,8 +99,14 @@ impl Questions {
     }
 }
 
+/// `question` as an entry of `inputRequests`.
+pub(crate) fn input_request(question: Question) -> Value {
+    let params = params(&question, Revision::V2026_07_28, 0);
+    question.with_field("params", params).into()
+}
+
 /// The parameters of `question`, as `revision` has them.
-pub(crate) fn params(question: &Question, revision: Revision, serial: u64) -> Object {
+fn params(question: &Question, revision: Revision, serial: u64) -> Object {
     let params = question.fields().get("params").and_then(Value::as_object);
     let mut params = params.cloned().unwrap_or_default();
     adapt::question(&mut params, revision, serial);

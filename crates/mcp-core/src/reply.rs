@@ -4,14 +4,14 @@
 //! Writing JSON-RPC messages.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use mcp_catalog::{CacheHint, Content, Error, ErrorKind, Object};
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::id::Id;
-use crate::{Revision, meta};
+use crate::{Revision, Task, meta};
 
 /// The JSON-RPC error codes that MCP uses.
 pub mod code {
@@ -43,6 +43,8 @@ pub struct Reply {
     json: Vec<u8>,
     error_code: Option<i64>,
     layout: Layout,
+    /// The lock is never taken. It keeps a reply `Sync` and safe to unwind through.
+    pub(crate) task: Option<Box<Mutex<Task>>>,
 }
 
 /// Enough to answer the same requests again without reading the JSON.
@@ -55,7 +57,7 @@ enum Layout {
 }
 
 /// A reply of this size is hardly larger than the error that would take its place.
-const NEVER_WITHHELD: usize = 16 << 10;
+pub(crate) const NEVER_WITHHELD: usize = 16 << 10;
 
 /// A result, before the fields that every stateless result has are added.
 #[derive(Default)]
@@ -103,33 +105,23 @@ impl Reply {
         self.error_code
     }
 
+    /// The task that this reply announces, which the transport must [run](Task::run). Only a server
+    /// with [`tasks`](crate::ServerBuilder::tasks) has any.
+    pub fn take_task(&mut self) -> Option<Task> {
+        self.task.take()?.into_inner().ok()
+    }
+
     pub(crate) fn result(
         id: &Id,
         body: Body,
         stateless_fields: Option<StatelessFields<'_>>,
     ) -> Self {
-        let Body { bulk, mut fields } = body;
-        let mut out = Writer::message(bulk.size_hint());
+        let mut out = Writer::message(body.bulk.size_hint());
         out.field("id", id);
         let layout = Layout::Single { head_end: out.0.len() };
-        out.key("result").raw("{");
-        match bulk {
-            Bulk::Nothing => {}
-            Bulk::Content(blocks) => out.content(&blocks),
-            Bulk::Json(key, json) => out.key(key).raw(json),
-        }
-        match stateless_fields {
-            Some(stateless_fields) => stateless_fields.write(&mut fields, &mut out),
-            None => StatelessFields::erase(&mut fields),
-        }
-        for (key, value) in &fields {
-            out.comma();
-            out.text(key);
-            out.raw(":");
-            out.value(value);
-        }
-        out.raw("}}");
-        Self { json: out.0, error_code: None, layout }
+        out.key("result").result(body, stateless_fields);
+        out.raw("}");
+        Self { json: out.0, error_code: None, layout, task: None }
     }
 
     pub(crate) fn error(id: Option<&Id>, error: &Error, revision: Revision) -> Self {
@@ -144,14 +136,9 @@ impl Reply {
 
     fn finish_error(mut out: Writer, code: i64, message: &str, data: Option<&Value>) -> Self {
         let layout = Layout::Single { head_end: out.0.len() };
-        out.key("error").raw("{");
-        out.field("code", &code);
-        out.field("message", message);
-        if let Some(data) = data {
-            out.field("data", data);
-        }
-        out.raw("}}");
-        Self { json: out.0, error_code: Some(code), layout }
+        out.key("error").error(code, message, data);
+        out.raw("}");
+        Self { json: out.0, error_code: Some(code), layout, task: None }
     }
 
     pub(crate) fn batch(replies: &[Self]) -> Self {
@@ -165,7 +152,7 @@ impl Reply {
             }
         }
         out.raw("]");
-        Self { json: out.0, error_code: None, layout: Layout::Batch(members) }
+        Self { json: out.0, error_code: None, layout: Layout::Batch(members), task: None }
     }
 }
 
@@ -178,6 +165,7 @@ pub fn withhold(reply: Reply) -> Reply {
                 json: json.into(),
                 error_code: None,
                 layout: Layout::Single { head_end },
+                task: None,
             };
         }
         let message = format!(
@@ -200,6 +188,20 @@ pub fn withhold(reply: Reply) -> Reply {
     }
 }
 
+/// The result of a stateless request by itself, as a task keeps it.
+pub(crate) fn result_json(body: Body, server_info: &ServerInfo) -> Arc<[u8]> {
+    let mut out = Writer(Vec::new());
+    out.result(body, Some(StatelessFields { result_type: "complete", cache: None, server_info }));
+    out.0.into()
+}
+
+/// The same for its error.
+pub(crate) fn error_json(error: &Error) -> Arc<[u8]> {
+    let mut out = Writer(Vec::new());
+    out.error(error_code(error.kind(), Revision::V2026_07_28), error.message(), error.data());
+    out.0.into()
+}
+
 /// A notification or, with an id, a request.
 pub(crate) fn outgoing(id: Option<&Id>, method: &str, params: &impl Serialize) -> Vec<u8> {
     let mut out = Writer::message(0);
@@ -212,7 +214,7 @@ pub(crate) fn outgoing(id: Option<&Id>, method: &str, params: &impl Serialize) -
     out.0
 }
 
-fn error_code(kind: ErrorKind, revision: Revision) -> i64 {
+pub(crate) fn error_code(kind: ErrorKind, revision: Revision) -> i64 {
     match (kind, revision.is_stateless()) {
         (ErrorKind::UnknownResource, false) => code::RESOURCE_NOT_FOUND,
         (ErrorKind::MissingCapability, true) => code::MISSING_CAPABILITY,
@@ -227,6 +229,13 @@ fn error_code(kind: ErrorKind, revision: Revision) -> i64 {
             _,
         ) => code::INVALID_PARAMS,
         _ => code::INTERNAL_ERROR,
+    }
+}
+
+impl Body {
+    pub(crate) fn is_tool_error(&self) -> bool {
+        matches!(self.bulk, Bulk::Content(_))
+            && self.fields.get("isError").is_some_and(|flag| flag == true)
     }
 }
 
@@ -331,6 +340,37 @@ impl Writer {
         self.0.push(b'"');
         self.raw(text);
         self.0.push(b'"');
+    }
+
+    fn result(&mut self, body: Body, stateless_fields: Option<StatelessFields<'_>>) {
+        let Body { bulk, mut fields } = body;
+        self.raw("{");
+        match bulk {
+            Bulk::Nothing => {}
+            Bulk::Content(blocks) => self.content(&blocks),
+            Bulk::Json(key, json) => self.key(key).raw(json),
+        }
+        match stateless_fields {
+            Some(stateless_fields) => stateless_fields.write(&mut fields, self),
+            None => StatelessFields::erase(&mut fields),
+        }
+        for (key, value) in &fields {
+            self.comma();
+            self.text(key);
+            self.raw(":");
+            self.value(value);
+        }
+        self.raw("}");
+    }
+
+    fn error(&mut self, code: i64, message: &str, data: Option<&Value>) {
+        self.raw("{");
+        self.field("code", &code);
+        self.field("message", message);
+        if let Some(data) = data {
+            self.field("data", data);
+        }
+        self.raw("}");
     }
 
     fn content(&mut self, blocks: &[Content]) {

@@ -24,6 +24,7 @@ use crate::reply::outgoing;
 use crate::request_meta::{Capabilities, Meta, Version};
 use crate::session::Shared;
 use crate::signer::Binding;
+use crate::tasks::TaskState;
 use crate::{Caller, Outbox, Revision, handshake, lock, meta, questions};
 
 pub(crate) struct Request<C> {
@@ -39,10 +40,20 @@ pub(crate) struct Request<C> {
     /// The parameters that have no field of their own.
     pub(crate) params: Object,
     pub(crate) headers: Option<Box<RequestHeaders>>,
-    meta: Meta,
+    pub(crate) bytes: usize,
+    /// There only if the request may become a task.
+    pub(crate) task: Option<Box<TaskSlot>>,
+    pub(crate) meta: Meta,
     parsed_meta: OnceLock<Object>,
     round: OnceLock<Box<Round>>,
     reports: Mutex<Reports>,
+}
+
+/// The task that a request has become, and a signal that is raised when it does.
+#[derive(Default)]
+pub(crate) struct TaskSlot {
+    pub(crate) state: OnceLock<Arc<TaskState>>,
+    pub(crate) started: Cancellation,
 }
 
 /// What a stateless request that may be asked questions brings from its previous round.
@@ -89,14 +100,14 @@ impl<C: Caller> Request<C> {
             Ok(resumed) => (resumed, Ok(())),
             Err(refusal) => (None, Err(refusal)),
         };
-        let Incoming { id, method, mut params, headers, .. } = incoming;
+        let Incoming { id, method, mut params, headers, bytes, .. } = incoming;
         let target = match method {
             Method::ReadResource | Method::Subscribe | Method::Unsubscribe => {
                 params.take("uri").unwrap_or_default()
             }
             _ => params.name,
         };
-        let request = Self {
+        let mut request = Self {
             target,
             id,
             method,
@@ -107,11 +118,16 @@ impl<C: Caller> Request<C> {
             outlives_cancellation: AtomicBool::new(false),
             params: params.rest,
             headers: headers.filter(|_| is_stateless),
+            bytes,
+            task: None,
             meta: params.meta,
             parsed_meta: OnceLock::new(),
             round: OnceLock::new(),
             reports: Mutex::default(),
         };
+        if request.may_become_task() {
+            request.task = Some(Box::default());
+        }
         if let Some(unread) = params.unread {
             return (Arc::new(request), Arguments::Unread(Box::new((unread, resumed))), admitted);
         }
@@ -153,6 +169,11 @@ impl<C: Caller> Request<C> {
         reports.is_over || self.cancellation.is_cancelled()
     }
 
+    /// The task that this request has become.
+    pub(crate) fn task(&self) -> Option<&Arc<TaskState>> {
+        self.task.as_ref()?.state.get()
+    }
+
     /// The end of a round travels up through the handler as an error that holds the result.
     fn end_round(&self, questions: BTreeMap<String, Question>, state: &Value) -> Error {
         let Some(round) = self.round.get() else {
@@ -163,10 +184,8 @@ impl<C: Caller> Request<C> {
             Ok(signed) => signed,
             Err(error) => return error,
         };
-        let requests = questions.into_iter().map(|(key, question)| {
-            let params = questions::params(&question, self.revision, 0);
-            (key, question.with_field("params", params).into())
-        });
+        let requests =
+            questions.into_iter().map(|(key, question)| (key, questions::input_request(question)));
         let result = json!({"inputRequests": requests.collect::<Object>(), "requestState": signed});
         Error::new(ErrorKind::InputRequired, "the client has to answer first").with_data(result)
     }
@@ -185,7 +204,8 @@ fn check_stateless(incoming: &Incoming) -> Result<(), Error> {
 }
 
 fn check_opened<C>(session: &Shared<C>, method: &Method) -> Result<(), Error> {
-    if session.agreement.get().is_some() || matches!(method, Method::Ping | Method::Unknown(_)) {
+    let is_unknown = matches!(method, Method::Unknown(_)) || method.is_about_task();
+    if session.agreement.get().is_some() || *method == Method::Ping || is_unknown {
         return Ok(());
     }
     let key = meta::PROTOCOL_VERSION;
@@ -233,7 +253,7 @@ impl<C: Caller> Peer for Request<C> {
     }
 
     fn wants_progress(&self) -> bool {
-        self.meta.progress_token.is_some()
+        self.meta.progress_token.is_some() || self.task().is_some()
     }
 
     fn progress(&self, mut progress: Progress) {
@@ -245,8 +265,11 @@ impl<C: Caller> Peer for Request<C> {
             progress: Progress,
         }
 
-        let Some(token) = &self.meta.progress_token else { return };
         let mut reports = lock(&self.reports);
+        if let Some(task) = self.task() {
+            return task.report(&progress);
+        }
+        let Some(token) = &self.meta.progress_token else { return };
         let rises = reports.last_progress.is_none_or(|last| progress.progress > last);
         if !rises || !progress.progress.is_finite() || self.is_silenced(&reports) {
             return;
@@ -258,7 +281,7 @@ impl<C: Caller> Peer for Request<C> {
     }
 
     fn log_level(&self) -> Option<LogLevel> {
-        if !self.session.setup.has_logging {
+        if !self.session.setup.has_logging || self.task().is_some() {
             None
         } else if self.revision.is_stateless() {
             self.meta.log_level().ok()?
@@ -277,6 +300,19 @@ impl<C: Caller> Peer for Request<C> {
 
     fn outlive_cancellation(&self) {
         self.outlives_cancellation.store(true, Ordering::Release);
+    }
+
+    fn can_start_task(&self) -> bool {
+        self.task.is_some()
+    }
+
+    fn start_task(&self) -> Result<(), Error> {
+        // Held throughout, so that the request cannot end or report while it becomes a task.
+        let reports = lock(&self.reports);
+        if self.is_silenced(&reports) {
+            return Err(Error::cancelled());
+        }
+        self.become_task()
     }
 
     fn state(&self) -> Option<&Value> {
@@ -298,6 +334,10 @@ impl<C: Caller> Peer for Request<C> {
             }
             if self.is_silenced(&lock(&self.reports)) {
                 return Err(Error::cancelled());
+            }
+            if let Some(task) = self.task() {
+                let answers = self.cancellation.unless_cancelled(task.ask(questions)).await;
+                return answers.ok_or_else(Error::cancelled);
             }
             if self.revision.is_stateless() {
                 return Err(self.end_round(questions, &state));

@@ -14,15 +14,17 @@ use mcp_catalog::{
 };
 use serde_json::Value;
 
+use crate::Tasks;
 use crate::host::{Completions, Prompts, Resources, Tools};
 use crate::lists::ToolPages;
 use crate::reply::ServerInfo;
 use crate::signer::StateSigner;
+use crate::tasks::TaskTable;
 
 /// Who a request is from, in the host's own terms. Use `()` if all callers are alike.
 ///
 /// The server never looks inside. It only tells callers apart, so that one cannot use another's
-/// session or `requestState`. The latter is bound through `Hash`, so hash every field that `Eq`
+/// session, task or `requestState`. The last is bound through `Hash`, so hash every field that `Eq`
 /// compares, as deriving both does.
 pub trait Caller: Eq + Hash + Send + Sync + 'static {}
 
@@ -44,6 +46,7 @@ pub(crate) struct ServerSetup<C> {
     pub(crate) prompts: Option<Box<dyn Prompts<C>>>,
     pub(crate) resources: Option<Box<dyn Resources<C>>>,
     pub(crate) completions: Option<Box<dyn Completions<C>>>,
+    pub(crate) tasks: Option<TaskTable<C>>,
     pub(crate) has_logging: bool,
     pub(crate) changes: ChangeSources,
     pub(crate) changes_by_caller: Option<ChangesByCaller<C>>,
@@ -87,6 +90,7 @@ impl<C: Caller> Server<C> {
             prompts: None,
             resources: None,
             completions: None,
+            tasks: None,
             has_logging: false,
             cache_hint: CacheHint::default(),
             page_size: usize::MAX,
@@ -116,6 +120,13 @@ impl<C: Caller> ServerBuilder<C> {
     /// Offers completion of arguments.
     pub fn completer(mut self, completer: impl Completer<C>) -> Self {
         self.0.completions = Some(Box::new(completer));
+        self
+    }
+
+    /// Offers the tasks extension of 2026-07-28, so that a tool call can outlast its request. A call
+    /// becomes a task through [`Context::start_task`](mcp_catalog::Context::start_task).
+    pub fn tasks(mut self, settings: Tasks<C>) -> Self {
+        self.0.tasks = Some(TaskTable::new(settings));
         self
     }
 

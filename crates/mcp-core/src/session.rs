@@ -51,12 +51,12 @@ pub(crate) struct Shared<C> {
     /// Lent out for whatever a request did not send.
     pub(crate) nothing: Object,
     outbox: Arc<dyn Outbox>,
-    clock: fn() -> SystemTime,
+    pub(crate) clock: fn() -> SystemTime,
 }
 
 impl<C: Caller> Session<C> {
     /// A session of `caller`. What belongs to no request, such as `list_changed` after a handshake,
-    /// goes to `outbox`. `clock` dates `requestState`: pass [`SystemTime::now`].
+    /// goes to `outbox`. `clock` dates `requestState` and tasks: pass [`SystemTime::now`].
     pub fn new(
         server: &Server<C>,
         caller: C,
@@ -120,7 +120,7 @@ impl<C: Caller> Session<C> {
         lock(&self.0.feed).take();
     }
 
-    /// Cancels every request, and closes the session.
+    /// Cancels every request, also those that have become tasks, and closes the session.
     pub fn abort(&self) {
         self.0.in_flight.abort();
         self.close();

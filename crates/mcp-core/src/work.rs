@@ -15,9 +15,9 @@ use std::task::{Context, Poll};
 use mcp_catalog::{BoxFuture, Cancellation, Error};
 
 use crate::id::Id;
-use crate::reply::withhold;
+use crate::reply::{Body, withhold};
 use crate::request::{Arguments, Request};
-use crate::{Caller, Reply, lock};
+use crate::{Caller, Reply, lock, tasks};
 
 /// The replies of a batch wait for each other. Once they take this much, large ones are withheld.
 const MAX_BATCH_BYTES: usize = 64 << 20;
@@ -40,14 +40,21 @@ pub(crate) struct InFlight(Mutex<Entries>);
 struct Entries {
     last_serial: u64,
     is_aborted: bool,
-    by_id: BTreeMap<(Id, u64), Cancellation>,
+    /// A task has no id here, since its request was answered.
+    by_id: BTreeMap<(Option<Id>, u64), Cancellation>,
+}
+
+/// A place in [`InFlight`].
+pub(crate) struct Registered<'a> {
+    in_flight: &'a InFlight,
+    key: (Option<Id>, u64),
 }
 
 /// Ends a request however its future ends, also by being dropped.
 struct Running<'a, C: Caller> {
     request: &'a Request<C>,
-    /// Its place in [`InFlight`]. A request that never has to wait needs none.
-    serial: Option<u64>,
+    /// A request that never has to wait needs none.
+    registered: Option<Registered<'a>>,
     is_done: bool,
 }
 
@@ -67,28 +74,12 @@ impl Work {
         arguments: Arguments,
         admitted: Result<(), Error>,
     ) -> Self {
+        if request.task.is_some() {
+            return tasks::serve(request, arguments, admitted);
+        }
         let cancellation = request.cancellation.clone();
         let future = async move {
-            let mut running = Running { request: &request, serial: None, is_done: false };
-            let mut handler = pin!(request.serve(arguments, admitted));
-            let mut cancelled = pin!(request.cancellation.cancelled());
-            let outcome = poll_fn(|task| {
-                if !running.must_stop() {
-                    match catch_unwind(AssertUnwindSafe(|| handler.as_mut().poll(task))) {
-                        Ok(Poll::Ready(outcome)) => return Poll::Ready(outcome),
-                        Ok(Poll::Pending) => running.register(),
-                        Err(_) => return Poll::Ready(Err(Error::internal("the handler panicked"))),
-                    }
-                }
-                let is_cancelled =
-                    request.cancellation.is_cancelled() || cancelled.as_mut().poll(task).is_ready();
-                if is_cancelled && running.must_stop() {
-                    return Poll::Ready(Err(Error::cancelled()));
-                }
-                Poll::Pending
-            })
-            .await;
-            running.is_done = true;
+            let outcome = run(&request, arguments, admitted).await;
             (!request.cancellation.is_cancelled()).then(|| request.reply(outcome))
         };
         Self { future: Box::pin(future), cancellation }
@@ -124,6 +115,35 @@ impl Work {
     }
 }
 
+/// Runs the handler until it ends, panics, or has to stop for a cancellation.
+pub(crate) async fn run<C: Caller>(
+    request: &Arc<Request<C>>,
+    arguments: Arguments,
+    admitted: Result<(), Error>,
+) -> Result<Body, Error> {
+    let mut running = Running { request, registered: None, is_done: false };
+    let mut handler = pin!(request.serve(arguments, admitted));
+    let mut cancelled = pin!(request.cancellation.cancelled());
+    let outcome = poll_fn(|task| {
+        if !running.must_stop() {
+            match catch_unwind(AssertUnwindSafe(|| handler.as_mut().poll(task))) {
+                Ok(Poll::Ready(outcome)) => return Poll::Ready(outcome),
+                Ok(Poll::Pending) => running.register(),
+                Err(_) => return Poll::Ready(Err(Error::internal("the handler panicked"))),
+            }
+        }
+        let is_cancelled =
+            request.cancellation.is_cancelled() || cancelled.as_mut().poll(task).is_ready();
+        if is_cancelled && running.must_stop() {
+            return Poll::Ready(Err(Error::cancelled()));
+        }
+        Poll::Pending
+    })
+    .await;
+    running.is_done = true;
+    outcome
+}
+
 /// Work that ends with `future` instead, for a transport that runs the real work elsewhere.
 pub fn stand_in(future: BoxFuture<'static, Option<Reply>>, cancellation: Cancellation) -> Work {
     Work { future, cancellation }
@@ -146,7 +166,7 @@ impl fmt::Debug for Work {
 impl InFlight {
     pub(crate) fn cancel(&self, id: &Id) {
         let entries = lock(&self.0);
-        let same_id = entries.by_id.range((id.clone(), 0)..=(id.clone(), u64::MAX));
+        let same_id = entries.by_id.range((Some(id.clone()), 0)..=(Some(id.clone()), u64::MAX));
         same_id.for_each(|(_, cancellation)| cancellation.cancel());
     }
 
@@ -154,6 +174,24 @@ impl InFlight {
         let mut entries = lock(&self.0);
         entries.is_aborted = true;
         entries.by_id.values().for_each(Cancellation::cancel);
+    }
+
+    /// Has `cancellation` raised by an abort and by a cancellation of `id`, until the result is dropped.
+    pub(crate) fn add(&self, id: Option<Id>, cancellation: &Cancellation) -> Registered<'_> {
+        let mut entries = lock(&self.0);
+        entries.last_serial += 1;
+        let key = (id, entries.last_serial);
+        entries.by_id.insert(key.clone(), cancellation.clone());
+        if entries.is_aborted {
+            cancellation.cancel();
+        }
+        Registered { in_flight: self, key }
+    }
+}
+
+impl Drop for Registered<'_> {
+    fn drop(&mut self) {
+        lock(&self.in_flight.0).by_id.remove(&self.key);
     }
 }
 
@@ -164,17 +202,10 @@ impl<C: Caller> Running<'_, C> {
     }
 
     fn register(&mut self) {
-        if self.serial.is_some() {
-            return;
-        }
-        let Request { id, cancellation, session, .. } = self.request;
-        let mut entries = lock(&session.in_flight.0);
-        entries.last_serial += 1;
-        let serial = *self.serial.insert(entries.last_serial);
-        entries.by_id.insert((id.clone(), serial), cancellation.clone());
-        if entries.is_aborted {
-            cancellation.cancel();
-        }
+        let Request { id, cancellation, session, task, .. } = self.request;
+        // `tasks::serve` registers the id of a request that may become a task, until it does.
+        let id = || task.is_none().then(|| id.clone());
+        self.registered.get_or_insert_with(|| session.in_flight.add(id(), cancellation));
     }
 }
 
@@ -182,9 +213,6 @@ impl<C: Caller> Drop for Running<'_, C> {
     fn drop(&mut self) {
         let request = self.request;
         request.end_reports();
-        if let Some(serial) = self.serial {
-            lock(&request.session.in_flight.0).by_id.remove(&(request.id.clone(), serial));
-        }
         // Whatever the handler started elsewhere learns that nobody waits for it.
         if !self.is_done {
             request.cancellation.cancel();

@@ -38,12 +38,23 @@ pub struct Command {
     timeout: Option<Duration>,
     exclusive: bool,
     pub(crate) cancellable: bool,
+    pub(crate) task: Option<TaskSupport>,
     pub(crate) context_independent: bool,
     pub(crate) versions: VersionRange,
     pub(crate) group: Option<Group>,
     pub(crate) success_hint: Option<String>,
     pub(crate) guards: BTreeMap<String, RootName>,
     warnings: Vec<String>,
+}
+
+/// What happens to a call of a task command when the client or the server has no tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum TaskSupport {
+    /// It is an ordinary call.
+    Optional,
+    /// It is refused.
+    Required,
 }
 
 /// Why something could not be registered.
@@ -187,6 +198,20 @@ impl Command {
         Self { cancellable: true, ..self }
     }
 
+    /// Each call becomes an MCP task as it arrives, so the client polls for its result. If the
+    /// client or the server has no tasks, it is an ordinary call. The [`timeout`](Self::timeout) holds
+    /// either way.
+    ///
+    /// To become a task later or only sometimes, leave this out and use `call.start_task()`.
+    pub fn task(self) -> Self {
+        Self { task: Some(TaskSupport::Optional), ..self }
+    }
+
+    /// Like [`task`](Self::task), but a call that cannot become one is refused.
+    pub fn task_only(self) -> Self {
+        Self { task: Some(TaskSupport::Required), ..self }
+    }
+
     /// It runs even when the host has no active context.
     pub fn context_independent(self) -> Self {
         Self { context_independent: true, ..self }
@@ -253,6 +278,7 @@ impl Command {
             ("timeoutMs", json!(self.timeout.map(|_| self.time_allowed().as_millis()))),
             ("exclusive", json!(flag(self.exclusive))),
             ("cancellable", json!(flag(self.cancellable))),
+            ("task", json!(self.task)),
             ("contextIndependent", json!(flag(self.context_independent))),
             ("minHostVersion", json!(self.versions.min.map(|bound| bound.to_string()))),
             ("maxHostVersion", json!(self.versions.max.map(|bound| bound.to_string()))),

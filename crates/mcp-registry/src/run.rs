@@ -13,6 +13,7 @@ use mcp_catalog::{Cancellation, Context, Error, Object, ToolResult, ToolSpec};
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
 use crate::call::joined;
+use crate::command::TaskSupport;
 use crate::handler::Running;
 use crate::outcome::with_success_hint;
 use crate::paths::Checked;
@@ -61,6 +62,11 @@ impl Runner {
     ) -> Outcome {
         let command = &entry.command;
         let name = &command.name;
+        match command.task {
+            Some(TaskSupport::Optional) if !context.can_start_task() => {}
+            Some(_) => context.start_task()?,
+            None => {}
+        }
         let slot = match self.queue.try_enter(command.access()) {
             Some(slot) => Some(slot),
             None => match Box::pin(self.wait_in_line(

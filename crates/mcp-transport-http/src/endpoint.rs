@@ -89,7 +89,7 @@ impl<C: Caller> Endpoint<C> {
         self.0.route(request).await.unwrap_or_else(Rejection::into_response)
     }
 
-    /// Ends the sessions, streams and requests of the callers that `is_meant` picks, as when a
+    /// Ends the sessions, streams, requests and running tasks of the callers that `is_meant` picks, as when a
     /// token is revoked. A stream is otherwise identified only when it opens. `is_meant` must not block.
     pub fn disconnect(&self, is_meant: impl Fn(&C) -> bool) {
         self.0.sessions.abort_those_of(&is_meant);
@@ -103,7 +103,7 @@ impl<C: Caller> Endpoint<C> {
 
     /// Stops serving, and returns once no handler runs.
     ///
-    /// New requests get 503 and subscriptions end at once. Running requests have the
+    /// New requests get 503 and subscriptions end at once. Running requests and tasks have the
     /// [`drain_timeout`](Transport::drain_timeout) to reply. Then they are cancelled, and those that
     /// outlive cancellation are waited for. An HTTP server's own graceful shutdown waits for open
     /// streams, so call this first.

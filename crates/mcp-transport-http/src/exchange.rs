@@ -114,8 +114,10 @@ impl<C: Caller> Exchange<'_, C> {
                 Poll::Ready(work.await)
             };
         }
-        if ended.is_ready() {
-            inline.running = None;
+        if let Poll::Ready(reply) = &mut ended
+            && let Some((_, ticket)) = inline.running.take()
+        {
+            start_task(reply, ticket, &self.session);
         }
         ended
     }
@@ -166,10 +168,15 @@ impl<C: Caller> Exchange<'_, C> {
         let (mut reservation, window) =
             (self.shared.resume_bytes.open(holder), limits.resume_window);
         let unread_bytes = self.shared.unread_bytes.clone();
+        let session = self.session.clone();
         tokio::spawn(async move {
-            if let Some((work, _ticket)) = running {
-                channel.finish(work.await.map(|reply| unread_bytes.hold(holder, reply)));
+            if let Some((work, ticket)) = running {
+                let mut reply = work.await;
+                let ticket = start_task(&mut reply, ticket, &session);
+                channel.finish(reply.map(|reply| unread_bytes.hold(holder, reply)));
+                drop(ticket);
             }
+            drop(session);
             let Some((streams, number)) = resumable else { return };
             if reservation.add(channel.held_bytes() + STREAM_OVERHEAD) {
                 sleep(window).await;
@@ -180,6 +187,22 @@ impl<C: Caller> Exchange<'_, C> {
             .with_resume_id(self.session.revision())
             .into_response()
     }
+}
+
+/// Runs the MCP task that `reply` announces. It takes over `ticket`, so it counts as running and a
+/// shutdown reaches it. With no task, the ticket is returned.
+fn start_task<C: Caller>(
+    reply: &mut Option<Reply>,
+    mut ticket: Ticket<C>,
+    session: &Session<C>,
+) -> Option<Ticket<C>> {
+    let Some(task) = reply.as_mut().and_then(Reply::take_task) else { return Some(ticket) };
+    ticket.register_for_shutdown(session);
+    tokio::spawn(async move {
+        let _ticket = ticket;
+        task.run(sleep).await;
+    });
+    None
 }
 
 /// A client tells the eras apart by these.

@@ -118,6 +118,9 @@ impl<C: Caller> Ticket<C> {
     /// Records the session of a request that has to wait, so that a shutdown can stop it. If a
     /// shutdown has begun already, it is stopped now.
     pub(crate) fn register_for_shutdown(&mut self, session: &Session<C>) {
+        if self.serial.is_some() {
+            return;
+        }
         let mut state = lock(&self.load.state);
         state.last_serial += 1;
         let (serial, phase) = (*self.serial.insert(state.last_serial), state.phase);

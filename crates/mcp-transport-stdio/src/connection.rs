@@ -15,7 +15,7 @@ use mcp_core::internal::{Line, Lines, excess_bytes, withhold};
 use mcp_core::{Caller, Message, Outbox, Reply, Server, Session};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::task::{self, JoinError, JoinSet};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::output::Output;
 use crate::{KEPT_CAPACITY, Transport};
@@ -34,6 +34,8 @@ pub(crate) struct Connection<C> {
     lines: Lines,
     output: Output,
     running: JoinSet<Option<Reply>>,
+    /// The calls that run on as MCP tasks. The server limits those.
+    tasks: JoinSet<()>,
     request_sizes: HashMap<task::Id, usize>,
     running_bytes: usize,
     phase: Phase,
@@ -71,6 +73,7 @@ impl<C: Caller> Connection<C> {
             lines: Lines::new(limits.max_message_bytes).keeping(KEPT_CAPACITY),
             output,
             running: JoinSet::new(),
+            tasks: JoinSet::new(),
             request_sizes: HashMap::new(),
             running_bytes: 0,
             phase: Phase::Reading,
@@ -86,7 +89,12 @@ impl<C: Caller> Connection<C> {
     ) -> io::Result<()> {
         let outcome = self.exchange(&mut reader, &mut writer).await;
         self.session.abort();
-        while self.running.join_next().await.is_some() {}
+        while let Some(ended) = self.running.join_next().await {
+            if let Ok(Some(mut reply)) = ended {
+                self.start_task(&mut reply);
+            }
+        }
+        while self.tasks.join_next().await.is_some() {}
         outcome.or_else(|error| match error.kind() {
             io::ErrorKind::BrokenPipe | io::ErrorKind::ConnectionReset => Ok(()),
             _ => Err(error),
@@ -148,7 +156,14 @@ impl<C: Caller> Connection<C> {
         self.stalled_since.get_or_insert_with(Instant::now).checked_add(self.limits.write_timeout)
     }
 
-    fn send(&mut self, reply: Reply) {
+    fn start_task(&mut self, reply: &mut Reply) {
+        let Some(task) = reply.take_task() else { return };
+        while self.tasks.try_join_next().is_some() {}
+        self.tasks.spawn(task.run(sleep));
+    }
+
+    fn send(&mut self, mut reply: Reply) {
+        self.start_task(&mut reply);
         let is_behind = self.output.backlog() >= self.limits.max_unread_bytes;
         self.output.push(if is_behind { withhold(reply) } else { reply });
     }

@@ -10,7 +10,7 @@ use std::thread;
 use anyhow::Result;
 use serde_json::json;
 
-use super::server;
+use super::server::{self, Tasks};
 use crate::bench::listening_hub::ListeningHub;
 use crate::suite::Suite;
 use crate::{cargo, repo};
@@ -32,7 +32,7 @@ fn run() -> Result<()> {
     });
     let hub = ListeningHub::start(&cargo::binary("housekey")?, &scratch, &config)?;
     let relay = relay_with_token(hub.address, hub.token("suite")?)?;
-    server::check_all(&format!("http://{relay}/mcp/fixture"), &scratch)
+    server::check_all(&format!("http://{relay}/mcp/fixture"), &scratch, Tasks::Absent)
 }
 
 /// The suite cannot send a token, so it talks to a relay that adds one and changes nothing else.

@@ -47,6 +47,11 @@ pub(super) fn read(output: &Path) -> Result<Vec<Scenario>> {
 }
 
 impl Scenario {
+    /// The status of the check called `id`, such as `SUCCESS`.
+    pub(super) fn status_of(&self, id: &str) -> Option<&str> {
+        self.checks.iter().find(|check| check.id == id).map(|check| check.status.as_str())
+    }
+
     /// A line for each check that failed, warned or was skipped, or one if none passed.
     pub(super) fn problems(&self) -> Vec<String> {
         let is_fine = |check: &&Check| matches!(check.status.as_str(), "SUCCESS" | "INFO");

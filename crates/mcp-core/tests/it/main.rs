@@ -20,3 +20,4 @@ mod host;
 mod malformed;
 mod revisions;
 mod seam;
+mod tasks;

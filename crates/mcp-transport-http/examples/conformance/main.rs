@@ -7,10 +7,11 @@
 
 mod library;
 mod questions;
+mod tasks;
 mod tools;
 
 use axum::serve::ListenerExt;
-use mcp_core::Server;
+use mcp_core::{Server, Tasks};
 use mcp_registry::{BoxError, Command, Registry};
 use mcp_transport_http::Endpoint;
 use tokio::net::TcpListener;
@@ -36,11 +37,13 @@ async fn main() -> Result<(), BoxError> {
     tools::add_changes(&registry, &prompts)?;
     questions::add_forms(&registry)?;
     questions::add_rounds(&registry)?;
+    tasks::add(&registry)?;
     let server =
         Server::builder("conformance", env!("CARGO_PKG_VERSION"), registry.clone(), registry)
             .prompts(prompts)
             .resources(library::resources()?)
             .completer(library::completions()?)
+            .tasks(Tasks::new())
             .logging()
             .build();
 

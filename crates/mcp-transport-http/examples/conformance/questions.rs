@@ -128,6 +128,6 @@ async fn ask_twice(call: Call) -> Result<String, Error> {
     Ok(describe(vec![name, color]))
 }
 
-fn describe(answers: Vec<Answer>) -> String {
+pub fn describe(answers: Vec<Answer>) -> String {
     format!("The client answered: {}", Value::from(answers))
 }

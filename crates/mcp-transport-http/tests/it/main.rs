@@ -13,3 +13,4 @@ mod sockets;
 mod stateless;
 mod streams;
 mod support;
+mod tasks;

@@ -9,7 +9,7 @@ use http::request::Parts;
 use http::{Method, Request, Response, StatusCode};
 use http_body_util::{BodyExt, Full};
 use mcp_catalog::{Error, Object, Progress, Question};
-use mcp_core::Server;
+use mcp_core::{Server, Tasks};
 use mcp_registry::{Call, Command, Registry};
 use mcp_transport_http::{Body, Endpoint, Rejection, Transport};
 use serde_json::{Value, json};
@@ -61,7 +61,7 @@ impl Host {
     pub fn new(transport: Transport) -> Self {
         let (tools, log) = (Registry::<String>::default(), Log::default());
         let read = |name| Command::new(name).read_only();
-        for command in [read("read"), Command::new("write")] {
+        for command in [read("read"), Command::new("write"), read("job").task()] {
             let log = log.clone();
             tools
                 .add_raw(command.timeout(seconds(300)), move |args, call| {
@@ -79,7 +79,8 @@ impl Host {
         tools.add(read("ask"), ask).unwrap();
         tools.add(read("chatter"), chatter).unwrap();
 
-        let server = Server::builder("host", "1", tools.clone(), tools.clone()).build();
+        let server = Server::builder("host", "1", tools.clone(), tools.clone());
+        let server = server.tasks(Tasks::new().lifetime(seconds(200))).build();
         let identify = |request: &Parts| match request.headers.get("authorization") {
             Some(name) => Ok(name.to_str().unwrap().to_owned()),
             None => Err(Rejection::unauthorized("say who you are")),
@@ -180,7 +181,7 @@ pub fn initialize(revision: &str) -> Post {
 }
 
 pub fn call(name: &str, seconds: u64) -> Value {
-    let takes_time = matches!(name, "read" | "write");
+    let takes_time = matches!(name, "read" | "write" | "job");
     rpc(
         "tools/call",
         json!({"name": name, "arguments": if takes_time { json!({"s": seconds}) } else { json!({}) }}),
@@ -199,7 +200,10 @@ pub fn listen() -> Post {
 /// A request of 2026-07-28, with all of its headers.
 pub fn stateless(mut message: Value) -> Post {
     message["params"]["_meta"][mcp_core::meta::PROTOCOL_VERSION] = "2026-07-28".into();
-    message["params"]["_meta"][mcp_core::meta::CLIENT_CAPABILITIES] = json!({});
+    let capabilities = &mut message["params"]["_meta"][mcp_core::meta::CLIENT_CAPABILITIES];
+    if capabilities.is_null() {
+        *capabilities = json!({});
+    }
     let request = post(&message)
         .with("mcp-protocol-version", "2026-07-28")
         .with("mcp-method", message["method"].as_str().unwrap());

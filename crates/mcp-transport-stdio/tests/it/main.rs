@@ -5,6 +5,7 @@
 
 #![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "helpers of tests")]
 
+mod tasks;
 mod unread;
 
 use std::io;
@@ -13,7 +14,7 @@ use std::time::Duration;
 use mcp_catalog::{
     Cancellation, Context, Dispatch, Error, Progress, ToolCall, ToolList, ToolResult, ToolSpec,
 };
-use mcp_core::{Server, meta};
+use mcp_core::{Server, Tasks, meta};
 use mcp_transport_stdio::Transport;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream, Lines, duplex};
@@ -25,6 +26,9 @@ struct Sleeper;
 
 impl Dispatch for Sleeper {
     async fn call(&self, call: ToolCall, context: Context) -> Result<ToolResult, Error> {
+        if context.can_start_task() {
+            context.start_task()?;
+        }
         context.progress(Progress::new(1));
         if call.arguments().contains_key("outlive") {
             context.outlive_cancellation();
@@ -47,7 +51,7 @@ impl Client {
     fn connect(transport: Transport, pipe_size: usize) -> Self {
         let tools =
             ToolList::new([ToolSpec::new("t", json!({"type": "object"})).unwrap()]).unwrap();
-        let server = Server::builder("s", "1", tools, Sleeper).build();
+        let server = Server::builder("s", "1", tools, Sleeper).tasks(Tasks::new()).build();
         let ((input, reader), (writer, output)) = (duplex(pipe_size), duplex(pipe_size));
         let served = tokio::spawn(transport.serve_on(reader, writer, server, ()));
         Self { input, output: BufReader::new(output).lines(), served }
