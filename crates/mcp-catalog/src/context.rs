@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::{Value, json};
 
-use crate::object::EMPTY;
+use crate::object::{EMPTY, text};
 use crate::{
     Answer, BoxFuture, Cancellation, Error, LogLevel, LogMessage, Object, Progress, Question,
 };
@@ -20,6 +20,21 @@ pub struct Context<C = ()> {
     request: Arc<Request<C>>,
     cancellation: Cancellation,
     attachments: Vec<Arc<dyn Any + Send + Sync>>,
+    watcher: Option<Arc<dyn Watcher>>,
+}
+
+/// Hears when a handler waits for its client, as a queue must that would let other calls pass.
+pub trait Watcher: Any + Send + Sync {
+    /// Awaits `answers`.
+    fn wait<'a>(&'a self, answers: Answers<'a>) -> Answers<'a>;
+}
+
+/// The wait for a client's answers.
+pub type Answers<'a> = BoxFuture<'a, Result<Object, Error>>;
+
+/// Who hears of the questions that are asked through `context` and its later clones.
+pub fn watcher<C>(context: &mut Context<C>) -> &mut Option<Arc<dyn Watcher>> {
+    &mut context.watcher
 }
 
 struct Request<C> {
@@ -96,6 +111,11 @@ pub trait Peer: Send + Sync + 'static {
         &EMPTY
     }
 
+    /// The client's `name` and `version`, as it stated them.
+    fn info(&self) -> &Object {
+        &EMPTY
+    }
+
     /// Whether progress would be sent.
     fn wants_progress(&self) -> bool {
         false
@@ -158,7 +178,7 @@ impl<C> Context<C> {
     /// The context of a request from `peer`.
     pub fn new(caller: Arc<C>, peer: Arc<dyn Peer>, cancellation: Cancellation) -> Self {
         let request = Request { caller, peer, answered: Mutex::default() };
-        Self { request: Arc::new(request), cancellation, attachments: Vec::new() }
+        Self { request: Arc::new(request), cancellation, attachments: Vec::new(), watcher: None }
     }
 
     /// A context with no client behind it, for tests and for calls from the host itself.
@@ -170,13 +190,14 @@ impl<C> Context<C> {
     pub fn with_caller<D>(&self, caller: D) -> Context<D> {
         let context =
             Context::new(Arc::new(caller), self.request.peer.clone(), self.cancellation.clone());
-        Context { attachments: self.attachments.clone(), ..context }
+        Context { attachments: self.attachments.clone(), watcher: self.watcher.clone(), ..context }
     }
 
     /// The same request under another signal, such as one that a deadline also raises.
     #[must_use]
     pub fn with_cancellation(&self, cancellation: Cancellation) -> Self {
-        Self { request: self.request.clone(), cancellation, attachments: self.attachments.clone() }
+        let (attachments, watcher) = (self.attachments.clone(), self.watcher.clone());
+        Self { request: self.request.clone(), cancellation, attachments, watcher }
     }
 
     /// Attaches a value for a dispatch further in, replacing any of the same type. It never
@@ -211,6 +232,16 @@ impl<C> Context<C> {
     /// The capabilities that the client declared.
     pub fn client_capabilities(&self) -> &Object {
         self.request.peer.capabilities()
+    }
+
+    /// What the client calls itself, in any revision. Nothing verifies it, so base no decision on it.
+    pub fn client_name(&self) -> Option<&str> {
+        text(self.request.peer.info(), "name")
+    }
+
+    /// The version that the client states. It is as unverified as its name.
+    pub fn client_version(&self) -> Option<&str> {
+        text(self.request.peer.info(), "version")
     }
 
     /// The signal that is raised when the client cancels or goes away.
@@ -276,8 +307,9 @@ impl<C> Context<C> {
     ///
     /// # Errors
     ///
-    /// Pass them up with `?`: the end of a round is one. Others are a client that cannot answer
-    /// and an answer of the wrong shape.
+    /// Pass them up with `?`, in any error type. The end of a round is one: the request keeps the
+    /// question, and sends it if the handler then fails in any way. Others are a client that cannot
+    /// answer and an answer of the wrong shape.
     pub async fn ask(&self, key: &str, question: Question) -> Result<Answer, Error> {
         let mut answers = self.ask_all([(key, question)]).await?;
         answers.pop().ok_or_else(|| Error::internal("a question went unanswered"))
@@ -361,7 +393,11 @@ impl<C> Context<C> {
             Some(memo) => json!({"answers": answers, "memo": memo}),
             None => json!({"answers": answers}),
         };
-        self.request.peer.ask(questions, state).await
+        let answers = self.request.peer.ask(questions, state);
+        match &self.watcher {
+            Some(watcher) => watcher.wait(answers).await,
+            None => answers.await,
+        }
     }
 }
 

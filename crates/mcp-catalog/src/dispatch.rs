@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::gateway::{self, Gateway};
 use crate::{Changes, Context, Error, Object, ToolList, ToolResult, ToolSpec};
 
 /// Says which tools exist. `C` is the caller, a value that the host attaches to each request.
@@ -102,8 +103,8 @@ pub trait ToolCatalog<C: Sync = ()>: Send + Sync + 'static {
 ///   [`Error`] is for a request that has no result.
 /// - A call is safe to drop at any `await`, or else it first calls
 ///   [`Context::outlive_cancellation`] and then watches [`Context::cancellation`].
-/// - A call that asks the client acts only after its last question, and passes the error of
-///   [`Context::ask`] up unchanged. Since 2026-07-28 it runs again from the top for each round.
+/// - A call that asks the client acts only after its last question, and fails if
+///   [`Context::ask`] does. Since 2026-07-28 it runs again from the top for each round.
 /// - If the tool has an output schema, a success has structured content that fits it. Otherwise
 ///   [`call_tool`] turns the result into a tool error.
 ///
@@ -213,32 +214,46 @@ pub async fn call_tool<C: Send + Sync>(
     catalog: &impl ToolCatalog<C>,
     dispatch: &impl Dispatch<C>,
     name: &str,
-    mut arguments: Value,
-    context: Context<C>,
+    arguments: Value,
+    mut context: Context<C>,
 ) -> Result<ToolResult, Error> {
-    let found = catalog.tool(context.caller(), name).await;
-    let spec = found.and_then(|spec| spec.ok_or_else(|| Error::unknown_tool(name)));
-    let call = match spec.and_then(|spec| ToolCall::take(spec, &mut arguments)) {
-        Ok(call) => call,
-        Err(error) => {
-            dispatch.refused(Refusal::new(name, &arguments, &error), context.caller()).await;
-            return Err(error);
-        }
-    };
-    let (output_schema, is_lenient) = (call.spec.output_schema().cloned(), call.spec.is_lenient);
+    let mut call = admit(catalog, dispatch, name, arguments, context.caller()).await?;
+    if call.spec.attachment::<Gateway>().is_some() {
+        (call, context) = Box::pin(gateway::resolve(catalog, dispatch, call, context)).await?;
+    }
+    let spec = call.spec.clone();
     let result = dispatch.call(call, context).await?;
-    let Some(schema) = output_schema.filter(|_| !result.is_error()) else { return Ok(result) };
+    let Some(schema) = spec.output_schema().filter(|_| !result.is_error()) else {
+        return Ok(result);
+    };
     let problem = match result.structured_content().map(|value| schema.check(value)) {
         Some(Ok(())) => return Ok(result),
         Some(Err(mismatch)) => mismatch.to_string(),
         None => "it has no structured content".to_owned(),
     };
-    let notice = format!("`{name}` ran, but its result breaks its own schema: {problem}");
-    if is_lenient {
+    let notice = format!("`{}` ran, but its result breaks its own schema: {problem}", spec.name());
+    if spec.is_lenient {
         let advice = "Do not repeat the call because of this. The result follows.";
         return Ok(result.into_unstructured_error(format!("{notice}. {advice}")));
     }
     Ok(ToolResult::error(notice))
+}
+
+/// Looks the tool up and checks the arguments, or tells `dispatch` of the refusal.
+pub(crate) async fn admit<C: Send + Sync>(
+    catalog: &impl ToolCatalog<C>,
+    dispatch: &impl Dispatch<C>,
+    name: &str,
+    mut arguments: Value,
+    caller: &C,
+) -> Result<ToolCall, Error> {
+    let found = catalog.tool(caller, name).await;
+    let spec = found.and_then(|spec| spec.ok_or_else(|| Error::unknown_tool(name)));
+    let call = spec.and_then(|spec| ToolCall::take(spec, &mut arguments));
+    if let Err(error) = &call {
+        dispatch.refused(Refusal::new(name, &arguments, error), caller).await;
+    }
+    call
 }
 
 impl ToolCall {

@@ -14,6 +14,7 @@ mod context;
 mod convert;
 mod dispatch;
 mod error;
+mod gateway;
 mod metered;
 mod prompt;
 mod question;
@@ -42,6 +43,13 @@ pub use schema::{Mismatch, Schema};
 pub use tool_list::ToolList;
 pub use tool_result::ToolResult;
 pub use tool_spec::{Hint, SpecError, ToolSpec};
+
+/// For Housekey's own crates only. Any release may change or remove what is here.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::context::{Answers, Watcher, watcher};
+    pub use crate::gateway::{Gateway, Reachable};
+}
 
 /// A boxed `Send` future, for the traits that must work as `dyn`.
 pub type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;

@@ -12,10 +12,13 @@ use crate::params::Params;
 use crate::server::ServerSetup;
 use crate::{Revision, adapt, code, tasks};
 
+const MAX_INFO_BYTES: usize = 1024;
+
 /// What client and server agreed on in `initialize`.
 pub(crate) struct Agreement {
     pub(crate) revision: Revision,
     pub(crate) client_capabilities: Object,
+    pub(crate) client_info: Object,
 }
 
 impl Agreement {
@@ -31,7 +34,16 @@ impl Agreement {
             None => Object::new(),
         };
         adapt::client_capabilities(&mut client_capabilities, revision);
-        Ok(Self { revision, client_capabilities })
+        let mut client_info = match params.take("clientInfo") {
+            Some(Value::Object(info)) => info,
+            _ => Object::new(),
+        };
+        // A session may last for hours, so it keeps only what handlers can read.
+        client_info.retain(|key, value| {
+            matches!(key.as_str(), "name" | "version")
+                && value.as_str().is_some_and(|text| text.len() <= MAX_INFO_BYTES)
+        });
+        Ok(Self { revision, client_capabilities, client_info })
     }
 }
 
@@ -77,6 +89,11 @@ fn supported_versions() -> Value {
 fn capabilities<C>(setup: &ServerSetup<C>, revision: Revision) -> Object {
     let changes = &setup.changes;
     let is_live = changes.resources.is_some();
+    let extensions_key = if revision.is_stateless() { "extensions" } else { "experimental" };
+    let mut extensions = setup.extensions.clone();
+    if setup.tasks.is_some() && revision.is_stateless() {
+        extensions.insert(tasks::EXTENSION.into(), json!({}));
+    }
     let offered = [
         ("tools", true, json!({"listChanged": changes.tools.is_some()})),
         ("prompts", setup.prompts.is_some(), json!({"listChanged": changes.prompts.is_some()})),
@@ -91,11 +108,7 @@ fn capabilities<C>(setup: &ServerSetup<C>, revision: Revision) -> Object {
             json!({}),
         ),
         ("logging", setup.has_logging, json!({})),
-        (
-            "extensions",
-            setup.tasks.is_some() && revision.is_stateless(),
-            json!({tasks::EXTENSION: {}}),
-        ),
+        (extensions_key, !extensions.is_empty(), extensions.into()),
     ];
     let offered = offered.into_iter().filter(|(_, is_offered, _)| *is_offered);
     offered.map(|(name, _, features)| (name.to_owned(), features)).collect()

@@ -37,16 +37,26 @@ pub(crate) trait Tools<C>: Send + Sync {
     fn refused<'a>(&'a self, refusal: Refusal<'a>, caller: &'a C) -> BoxFuture<'a, ()>;
 }
 
-/// The result of one lookup, as a catalog. A host's lookup may be slow, so a call makes only one.
+/// The result of one lookup. A host's lookup may be slow, so a call makes only one.
 pub(crate) struct Found(pub(crate) Option<Arc<ToolSpec>>);
 
-impl<C: Sync> ToolCatalog<C> for Found {
-    async fn tools(&self, _caller: &C) -> Result<ToolList, Error> {
-        ToolList::new(self.0.clone()).map_err(|error| Error::internal(error.to_string()))
+/// A catalog in which `name` was looked up already. The tool may lead to others.
+struct WithFound<T> {
+    catalog: Arc<T>,
+    name: String,
+    found: Found,
+}
+
+impl<C: Sync, T: ToolCatalog<C>> ToolCatalog<C> for WithFound<T> {
+    async fn tools(&self, caller: &C) -> Result<ToolList, Error> {
+        self.catalog.tools(caller).await
     }
 
-    async fn tool(&self, _caller: &C, _name: &str) -> Result<Option<Arc<ToolSpec>>, Error> {
-        Ok(self.0.clone())
+    async fn tool(&self, caller: &C, name: &str) -> Result<Option<Arc<ToolSpec>>, Error> {
+        if name == self.name {
+            return Ok(self.found.0.clone());
+        }
+        Box::pin(self.catalog.tool(caller, name)).await
     }
 }
 
@@ -71,7 +81,7 @@ pub(crate) trait Completions<C>: Send + Sync {
     fn suggest(&self, request: CompletionRequest, context: Context<C>) -> Outcome<'_, Completion>;
 }
 
-impl<C: Caller, T: ToolCatalog<C>, D: Dispatch<C>> Tools<C> for (T, D) {
+impl<C: Caller, T: ToolCatalog<C>, D: Dispatch<C>> Tools<C> for (Arc<T>, D) {
     fn list<'a>(&'a self, caller: &'a C) -> Outcome<'a, ToolList> {
         Box::pin(self.0.tools(caller))
     }
@@ -96,9 +106,10 @@ impl<C: Caller, T: ToolCatalog<C>, D: Dispatch<C>> Tools<C> for (T, D) {
         arguments: Value,
         context: Context<C>,
     ) -> Outcome<'a, ToolResult> {
-        Box::pin(
-            async move { mcp_catalog::call_tool(&found, &self.1, name, arguments, context).await },
-        )
+        let catalog = WithFound { catalog: self.0.clone(), name: name.to_owned(), found };
+        Box::pin(async move {
+            mcp_catalog::call_tool(&catalog, &self.1, name, arguments, context).await
+        })
     }
 
     fn refused<'a>(&'a self, refusal: Refusal<'a>, caller: &'a C) -> BoxFuture<'a, ()> {

@@ -16,6 +16,7 @@ mod lists;
 mod message;
 mod method;
 mod methods;
+mod own_methods;
 mod params;
 mod questions;
 mod reply;
@@ -25,12 +26,14 @@ mod revision;
 mod server;
 mod session;
 mod signer;
+mod span;
 mod tasks;
 mod work;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use message::Message;
+pub use own_methods::MethodTaken;
 pub use reply::{Reply, code};
 pub use revision::Revision;
 pub use server::{Caller, Server, ServerBuilder};
@@ -61,6 +64,7 @@ pub mod internal {
     pub use crate::lines::{Line, Lines};
     pub use crate::message::{excess_bytes, is_costly};
     pub use crate::reply::withhold;
+    pub use crate::span::set_transport;
     pub use crate::work::stand_in;
 }
 

@@ -14,7 +14,7 @@ macro_rules! methods {
         }
 
         impl Method {
-            fn parse(name: &str) -> Self {
+            pub(crate) fn parse(name: &str) -> Self {
                 match name {
                     $($name => Self::$variant,)*
                     _ => Self::Unknown(name.into()),

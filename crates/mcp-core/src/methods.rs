@@ -21,7 +21,7 @@ use crate::lists::Paging;
 use crate::method::Method;
 use crate::reply::{Body, Reply, StatelessFields};
 use crate::request::{Arguments, Request, Resumed};
-use crate::{Caller, Revision, adapt, code, handshake, lock};
+use crate::{Caller, Revision, adapt, code, handshake, lock, span};
 
 impl<C: Caller> Request<C> {
     pub(crate) async fn serve(
@@ -43,6 +43,8 @@ impl<C: Caller> Request<C> {
         let setup = &self.session.setup;
         let stateless_fields =
             |result_type, cache| StatelessFields { result_type, cache, server_info: &setup.info };
+        let outcome = self.or_round_end(outcome);
+        span::record_outcome(&self.span, &outcome, self.revision);
         match outcome {
             Ok(body) => {
                 let cache = self.method.is_cacheable().then_some(setup.cache_hint);
@@ -158,8 +160,18 @@ impl<C: Caller> Request<C> {
                 Ok(Body::default())
             }
             (Method::Subscribe | Method::Unsubscribe, false) => self.change_watched().await,
-            _ => Err(self.no_such_method()),
+            _ => self.serve_own(arguments).await,
         }
+    }
+
+    async fn serve_own(self: &Arc<Self>, arguments: Value) -> Result<Body, Error> {
+        let method = self.session.setup.own_methods.get(&self.method);
+        let method = method.ok_or_else(|| self.no_such_method())?;
+        // These two were read into fields of their own.
+        let read = [("name".to_owned(), self.target.clone()), ("arguments".to_owned(), arguments)];
+        let mut params = self.params.clone();
+        params.extend(read.into_iter().filter(|(_, value)| !value.is_null()));
+        Ok(method(params, self.context()).await?.into())
     }
 
     async fn get_prompt(self: &Arc<Self>, arguments: Value) -> Result<Body, Error> {

@@ -13,6 +13,7 @@ use mcp_catalog::{
 };
 use serde::Serialize;
 use serde_json::{Value, json};
+use tracing::Span;
 
 use crate::arguments::Unread;
 use crate::headers::RequestHeaders;
@@ -20,12 +21,12 @@ use crate::id::Id;
 use crate::message::Incoming;
 use crate::method::Method;
 use crate::params::Params;
-use crate::reply::outgoing;
+use crate::reply::{Body, outgoing};
 use crate::request_meta::{Capabilities, Meta, Version};
 use crate::session::Shared;
 use crate::signer::Binding;
 use crate::tasks::TaskState;
-use crate::{Caller, Outbox, Revision, handshake, lock, meta, questions};
+use crate::{Caller, Outbox, Revision, handshake, lock, meta, questions, span};
 
 pub(crate) struct Request<C> {
     pub(crate) id: Id,
@@ -40,6 +41,7 @@ pub(crate) struct Request<C> {
     /// The parameters that have no field of their own.
     pub(crate) params: Object,
     pub(crate) headers: Option<Box<RequestHeaders>>,
+    pub(crate) span: Span,
     pub(crate) bytes: usize,
     /// There only if the request may become a task.
     pub(crate) task: Option<Box<TaskSlot>>,
@@ -80,6 +82,8 @@ pub(crate) enum Arguments {
 struct Reports {
     last_progress: Option<f64>,
     is_over: bool,
+    /// The error that ended the round, in case the handler turns it into another.
+    round_end: Option<Error>,
 }
 
 impl<C: Caller> Request<C> {
@@ -90,6 +94,8 @@ impl<C: Caller> Request<C> {
         mut incoming: Incoming,
     ) -> (Arc<Self>, Arguments, Result<(), Error>) {
         let is_stateless = incoming.is_stateless();
+        let revision = if is_stateless { Revision::V2026_07_28 } else { session.revision() };
+        let span = span::open(session, &incoming, revision);
         let resumed = match incoming.refusal.take() {
             Some(refusal) => Err(refusal),
             None if is_stateless => check_stateless(&incoming)
@@ -111,13 +117,14 @@ impl<C: Caller> Request<C> {
             target,
             id,
             method,
-            revision: if is_stateless { Revision::V2026_07_28 } else { session.revision() },
+            revision,
             session: session.clone(),
             outbox: outbox.clone(),
             cancellation: Cancellation::new(),
             outlives_cancellation: AtomicBool::new(false),
             params: params.rest,
             headers: headers.filter(|_| is_stateless),
+            span,
             bytes,
             task: None,
             meta: params.meta,
@@ -174,6 +181,16 @@ impl<C: Caller> Request<C> {
         self.task.as_ref()?.state.get()
     }
 
+    /// A handler that fails after its round has ended is taken to have failed for that reason,
+    /// whatever it made of the error. One that succeeds may have acted, so it must not run again.
+    pub(crate) fn or_round_end(&self, outcome: Result<Body, Error>) -> Result<Body, Error> {
+        match &outcome {
+            Ok(body) if !body.is_tool_error() => outcome,
+            Err(error) if error.kind() == ErrorKind::InputRequired => outcome,
+            _ => lock(&self.reports).round_end.take().map_or(outcome, Err),
+        }
+    }
+
     /// The end of a round travels up through the handler as an error that holds the result.
     fn end_round(&self, questions: BTreeMap<String, Question>, state: &Value) -> Error {
         let Some(round) = self.round.get() else {
@@ -187,7 +204,10 @@ impl<C: Caller> Request<C> {
         let requests =
             questions.into_iter().map(|(key, question)| (key, questions::input_request(question)));
         let result = json!({"inputRequests": requests.collect::<Object>(), "requestState": signed});
-        Error::new(ErrorKind::InputRequired, "the client has to answer first").with_data(result)
+        let end = Error::new(ErrorKind::InputRequired, "the client has to answer first")
+            .with_data(result);
+        lock(&self.reports).round_end = Some(end.clone());
+        end
     }
 }
 
@@ -204,8 +224,13 @@ fn check_stateless(incoming: &Incoming) -> Result<(), Error> {
 }
 
 fn check_opened<C>(session: &Shared<C>, method: &Method) -> Result<(), Error> {
-    let is_unknown = matches!(method, Method::Unknown(_)) || method.is_about_task();
-    if session.agreement.get().is_some() || *method == Method::Ping || is_unknown {
+    if session.agreement.get().is_some() {
+        return Ok(());
+    }
+    let is_unknown = method.is_about_task()
+        || (matches!(method, Method::Unknown(_))
+            && session.setup.own_methods.get(method).is_none());
+    if *method == Method::Ping || is_unknown {
         return Ok(());
     }
     let key = meta::PROTOCOL_VERSION;
@@ -250,6 +275,15 @@ impl<C: Caller> Peer for Request<C> {
             self.session.agreement.get().map(|agreement| &agreement.client_capabilities)
         };
         declared.unwrap_or(&self.session.nothing)
+    }
+
+    fn info(&self) -> &Object {
+        let stated = if self.revision.is_stateless() {
+            self.meta().get(meta::CLIENT_INFO).and_then(Value::as_object)
+        } else {
+            self.session.agreement.get().map(|agreement| &agreement.client_info)
+        };
+        stated.unwrap_or(&self.session.nothing)
     }
 
     fn wants_progress(&self) -> bool {

@@ -54,6 +54,11 @@ impl Meta {
         level.map_err(|_| Error::invalid_params(format!("`{}` is no level", meta::LOG_LEVEL)))
     }
 
+    /// A key that has no field of its own, if it is text.
+    pub(crate) fn text(&self, key: &str) -> Option<&str> {
+        self.rest.get(key)?.as_str()
+    }
+
     pub(crate) fn to_object(&self) -> Object {
         let parse = |raw: &RawValue| Value::deserialize(raw).ok();
         let capabilities = match &self.capabilities {

@@ -9,14 +9,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_catalog::{
-    BoxFuture, CacheHint, Changes, Completer, Dispatch, Object, PromptCatalog, ResourceCatalog,
-    ToolCatalog,
+    BoxFuture, CacheHint, Changes, Completer, Context, Dispatch, Error, Object, PromptCatalog,
+    ResourceCatalog, ToolCatalog,
 };
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tracing::Span;
 
 use crate::Tasks;
 use crate::host::{Completions, Prompts, Resources, Tools};
 use crate::lists::ToolPages;
+use crate::own_methods::{MethodTaken, OwnMethods};
 use crate::reply::ServerInfo;
 use crate::signer::StateSigner;
 use crate::tasks::TaskTable;
@@ -46,6 +50,9 @@ pub(crate) struct ServerSetup<C> {
     pub(crate) prompts: Option<Box<dyn Prompts<C>>>,
     pub(crate) resources: Option<Box<dyn Resources<C>>>,
     pub(crate) completions: Option<Box<dyn Completions<C>>>,
+    pub(crate) own_methods: OwnMethods<C>,
+    pub(crate) extensions: Object,
+    pub(crate) on_span: Option<OnSpan>,
     pub(crate) tasks: Option<TaskTable<C>>,
     pub(crate) has_logging: bool,
     pub(crate) changes: ChangeSources,
@@ -60,6 +67,7 @@ pub(crate) struct ServerSetup<C> {
 
 type InstructionsByCaller<C> =
     Box<dyn Fn(Arc<C>) -> BoxFuture<'static, Option<String>> + Send + Sync>;
+type OnSpan = Box<dyn Fn(&Span, &Object) + Send + Sync>;
 type ChangesByCaller<C> = Box<dyn Fn(&C) -> Arc<Changes> + Send + Sync>;
 
 /// Where each catalog announces its changes.
@@ -86,10 +94,13 @@ impl<C: Caller> Server<C> {
             instructions_by_caller: None,
             changes: ChangeSources { tools: catalog.changes(), prompts: None, resources: None },
             changes_by_caller: None,
-            tools: Box::new((catalog, dispatch)),
+            tools: Box::new((Arc::new(catalog), dispatch)),
             prompts: None,
             resources: None,
             completions: None,
+            own_methods: OwnMethods::new(),
+            extensions: Object::new(),
+            on_span: None,
             tasks: None,
             has_logging: false,
             cache_hint: CacheHint::default(),
@@ -127,6 +138,41 @@ impl<C: Caller> ServerBuilder<C> {
     /// becomes a task through [`Context::start_task`](mcp_catalog::Context::start_task).
     pub fn tasks(mut self, settings: Tasks<C>) -> Self {
         self.0.tasks = Some(TaskTable::new(settings));
+        self
+    }
+
+    /// Serves a request of the host's own, in every revision. Give `name` a prefix, as in `acme/status`.
+    ///
+    /// `handler` gets the parameters without `_meta`, and its result must serialise to an object or
+    /// be `()`. Every caller can send it. Since 2026-07-28 it cannot ask the client.
+    ///
+    /// # Errors
+    ///
+    /// If the server has a method of that name, or it is a notification's.
+    pub fn method<P: DeserializeOwned, R: Serialize, F>(
+        mut self,
+        name: impl Into<String>,
+        handler: impl Fn(P, Context<C>) -> F + Send + Sync + 'static,
+    ) -> Result<Self, MethodTaken>
+    where
+        F: Future<Output = Result<R, Error>> + Send + 'static,
+    {
+        self.0.own_methods.add(name.into(), handler)?;
+        Ok(self)
+    }
+
+    /// Announces an extension of the host's own, such as `com.example/status`, among the server's
+    /// capabilities: under `extensions`, or before 2026-07-28 under `experimental`.
+    pub fn extension(mut self, id: impl Into<String>, settings: Object) -> Self {
+        self.0.extensions.insert(id.into(), settings.into());
+        self
+    }
+
+    /// Has `prepare` called with each request's span and `_meta`, before the span is entered. This is
+    /// the place to set the span's OpenTelemetry parent from `traceparent`. It is called only if a
+    /// subscriber wants the span, and must not block.
+    pub fn on_span(mut self, prepare: impl Fn(&Span, &Object) + Send + Sync + 'static) -> Self {
+        self.0.on_span = Some(Box::new(prepare));
         self
     }
 

@@ -17,7 +17,7 @@ use crate::questions::Questions;
 use crate::request::Request;
 use crate::server::ServerSetup;
 use crate::work::{InFlight, stand_in};
-use crate::{Caller, Message, Reply, Revision, Server, Work, code, lock};
+use crate::{Caller, Message, Reply, Revision, Server, Work, code, lock, span};
 
 /// Where a server's messages other than replies go: notifications, and requests to the client.
 ///
@@ -37,7 +37,7 @@ impl<F: Fn(Vec<u8>) -> bool + Send + Sync + 'static> Outbox for F {
 /// What a server remembers of one client: its handshake, its requests in flight, what it listens to.
 ///
 /// It is cheap to make, so a stateless HTTP request can have one of its own. Cloning shares it.
-pub struct Session<C = ()>(Arc<Shared<C>>);
+pub struct Session<C = ()>(pub(crate) Arc<Shared<C>>);
 
 pub(crate) struct Shared<C> {
     pub(crate) setup: Arc<ServerSetup<C>>,
@@ -48,6 +48,7 @@ pub(crate) struct Shared<C> {
     pub(crate) questions: Questions,
     pub(crate) in_flight: InFlight,
     pub(crate) closed: Cancellation,
+    pub(crate) transport: OnceLock<&'static str>,
     /// Lent out for whatever a request did not send.
     pub(crate) nothing: Object,
     outbox: Arc<dyn Outbox>,
@@ -72,6 +73,7 @@ impl<C: Caller> Session<C> {
             questions: Questions::default(),
             in_flight: InFlight::default(),
             closed: Cancellation::new(),
+            transport: OnceLock::new(),
             nothing: Object::new(),
             outbox,
             clock,
@@ -129,13 +131,15 @@ impl<C: Caller> Session<C> {
     /// Agrees at once, so that the next message finds the session open.
     fn initialize(&self, mut incoming: Incoming) -> Work {
         let shared = self.0.clone();
-        let opened = incoming.refusal.map_or(Ok(()), Err).and_then(|()| {
+        let opened = incoming.refusal.take().map_or(Ok(()), Err).and_then(|()| {
             let agreement = Agreement::negotiate(&mut incoming.params)?;
             shared.agreement.set(agreement).map_err(|_| {
                 Error::new(ErrorKind::Code(code::INVALID_REQUEST), "`initialize` was sent already")
             })
         });
+        let span = span::open(&shared, &incoming, shared.revision());
         if let Err(error) = opened {
+            span::record_error(&span, &error, shared.revision());
             return Work::ready(Reply::error(Some(&incoming.id), &error, shared.revision()));
         }
         let id = incoming.id;
@@ -149,7 +153,7 @@ impl<C: Caller> Session<C> {
             }
             Some(Reply::result(&id, result.into(), None))
         };
-        stand_in(Box::pin(reply), Cancellation::new())
+        stand_in(Box::pin(reply), Cancellation::new()).in_span(span)
     }
 
     fn handle_batch(&self, json: &str, outbox: &Arc<dyn Outbox>) -> Option<Work> {

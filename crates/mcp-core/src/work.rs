@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 
 use mcp_catalog::{BoxFuture, Cancellation, Error};
+use tracing::{Instrument, Span};
 
 use crate::id::Id;
 use crate::reply::{Body, withhold};
@@ -74,15 +75,26 @@ impl Work {
         arguments: Arguments,
         admitted: Result<(), Error>,
     ) -> Self {
+        let span = request.span.clone();
         if request.task.is_some() {
-            return tasks::serve(request, arguments, admitted);
+            return tasks::serve(request, arguments, admitted).in_span(span);
         }
         let cancellation = request.cancellation.clone();
         let future = async move {
             let outcome = run(&request, arguments, admitted).await;
             (!request.cancellation.is_cancelled()).then(|| request.reply(outcome))
         };
-        Self { future: Box::pin(future), cancellation }
+        Self { future: Box::pin(future), cancellation }.in_span(span)
+    }
+
+    /// Runs in `span` or, if no subscriber wants that, in the host's current span. A transport may
+    /// move the work to another task, which would lose it.
+    pub(crate) fn in_span(self, span: Span) -> Self {
+        let span = span.or_current();
+        if span.is_disabled() {
+            return self;
+        }
+        Self { future: Box::pin(self.future.instrument(span)), ..self }
     }
 
     /// Runs the members of a batch side by side.

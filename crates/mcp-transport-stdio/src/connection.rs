@@ -11,7 +11,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::{Duration, SystemTime};
 
 use mcp_catalog::Error;
-use mcp_core::internal::{Line, Lines, excess_bytes, withhold};
+use mcp_core::internal::{Line, Lines, excess_bytes, set_transport, withhold};
 use mcp_core::{Caller, Message, Outbox, Reply, Server, Session};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::task::{self, JoinError, JoinSet};
@@ -67,8 +67,10 @@ impl<C: Caller> Connection<C> {
     pub(crate) fn new(limits: Transport, server: &Server<C>, caller: C) -> Self {
         let output = Output::new(limits.max_backlog_bytes);
         let outbox: Arc<dyn Outbox> = output.inbound.clone();
+        let session = Session::new(server, caller, outbox.clone(), SystemTime::now);
+        set_transport(&session, "pipe");
         Self {
-            session: Session::new(server, caller, outbox.clone(), SystemTime::now),
+            session,
             outbox,
             lines: Lines::new(limits.max_message_bytes).keeping(KEPT_CAPACITY),
             output,

@@ -11,12 +11,13 @@ use std::task::Poll;
 use std::time::Duration;
 
 use mcp_catalog::{BoxFuture, Cancellation, Error};
+use tracing::Instrument;
 
 use super::state::End;
 use crate::reply::{Body, StatelessFields, error_json, result_json};
 use crate::request::{Arguments, Request};
 use crate::work::{run, stand_in};
-use crate::{Caller, Reply, Work};
+use crate::{Caller, Reply, Work, span};
 
 type Handler = BoxFuture<'static, Result<Body, Error>>;
 
@@ -116,7 +117,7 @@ impl<C: Caller> Keeper<C> {
 
         let mut reply = Reply::result(&request.id, body, Some(fields));
         reply.task = Some(Box::new(Mutex::new(Task {
-            future: Box::pin(async move { self.keep(handler.await) }),
+            future: Box::pin(async move { self.keep(handler.await) }.in_current_span()),
             cancellation: request.cancellation.clone(),
             lifetime: table.settings.lifetime,
         })));
@@ -126,6 +127,7 @@ impl<C: Caller> Keeper<C> {
     /// A handler that outlives its cancellation and succeeds has acted, so its result is kept.
     fn keep(mut self, outcome: Result<Body, Error>) {
         let setup = &self.request.session.setup;
+        span::record_outcome(&self.request.span, &outcome, self.request.revision);
         let has_failed = outcome.as_ref().map_or(true, Body::is_tool_error);
         let end = match outcome {
             _ if has_failed && self.request.cancellation.is_cancelled() => End::Cancelled,

@@ -18,6 +18,8 @@ mod features;
 mod headers;
 mod host;
 mod malformed;
+mod own_methods;
 mod revisions;
 mod seam;
+mod spans;
 mod tasks;
