@@ -8,8 +8,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
 
-use cap_fs_ext::{DirExt as _, FollowSymlinks, OpenOptionsFollowExt as _};
-use cap_std::fs::{Dir, OpenOptions};
+use super::folder::Folder;
 
 /// A place inside a [`Root`](crate::Root), with every link already resolved.
 ///
@@ -40,12 +39,14 @@ impl ConfinedPath {
 
     /// Opens the file for reading.
     pub fn open(&self) -> io::Result<File> {
-        self.open_with(OpenOptions::new().read(true))
+        let (folder, name) = self.split()?;
+        self.descend(folder, false)?.open_file(name)
     }
 
     /// Opens the file for writing, creating or emptying it. Its folder must exist.
     pub fn create(&self) -> io::Result<File> {
-        self.open_with(OpenOptions::new().write(true).create(true).truncate(true))
+        let (folder, name) = self.split()?;
+        self.descend(folder, false)?.create_file(name)
     }
 
     /// Reads the whole file as UTF-8.
@@ -72,18 +73,9 @@ impl ConfinedPath {
 
     /// The names in the folder, sorted.
     pub fn list(&self) -> io::Result<Vec<OsString>> {
-        let entries = self.descend(&self.relative, false)?.entries()?;
-        let mut names =
-            entries.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+        let mut names = self.descend(&self.relative, false)?.names()?;
         names.sort();
         Ok(names)
-    }
-
-    fn open_with(&self, options: &mut OpenOptions) -> io::Result<File> {
-        let (folder, name) = self.split()?;
-        let file =
-            self.descend(folder, false)?.open_with(name, options.follow(FollowSymlinks::No))?;
-        Ok(file.into_std())
     }
 
     fn split(&self) -> io::Result<(&Path, &OsStr)> {
@@ -91,16 +83,16 @@ impl ConfinedPath {
         parts.ok_or_else(|| ErrorKind::IsADirectory.into())
     }
 
-    fn descend(&self, folder: &Path, create: bool) -> io::Result<Dir> {
-        let root = Dir::open_ambient_dir(&self.root, cap_std::ambient_authority())?;
+    fn descend(&self, folder: &Path, create: bool) -> io::Result<Folder> {
+        let root = Folder::open(&self.root)?;
         folder.iter().try_fold(root, |dir, name| {
             if create
-                && let Err(error) = dir.create_dir(name)
+                && let Err(error) = dir.create_folder(name)
                 && error.kind() != ErrorKind::AlreadyExists
             {
                 return Err(error);
             }
-            dir.open_dir_nofollow(name)
+            dir.open_folder(name)
         })
     }
 }

@@ -4,6 +4,9 @@
 //! Path guards: a parameter must name a place inside a root.
 
 mod confined;
+#[cfg_attr(unix, path = "folder_unix.rs")]
+#[cfg_attr(not(unix), path = "folder_other.rs")]
+mod folder;
 mod root;
 
 use std::collections::BTreeMap;
