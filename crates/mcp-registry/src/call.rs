@@ -6,27 +6,28 @@
 use std::fmt;
 use std::ops::Deref;
 use std::panic::resume_unwind;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use mcp_catalog::{Context, Error};
+use tracing::Span;
 
 use crate::ConfinedPath;
 use crate::paths::Checked;
-use crate::queue::Permit;
+use crate::turn::{Slot, Turn};
 
 /// A running call. It derefs to the request's [`Context`]: the caller, cancellation, progress,
 /// logging and questions to the client.
 pub struct Call<C = ()> {
     pub(crate) context: Context<C>,
     pub(crate) paths: Checked,
-    pub(crate) slot: Weak<Permit>,
+    pub(crate) turn: Arc<Turn>,
 }
 
 /// Keeps out the calls that must not overlap this one, until it is dropped. See [`Call::hold`].
 #[derive(Clone, Debug)]
 #[must_use = "the hold ends when this is dropped"]
 pub struct Hold {
-    _slot: Option<Arc<Permit>>,
+    _slot: Option<Arc<Slot>>,
 }
 
 impl<C> Call<C> {
@@ -42,9 +43,9 @@ impl<C> Call<C> {
 
     /// Extends this call's turn over work that dropping the handler would not stop, such as a
     /// thread or a child process. Move the hold into that work: the caller still gets `TIMEOUT` on
-    /// time, but the next mutation waits.
+    /// time, but the next mutation waits. It also waits while this call asks its client.
     pub fn hold(&self) -> Hold {
-        Hold { _slot: self.slot.upgrade() }
+        Hold { _slot: self.turn.slot() }
     }
 
     /// Runs blocking `work` on a thread, under a [`hold`](Self::hold).
@@ -57,10 +58,10 @@ impl<C> Call<C> {
         T: Send + 'static,
         F: FnOnce() -> T + Send + 'static,
     {
-        let hold = self.hold();
+        let (hold, span) = (self.hold(), Span::current());
         let thread = tokio::task::spawn_blocking(move || {
             let _hold = hold;
-            work()
+            span.in_scope(work)
         });
         async { joined(thread.await) }
     }

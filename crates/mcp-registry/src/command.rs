@@ -18,6 +18,9 @@ use crate::{Group, Version};
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const MIN_TIMEOUT: Duration = Duration::from_secs(1);
 const MAX_TIMEOUT: Duration = Duration::from_secs(300);
+/// As good as none, and still a time that every clock can hold.
+const MAX_LONG_TIMEOUT: Duration = Duration::from_hours(24 * 365);
+const CUT_TIMEOUT: &str = "its timeout is cut";
 
 /// A command's name and options. A [`Registry`](crate::Registry) enforces every one.
 ///
@@ -36,6 +39,7 @@ pub struct Command {
     pub(crate) output_schema: Option<Value>,
     hints: Vec<(Hint, bool)>,
     timeout: Option<Duration>,
+    is_timeout_long: bool,
     exclusive: bool,
     pub(crate) cancellable: bool,
     pub(crate) task: Option<TaskSupport>,
@@ -183,8 +187,18 @@ impl Command {
     }
 
     /// How long it may run, not counting the queue. See [`effective_timeout`].
+    ///
+    /// More than 300 s is cut to that, with a [warning](Self::warnings), unless the command is a
+    /// [`task`](Self::task). For more, use [`long_timeout`](Self::long_timeout).
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout: Some(timeout).filter(|time| !time.is_zero()), ..self }
+        let timeout = Some(timeout).filter(|time| !time.is_zero());
+        Self { timeout, is_timeout_long: false, ..self }.with_timeout_warning()
+    }
+
+    /// Like [`timeout`](Self::timeout), but up to a year. Many clients give up on a request after a
+    /// few minutes, so consider [`task`](Self::task) too.
+    pub fn long_timeout(self, timeout: Duration) -> Self {
+        Self { is_timeout_long: true, ..self.timeout(timeout) }.with_timeout_warning()
     }
 
     /// No other call overlaps it, not even a read.
@@ -200,16 +214,16 @@ impl Command {
 
     /// Each call becomes an MCP task as it arrives, so the client polls for its result. If the
     /// client or the server has no tasks, it is an ordinary call. The [`timeout`](Self::timeout) holds
-    /// either way.
+    /// either way, and may be over 300 s.
     ///
     /// To become a task later or only sometimes, leave this out and use `call.start_task()`.
     pub fn task(self) -> Self {
-        Self { task: Some(TaskSupport::Optional), ..self }
+        Self { task: Some(TaskSupport::Optional), ..self }.with_timeout_warning()
     }
 
     /// Like [`task`](Self::task), but a call that cannot become one is refused.
     pub fn task_only(self) -> Self {
-        Self { task: Some(TaskSupport::Required), ..self }
+        Self { task: Some(TaskSupport::Required), ..self }.with_timeout_warning()
     }
 
     /// It runs even when the host has no active context.
@@ -303,7 +317,12 @@ impl Command {
     }
 
     pub(crate) fn time_allowed(&self) -> Duration {
-        effective_timeout(self.timeout)
+        match self.timeout {
+            Some(wanted) if self.is_timeout_long || self.task.is_some() => {
+                wanted.clamp(MIN_TIMEOUT, MAX_LONG_TIMEOUT)
+            }
+            wanted => effective_timeout(wanted),
+        }
     }
 
     /// Refuses options that contradict each other.
@@ -350,6 +369,16 @@ impl Command {
             spec = spec.with_hint(hint, value);
         }
         Ok(spec)
+    }
+
+    /// Options come in any order, so each that bears on the timeout works the warning out again.
+    fn with_timeout_warning(mut self) -> Self {
+        self.warnings.retain(|warning| !warning.starts_with(CUT_TIMEOUT));
+        if let Some(wanted) = self.timeout.filter(|wanted| *wanted > self.time_allowed()) {
+            let (wanted, allowed) = (wanted.as_secs_f64(), self.time_allowed().as_secs());
+            self.warnings.push(format!("{CUT_TIMEOUT} from {wanted} s to {allowed} s"));
+        }
+        self
     }
 
     fn stated(&self, hint: Hint) -> Option<bool> {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use mcp_catalog::{Completer, Completion, CompletionRequest, CompletionTarget, Context, Error};
 
 use crate::RegisterError;
+use crate::filter::Filter;
 use crate::table::{Function, SharedTable, shared_table};
 
 /// A [`Completer`] with a function for each argument. The other arguments get no suggestions.
@@ -23,13 +24,25 @@ use crate::table::{Function, SharedTable, shared_table};
 /// ```
 pub struct Completions<C = ()> {
     arguments: SharedTable<Suggest<C>>,
+    filter: Filter<C, str>,
 }
 
 type Suggest<C> = Function<CompletionRequest, C, Completion>;
 
-shared_table!(Completions { arguments });
+shared_table!(Completions { arguments, filter });
 
 impl<C> Completions<C> {
+    /// Gives each caller only the completions for which `allows` is true. It gets the prompt's
+    /// name or the template, so give it the function that filters those.
+    /// Set it before cloning: earlier clones have no filter.
+    #[must_use]
+    pub fn with_filter(self, allows: impl Fn(&C, &str) -> bool + Send + Sync + 'static) -> Self
+    where
+        C: 'static,
+    {
+        Self { filter: self.filter.and(allows), ..self }
+    }
+
     /// Has `suggest` complete one argument of a prompt or a resource template.
     ///
     /// # Errors
@@ -58,7 +71,13 @@ impl<C: Send + Sync + 'static> Completer<C> for Completions<C> {
         request: CompletionRequest,
         context: Context<C>,
     ) -> Result<Completion, Error> {
-        let key = request.target().map(|target| key(target, request.argument()));
+        let target = request.target().filter(|target| match target {
+            CompletionTarget::Prompt(name) | CompletionTarget::Resource(name) => {
+                self.filter.allows(context.caller(), name)
+            }
+            _ => !self.filter.is_set(),
+        });
+        let key = target.map(|target| key(target, request.argument()));
         match key.and_then(|key| self.arguments.entries().get(&key).cloned()) {
             Some(suggest) => suggest(request, context).await,
             None => Ok(Completion::new(std::iter::empty::<String>())),

@@ -4,6 +4,7 @@
 //! The functions that can be commands, and what they may return.
 
 use std::future::ready;
+use std::iter::successors;
 
 use mcp_catalog::{BoxFuture, Content, Error, Object, ToolResult};
 use schemars::JsonSchema;
@@ -13,6 +14,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::Call;
+
+/// Nothing stops a chain of causes from looping.
+const MAX_CAUSES: usize = 32;
 
 /// Any error, for a handler that uses `?` on several kinds.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -52,8 +56,8 @@ pub trait Handler<C, Shape>: Send + Sync + 'static {
 /// What a handler may return: text, `()`, content, [`Json`], a whole [`ToolResult`], or a `Result`
 /// of one of those.
 ///
-/// An `Err` becomes a failed result with the error's text, for the model to read. The exception is
-/// an [`mcp_catalog::Error`], alone or in a [`BoxError`], which fails the request as it is.
+/// An `Err` becomes a failed result with the text of the error and its causes, for the model to
+/// read. The exception is an [`mcp_catalog::Error`], alone or in a [`BoxError`], which fails the request as it is.
 pub trait IntoToolResult {
     /// The result of the call.
     ///
@@ -219,11 +223,23 @@ impl<T: IntoToolResult, E: Into<BoxError>> IntoToolResult for Result<T, E> {
         match self.map_err(|error| error.into().downcast::<Error>()) {
             Ok(value) => value.into_tool_result(),
             Err(Ok(error)) => Err(*error),
-            Err(Err(failure)) => Ok(ToolResult::error(failure.to_string())),
+            Err(Err(failure)) => Ok(ToolResult::error(with_causes(&*failure))),
         }
     }
 
     fn output_schema() -> Option<Value> {
         T::output_schema()
     }
+}
+
+/// `error: cause: its cause`, without the causes that an error has put in its own text.
+fn with_causes(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    for cause in successors(error.source(), |cause| cause.source()).take(MAX_CAUSES) {
+        let cause = cause.to_string();
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    text
 }

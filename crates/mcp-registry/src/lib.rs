@@ -7,6 +7,7 @@ mod admission;
 mod call;
 mod command;
 mod completions;
+mod filter;
 mod groups;
 mod handler;
 mod outcome;
@@ -18,6 +19,7 @@ mod resources;
 mod run;
 mod settings;
 mod table;
+mod turn;
 mod uri_template;
 mod version;
 

@@ -11,6 +11,7 @@ use mcp_catalog::{
 };
 
 use crate::RegisterError;
+use crate::filter::Filter;
 use crate::table::{Function, SharedTable, shared_table};
 
 /// A [`PromptCatalog`] made from functions. Clones share their prompts.
@@ -26,12 +27,13 @@ use crate::table::{Function, SharedTable, shared_table};
 /// ```
 pub struct Prompts<C = ()> {
     prompts: SharedTable<(Prompt, Fill<C>)>,
+    filter: Filter<C, str>,
     changes: Changes,
 }
 
 type Fill<C> = Function<BTreeMap<String, String>, C, PromptResult>;
 
-shared_table!(Prompts { prompts, changes });
+shared_table!(Prompts { prompts, filter, changes });
 
 /// What a prompt's function may return. Text becomes one message from the user.
 pub trait IntoPromptResult {
@@ -40,6 +42,16 @@ pub trait IntoPromptResult {
 }
 
 impl<C> Prompts<C> {
+    /// Gives each caller only the prompts for which `allows` is true. It gets the name.
+    /// Set it before cloning: earlier clones have no filter.
+    #[must_use]
+    pub fn with_filter(self, allows: impl Fn(&C, &str) -> bool + Send + Sync + 'static) -> Self
+    where
+        C: 'static,
+    {
+        Self { filter: self.filter.and(allows), ..self }
+    }
+
     /// Adds a prompt. `fill` gets its arguments, of which the required ones are present.
     ///
     /// # Errors
@@ -74,8 +86,10 @@ impl<C> Prompts<C> {
 }
 
 impl<C: Send + Sync + 'static> PromptCatalog<C> for Prompts<C> {
-    async fn prompts(&self, _caller: &C) -> Result<Vec<Prompt>, Error> {
-        Ok(self.prompts.entries().values().map(|(prompt, _)| prompt.clone()).collect())
+    async fn prompts(&self, caller: &C) -> Result<Vec<Prompt>, Error> {
+        let mut all: Vec<_> = self.prompts.entries().values().map(|(it, _)| it.clone()).collect();
+        all.retain(|prompt| self.filter.allows(caller, prompt.name()));
+        Ok(all)
     }
 
     async fn get_prompt(
@@ -85,6 +99,7 @@ impl<C: Send + Sync + 'static> PromptCatalog<C> for Prompts<C> {
         context: Context<C>,
     ) -> Result<PromptResult, Error> {
         let fill = self.prompts.entries().get(name).map(|(_, fill)| fill.clone());
+        let fill = fill.filter(|_| self.filter.allows(context.caller(), name));
         fill.ok_or_else(|| Error::unknown_prompt(name))?(arguments, context).await
     }
 

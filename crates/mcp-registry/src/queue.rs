@@ -9,11 +9,13 @@
 //!
 //! Each party has at most one call in that line. Its others wait behind that one, so parties take
 //! turns.
+//!
+//! The calls that a call makes stand in a queue of its own: see [`Queue::inside`].
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::task::coop::unconstrained;
 
 /// More reads than memory could hold, and within tokio's limit on 32-bit targets.
@@ -30,14 +32,24 @@ pub(crate) enum Access {
     Exclusive,
 }
 
-/// Its clones are the same queue.
-#[derive(Clone, Debug)]
+/// Who wants to enter.
+#[derive(Clone, Copy)]
+pub(crate) enum Entrant<'a> {
+    /// A call that has not started, with its party.
+    New(Option<&'a Arc<str>>),
+    /// A call that let others pass. It has started, so it is never turned away.
+    Returning,
+}
+
+#[derive(Debug)]
 pub(crate) struct Queue {
     reads: Arc<Semaphore>,
     turn: Arc<Semaphore>,
     waiting: Arc<Semaphore>,
     /// For each party with a call waiting, the one permit to stand in line.
-    parties: Arc<Mutex<HashMap<Arc<str>, Weak<Semaphore>>>>,
+    parties: Mutex<HashMap<Arc<str>, Weak<Semaphore>>>,
+    /// How many waits for a client there are. Those calls have not ended, but hold no permit.
+    pub(crate) asking: watch::Sender<usize>,
 }
 
 /// The right to run, until it is dropped.
@@ -55,8 +67,17 @@ impl Queue {
             reads: Arc::new(Semaphore::new(MAX_READS as usize)),
             turn: Arc::new(Semaphore::new(1)),
             waiting: Arc::new(Semaphore::new(limit.min(Semaphore::MAX_PERMITS))),
-            parties: Arc::default(),
+            parties: Mutex::default(),
+            asking: watch::Sender::new(0),
         }
+    }
+
+    /// A queue for the calls that are made by one which runs in this queue with `access`.
+    ///
+    /// A mutation overlaps other callers' reads, so an exclusive call inside it must wait for those.
+    pub(crate) fn inside(&self, access: Access) -> Self {
+        let own = Self::new(Semaphore::MAX_PERMITS);
+        if access == Access::Mutation { Self { reads: self.reads.clone(), ..own } } else { own }
     }
 
     /// The right to run, if a read or a mutation can have it without waiting.
@@ -71,14 +92,17 @@ impl Queue {
 
     /// Waits for the right to run; `None` if the line is full. The first poll fixes the place in
     /// line, and dropping the future gives it up.
-    pub(crate) async fn enter(&self, access: Access, party: Option<&Arc<str>>) -> Option<Permit> {
+    pub(crate) async fn enter(&self, access: Access, entrant: Entrant<'_>) -> Option<Permit> {
         if access == Access::Read {
             return Some(Permit { _reads: take(&self.reads, 1).await, _turn: None });
         }
         let turn = match Arc::clone(&self.turn).try_acquire_owned() {
             Ok(turn) => turn,
             Err(_) => {
-                let _waiting = self.waiting.try_acquire().ok()?;
+                let (_waiting, party) = match entrant {
+                    Entrant::New(party) => (Some(self.waiting.try_acquire().ok()?), party),
+                    Entrant::Returning => (None, None),
+                };
                 let _in_line = match party {
                     Some(party) => take(&self.place_of(party), 1).await,
                     None => None,
@@ -103,6 +127,17 @@ impl Queue {
 
     /// Waits until every call that is running or in line has ended.
     pub(crate) async fn drained(&self) {
+        loop {
+            let alone = self.enter_last().await;
+            if *self.asking.borrow() == 0 {
+                return;
+            }
+            drop(alone);
+            let _never_closed = self.asking.subscribe().wait_for(|count| *count == 0).await.is_ok();
+        }
+    }
+
+    async fn enter_last(&self) -> Permit {
         let mut _turn = take(&self.turn, 1).await;
         // A party's later calls join the line only as its earlier ones leave it.
         while self.parties.lock().is_ok_and(|all| all.values().any(|it| it.strong_count() > 0)) {
@@ -110,7 +145,7 @@ impl Queue {
             tokio::task::yield_now().await;
             _turn = take(&self.turn, 1).await;
         }
-        let _reads = take(&self.reads, MAX_READS).await;
+        Permit { _reads: take(&self.reads, MAX_READS).await, _turn }
     }
 }
 

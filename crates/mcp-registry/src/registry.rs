@@ -6,13 +6,14 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use mcp_catalog::{
     Change, Changes, Context, Dispatch, Error, Object, ToolCall, ToolCatalog, ToolList, ToolResult,
     ToolSpec,
 };
 
+use crate::filter::Filter;
 use crate::groups::{GroupSettings, is_fixed_name};
 use crate::handler::running;
 use crate::queue::Queue;
@@ -24,6 +25,13 @@ use crate::{Call, Command, Grouped, Handler, IntoToolResult, RegisterError, Regi
 /// the server's caller. Clones share their commands and their queue.
 ///
 /// Calls need a tokio runtime with its timer on.
+///
+/// # Tools that differ by caller
+///
+/// Use [`RegistryBuilder::filter`]. A catalog or dispatch of your own around the registry works too:
+/// `call_tool` reaches it as a call of the tool that it names, and `find_tools` shows only what your
+/// [`ToolCatalog::tool`] returns. Grouped commands are not in the list, so forward that method as
+/// well as `tools`. A handler that calls the registry itself goes past such a wrapper.
 pub struct Registry<C = ()>(Arc<GroupedCommands<C>>);
 
 type GroupedCommands<C> = Grouped<Arc<Commands<C>>, Arc<Commands<C>>>;
@@ -41,9 +49,18 @@ pub enum Registration {
 /// Every command, hidden or not.
 struct Commands<C> {
     table: RwLock<Table<C>>,
+    filter: Filter<C, ToolSpec>,
+    subsets: Mutex<Subsets>,
     runner: Runner,
     changes: Changes,
 }
+
+/// The lists that callers were given, by the id of the whole list and which of its tools they hold.
+/// A server and the groups reuse their work only for the same [`ToolList`].
+type Subsets = BTreeMap<(u64, Vec<bool>), ToolList>;
+
+/// A list that has dropped out of the cache is only slower to serve.
+const CACHED_SUBSETS: usize = 64;
 
 struct Table<C> {
     entries: BTreeMap<String, Arc<Entry<C>>>,
@@ -65,10 +82,15 @@ impl Registry {
 }
 
 impl<C: Send + Sync + 'static> Registry<C> {
-    pub(crate) fn with_settings(settings: Settings, groups: GroupSettings) -> Self {
+    pub(crate) fn with_settings(
+        settings: Settings,
+        groups: GroupSettings,
+        filter: Filter<C, ToolSpec>,
+    ) -> Self {
         let table = RwLock::new(Table { entries: BTreeMap::new(), list: OnceLock::new() });
+        let (runner, changes) = (Runner::new(settings), Changes::new());
         let commands =
-            Arc::new(Commands { table, runner: Runner::new(settings), changes: Changes::new() });
+            Arc::new(Commands { table, filter, subsets: Mutex::default(), runner, changes });
         Self(Arc::new(Grouped::with_settings(commands.clone(), commands, groups)))
     }
 
@@ -130,7 +152,7 @@ impl<C: Send + Sync + 'static> Registry<C> {
         self.queue().drained().await;
     }
 
-    pub(crate) fn queue(&self) -> &Queue {
+    pub(crate) fn queue(&self) -> &Arc<Queue> {
         &self.commands().runner.queue
     }
 
@@ -186,9 +208,42 @@ fn shadows_a_fixed_tool<C>(new: &Entry<C>, entries: &BTreeMap<String, Arc<Entry<
         || (is_grouped && entries.keys().any(|name| is_fixed_name(name)))
 }
 
+fn list_of(specs: impl Iterator<Item = Arc<ToolSpec>>) -> Result<ToolList, Error> {
+    ToolList::new(specs).map_err(|error| Error::internal(error.to_string()))
+}
+
 impl<C> Commands<C> {
     fn table(&self) -> RwLockReadGuard<'_, Table<C>> {
         self.table.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The command `name`, if `caller` has it.
+    fn entry(&self, caller: &C, name: &str) -> Option<Arc<Entry<C>>> {
+        let entry = self.table().entries.get(name).cloned();
+        entry.filter(|entry| self.filter.allows(caller, &entry.spec))
+    }
+
+    fn all(&self) -> Result<ToolList, Error> {
+        let table = self.table();
+        let specs = table.entries.values().map(|entry| entry.spec.clone());
+        table.list.get_or_init(|| list_of(specs)).clone()
+    }
+
+    /// What the filter leaves of `all` for `caller`.
+    fn subset(&self, caller: &C, all: &ToolList) -> Result<ToolList, Error> {
+        let allowed: Vec<_> = all.iter().map(|tool| self.filter.allows(caller, tool)).collect();
+        let key = (all.id(), allowed);
+        let mut subsets = self.subsets.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(subset) = subsets.get(&key) {
+            return Ok(subset.clone());
+        }
+        let kept = all.iter().zip(&key.1).filter(|(_, is_allowed)| **is_allowed);
+        let subset = list_of(kept.map(|(tool, _)| tool.clone()))?;
+        if subsets.len() >= CACHED_SUBSETS {
+            subsets.pop_first();
+        }
+        subsets.insert(key, subset.clone());
+        Ok(subset)
     }
 
     /// Edits the table and, if that succeeds, announces it.
@@ -206,27 +261,25 @@ impl<C> Commands<C> {
 }
 
 impl<C: Send + Sync + 'static> ToolCatalog<C> for Commands<C> {
-    async fn tools(&self, _caller: &C) -> Result<ToolList, Error> {
-        let table = self.table();
-        let specs = table.entries.values().map(|entry| entry.spec.clone());
-        let build = || ToolList::new(specs).map_err(|error| Error::internal(error.to_string()));
-        table.list.get_or_init(build).clone()
+    async fn tools(&self, caller: &C) -> Result<ToolList, Error> {
+        let all = self.all()?;
+        if self.filter.is_set() { self.subset(caller, &all) } else { Ok(all) }
     }
 
-    async fn tool(&self, _caller: &C, name: &str) -> Result<Option<Arc<ToolSpec>>, Error> {
-        Ok(self.table().entries.get(name).map(|entry| entry.spec.clone()))
+    async fn tool(&self, caller: &C, name: &str) -> Result<Option<Arc<ToolSpec>>, Error> {
+        Ok(self.entry(caller, name).map(|entry| entry.spec.clone()))
     }
 }
 
 impl<C: Send + Sync + 'static> Dispatch<C> for Commands<C> {
     async fn call(&self, mut call: ToolCall, context: Context<C>) -> Result<ToolResult, Error> {
-        let entry = self.table().entries.get(call.name()).cloned();
+        let entry = self.entry(context.caller(), call.name());
         let entry = entry.ok_or_else(|| Error::unknown_tool(call.name()))?;
         // The command was replaced after the lookup, or the call comes from another catalog.
         if !Arc::ptr_eq(call.spec(), &entry.spec) {
             call = ToolCall::new(entry.spec.clone(), call.into_arguments().into())?;
         }
-        self.runner.run(&entry, call.into_arguments(), context).await
+        self.runner.run(&entry, &self.filter, call.into_arguments(), context).await
     }
 }
 

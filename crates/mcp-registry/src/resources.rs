@@ -13,6 +13,7 @@ use mcp_catalog::{
 use serde_json::Value;
 
 use crate::RegisterError;
+use crate::filter::Filter;
 use crate::table::{Function, SharedTable, shared_table};
 use crate::uri_template::UriTemplate;
 
@@ -31,6 +32,7 @@ use crate::uri_template::UriTemplate;
 pub struct Resources<C = ()> {
     fixed: SharedTable<(Resource, Read<C>)>,
     templates: SharedTable<(ResourceTemplate, UriTemplate, Read<C>)>,
+    filter: Filter<C, str>,
     changes: Changes,
 }
 
@@ -38,7 +40,7 @@ pub struct Resources<C = ()> {
 type Values = BTreeMap<String, String>;
 type Read<C> = Function<(String, Values), C, ResourceResult>;
 
-shared_table!(Resources { fixed, templates, changes });
+shared_table!(Resources { fixed, templates, filter, changes });
 
 /// What a resource's function may return: text, bytes, or the whole result.
 pub trait IntoResourceResult {
@@ -47,6 +49,17 @@ pub trait IntoResourceResult {
 }
 
 impl<C> Resources<C> {
+    /// Gives each caller only the resources for which `allows` is true. It gets the URI or the
+    /// template as it was added, and decides listing, reading and watching.
+    /// Set it before cloning: earlier clones have no filter.
+    #[must_use]
+    pub fn with_filter(self, allows: impl Fn(&C, &str) -> bool + Send + Sync + 'static) -> Self
+    where
+        C: 'static,
+    {
+        Self { filter: self.filter.and(allows), ..self }
+    }
+
     /// Adds a resource.
     ///
     /// # Errors
@@ -109,17 +122,24 @@ impl<C> Resources<C> {
         self.changes.notify(&Change::Resource(uri.into()));
     }
 
-    fn find(&self, uri: &str) -> Result<(Read<C>, Values), Error> {
+    fn find(&self, caller: &C, uri: &str) -> Result<(Read<C>, Values), Error> {
+        match self.best_match(uri) {
+            Some((key, read, values)) if self.filter.allows(caller, &key) => Ok((read, values)),
+            _ => Err(Error::unknown_resource(uri)),
+        }
+    }
+
+    /// The URI or template that serves `uri`, its function and its values.
+    fn best_match(&self, uri: &str) -> Option<(String, Read<C>, Values)> {
         if let Some((_, read)) = self.fixed.entries().get(uri) {
-            return Ok((read.clone(), Values::new()));
+            return Some((uri.to_owned(), read.clone(), Values::new()));
         }
         let templates = self.templates.entries();
         let matches = templates
-            .values()
-            .filter_map(|(_, parsed, read)| Some((parsed, read, parsed.read(uri)?)));
+            .iter()
+            .filter_map(|(key, (_, parsed, read))| Some((parsed, key, read, parsed.read(uri)?)));
         let best = matches.max_by_key(|(parsed, ..)| parsed.fixed_length());
-        best.map(|(_, read, values)| (read.clone(), values))
-            .ok_or_else(|| Error::unknown_resource(uri))
+        best.map(|(_, key, read, values)| (key.clone(), read.clone(), values))
     }
 }
 
@@ -140,17 +160,26 @@ where
 }
 
 impl<C: Send + Sync + 'static> ResourceCatalog<C> for Resources<C> {
-    async fn resources(&self, _caller: &C) -> Result<Vec<Resource>, Error> {
-        Ok(self.fixed.entries().values().map(|(resource, _)| resource.clone()).collect())
+    async fn resources(&self, caller: &C) -> Result<Vec<Resource>, Error> {
+        let mut all: Vec<_> = self.fixed.entries().values().map(|(it, _)| it.clone()).collect();
+        all.retain(|resource| self.filter.allows(caller, resource.uri()));
+        Ok(all)
     }
 
-    async fn resource_templates(&self, _caller: &C) -> Result<Vec<ResourceTemplate>, Error> {
-        Ok(self.templates.entries().values().map(|(template, ..)| template.clone()).collect())
+    async fn resource_templates(&self, caller: &C) -> Result<Vec<ResourceTemplate>, Error> {
+        let mut all: Vec<_> =
+            self.templates.entries().values().map(|(it, ..)| it.clone()).collect();
+        all.retain(|template| self.filter.allows(caller, template.uri_template()));
+        Ok(all)
     }
 
     async fn read_resource(&self, uri: &str, context: Context<C>) -> Result<ResourceResult, Error> {
-        let (read, values) = self.find(uri)?;
+        let (read, values) = self.find(context.caller(), uri)?;
         read((uri.to_owned(), values), context).await
+    }
+
+    async fn watch_resource(&self, caller: &C, uri: &str) -> Result<(), Error> {
+        if self.filter.is_set() { self.find(caller, uri).map(drop) } else { Ok(()) }
     }
 
     fn changes(&self) -> Option<Changes> {

@@ -11,14 +11,17 @@ use std::time::Duration;
 
 use mcp_catalog::{Cancellation, Context, Error, Object, ToolResult, ToolSpec};
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
+use tracing::Instrument;
 
 use crate::call::joined;
 use crate::command::TaskSupport;
+use crate::filter::Filter;
 use crate::handler::Running;
 use crate::outcome::with_success_hint;
 use crate::paths::Checked;
-use crate::queue::{Permit, Queue};
+use crate::queue::{Entrant, Queue};
 use crate::settings::Settings;
+use crate::turn::{LeaveOnDrop, Slot, Turn};
 use crate::{Admission, Call, Command, ErrorCode};
 
 pub(crate) type Start<C> = Box<dyn Fn(Object, Call<C>) -> Running + Send + Sync>;
@@ -35,14 +38,14 @@ pub(crate) struct Entry<C> {
 
 pub(crate) struct Runner {
     pub(crate) settings: Settings,
-    pub(crate) queue: Queue,
+    pub(crate) queue: Arc<Queue>,
 }
 
 /// A handler that has started.
 struct Work {
     // Dropped in this order, so that the handler's clean-up is done before the next call starts.
     handler: Running,
-    _slot: Arc<Permit>,
+    turn: LeaveOnDrop,
     deadline: Instant,
     /// The signal that a cancellable handler watches.
     stop: Option<Cancellation>,
@@ -51,14 +54,18 @@ struct Work {
 impl Runner {
     pub(crate) fn new(mut settings: Settings) -> Self {
         let queue = settings.shared_queue.take();
-        Self { queue: queue.unwrap_or_else(|| Queue::new(settings.queue_limit)), settings }
+        Self {
+            queue: queue.unwrap_or_else(|| Arc::new(Queue::new(settings.queue_limit))),
+            settings,
+        }
     }
 
     pub(crate) async fn run<C>(
         &self,
         entry: &Entry<C>,
+        filter: &Filter<C, ToolSpec>,
         arguments: Object,
-        context: Context<C>,
+        mut context: Context<C>,
     ) -> Outcome {
         let command = &entry.command;
         let name = &command.name;
@@ -67,29 +74,26 @@ impl Runner {
             Some(_) => context.start_task()?,
             None => {}
         }
-        let slot = match self.queue.try_enter(command.access()) {
-            Some(slot) => Some(slot),
-            None => match Box::pin(self.wait_in_line(
-                command,
-                context.cancellation(),
-                context.attachment(),
-            ))
-            .await
-            {
+        let turn = LeaveOnDrop(Turn::new(&self.queue, command.access(), &mut context));
+        let mut slot = turn.0.try_enter();
+        if slot.is_none() {
+            let waited = wait_in_line(&turn.0, context.cancellation(), context.attachment());
+            slot = match Box::pin(waited).await {
                 Ok(slot) => slot,
                 Err(refusal) => return Ok(refusal),
-            },
-        };
+            };
+        }
         if context.cancellation().is_cancelled() {
             return Err(Error::cancelled());
         }
-        let Some(slot) = slot.map(Arc::new) else {
+        let Some(slot) = slot else {
             return Ok(ErrorCode::Busy
                 .result(format!("too many calls are waiting; try `{name}` again later")));
         };
 
         // Checked only now, because the calls ahead may have changed any of this.
-        if entry.is_removed.load(Ordering::Relaxed) {
+        if entry.is_removed.load(Ordering::Relaxed) || !filter.allows(context.caller(), &entry.spec)
+        {
             return Err(Error::unknown_tool(name));
         }
         if !command.context_independent && !(self.settings.has_context)() {
@@ -105,20 +109,24 @@ impl Runner {
         let stop = command.cancellable.then(Cancellation::new);
         let handler_context =
             stop.clone().map_or_else(|| context.clone(), |stop| context.with_cancellation(stop));
-        let call = Call { context: handler_context, paths, slot: Arc::downgrade(&slot) };
-        let mut work =
-            Work { handler: (entry.start)(arguments, call), _slot: slot, deadline, stop };
+        let call = Call { context: handler_context, paths, turn: turn.0.clone() };
+        let mut work = Work { handler: (entry.start)(arguments, call), turn, deadline, stop };
 
         // Most reads are ready at once, and need neither a timer nor a task. The slow paths are
         // boxed to keep this future, which a server moves about, small.
         let first_poll = poll_fn(|task| {
             Poll::Ready(if command.is_read_only() {
-                work.handler.as_mut().poll(task)
+                work.turn.0.poll(&mut work.handler, task)
             } else {
                 Poll::Pending
             })
         });
-        let outcome = match first_poll.await {
+        let first_poll = first_poll.await;
+        drop(slot);
+        if first_poll.is_pending() {
+            work.handler = Box::pin(work.turn.0.clone().drive(work.handler));
+        }
+        let outcome = match first_poll {
             Poll::Ready(outcome) => Some(outcome),
             Poll::Pending if command.is_read_only() && !command.cancellable => {
                 Box::pin(work.run_until_cancelled(context.cancellation())).await
@@ -144,25 +152,24 @@ impl Runner {
         let checked = self.settings.roots.check(&command.guards, arguments);
         checked.map_err(|problem| ErrorCode::PathDenied.result(problem))
     }
+}
 
-    /// `None` if the line is full or the client cancels. The error is from the host's own check.
-    async fn wait_in_line(
-        &self,
-        command: &Command,
-        client: &Cancellation,
-        admission: Option<&Admission>,
-    ) -> Result<Option<Permit>, ToolResult> {
-        let party = admission.map(|admission| &admission.party);
-        let slot = tokio::select! {
-            biased;
-            () = client.cancelled() => None,
-            slot = self.queue.enter(command.access(), party) => slot,
-        };
-        if let (Some(_), Some(check)) = (&slot, admission.and_then(|it| it.check.as_ref())) {
-            check().await?;
-        }
-        Ok(slot)
+/// `None` if the line is full or the client cancels. The error is from the host's own check.
+async fn wait_in_line(
+    turn: &Turn,
+    client: &Cancellation,
+    admission: Option<&Admission>,
+) -> Result<Option<Arc<Slot>>, ToolResult> {
+    let party = admission.map(|admission| &admission.party);
+    let slot = tokio::select! {
+        biased;
+        () = client.cancelled() => None,
+        slot = turn.enter(Entrant::New(party)) => slot,
+    };
+    if let (Some(_), Some(check)) = (&slot, admission.and_then(|it| it.check.as_ref())) {
+        check().await?;
     }
+    Ok(slot)
 }
 
 /// Each of these returns `None` at the deadline.
@@ -179,7 +186,7 @@ impl Work {
     async fn run_to_its_end(self, client: &Cancellation, grace: Duration) -> Option<Outcome> {
         let deadline = self.deadline;
         let mut stop = StopOnDrop(self.stop.clone());
-        let mut task = tokio::spawn(self.supervise(grace));
+        let mut task = tokio::spawn(self.supervise(grace).in_current_span());
         // The task watches the deadline too, but cannot while its handler blocks.
         let ended = timeout_at(deadline, async {
             tokio::select! {

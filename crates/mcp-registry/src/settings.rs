@@ -4,9 +4,12 @@
 //! What a host tells its registry about itself.
 
 use std::fmt;
-use std::marker::PhantomData;
+use std::sync::Arc;
 use std::time::Duration;
 
+use mcp_catalog::ToolSpec;
+
+use crate::filter::Filter;
 use crate::groups::GroupSettings;
 use crate::paths::Roots;
 use crate::queue::Queue;
@@ -17,7 +20,7 @@ use crate::{Registry, Root, Version};
 pub struct RegistryBuilder<C = ()> {
     settings: Settings,
     groups: GroupSettings,
-    caller: PhantomData<fn(C)>,
+    filter: Filter<C, ToolSpec>,
 }
 
 pub(crate) struct Settings {
@@ -25,7 +28,7 @@ pub(crate) struct Settings {
     pub(crate) has_context: Box<dyn Fn() -> bool + Send + Sync>,
     pub(crate) roots: Roots,
     pub(crate) queue_limit: usize,
-    pub(crate) shared_queue: Option<Queue>,
+    pub(crate) shared_queue: Option<Arc<Queue>>,
     pub(crate) stop_grace: Duration,
     pub(crate) hides_groups: bool,
 }
@@ -41,7 +44,8 @@ impl<C> Default for RegistryBuilder<C> {
             stop_grace: Duration::from_secs(5),
             hides_groups: true,
         };
-        Self { settings, groups: GroupSettings::default(), caller: PhantomData }
+        let groups = GroupSettings { has_gateways: true, ..GroupSettings::default() };
+        Self { settings, groups, filter: Filter::default() }
     }
 }
 
@@ -57,6 +61,27 @@ impl<C: Send + Sync + 'static> RegistryBuilder<C> {
     pub fn active_context(mut self, is_active: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         self.settings.has_context = Box::new(is_active);
         self
+    }
+
+    /// Gives each caller only the commands for which `allows` is true. To that caller the others do
+    /// not exist: in the list, in a call, in `find_tools` and `call_tool`, and in a call that a handler
+    /// makes with its own context. A call that has waited in the queue is tested again.
+    ///
+    /// `allows` must not block. If there are several filters, all must pass.
+    ///
+    /// ```
+    /// use mcp_registry::RegistryBuilder;
+    ///
+    /// struct User {
+    ///     is_admin: bool,
+    /// }
+    ///
+    /// let tools = RegistryBuilder::default()
+    ///     .filter(|user: &User, tool| user.is_admin || !tool.name().starts_with("admin_"))
+    ///     .build();
+    /// ```
+    pub fn filter(self, allows: impl Fn(&C, &ToolSpec) -> bool + Send + Sync + 'static) -> Self {
+        Self { filter: self.filter.and(allows), ..self }
     }
 
     /// The root of [`Command::guard_project_path`](crate::Command::guard_project_path).
@@ -112,7 +137,7 @@ impl<C: Send + Sync + 'static> RegistryBuilder<C> {
 
     /// A registry with no commands yet.
     pub fn build(self) -> Registry<C> {
-        Registry::with_settings(self.settings, self.groups)
+        Registry::with_settings(self.settings, self.groups, self.filter)
     }
 }
 

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
+use mcp_catalog::internal::{Gateway, Reachable};
 use mcp_catalog::{
     Changes, Context, Dispatch, Error, Hint, Refusal, ToolCall, ToolCatalog, ToolList, ToolResult,
     ToolSpec,
@@ -28,6 +29,9 @@ const CACHED_VIEWS: usize = 64;
 /// grouped tool sees no difference. For the others, the two tools take the place of any that have
 /// their names. A hidden tool can still be called directly, and `call_tool` is that same call: the
 /// inner dispatch sees no difference, and hears of its refusals.
+///
+/// The two tools reach everything in the wrapped catalog. So decide what a caller may use inside
+/// that catalog, and not in a wrapper around this.
 #[derive(Debug)]
 pub struct Grouped<T, D> {
     catalog: T,
@@ -41,11 +45,13 @@ pub(crate) struct GroupSettings {
     pub(crate) open: BTreeSet<String>,
     /// Groups in one answer, and schemas in one group.
     pub(crate) limits: (usize, usize),
+    /// Whether the two tools are [`Gateway`]s, which obey a wrapper. A registry's are.
+    pub(crate) has_gateways: bool,
 }
 
 impl Default for GroupSettings {
     fn default() -> Self {
-        Self { open: BTreeSet::new(), limits: (3, 50) }
+        Self { open: BTreeSet::new(), limits: (3, 50), has_gateways: false }
     }
 }
 
@@ -83,12 +89,15 @@ impl<T, D> Grouped<T, D> {
     where
         T: ToolCatalog<C>,
     {
-        let list = self.catalog.tools(caller).await?;
+        self.view_of(&self.catalog.tools(caller).await?)
+    }
+
+    fn view_of(&self, list: &ToolList) -> Result<Arc<View>, Error> {
         let views = || self.views.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(view) = views().get(&list.id()) {
             return Ok(view.clone());
         }
-        let view = Arc::new(self.split(&list)?);
+        let view = Arc::new(self.split(list)?);
         let mut views = views();
         if views.len() >= CACHED_VIEWS {
             views.pop_first();
@@ -106,8 +115,53 @@ impl<T, D> Grouped<T, D> {
         let shown = list
             .iter()
             .filter(|tool| !is_fixed_name(tool.name()) && tool.attachment().is_none_or(is_open));
-        let shown = ToolList::new(shown.chain(FIXED_TOOLS.iter()).cloned());
+        let fixed = FIXED_TOOLS.iter().map(|tool| self.fixed_tool(tool, list));
+        let shown = ToolList::new(shown.cloned().chain(fixed));
         Ok(View { shown: shown.map_err(|error| Error::internal(error.to_string()))?, groups })
+    }
+
+    fn fixed_tool(&self, tool: &Arc<ToolSpec>, list: &ToolList) -> Arc<ToolSpec> {
+        if !self.settings.has_gateways {
+            return tool.clone();
+        }
+        let gateway =
+            if tool.name() == FIND_TOOLS { Gateway::Search(list.clone()) } else { Gateway::Call };
+        Arc::new(ToolSpec::clone(tool).with_attachment(gateway))
+    }
+
+    fn is_fixed(&self, tool: &Arc<ToolSpec>) -> bool {
+        if self.settings.has_gateways {
+            return tool.attachment::<Gateway>().is_some();
+        }
+        FIXED_TOOLS.iter().any(|fixed| Arc::ptr_eq(fixed, tool))
+    }
+
+    /// The view that a search may tell of: less than the caller's, if a wrapper hides tools.
+    async fn searched<C: Sync>(
+        &self,
+        search: &ToolSpec,
+        context: &Context<C>,
+    ) -> Result<Arc<View>, Error>
+    where
+        T: ToolCatalog<C>,
+    {
+        let (Some(Gateway::Search(all)), Some(Reachable(reachable))) =
+            (search.attachment(), context.attachment())
+        else {
+            return self.view(context.caller()).await;
+        };
+        if reachable.len() == all.len() {
+            return self.view_of(all);
+        }
+        let list = ToolList::new(reachable.iter().cloned());
+        let view = self.split(&list.map_err(|error| Error::internal(error.to_string()))?)?;
+        if view.groups.is_empty() {
+            tracing::warn!(
+                "the catalog around a registry lists `{FIND_TOOLS}`, but its method `tool` returns \
+                 no grouped tool: forward that method too, or use the registry's `filter`"
+            );
+        }
+        Ok(Arc::new(view))
     }
 
     async fn call_fixed<C: Send + Sync>(
@@ -119,12 +173,12 @@ impl<T, D> Grouped<T, D> {
         T: ToolCatalog<C>,
         D: Dispatch<C>,
     {
-        let is_search = call.name() == FIND_TOOLS;
+        let tool = call.spec().clone();
         let mut fields = call.into_arguments();
         let arguments = fields.remove("arguments").unwrap_or_default();
         let text = |key| fields.get(key).and_then(Value::as_str).unwrap_or_default();
-        if is_search {
-            let view = self.view(context.caller()).await?;
+        if tool.name() == FIND_TOOLS {
+            let view = self.searched(&tool, &context).await?;
             return Ok(ToolResult::structured(view.find(text("query"), self.settings.limits)));
         }
         mcp_catalog::call_tool(&self.catalog, &self.dispatch, text("name"), arguments, context)
@@ -154,9 +208,7 @@ impl<C: Sync, T: ToolCatalog<C>, D: Send + Sync + 'static> ToolCatalog<C> for Gr
 
 impl<C: Send + Sync, T: ToolCatalog<C>, D: Dispatch<C>> Dispatch<C> for Grouped<T, D> {
     async fn call(&self, call: ToolCall, context: Context<C>) -> Result<ToolResult, Error> {
-        if is_fixed_name(call.name())
-            && FIXED_TOOLS.iter().any(|fixed| Arc::ptr_eq(fixed, call.spec()))
-        {
+        if is_fixed_name(call.name()) && self.is_fixed(call.spec()) {
             return Box::pin(self.call_fixed(call, context)).await;
         }
         self.dispatch.call(call, context).await

@@ -144,3 +144,15 @@ async fn a_thread_that_outlives_its_deadline_keeps_the_turn() {
     second.result().await;
     assert_eq!(timeline.when(Began, 1), Some(40_000));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_long_timeout_and_that_of_a_task_are_kept() {
+    let (slow, hour) = (|| Command::new("slow"), seconds(3600));
+    for command in [slow().long_timeout(hour), slow().timeout(hour).task()] {
+        assert_eq!(command.warnings(), [] as [&str; 0]);
+        let (registry, timeline) = (Registry::new(), Timeline::new());
+        timeline.add(&registry, command);
+        assert!(Started::new(&registry, "slow", 0, 2 * HOUR).await.result().await.is_error());
+        assert_eq!(timeline.now(), u128::from(HOUR));
+    }
+}

@@ -5,7 +5,9 @@
 
 #![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "test helpers fail by panicking")]
 
+mod callers;
 mod deadlines;
+mod errors;
 mod groups;
 mod handlers;
 mod options;
@@ -13,4 +15,6 @@ mod options;
 mod paths;
 mod prompts_and_resources;
 mod queue;
+mod spans;
 mod support;
+mod turns;

@@ -174,3 +174,10 @@ async fn adding_and_removing_is_announced() {
     assert!(listed(&registry, &()).await.is_empty());
     assert_eq!(heard.load(SeqCst), 2);
 }
+
+#[test]
+fn a_timeout_that_is_not_kept_is_a_warning() {
+    assert_eq!(Command::new("a").timeout(seconds(300)).warnings(), [] as [&str; 0]);
+    let command = Command::new("a").timeout(seconds(3600));
+    assert!(command.warnings().concat().contains("3600 s"), "{:?}", command.warnings());
+}

@@ -120,3 +120,11 @@ async fn a_subscription_is_acknowledged_then_hears_of_changes() {
     sleep(seconds(1)).await;
     assert_eq!(host.json(listen().with("accept", "application/json")).await.0, 200);
 }
+
+#[tokio::test]
+async fn call_tool_reaches_a_grouped_tool_though_the_headers_name_only_itself() {
+    let host = Host::new(Transport::new());
+    host.tools.add(mcp_registry::Command::new("hidden").group("g"), || async { "here" }).unwrap();
+    let params = json!({"name": "call_tool", "arguments": {"name": "hidden"}});
+    assert_eq!(text(&host.json(stateless(rpc("tools/call", params))).await.1), "here");
+}
