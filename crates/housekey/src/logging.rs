@@ -110,6 +110,7 @@ fn log_filter(level: LevelFilter) -> Targets {
         "planner",
         "process_tree",
         "sandbox",
+        "tls_config",
         "tunnel",
         "wording",
     ];
@@ -130,7 +131,7 @@ mod tests {
             let name = folder.unwrap().file_name().into_string().unwrap().replace('-', "_");
             assert!(filter.would_enable(&format!("{name}::module"), &Level::TRACE), "{name}");
         }
-        for name in ["hyper", "hyper_util", "reqwest", "rustls", "tungstenite"] {
+        for name in ["hyper", "hyper_util", "rustls", "tungstenite"] {
             assert!(!filter.would_enable(name, &Level::INFO), "{name}");
         }
     }

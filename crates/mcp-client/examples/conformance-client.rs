@@ -7,6 +7,8 @@
 
 use std::env;
 
+use hyper_util::client::legacy;
+use hyper_util::rt::TokioExecutor;
 use mcp_catalog::{Object, Question};
 use mcp_client::oauth::{Loopback, MemoryStore, OAuth};
 use mcp_client::{Client, Endpoint, ErrorKind, Options, Request, Revision, Round};
@@ -140,10 +142,16 @@ async fn call_test_tool(endpoint: Endpoint) -> Result<(), mcp_client::Error> {
 async fn sign_in(oauth: &OAuth, endpoint: &Endpoint) -> Result {
     let loopback = Loopback::bind(0).await?;
     let sign_in = oauth.begin(endpoint, loopback.redirect_uri()).await?;
-    let browser = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
-    let visit = async { browser.get(sign_in.url()).send().await?.error_for_status() };
-    let (redirected_to, _) = tokio::try_join!(loopback.wait(sign_in.url()), async {
-        visit.await.map_err(std::io::Error::other)
-    })?;
+    let (redirected_to, ()) =
+        tokio::try_join!(async { Ok(loopback.wait(sign_in.url()).await?) }, visit(sign_in.url()))?;
     Ok(sign_in.finish(&redirected_to).await?)
+}
+
+async fn visit(url: &str) -> Result {
+    let browser = legacy::Client::builder(TokioExecutor::new()).build_http::<String>();
+    let mut response = browser.get(url.parse()?).await?;
+    while let Some(location) = response.headers().get("location") {
+        response = browser.get(location.to_str()?.parse()?).await?;
+    }
+    if response.status().is_success() { Ok(()) } else { Err(response.status().to_string().into()) }
 }

@@ -12,6 +12,8 @@ use mcp_catalog::{
     Completion, CompletionRequest, Object, Prompt, PromptResult, Resource, ResourceResult,
     ResourceTemplate, ToolResult, ToolSpec,
 };
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
@@ -21,7 +23,7 @@ use crate::listing::List;
 use crate::outbox::Outgoing;
 use crate::router::Answerer;
 use crate::{
-    Error, ErrorKind, Listing, Options, Request, Revision, Round, ServerInfo, Subscription,
+    Error, ErrorKind, Listing, Options, Request, Revision, Round, ServerInfo, Subscription, Task,
     Transport, lock,
 };
 
@@ -137,6 +139,35 @@ impl Client {
         self.send_for(Request::new("completion/complete").with_params(request.into_fields())).await
     }
 
+    /// Calls a method of the host's own, such as `acme/reindex`. `params` is an object, or `()`.
+    ///
+    /// # Errors
+    ///
+    /// As [`send`](Self::send), or if the result is not a `T`.
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: impl Serialize,
+    ) -> Result<T, Error> {
+        let invalid = |problem| Error::invalid(format!("the parameters of `{method}` {problem}"));
+        let params = match serde_json::to_value(params) {
+            Ok(Value::Object(params)) => params,
+            Ok(Value::Null) => Object::new(),
+            Ok(_) => return Err(invalid("are not an object".to_owned())),
+            Err(error) => return Err(invalid(format!("are not JSON: {error}"))),
+        };
+        let result = self.send(Request::new(method.to_owned()).with_params(params)).await?;
+        serde_json::from_value(result.into()).map_err(|error| {
+            let problem = self.connection().router.secrets.hide(&error.to_string());
+            Error::protocol(format!("the server's result is malformed: {problem:.500}"))
+        })
+    }
+
+    /// The task with this [id](Task::id). Nothing is sent yet.
+    pub fn task(&self, id: &str) -> Task {
+        Task::new(self.connection(), id, None)
+    }
+
     /// Has the changes of one resource announced on [`Options::with_changes`].
     ///
     /// # Errors
@@ -181,23 +212,18 @@ impl Client {
                 sleep(pause).await;
                 pause += POLL_PAUSE_STEP;
             }
-            let mut answers = Object::new();
-            for (key, question) in asked.questions() {
-                let answer = async { router.ask_handler(question.clone())?.await }.await;
-                let unanswered = |error| Error::new(ErrorKind::Unanswered, format!("{error}"));
-                answers.insert(
-                    key.clone(),
-                    answer.map_err(|error| unanswered(error).with_may_have_acted(true))?,
-                );
-            }
+            let answers = router.answer_all(asked.questions()).await?;
             round = Box::pin(asked.answer(answers)).await?;
         }
-        let Round::Done(result) = round else {
-            let message =
-                format!("the server asked for over {} rounds", router.options.limits.rounds);
-            return Err(Error::new(ErrorKind::Limit, message).with_may_have_acted(true));
-        };
-        Ok(result)
+        match round {
+            Round::Done(result) => Ok(result),
+            Round::Task(task) => Box::pin(task.wait_or_cancel()).await,
+            Round::Asked(_) => {
+                let message =
+                    format!("the server asked for over {} rounds", router.options.limits.rounds);
+                Err(Error::new(ErrorKind::Limit, message).with_may_have_acted(true))
+            }
+        }
     }
 
     /// Runs a request until its result or the server's first questions, for a proxy to relay.

@@ -16,6 +16,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
+use tracing::Span;
 
 use crate::http::HttpTransport;
 use crate::outbox::{Kind, Outgoing};
@@ -23,7 +24,7 @@ use crate::request::{Listeners, Stateless};
 use crate::router::{Answerer, Event, Router};
 use crate::stdio::Process;
 use crate::watch::Subscriptions;
-use crate::{Error, ErrorKind, Request, Revision, ServerInfo};
+use crate::{Error, ErrorKind, Request, Revision, ServerInfo, span};
 
 /// How long the end of a reply's stream is waited for, which keeps its socket for the next request.
 const STREAM_END_TIMEOUT: Duration = Duration::from_secs(1);
@@ -61,16 +62,18 @@ pub(crate) struct Exchange {
     is_over: bool,
     is_cancellable: bool,
     permit: Option<OwnedSemaphorePermit>,
+    span: Span,
 }
 
 impl Connection {
     pub(crate) fn new(router: Arc<Router>, transport: OpenTransport) -> Result<Self, Error> {
-        let raw = |value| to_raw_value(value).map_err(|error| Error::invalid(error.to_string()));
+        let raw =
+            |value: &Value| to_raw_value(value).map_err(|error| Error::invalid(error.to_string()));
         let options = &router.options;
         let permits = options.limits.in_flight.clamp(1, Semaphore::MAX_PERMITS);
         Ok(Self {
             info: raw(&options.info)?,
-            capabilities: raw(&options.capabilities)?,
+            capabilities: raw(&options.stateless_capabilities())?,
             permits: Arc::new(Semaphore::new(permits)),
             router,
             transport,
@@ -150,8 +153,9 @@ impl Connection {
         }
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let (info, capabilities) = (&*self.info, &*self.capabilities);
-        let text = request
-            .encode(id, stateless.map(|revision| Stateless { revision, info, capabilities }))?;
+        let span = self.span(id, request, stateless);
+        let repeated = stateless.map(|revision| Stateless { revision, info, capabilities });
+        let text = request.encode(id, repeated, &self.trace_context(&span))?;
         let is_on_shared_stream = self.http().is_none_or(|http| http.has_shared_stream());
         self.router.register(id, request, answerer, is_on_shared_stream);
         let pump = match &self.transport {
@@ -166,7 +170,7 @@ impl Connection {
         let is_cancellable = !matches!(&*request.method, "initialize" | "server/discover")
             && (pump.is_none() || stateless.is_none());
         let connection = self.clone();
-        Ok(Exchange { connection, id, pump, is_over: false, is_cancellable, permit: None })
+        Ok(Exchange { connection, id, pump, is_over: false, is_cancellable, permit: None, span })
     }
 
     /// Boxed, since mending sends requests of its own.
@@ -191,7 +195,8 @@ impl Connection {
 impl Exchange {
     pub(crate) async fn next(&mut self) -> Result<Event, Error> {
         let next = poll_fn(|task| {
-            let pumped = self.pump.as_mut().map(|pump| pump.as_mut().poll(task));
+            let pumped =
+                self.pump.as_mut().map(|pump| self.span.in_scope(|| pump.as_mut().poll(task)));
             if let Some(Poll::Ready(outcome)) = pumped {
                 self.pump = None;
                 if let Err(error) = outcome
@@ -204,12 +209,16 @@ impl Exchange {
         });
         match next.await {
             Ok(event) => {
-                self.is_over = matches!(event, Event::Reply(_));
+                if let Event::Reply(reply) = &event {
+                    self.is_over = true;
+                    span::record_reply(&self.span, reply);
+                }
                 Ok(event)
             }
-            Err((reason, true)) => Err(reason.with_may_have_acted(self.abandon())),
+            Err((reason, true)) => Err(self.fail(reason)),
             Err((error, false)) => {
                 self.is_cancellable &= error.may_have_acted();
+                span::record_error(&self.span, &error);
                 self.abandon();
                 Err(error)
             }
@@ -222,7 +231,7 @@ impl Exchange {
         limit: Duration,
     ) -> Result<Event, Error> {
         let event = timeout_at(deadline, self.next()).await;
-        event.unwrap_or_else(|_| Err(Error::timeout(limit).with_may_have_acted(self.abandon())))
+        event.unwrap_or_else(|_| Err(self.fail(Error::timeout(limit))))
     }
 
     /// Waits for the reply, for as long as it takes.
@@ -241,6 +250,12 @@ impl Exchange {
 
     pub(crate) fn set_listeners(&self, listeners: Listeners) {
         self.connection.router.set_listeners(self.id, listeners);
+    }
+
+    /// Gives the request up for a reason that does not say whether the server has seen it.
+    fn fail(&mut self, reason: Error) -> Error {
+        span::record_error(&self.span, &reason);
+        reason.with_may_have_acted(self.abandon())
     }
 
     /// Gives the request up. Returns whether the server may have seen it.
@@ -268,6 +283,7 @@ impl Exchange {
 impl Drop for Exchange {
     fn drop(&mut self) {
         if !self.is_over {
+            span::record_failure(&self.span, "Cancelled");
             self.abandon();
         } else if let Some(pump) = self.pump.take()
             && let Ok(runtime) = tokio::runtime::Handle::try_current()

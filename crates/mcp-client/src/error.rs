@@ -3,6 +3,7 @@
 
 //! Why a request has no result, and whether the server may have acted on it.
 
+use std::error::Error as StdError;
 use std::time::Duration;
 
 use mcp_core::code::{
@@ -11,6 +12,7 @@ use mcp_core::code::{
 };
 use serde_json::Value;
 
+#[cfg(feature = "http")]
 use crate::Challenge;
 use crate::secrets::Secrets;
 
@@ -30,6 +32,7 @@ struct Details {
     status: Option<u16>,
     is_about_session: bool,
     reply: Option<mcp_catalog::Error>,
+    #[cfg(feature = "http")]
     challenge: Option<Challenge>,
     stderr_tail: String,
 }
@@ -50,7 +53,7 @@ pub enum ErrorKind {
     Reply,
     /// The server answered with an HTTP error and no JSON-RPC one: see [`Error::status`].
     Http,
-    /// The server wants credentials, or better ones: see [`Error::challenge`].
+    /// The server wants credentials, or better ones: see `Error::challenge`.
     Unauthorized,
     /// An OAuth sign-in failed, or could not be stored or read back.
     SignIn,
@@ -62,6 +65,8 @@ pub enum ErrorKind {
     Limit,
     /// The server asked a question that the client could not answer.
     Unanswered,
+    /// The [task](crate::Task) was cancelled, by the server or by a client.
+    Cancelled,
 }
 
 impl Error {
@@ -95,6 +100,7 @@ impl Error {
     }
 
     /// What the server said of the credentials that it wants.
+    #[cfg(feature = "http")]
     pub fn challenge(&self) -> Option<&Challenge> {
         self.0.challenge.as_ref()
     }
@@ -113,6 +119,7 @@ impl Error {
             status: None,
             is_about_session: false,
             reply: None,
+            #[cfg(feature = "http")]
             challenge: None,
             stderr_tail: String::new(),
         }))
@@ -182,6 +189,7 @@ impl Error {
         self
     }
 
+    #[cfg(feature = "http")]
     pub(crate) fn with_challenge(mut self, challenge: Challenge) -> Self {
         self.0.challenge = Some(challenge);
         self
@@ -191,6 +199,25 @@ impl Error {
         self.0.stderr_tail = tail;
         self
     }
+}
+
+/// `error`, then its cause, and so on.
+pub(crate) fn causes<'a>(
+    error: &'a (dyn StdError + 'static),
+) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
+    const MOST: usize = 32;
+    std::iter::successors(Some(error), |&error| error.source()).take(MOST)
+}
+
+/// The text of `error` and of each cause that it does not already repeat.
+pub(crate) fn with_causes(error: &(dyn StdError + 'static)) -> String {
+    let mut text = error.to_string();
+    for cause in causes(error).map(ToString::to_string) {
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    text
 }
 
 /// Leaves out the server's own words, which may repeat a credential.

@@ -179,7 +179,7 @@ impl Connection {
     /// Sends `initialize`, with less each time while the server may be refusing a capability.
     async fn introduce(self: &Arc<Self>, offer: Revision) -> Result<Object, Error> {
         let options = &self.router.options;
-        let mut capabilities = options.capabilities.clone();
+        let mut capabilities = options.capabilities();
         let mut refusal = None;
         loop {
             let request = Request::new("initialize")

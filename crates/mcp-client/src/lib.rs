@@ -2,15 +2,18 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #![doc = include_str!("../README.md")]
+#![cfg_attr(not(feature = "oauth"), expect(dead_code, reason = "only the features use it"))]
 
 mod client;
 mod connection;
 mod error;
 mod handshake;
+#[cfg_attr(not(feature = "http"), path = "without_http.rs")]
 mod http;
 mod incoming;
 mod listing;
 mod noise;
+#[cfg(feature = "oauth")]
 pub mod oauth;
 mod options;
 mod outbox;
@@ -19,7 +22,9 @@ mod request;
 mod round;
 mod router;
 mod secrets;
+mod span;
 mod stdio;
+mod task;
 mod transport;
 mod turn;
 mod watch;
@@ -31,20 +36,26 @@ pub use mcp_core::Revision;
 pub use self::client::Client;
 pub use self::error::{Error, ErrorKind};
 pub use self::handshake::ServerInfo;
-pub use self::http::{Challenge, Endpoint, Trust};
+#[cfg(feature = "tls")]
+pub use self::http::Trust;
+#[cfg(feature = "http")]
+pub use self::http::{Challenge, Endpoint};
 pub use self::listing::{Listing, Skipped};
 pub use self::options::{Limits, Options};
 pub use self::request::Request;
 pub use self::round::{Asked, Round};
 pub use self::stdio::{Program, Running};
+pub use self::task::Task;
 pub use self::transport::Transport;
 pub use self::watch::Subscription;
 
 /// For Housekey's own crates only. Any release may change or remove what is here.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::http::net::{client_builder, install_crypto_provider, is_loopback, root_cause};
+    #[cfg(feature = "tls")]
     pub use crate::http::trust::tls_config;
+    #[cfg(feature = "http")]
+    pub use crate::http::{client::post, failure::Failure, net::is_loopback};
     pub use crate::listing::AsSent;
     pub use crate::noise::{Noise, is_result};
     pub use crate::turn::Turn;

@@ -3,6 +3,7 @@
 
 //! What a client says of itself, what it listens for, and its limits.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,10 +12,13 @@ use mcp_catalog::{BoxFuture, Changes, Object, Question};
 use mcp_core::internal::PARSED_BYTES;
 use serde_json::{Value, json};
 
-use crate::Revision;
+use crate::{Revision, task};
 
 pub(crate) type Answering = BoxFuture<'static, Result<Value, mcp_catalog::Error>>;
 type Handler = Arc<dyn Fn(Question) -> Answering + Send + Sync>;
+type Method = Arc<dyn Fn(Object) -> Answering + Send + Sync>;
+pub(crate) type TraceContext = HashMap<String, String>;
+type Injector = Arc<dyn Fn(&mut TraceContext) + Send + Sync>;
 type NotificationHandler = Arc<dyn Fn(&str, Object) + Send + Sync>;
 
 /// How a [`Client`](crate::Client) behaves, whatever its transport.
@@ -22,12 +26,16 @@ type NotificationHandler = Arc<dyn Fn(&str, Object) + Send + Sync>;
 #[must_use]
 pub struct Options {
     pub(crate) info: Value,
-    pub(crate) capabilities: Value,
+    /// `None` until the host declares some.
+    capabilities: Option<Value>,
+    pub(crate) takes_tasks: bool,
     pub(crate) revision: Option<Revision>,
     pub(crate) limits: Limits,
     pub(crate) changes: Option<Changes>,
     pub(crate) handler: Option<Handler>,
+    pub(crate) methods: HashMap<String, Method>,
     pub(crate) on_notification: Option<NotificationHandler>,
+    pub(crate) inject_context: Option<Injector>,
 }
 
 /// How much a client takes from a server, and how long it waits.
@@ -39,8 +47,8 @@ pub struct Limits {
     /// So does one of so many small values that it would take 17 times its size in memory, and more
     /// than both this limit and 64 MiB. All pages of a list may take four times as much.
     pub message_bytes: usize,
-    /// Requests in flight, after which more wait their turn. Also bounds subscriptions and the
-    /// server's open questions. Default 1,024.
+    /// Requests in flight, after which more wait their turn. Also bounds subscriptions, the
+    /// server's open questions, and all the questions of one task. Default 1,024.
     pub in_flight: usize,
     /// The pages of one list. Default 1,000.
     pub pages: usize,
@@ -59,6 +67,8 @@ pub struct Limits {
     /// How long a closing server gets, first after the end of its input and again after SIGTERM.
     /// Default 1 s.
     pub close_timeout: Duration,
+    /// How long a [task](crate::Task) is waited for. Default 24 hours.
+    pub task_timeout: Duration,
 }
 
 impl Options {
@@ -66,12 +76,15 @@ impl Options {
     pub fn new(name: &str, version: &str) -> Self {
         Self {
             info: json!({"name": name, "version": version}),
-            capabilities: json!({}),
+            capabilities: None,
+            takes_tasks: false,
             revision: None,
             limits: Limits::default(),
             changes: None,
             handler: None,
+            methods: HashMap::new(),
             on_notification: None,
+            inject_context: None,
         }
     }
 
@@ -89,16 +102,59 @@ impl Options {
     /// Declares what the server may ask, such as `{"elicitation": {}}`. Answer with
     /// [`with_handler`](Self::with_handler) or [`Client::round`](crate::Client::round).
     pub fn with_capabilities(self, capabilities: Value) -> Self {
-        Self { capabilities, ..self }
+        Self { capabilities: Some(capabilities), ..self }
     }
 
     /// Answers the server's questions in every revision. The value is the bare result, such as
     /// `{"action": "decline"}`. An accepted form gets its schema's defaults for missing fields.
+    ///
+    /// By itself this declares that the client fills in forms, and only forms reach the handler. If
+    /// it can do more or something else, such as sampling, list all that it can do in
+    /// [`with_capabilities`](Self::with_capabilities).
     pub fn with_handler<F>(self, handler: impl Fn(Question) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<Value, mcp_catalog::Error>> + Send + 'static,
     {
         Self { handler: Some(Arc::new(move |question| Box::pin(handler(question)))), ..self }
+    }
+
+    /// Answers a method of the host's own, which a server before 2026-07-28 may send. The handler
+    /// gets its parameters. To send one, use [`Client::call`](crate::Client::call).
+    pub fn with_method<F>(
+        mut self,
+        method: &str,
+        handler: impl Fn(Object) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Value, mcp_catalog::Error>> + Send + 'static,
+    {
+        self.methods.insert(method.to_owned(), Arc::new(move |params| Box::pin(handler(params))));
+        self
+    }
+
+    /// Lets a server of 2026-07-28 turn a call into a task, which can outlast
+    /// [`Limits::request_timeout`].
+    ///
+    /// [`Client::call_tool`](crate::Client::call_tool) and [`Client::send`](crate::Client::send)
+    /// then wait for the task, and cancel it if they are dropped or give up.
+    /// [`Client::round`](crate::Client::round) returns the [`Task`](crate::Task) instead.
+    pub fn with_tasks(self) -> Self {
+        Self { takes_tasks: true, ..self }
+    }
+
+    /// Sends the host's trace context with each request. `inject` runs inside the request's span,
+    /// and may set `traceparent`, `tracestate` and `baggage`. With `tracing-opentelemetry`:
+    ///
+    /// ```text
+    /// options.with_trace_context(|keys| {
+    ///     TraceContextPropagator::new().inject_context(&Span::current().context(), keys)
+    /// })
+    /// ```
+    pub fn with_trace_context(
+        self,
+        inject: impl Fn(&mut HashMap<String, String>) + Send + Sync + 'static,
+    ) -> Self {
+        Self { inject_context: Some(Arc::new(inject)), ..self }
     }
 
     /// Announces the server's changes on `changes`. After a gap in listening, every list that the
@@ -111,6 +167,27 @@ impl Options {
     /// message of no request. It must not block.
     pub fn with_notifications(self, hear: impl Fn(&str, Object) + Send + Sync + 'static) -> Self {
         Self { on_notification: Some(Arc::new(hear)), ..self }
+    }
+
+    /// What the server may ask.
+    pub(crate) fn capabilities(&self) -> Value {
+        match &self.capabilities {
+            Some(declared) => declared.clone(),
+            None if self.handler.is_some() => json!({"elicitation": {}}),
+            None => json!({}),
+        }
+    }
+
+    /// The same from 2026-07-28 on. The tasks of 2025-11-25 are another protocol.
+    pub(crate) fn stateless_capabilities(&self) -> Value {
+        let mut capabilities = self.capabilities();
+        if self.takes_tasks
+            && let Value::Object(all) = &mut capabilities
+            && let Value::Object(extensions) = all.entry("extensions").or_insert_with(|| json!({}))
+        {
+            extensions.entry(task::EXTENSION).or_insert_with(|| json!({}));
+        }
+        capabilities
     }
 }
 
@@ -134,6 +211,7 @@ impl Default for Limits {
             probe_timeout: Duration::from_secs(2),
             request_timeout: Duration::from_secs(300),
             close_timeout: Duration::from_secs(1),
+            task_timeout: Duration::from_hours(24),
         }
     }
 }
@@ -143,7 +221,7 @@ impl fmt::Debug for Options {
         formatter
             .debug_struct("Options")
             .field("info", &self.info)
-            .field("capabilities", &self.capabilities)
+            .field("capabilities", &self.capabilities())
             .field("revision", &self.revision)
             .field("limits", &self.limits)
             .finish_non_exhaustive()

@@ -8,7 +8,6 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::HeaderMap;
 use mcp_catalog::{LogLevel, LogMessage, Object, Progress};
 use mcp_core::meta::{CLIENT_CAPABILITIES, CLIENT_INFO, LOG_LEVEL, PROTOCOL_VERSION};
 use serde::Serialize;
@@ -16,6 +15,7 @@ use serde::ser::{SerializeMap, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::options::TraceContext;
 use crate::{Error, Revision};
 
 const PROGRESS_TOKEN: &str = "progressToken";
@@ -33,7 +33,8 @@ pub struct Request {
     pub(crate) params: Object,
     meta: Object,
     capabilities: Option<Object>,
-    pub(crate) headers: Option<Box<HeaderMap>>,
+    #[cfg(feature = "http")]
+    pub(crate) headers: Option<Box<http::HeaderMap>>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) listeners: Listeners,
     pub(crate) party: Option<Arc<str>>,
@@ -56,6 +57,7 @@ impl Request {
             params: Object::new(),
             meta: Object::new(),
             capabilities: None,
+            #[cfg(feature = "http")]
             headers: None,
             timeout: None,
             listeners: Listeners::default(),
@@ -111,6 +113,7 @@ impl Request {
     /// # Errors
     ///
     /// If it cannot be a header, or is one that the protocol sets.
+    #[cfg(feature = "http")]
     pub fn with_header(mut self, name: &str, value: &str) -> Result<Self, Error> {
         let (name, value) = crate::http::header(name, value)?;
         self.headers.get_or_insert_default().insert(name, value);
@@ -170,6 +173,17 @@ impl Request {
         }
     }
 
+    /// A request by the same caller, with no parameters, listeners or timeout yet.
+    pub(crate) fn follow_up(&self) -> Self {
+        Self {
+            meta: self.meta.clone(),
+            capabilities: self.capabilities.clone(),
+            #[cfg(feature = "http")]
+            headers: self.headers.clone(),
+            ..Self::new(self.method.clone())
+        }
+    }
+
     /// Whether a server may put questions while it handles this.
     pub(crate) fn is_call(&self) -> bool {
         matches!(&*self.method, "tools/call" | "prompts/get" | "resources/read")
@@ -177,8 +191,13 @@ impl Request {
 
     /// What the `Mcp-Name` header repeats.
     pub(crate) fn name(&self) -> Option<&str> {
-        let key = if self.method == "resources/read" { "uri" } else { "name" };
-        self.params.get(key).filter(|_| self.is_call())?.as_str()
+        let key = match &*self.method {
+            "tools/call" | "prompts/get" => "name",
+            "resources/read" => "uri",
+            "tasks/get" | "tasks/update" | "tasks/cancel" => "taskId",
+            _ => return None,
+        };
+        self.params.get(key)?.as_str()
     }
 
     /// The message. `stateless` is given from 2026-07-28 on.
@@ -186,6 +205,7 @@ impl Request {
         &self,
         id: u64,
         stateless: Option<Stateless<'_>>,
+        trace: &TraceContext,
     ) -> Result<String, Error> {
         #[derive(Serialize)]
         struct Envelope<'a> {
@@ -194,7 +214,7 @@ impl Request {
             method: &'a str,
             params: Params<'a>,
         }
-        let params = Params(Meta { request: self, id, stateless });
+        let params = Params(Meta { request: self, id, stateless, trace });
         serde_json::to_string(&Envelope { jsonrpc: "2.0", id, method: &self.method, params })
             .map_err(|error| Error::invalid(format!("the request is not JSON: {error}")))
     }
@@ -214,13 +234,15 @@ struct Meta<'a> {
     request: &'a Request,
     id: u64,
     stateless: Option<Stateless<'a>>,
+    trace: &'a TraceContext,
 }
 
 impl Serialize for Params<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Meta { request, stateless, .. } = &self.0;
+        let Meta { request, stateless, trace, .. } = &self.0;
         let mut map = serializer.serialize_map(None)?;
-        if stateless.is_some() || request.listeners.progress.is_some() || !request.meta.is_empty() {
+        let has_keys = !(request.meta.is_empty() && trace.is_empty());
+        if has_keys || stateless.is_some() || request.listeners.progress.is_some() {
             map.serialize_entry("_meta", &self.0)?;
         }
         for (key, value) in &request.params {
@@ -247,8 +269,13 @@ impl Serialize for Meta<'_> {
         if self.request.listeners.progress.is_some() {
             map.serialize_entry(PROGRESS_TOKEN, &self.id)?;
         }
-        for (key, value) in &self.request.meta {
+        for (key, value) in self.trace {
             map.serialize_entry(key, value)?;
+        }
+        for (key, value) in &self.request.meta {
+            if !self.trace.contains_key(key) {
+                map.serialize_entry(key, value)?;
+            }
         }
         map.end()
     }

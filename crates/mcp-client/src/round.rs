@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::connection::{Connection, Exchange, deadline_after};
 use crate::router::{Answerer, Event};
-use crate::{Error, Request};
+use crate::{Error, Request, Task};
 
 /// How a round of [`Client::round`](crate::Client::round) ended.
 #[derive(Debug)]
@@ -23,6 +23,8 @@ pub enum Round {
     Done(Object),
     /// The server wants answers first.
     Asked(Box<Asked>),
+    /// The call goes on as a task. This needs [`Options::with_tasks`](crate::Options::with_tasks).
+    Task(Box<Task>),
 }
 
 /// A server's questions, in either era. Dropping it gives the request up.
@@ -150,6 +152,11 @@ impl Connection {
         match result.remove("resultType").as_ref().and_then(Value::as_str) {
             None | Some("complete") => return Ok(Round::Done(without_identity(result))),
             Some("input_required") if request.is_call() => {}
+            Some("task") if request.is_call() && self.router.options.takes_tasks => {
+                let id = result.get("taskId").and_then(Value::as_str);
+                let id = id.ok_or_else(|| Error::protocol("the server's task has no `taskId`"))?;
+                return Ok(Round::Task(Box::new(Task::new(self, id, Some(&request)))));
+            }
             Some(other) => {
                 let other = self.router.secrets.hide(other);
                 let method = &request.method;
@@ -163,17 +170,10 @@ impl Connection {
             Some(_) => return Err(malformed()),
         };
         let questions = result.remove("inputRequests").filter(|questions| !questions.is_null());
-        let questions: BTreeMap<_, _> = match questions {
-            Some(Value::Object(questions)) => questions
-                .into_iter()
-                .map(|(key, question)| match question {
-                    Value::Object(question) => Some((key, Question::try_from(question).ok()?)),
-                    _ => None,
-                })
-                .collect::<Option<_>>()
-                .ok_or_else(malformed)?,
+        let questions = match questions {
+            Some(questions) => read_questions(questions).ok_or_else(malformed)?,
             None if state.is_some() => BTreeMap::new(),
-            _ => return Err(malformed()),
+            None => return Err(malformed()),
         };
         Ok(Round::Asked(Box::new(Asked {
             connection: self.clone(),
@@ -187,7 +187,17 @@ impl Connection {
     }
 }
 
-fn without_identity(mut result: Object) -> Object {
+/// Reads `inputRequests`.
+pub(crate) fn read_questions(questions: Value) -> Option<BTreeMap<String, Question>> {
+    let Value::Object(questions) = questions else { return None };
+    let read = |(key, question)| match question {
+        Value::Object(question) => Some((key, Question::try_from(question).ok()?)),
+        _ => None,
+    };
+    questions.into_iter().map(read).collect()
+}
+
+pub(crate) fn without_identity(mut result: Object) -> Object {
     if let Some(Value::Object(meta)) = result.get_mut("_meta")
         && meta.remove(SERVER_INFO).is_some()
         && meta.is_empty()

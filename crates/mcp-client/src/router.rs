@@ -18,21 +18,22 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use self::owner::History;
+use crate::http::HttpSettings;
 use crate::incoming::{IdScanner, Message, Parsed, Unread, own_id, read};
 use crate::noise::Noise;
 use crate::outbox::Outbox;
 use crate::request::Listeners;
 use crate::secrets::Secrets;
 use crate::turn::Turn;
-use crate::{Error, Options, Request, Trust, lock};
+use crate::{Error, Options, Request, lock};
 
 /// Delivers each of the server's messages to the request or the handler that it is for. The
 /// callers and the transport's tasks share it.
 pub(crate) struct Router {
     pub(crate) options: Options,
     pub(crate) secrets: Secrets,
-    /// What an endpoint is trusted with, for the requests that refresh its sign-in.
-    pub(crate) trust: Option<Trust>,
+    /// How an endpoint is reached, for the requests that refresh its sign-in.
+    pub(crate) http_settings: HttpSettings,
     pub(crate) outbox: Outbox,
     /// How many replies and requests have come from the server.
     pub(crate) signs_of_life: AtomicU64,
@@ -87,12 +88,16 @@ struct PendingRequest {
 }
 
 impl Router {
-    pub(crate) fn new(options: Options, secrets: Secrets, trust: Option<Trust>) -> Arc<Self> {
+    pub(crate) fn new(
+        options: Options,
+        secrets: Secrets,
+        http_settings: HttpSettings,
+    ) -> Arc<Self> {
         Arc::new(Self {
             outbox: Outbox::new(options.limits.in_flight.saturating_mul(4)),
             options,
             secrets,
-            trust,
+            http_settings,
             signs_of_life: AtomicU64::new(0),
             one_way_settled: AtomicU64::new(0),
             noise: Noise::default(),

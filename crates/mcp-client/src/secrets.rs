@@ -3,7 +3,7 @@
 
 //! Hides the client's secrets wherever a server repeats them, as in errors and stderr.
 
-use crate::oauth::OAuth;
+use std::sync::Arc;
 
 /// Shorter values, such as `true` or `debug`, would garble the text and hide nothing.
 const MIN_BYTES: usize = 6;
@@ -12,13 +12,17 @@ const MIN_BYTES: usize = 6;
 pub(crate) struct Secrets {
     /// Values of headers, variables and a URL's query, longest first.
     fixed: Vec<String>,
-    oauth: Option<OAuth>,
+    /// The tokens of a sign-in.
+    changing: Option<Arc<dyn Fn() -> Vec<String> + Send + Sync>>,
 }
 
 impl Secrets {
-    /// Also hides whichever tokens `oauth` holds at the time.
-    pub(crate) fn with_tokens_of(oauth: Option<OAuth>) -> Self {
-        Self { fixed: Vec::new(), oauth }
+    /// Also hides whatever `current` returns at the time.
+    pub(crate) fn add_changing(
+        &mut self,
+        current: impl Fn() -> Vec<String> + Send + Sync + 'static,
+    ) {
+        self.changing = Some(Arc::new(current));
     }
 
     /// Adds `value`, its form in JSON, and its last word: a server repeats `Bearer abc` as `abc`.
@@ -34,7 +38,7 @@ impl Secrets {
     }
 
     pub(crate) fn hide(&self, text: &str) -> String {
-        let tokens = self.oauth.as_ref().map(OAuth::secrets).unwrap_or_default();
+        let tokens = self.changing.as_ref().map(|current| current()).unwrap_or_default();
         let tokens = tokens.iter().filter(|token| token.len() >= MIN_BYTES);
         tokens.chain(&self.fixed).fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
     }

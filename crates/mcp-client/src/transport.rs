@@ -9,19 +9,23 @@ use std::sync::Arc;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::mpsc;
 
+#[cfg(feature = "http")]
+use crate::Endpoint;
 use crate::connection::{Connection, OpenTransport};
+use crate::http::HttpSettings;
 use crate::incoming::IdScanner;
 use crate::router::Router;
 use crate::secrets::Secrets;
 use crate::stdio::{read_lines, write_lines};
 use crate::turn::Turn;
-use crate::{Endpoint, Error, Options, Program};
+use crate::{Error, Options, Program};
 
-/// A way to reach a server. A [`Program`] or an [`Endpoint`] converts into one.
+/// A way to reach a server. A [`Program`] or an `Endpoint` converts into one.
 pub struct Transport(Kind);
 
 enum Kind {
     Program(Program),
+    #[cfg(feature = "http")]
     Endpoint(Box<Endpoint>),
     Streams(Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + Unpin>),
     Channels(mpsc::Receiver<String>, mpsc::Sender<String>),
@@ -51,18 +55,16 @@ impl Transport {
     }
 
     pub(crate) fn open(self, options: Options) -> Result<Connection, Error> {
-        let secrets = match &self.0 {
-            Kind::Program(program) => program.secrets(),
-            Kind::Endpoint(endpoint) => endpoint.secrets(),
-            Kind::Streams(..) | Kind::Channels(..) => Secrets::default(),
+        let (secrets, http_settings) = match &self.0 {
+            Kind::Program(program) => (program.secrets(), HttpSettings::default()),
+            #[cfg(feature = "http")]
+            Kind::Endpoint(endpoint) => (endpoint.secrets(), endpoint.settings.clone()),
+            Kind::Streams(..) | Kind::Channels(..) => (Secrets::default(), HttpSettings::default()),
         };
-        let trust = match &self.0 {
-            Kind::Endpoint(endpoint) => endpoint.trust().cloned(),
-            _ => None,
-        };
-        let router = Router::new(options, secrets, trust);
+        let router = Router::new(options, secrets, http_settings);
         let transport = match self.0 {
             Kind::Program(program) => OpenTransport::Process(program.start(&router)?),
+            #[cfg(feature = "http")]
             Kind::Endpoint(endpoint) => OpenTransport::Http(endpoint.open(&router)?),
             Kind::Streams(reader, writer) => {
                 let reading = read_lines(router.clone(), reader, None);
@@ -126,6 +128,7 @@ impl From<Program> for Transport {
     }
 }
 
+#[cfg(feature = "http")]
 impl From<Endpoint> for Transport {
     fn from(endpoint: Endpoint) -> Self {
         Self(Kind::Endpoint(Box::new(endpoint)))
@@ -136,6 +139,7 @@ impl fmt::Debug for Transport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             Kind::Program(program) => program.fmt(formatter),
+            #[cfg(feature = "http")]
             Kind::Endpoint(endpoint) => endpoint.fmt(formatter),
             Kind::Streams(..) => formatter.write_str("Streams"),
             Kind::Channels(..) => formatter.write_str("Channels"),

@@ -7,7 +7,6 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use backon::{BackoffBuilder, ExponentialBuilder};
 use mcp_catalog::{BoxFuture, Change, Object};
 use serde_json::json;
 use tokio::sync::oneshot;
@@ -18,13 +17,9 @@ use crate::connection::{Connection, deadline_after};
 use crate::router::{Answerer, Event};
 use crate::{Error, ErrorKind, Request, lock};
 
+/// The pause before a source is opened again. It doubles with each failure.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-/// The pauses before a source is opened again. Each is twice the one before.
-const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
-    .with_min_delay(FIRST_PAUSE)
-    .with_max_delay(LONGEST_PAUSE)
-    .without_max_times();
 /// Some servers hold back a stream's headers until its first event.
 const FIRST_STREAM_WAIT: Duration = Duration::from_millis(500);
 
@@ -139,17 +134,17 @@ impl Connection {
         mut open: Option<Open>,
         missed: &[Change],
     ) {
-        let mut pauses = BACKOFF.build();
-        while let Some(mut pause) = pauses.next() {
+        let mut pause = FIRST_PAUSE;
+        loop {
             if let Some(open) = open.take() {
                 let start = Instant::now();
                 open.await;
                 if start.elapsed() > pause {
-                    pauses = BACKOFF.build();
-                    pause = pauses.next().unwrap_or(FIRST_PAUSE);
+                    pause = FIRST_PAUSE;
                 }
             }
             sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
             match self.open(&mut source).await {
                 Ok(reopened) => {
                     open = Some(reopened);

@@ -216,7 +216,6 @@ impl Dialler<'_> {
         };
         let stream = TcpStream::connect(&place).await.map_err(|cause| unreachable(&cause))?;
         let _ = stream.set_nodelay(true);
-        mcp_client::internal::install_crypto_provider();
         let dialled = Socket::dialled(stream, request, self.config.max_message_bytes).await;
         dialled.map_err(|error| match error {
             tungstenite::Error::Http(response) => match response.status().as_u16() {

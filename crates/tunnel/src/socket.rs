@@ -14,10 +14,10 @@ use tokio::time::{MissedTickBehavior, interval, timeout};
 use tokio_tungstenite::tungstenite::handshake::client::Request;
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Bytes, Error, Message};
-use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, client_async_tls_with_config};
+use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 
 use super::Disconnect;
-use super::last_heard::{LastHeard, Monitored};
+use super::last_heard::LastHeard;
 
 /// How long the other end has to answer a close frame.
 const CLOSE_WAIT: Duration = Duration::from_secs(2);
@@ -31,7 +31,7 @@ impl<S: AsyncRead + AsyncWrite + Send + Unpin> Io for S {}
 
 /// One end of a tunnel's WebSocket.
 pub struct Socket {
-    frames: WebSocketStream<MaybeTlsStream<Monitored<Box<dyn Io>>>>,
+    frames: WebSocketStream<Box<dyn Io>>,
     last_heard: LastHeard,
 }
 
@@ -41,8 +41,8 @@ impl Socket {
         stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
         max_message_bytes: usize,
     ) -> Self {
-        let (last_heard, stream) = LastHeard::monitor(Box::new(stream) as Box<dyn Io>);
-        let (stream, config) = (MaybeTlsStream::Plain(stream), config(max_message_bytes));
+        let (last_heard, stream) = LastHeard::monitor(stream);
+        let (stream, config) = (Box::new(stream) as Box<dyn Io>, config(max_message_bytes));
         Self {
             frames: WebSocketStream::from_raw_socket(stream, Role::Server, config).await,
             last_heard,
@@ -55,9 +55,14 @@ impl Socket {
         request: Request,
         max_message_bytes: usize,
     ) -> Result<Self, Error> {
-        let (last_heard, stream) = LastHeard::monitor(Box::new(stream) as Box<dyn Io>);
-        let config = config(max_message_bytes);
-        let (frames, _) = client_async_tls_with_config(request, stream, config, None).await?;
+        let (last_heard, stream) = LastHeard::monitor(stream);
+        let mut stream: Box<dyn Io> = Box::new(stream);
+        if request.uri().scheme_str() == Some("wss") {
+            let host = request.uri().host().unwrap_or_default();
+            stream = Box::new(tls_config::connect(tls_config::system()?, host, stream).await?);
+        }
+        let (frames, _) =
+            client_async_with_config(request, stream, config(max_message_bytes)).await?;
         Ok(Self { frames, last_heard })
     }
 

@@ -3,18 +3,18 @@
 
 //! Home Assistant's WebSocket: signing in, and one JSON message a frame.
 
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
-use tokio_tungstenite::{
-    Connector, MaybeTlsStream, WebSocketStream, connect_async_tls_with_config,
-};
+use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 use url::Url;
 
 /// The states of a house with tens of thousands of entities come in one frame.
@@ -52,8 +52,11 @@ pub(super) struct Address {
     pub(super) tls: Option<Arc<rustls::ClientConfig>>,
 }
 
+trait Io: AsyncRead + AsyncWrite + Send + Sync + Unpin {}
+impl<S: AsyncRead + AsyncWrite + Send + Sync + Unpin> Io for S {}
+
 pub(super) struct Socket {
-    stream: WebSocketStream<MaybeTlsStream<TcpStream>>,
+    stream: WebSocketStream<Box<dyn Io>>,
     timeout: Duration,
 }
 
@@ -94,8 +97,8 @@ impl Socket {
         let limits = WebSocketConfig::default()
             .max_message_size(Some(MAX_MESSAGE_BYTES))
             .max_frame_size(Some(MAX_MESSAGE_BYTES));
-        let tls = address.tls.clone().map(Connector::Rustls);
-        let (stream, _) = connect_async_tls_with_config(url.as_str(), Some(limits), true, tls)
+        let stream = dial(&url, address).await.map_err(|error| not_connected(error.into()))?;
+        let (stream, _) = client_async_with_config(url.as_str(), stream, Some(limits))
             .await
             .map_err(not_connected)?;
         let mut socket = Self { stream, timeout: address.timeout };
@@ -113,6 +116,18 @@ impl Socket {
 
 pub(super) fn kind(message: &Value) -> &str {
     message.get("type").and_then(Value::as_str).unwrap_or_default()
+}
+
+async fn dial(url: &Url, address: &Address) -> io::Result<Box<dyn Io>> {
+    let host = url.host_str().unwrap_or_default();
+    let port = url.port_or_known_default().unwrap_or_default();
+    let stream = TcpStream::connect(format!("{host}:{port}")).await?;
+    stream.set_nodelay(true)?;
+    if url.scheme() == "ws" {
+        return Ok(Box::new(stream));
+    }
+    let config = address.tls.clone().map_or_else(tls_config::system, Ok)?;
+    Ok(Box::new(tls_config::connect(config, host, stream).await?))
 }
 
 fn socket_url(base: &str) -> Option<Url> {

@@ -10,11 +10,11 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use authority::Risk;
+use http::header::{CONTENT_TYPE, USER_AGENT};
+use http::{HeaderMap, StatusCode};
 use hub_api::{Approval, Error, Result, Time, WebhookFormat, WebhookInfo, WebhookInfoFields};
 use hub_store::lock;
-use mcp_client::internal::{client_builder, root_cause};
-use reqwest::header::CONTENT_TYPE;
-use reqwest::{Client, RequestBuilder};
+use mcp_client::internal::{Failure, post};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::task::JoinSet;
@@ -140,45 +140,44 @@ impl Webhook {
         let problem = match timeout(wait, self.deliver(notice)).await {
             Ok(Ok(status)) if status.is_success() => return Ok(()),
             Ok(Ok(status)) => format!("answered {status}"),
-            Ok(Err(error)) => format!("cannot be reached: {}", root_cause(error)),
+            Ok(Err(failure)) => format!("cannot be reached: {}", failure.cause),
             Err(_) => format!("did not answer within {wait:?}"),
         };
         Err(Error::Network(format!("the webhook at {} {problem}", self.info().origin)))
     }
 
     /// Only a request that cannot have arrived is repeated.
-    async fn deliver(&self, notice: &Notice) -> reqwest::Result<reqwest::StatusCode> {
-        let user_agent = concat!("housekey/", env!("CARGO_PKG_VERSION"));
-        let client = client_builder(&self.url).user_agent(user_agent).build()?;
+    async fn deliver(&self, notice: &Notice) -> std::result::Result<StatusCode, Failure> {
+        let unsent = |error: http::Error| Failure { was_sent: false, cause: error.to_string() };
+        let (headers, body) = self.request(notice).map_err(unsent)?;
         let mut pauses = RETRY_AFTER.into_iter();
         loop {
-            match (self.request(&client, notice).send().await, pauses.next()) {
-                (Err(error), Some(pause)) if error.is_connect() => sleep(pause).await,
-                (sent, _) => return Ok(sent?.status()),
+            match (post(&self.url, headers.clone(), body.clone()).await, pauses.next()) {
+                (Err(failure), Some(pause)) if !failure.was_sent => sleep(pause).await,
+                (sent, _) => return sent,
             }
         }
     }
 
-    fn request(&self, client: &Client, notice: &Notice) -> RequestBuilder {
-        let request = client.post(self.url.clone());
-        if self.format == WebhookFormat::Json {
-            return request
-                .header(CONTENT_TYPE, "application/json")
-                .body(json!(notice).to_string());
-        }
-        let request = request
-            .header(CONTENT_TYPE, "text/plain; charset=utf-8")
-            .header("Title", &notice.title)
-            .header("Tags", "key")
-            .header(
-                "Priority",
-                if notice.risk == Some(Risk::Critical) { "high" } else { "default" },
-            )
-            .body(notice.message.clone());
-        match &notice.url {
-            Some(url) => request.header("Click", url.as_str()),
-            None => request,
-        }
+    fn request(&self, notice: &Notice) -> http::Result<(HeaderMap, String)> {
+        let mut request = http::Request::builder()
+            .header(USER_AGENT, concat!("housekey/", env!("CARGO_PKG_VERSION")));
+        let request = if self.format == WebhookFormat::Json {
+            request.header(CONTENT_TYPE, "application/json").body(json!(notice).to_string())
+        } else {
+            if let Some(url) = &notice.url {
+                request = request.header("Click", url.as_str());
+            }
+            let priority = if notice.risk == Some(Risk::Critical) { "high" } else { "default" };
+            request
+                .header(CONTENT_TYPE, "text/plain; charset=utf-8")
+                .header("Title", &notice.title)
+                .header("Tags", "key")
+                .header("Priority", priority)
+                .body(notice.message.clone())
+        };
+        let (head, body) = request?.into_parts();
+        Ok((head.headers, body))
     }
 }
 

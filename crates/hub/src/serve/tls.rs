@@ -52,12 +52,7 @@ fn read([chain_file, key_file]: &[PathBuf; 2]) -> Result<TlsAcceptor> {
     let key =
         PrivateKeyDer::from_pem_file(key_file).map_err(unreadable(key_file, "private key"))?;
 
-    #[expect(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but needs only a C compiler"
-    )]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let mut config = ServerConfig::builder_with_provider(provider)
+    let mut config = ServerConfig::builder_with_provider(tls_config::provider())
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
         .map_err(|error| {

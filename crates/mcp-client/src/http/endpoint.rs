@@ -7,18 +7,18 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use http::header::AUTHORIZATION;
+use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::redirect::{Attempt, Policy};
 use url::Url;
 
-use super::{HttpTransport, Trust, net};
+use super::client::{HttpClient, HttpSettings};
+use super::failure::BoxError;
+use super::{HttpTransport, net};
 use crate::Error;
+#[cfg(feature = "oauth")]
 use crate::oauth::OAuth;
 use crate::router::Router;
 use crate::secrets::Secrets;
-
-const MAX_REDIRECTS: usize = 5;
 
 /// A server at a URL. Whether it speaks Streamable HTTP or HTTP+SSE is found out on connecting.
 ///
@@ -29,8 +29,9 @@ const MAX_REDIRECTS: usize = 5;
 pub struct Endpoint {
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
+    #[cfg(feature = "oauth")]
     pub(super) oauth: Option<OAuth>,
-    trust: Option<Trust>,
+    pub(crate) settings: HttpSettings,
     /// Used in place of a lookup, unless empty.
     addresses: Vec<SocketAddr>,
 }
@@ -45,8 +46,9 @@ impl Endpoint {
         Ok(Self {
             url: net::parse(url)?,
             headers: HeaderMap::new(),
+            #[cfg(feature = "oauth")]
             oauth: None,
-            trust: None,
+            settings: HttpSettings::default(),
             addresses: Vec::new(),
         })
     }
@@ -63,17 +65,34 @@ impl Endpoint {
     }
 
     /// Sends the access token of a sign-in with every request, and refreshes it as needed.
+    #[cfg(feature = "oauth")]
     pub fn with_oauth(self, oauth: OAuth) -> Self {
         Self { oauth: Some(oauth), ..self }
     }
 
-    /// Trusts more certificates than the system's, for this server and for the sign-in to it.
-    pub fn with_trust(self, trust: Trust) -> Self {
-        Self { trust: Some(trust), ..self }
-    }
-
-    pub(crate) fn trust(&self) -> Option<&Trust> {
-        self.trust.as_ref()
+    /// Has the host's own HTTP client send every request, those of a sign-in too. With reqwest:
+    ///
+    /// ```text
+    /// endpoint.with_http_client(move |request| {
+    ///     let client = client.clone();
+    ///     async move { client.execute(request.try_into()?).await.map(http::Response::from) }
+    /// })
+    /// ```
+    ///
+    /// TLS, proxies and lookups are then that client's. It should follow no redirect, or a server
+    /// could lead it, with its headers, past the checks of this crate. A sign-in's addresses are
+    /// still checked, but the client looks each name up a second time.
+    pub fn with_http_client<F, B, E>(
+        mut self,
+        send: impl Fn(http::Request<Bytes>) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<http::Response<B>, E>> + Send + 'static,
+        B: http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+        E: Into<BoxError>,
+    {
+        self.settings.own_client = Some(HttpClient::new(send));
+        self
     }
 
     pub(crate) fn url(&self) -> &Url {
@@ -81,14 +100,19 @@ impl Endpoint {
     }
 
     /// The same server with no token, at exactly these addresses.
+    #[cfg(feature = "oauth")]
     pub(crate) fn anonymous_at(&self, addresses: &[SocketAddr]) -> Self {
         let mut headers = self.headers.clone();
-        headers.remove(AUTHORIZATION);
+        headers.remove(http::header::AUTHORIZATION);
         Self { headers, oauth: None, addresses: addresses.to_vec(), ..self.clone() }
     }
 
     pub(crate) fn secrets(&self) -> Secrets {
-        let mut secrets = Secrets::with_tokens_of(self.oauth.clone());
+        let mut secrets = Secrets::default();
+        #[cfg(feature = "oauth")]
+        if let Some(oauth) = self.oauth.clone() {
+            secrets.add_changing(move || oauth.secrets());
+        }
         for value in self.headers.values() {
             secrets.add(&String::from_utf8_lossy(value.as_bytes()));
         }
@@ -101,20 +125,8 @@ impl Endpoint {
     }
 
     pub(crate) fn open(self, router: &Arc<Router>) -> Result<Arc<HttpTransport>, Error> {
-        let origin = self.url.origin();
-        // The other redirects turn a POST into a GET.
-        let follow = move |attempt: Attempt<'_>| {
-            let is_safe = matches!(attempt.status().as_u16(), 307 | 308)
-                && attempt.url().origin() == origin
-                && attempt.previous().len() <= MAX_REDIRECTS;
-            if is_safe { attempt.follow() } else { attempt.stop() }
-        };
-        let mut builder =
-            net::trusting_client_builder(&self.url, self.trust()).redirect(Policy::custom(follow));
-        if let Some(host) = self.url.host_str().filter(|_| !self.addresses.is_empty()) {
-            builder = builder.resolve_to_addrs(host, &self.addresses);
-        }
-        let client = builder.build().map_err(|error| net::describe_failure(error, &self.url))?;
+        let client = self.settings.client(&self.url, &self.addresses);
+        let client = client.map_err(|failure| failure.into_error(&self.url))?;
         Ok(HttpTransport::start(self, client, router))
     }
 }

@@ -3,32 +3,32 @@
 
 //! What an HTTP response that is not a success means.
 
-use http::header::{CONTENT_TYPE, LOCATION};
+use http::header::CONTENT_TYPE;
 use mcp_core::code::{INVALID_PARAMS, METHOD_NOT_FOUND, RESOURCE_NOT_FOUND};
 use mcp_core::internal::check_density;
-use reqwest::Response;
 use serde_json::Value;
 use url::Url;
 
+use super::client::Response;
 use super::{Challenge, net};
 use crate::router::Router;
 use crate::{Error, ErrorKind};
 
 pub(super) fn is_event_stream(response: &Response) -> bool {
-    let kind = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let kind = response.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
     kind.is_some_and(|kind| kind.trim_start().to_ascii_lowercase().starts_with("text/event-stream"))
 }
 
 /// The body is never quoted, only a JSON-RPC error in it: error pages repeat the request.
 pub(super) async fn describe_refusal(response: Response, router: &Router) -> Error {
-    let status = response.status();
-    let answered = format!("{} answered {status}", net::origin(response.url()));
+    let status = response.status;
+    let answered = format!("{} answered {status}", net::origin(&response.url));
     let error = match status.as_u16() {
         401 | 403 => Error::new(ErrorKind::Unauthorized, answered)
-            .with_challenge(Challenge::read(response.headers())),
+            .with_challenge(Challenge::read(&response.headers)),
         300..=399 => Error::new(ErrorKind::Http, answered + &describe_redirect(&response)),
         _ => {
-            let body = net::read_body(response, router.options.limits.message_bytes).await;
+            let body = response.read_body(router.options.limits.message_bytes).await;
             let body = body.unwrap_or_default();
             let checked = check_density(&body, router.options.limits.parsed_bytes()).ok();
             let json = checked.and_then(|()| serde_json::from_slice::<Value>(&body).ok());
@@ -52,9 +52,7 @@ pub(super) async fn describe_refusal(response: Response, router: &Router) -> Err
 }
 
 fn describe_redirect(response: &Response) -> String {
-    let url = response.url();
-    let location = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
-    let target = location.and_then(|location| url.join(location).ok());
+    let (url, target) = (&response.url, response.location());
     if let Some(target) = target.as_ref().filter(|target| target.origin() != url.origin()) {
         let origin = net::origin(target);
         return format!(", a redirect to another origin, {origin}, which is not followed");

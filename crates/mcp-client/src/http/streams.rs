@@ -9,9 +9,9 @@ use std::time::Duration;
 use http::header::ACCEPT;
 use http::{HeaderValue, Method};
 use mcp_catalog::BoxFuture;
-use reqwest::Response;
 use tokio::time::sleep;
 
+use super::client::Response;
 use super::events::{Decoder, Event};
 use super::net;
 use super::response::is_event_stream;
@@ -50,7 +50,7 @@ impl HttpTransport {
         let Some(Event::Endpoint(path)) = first else {
             return Err(Error::new(ErrorKind::Http, "the stream did not begin with `endpoint`"));
         };
-        let url = response.url().join(String::from_utf8_lossy(&path).trim()).ok();
+        let url = response.url.join(String::from_utf8_lossy(&path).trim()).ok();
         let url = url.filter(|url| url.origin() == self.endpoint.url.origin());
         let url =
             url.ok_or_else(|| Error::protocol("the server's `endpoint` is at another origin"))?;
@@ -111,7 +111,7 @@ impl HttpTransport {
                     }
                 }
                 Ok(None) => break,
-                Err(error) => return net::describe_failure(error, response.url()),
+                Err(error) => return error,
             }
         }
         // Some servers leave the blank line off their last event. One that is cut short is not JSON,
@@ -119,7 +119,7 @@ impl HttpTransport {
         if decoder.last_id.is_none() {
             self.deliver(decoder, b"\n\n\n", request).await;
         }
-        Error::disconnected(format!("{} ended the stream", net::origin(response.url())))
+        Error::disconnected(format!("{} ended the stream", net::origin(&response.url)))
             .with_may_have_acted(true)
     }
 
@@ -145,10 +145,10 @@ impl HttpTransport {
         if let Some(last_id) = last_id {
             headers.insert("last-event-id", last_id);
         }
-        let response = self.send(Method::GET, &self.endpoint.url, headers, None).await?;
+        let response = self.send(Method::GET, &self.endpoint.url, headers, String::new()).await?;
         if !is_event_stream(&response) {
             let error = Error::new(ErrorKind::Http, "the server offers no stream of events");
-            return Err(error.with_status(response.status().as_u16()));
+            return Err(error.with_status(response.status.as_u16()));
         }
         Ok(response)
     }

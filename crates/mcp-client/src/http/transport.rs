@@ -11,12 +11,12 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use mcp_catalog::BoxFuture;
 use mcp_core::code::UNSUPPORTED_VERSION;
 use mcp_core::headers::{self, METHOD, MirroredArgument, NAME, PROTOCOL_VERSION, SESSION_ID};
-use reqwest::Response;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use url::Url;
 
+use super::client::{HttpClient, HttpRequest, Response};
 use super::response::{describe_refusal, is_event_stream};
 use super::{Endpoint, net};
 use crate::outbox::{Kind, Outgoing};
@@ -32,7 +32,7 @@ pub(crate) struct HttpTransport {
     pub(super) router: Arc<Router>,
     /// Set if the server speaks HTTP+SSE: where it takes messages.
     pub(super) message_url: OnceLock<Url>,
-    client: reqwest::Client,
+    client: HttpClient,
     session: watch::Sender<Session>,
     /// The id that came with the reply to `initialize`, until the handshake is complete.
     offered_id: Mutex<Option<HeaderValue>>,
@@ -49,11 +49,7 @@ pub(crate) struct Session {
 }
 
 impl HttpTransport {
-    pub(super) fn start(
-        endpoint: Endpoint,
-        client: reqwest::Client,
-        router: &Arc<Router>,
-    ) -> Arc<Self> {
+    pub(super) fn start(endpoint: Endpoint, client: HttpClient, router: &Arc<Router>) -> Arc<Self> {
         let http = Arc::new(Self {
             endpoint,
             router: router.clone(),
@@ -65,6 +61,11 @@ impl HttpTransport {
         });
         router.tasks.spawn(http.clone().run());
         http
+    }
+
+    /// The server's host and port.
+    pub(crate) fn address(&self) -> (Option<&str>, Option<u16>) {
+        (self.endpoint.url.host_str(), self.endpoint.url.port_or_known_default())
     }
 
     pub(crate) fn session(&self) -> Session {
@@ -129,18 +130,18 @@ impl HttpTransport {
             })?;
             let mut session = session;
             if is_handshake {
-                session.id = response.headers().get(SESSION_ID).cloned();
+                session.id = response.headers.get(SESSION_ID).cloned();
                 lock(&http.offered_id).clone_from(&session.id);
             }
             if http.has_shared_stream() {
-                return net::read_body(response, 4 << 10).await.map(drop).or(Ok(()));
+                return response.read_body(4 << 10).await.map(drop).or(Ok(()));
             }
             if is_event_stream(&response) {
                 let resumable = stateless.is_none().then_some(&session);
                 return Err(http.follow(response, Some(id), resumable).await);
             }
-            let (status, origin) = (response.status(), net::origin(response.url()));
-            let body = net::read_body(response, http.router.options.limits.message_bytes).await?;
+            let (status, origin) = (response.status, net::origin(&response.url));
+            let body = response.read_body(http.router.options.limits.message_bytes).await?;
             http.router.receive(&body, Some(id)).await;
             if http.router.is_waiting(id) {
                 Err(Error::protocol(format!("{origin} answered {status} with no MCP reply")))
@@ -167,20 +168,11 @@ impl HttpTransport {
         method: Method,
         url: &Url,
         headers: HeaderMap,
-        body: Option<String>,
+        body: String,
     ) -> Result<Response, Error> {
         let has_session = headers.contains_key(SESSION_ID);
-        let mut request = self.client.request(method, url.clone()).headers(headers);
-        if let Some(body) = body {
-            request = request.body(body);
-        }
-        let failed = |error| net::describe_failure(error, url);
-        let request = request.build().map_err(failed)?;
-        let response = match &self.endpoint.oauth {
-            Some(oauth) => Box::pin(oauth.send(&self.client, request, &self.router)).await?,
-            None => self.client.execute(request).await.map_err(failed)?,
-        };
-        if response.status().is_success() {
+        let response = self.send_signed_in(HttpRequest::new(method, url, headers, body)).await?;
+        if response.status.is_success() {
             return Ok(response);
         }
         let error = describe_refusal(response, &self.router).await;
@@ -189,6 +181,14 @@ impl HttpTransport {
         } else {
             Err(error)
         }
+    }
+
+    async fn send_signed_in(&self, request: HttpRequest) -> Result<Response, Error> {
+        #[cfg(feature = "oauth")]
+        if let Some(oauth) = &self.endpoint.oauth {
+            return Box::pin(oauth.send(&self.client, request, &self.router)).await;
+        }
+        self.client.send_following(request).await
     }
 
     fn request_headers(&self, session: &Session, request: &Request) -> HeaderMap {
@@ -213,7 +213,7 @@ impl HttpTransport {
         headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         let url = self.message_url.get().unwrap_or(&self.endpoint.url);
-        self.send(Method::POST, url, headers, Some(text)).await
+        self.send(Method::POST, url, headers, text).await
     }
 
     async fn post_one_way(&self, session: &Session, message: Outgoing) -> Result<(), Error> {
@@ -255,8 +255,12 @@ impl HttpTransport {
         let _ = timeout(limits.close_timeout, posts.join_all()).await;
         let session = self.session();
         if session.id.is_some() {
-            let ending =
-                self.send(Method::DELETE, &self.endpoint.url, self.headers(&session), None);
+            let ending = self.send(
+                Method::DELETE,
+                &self.endpoint.url,
+                self.headers(&session),
+                String::new(),
+            );
             let _ = timeout(limits.close_timeout, ending).await;
         }
     }

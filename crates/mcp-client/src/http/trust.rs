@@ -16,7 +16,6 @@ use rustls::{
 };
 use rustls_platform_verifier::Verifier;
 
-use super::net;
 use crate::Error;
 
 /// A TLS configuration that trusts some certificates as well as the system's. Cloning is cheap.
@@ -37,9 +36,7 @@ impl Trust {
         let listed = listed.ok().filter(|listed| !listed.is_empty());
         let listed = listed.ok_or_else(|| Error::invalid("it holds no certificate in PEM form"))?;
 
-        net::install_crypto_provider();
-        let provider = CryptoProvider::get_default().cloned();
-        let provider = provider.ok_or_else(|| Error::invalid("TLS has no cryptography"))?;
+        let provider = tls_config::provider();
         let builder = ClientConfig::builder_with_provider(provider.clone())
             .with_safe_default_protocol_versions()
             .map_err(|error| Error::invalid(format!("TLS cannot be set up: {error}")))?;

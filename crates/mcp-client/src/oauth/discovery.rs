@@ -38,8 +38,8 @@ impl Discovery {
         let challenge =
             fetch_challenge(endpoint.anonymous_at(&addresses), &oauth.client_name).await?;
         let network = Network::of_server(&addresses);
-        let trust = endpoint.trust().cloned();
-        let web = GuardedClient { network, server: Some((server.clone(), addresses)), trust };
+        let settings = endpoint.settings.clone();
+        let web = GuardedClient { network, server: Some((server.clone(), addresses)), settings };
 
         let described = find_resource(&web, &server, &challenge).await?;
         let (resource, named, listed) = match &described {

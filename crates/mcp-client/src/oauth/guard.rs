@@ -105,12 +105,14 @@ pub(super) async fn resolve(url: &Url) -> Result<Vec<SocketAddr>, Error> {
         Some(Host::Domain(name)) => tokio::net::lookup_host((name, port)).await.map(Vec::from_iter),
         None => Ok(Vec::new()),
     };
-    found.ok().filter(|addresses| !addresses.is_empty()).ok_or_else(|| {
-        Error::new(
-            ErrorKind::Unreachable,
-            format!("cannot find the address of {}", net::origin(url)),
-        )
-    })
+    let unreachable = |cause: &dyn std::fmt::Display| {
+        let message = format!("cannot find the address of {}: {cause}", net::origin(url));
+        Error::new(ErrorKind::Unreachable, message)
+    };
+    match found {
+        Ok(addresses) if addresses.is_empty() => Err(unreachable(&"it has none")),
+        found => found.map_err(|error| unreachable(&error)),
+    }
 }
 
 #[cfg(test)]

@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use http::HeaderValue;
 use http::header::AUTHORIZATION;
-use reqwest::{Request, Response};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -17,6 +16,8 @@ use tokio_util::task::TaskTracker;
 use super::token::Tokens;
 use super::web::GuardedClient;
 use super::{OAuth, Record, Remedy, Store, quote};
+use crate::error::with_causes;
+use crate::http::client::{HttpClient, HttpRequest, Response};
 use crate::http::net;
 use crate::router::Router;
 use crate::{Challenge, Error, ErrorKind, lock};
@@ -56,28 +57,28 @@ impl OAuth {
     /// Sends `request` with a token, and after a 401 once more with a newer one.
     pub(crate) async fn send(
         &self,
-        client: &reqwest::Client,
-        request: Request,
+        client: &HttpClient,
+        request: HttpRequest,
         router: &Arc<Router>,
     ) -> Result<Response, Error> {
-        let server = net::origin(request.url());
+        let server = net::origin(&request.url);
         let mut current = self.token_cache.current(&server, router).await?;
         let sent = self.access_token(&current).map(str::to_owned);
         let mut response = send_with(client, &request, sent.as_deref()).await?;
-        if response.status() == 401 {
+        if response.status == 401 {
             current = self.token_cache.replace_refused(&server, sent.clone(), router).await?;
             let newer = self.access_token(&current).filter(|token| Some(*token) != sent.as_deref());
             if newer.is_some() {
                 response = send_with(client, &request, newer).await?;
             }
         }
-        let challenge = match response.status().as_u16() {
-            401 | 403 => Challenge::read(response.headers()),
+        let challenge = match response.status.as_u16() {
+            401 | 403 => Challenge::read(&response.headers),
             _ => return Ok(response),
         };
         let problem = if challenge.error.as_deref() == Some("insufficient_scope") {
             self.note_missing_scope(&server, challenge.scope.as_deref().unwrap_or_default()).await?
-        } else if response.status() == 403 {
+        } else if response.status == 403 {
             return Ok(response);
         } else if current.as_ref().is_some_and(|record| self.choices.is_exceeded_by(record)) {
             format!("the sign-in to {server} has more scopes than are now chosen")
@@ -87,7 +88,7 @@ impl OAuth {
             format!("not signed in to {server}")
         };
         let error = Error::new(ErrorKind::Unauthorized, format!("{problem}; {}", self.hint));
-        Err(error.with_status(response.status().as_u16()).with_challenge(challenge))
+        Err(error.with_status(response.status.as_u16()).with_challenge(challenge))
     }
 
     /// The token to send. One with more scopes than are chosen is not sent.
@@ -330,7 +331,11 @@ async fn refresh(
     refresh_token: &str,
     router: &Router,
 ) -> Result<Tokens, Error> {
-    let web = GuardedClient { network: record.network, server: None, trust: router.trust.clone() };
+    let web = GuardedClient {
+        network: record.network,
+        server: None,
+        settings: router.http_settings.clone(),
+    };
     let parameters = [("grant_type", "refresh_token"), ("refresh_token", refresh_token)];
     match Tokens::request(&web, record, &parameters).await {
         Ok(mut new) => {
@@ -349,19 +354,19 @@ async fn refresh(
 }
 
 async fn send_with(
-    client: &reqwest::Client,
-    request: &Request,
+    client: &HttpClient,
+    request: &HttpRequest,
     token: Option<&str>,
 ) -> Result<Response, Error> {
-    let mut copy = request.try_clone().ok_or_else(|| Error::invalid("the request is a stream"))?;
+    let mut copy = request.clone();
     if let Some(Ok(mut value)) = token.map(|token| HeaderValue::try_from(format!("Bearer {token}")))
     {
         value.set_sensitive(true);
-        copy.headers_mut().insert(AUTHORIZATION, value);
+        copy.headers.insert(AUTHORIZATION, value);
     }
-    client.execute(copy).await.map_err(|error| net::describe_failure(error, request.url()))
+    client.send_following(copy).await
 }
 
-fn store_failure(error: impl std::fmt::Display) -> Error {
-    super::failure(format!("cannot use the stored sign-in: {error}"))
+fn store_failure(error: impl std::error::Error + 'static) -> Error {
+    super::failure(format!("cannot use the stored sign-in: {}", with_causes(&error)))
 }

@@ -6,16 +6,18 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use http::header::{ACCEPT, CONTENT_TYPE, LOCATION};
+use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
-use reqwest::{RequestBuilder, Response};
 use serde_json::Value;
+use tokio::time::timeout;
 use url::Url;
 
 use super::guard::{Network, resolve};
 use super::{failure, quote};
+use crate::Error;
+use crate::http::client::{HttpRequest, HttpSettings};
+use crate::http::failure::Failure;
 use crate::http::net;
-use crate::{Error, Trust};
 
 pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_BYTES: usize = 1 << 20;
@@ -26,7 +28,7 @@ pub(super) struct GuardedClient {
     pub(super) network: Network,
     /// The server's URL, and the addresses by which its network was judged.
     pub(super) server: Option<(Url, Vec<SocketAddr>)>,
-    pub(super) trust: Option<Trust>,
+    pub(super) settings: HttpSettings,
 }
 
 pub(super) struct Answer {
@@ -38,11 +40,9 @@ pub(super) struct Answer {
 impl GuardedClient {
     pub(super) async fn get(&self, mut url: Url) -> Result<Answer, Error> {
         for _ in 0..=MAX_REDIRECTS {
-            let response = send(self.request(Method::GET, &url).await?, &url).await?;
-            let location = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
-            match location.and_then(|location| url.join(location).ok()) {
-                Some(next) if response.status().is_redirection() => url = next,
-                _ => return Answer::read(response).await,
+            match self.send(Method::GET, &url, HeaderMap::new(), String::new()).await? {
+                (_, Some(next)) => url = next,
+                (answer, None) => return Ok(answer),
             }
         }
         Err(failure(format!("{} redirects too often", net::origin(&url))))
@@ -57,8 +57,7 @@ impl GuardedClient {
         body: String,
     ) -> Result<Answer, Error> {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
-        let request = self.request(Method::POST, url).await?.headers(headers).body(body);
-        Answer::read(send(request, url).await?).await
+        Ok(self.send(Method::POST, url, headers, body).await?.0)
     }
 
     /// The addresses of `url`, if the server may send the client there.
@@ -70,27 +69,32 @@ impl GuardedClient {
         self.network.check(url, &addresses).map(|()| addresses)
     }
 
-    async fn request(&self, method: Method, url: &Url) -> Result<RequestBuilder, Error> {
-        let addresses = self.check(url).await?;
-        let host = url.host_str().unwrap_or_default();
-        let builder = net::trusting_client_builder(url, self.trust.as_ref());
-        let client = builder.resolve_to_addrs(host, &addresses).timeout(TIMEOUT).build();
-        let client = client.map_err(|error| net::describe_failure(error, url))?;
-        Ok(client.request(method, url.clone()).header(ACCEPT, "application/json"))
+    /// The answer, and where it leads if it is a redirect.
+    async fn send(
+        &self,
+        method: Method,
+        url: &Url,
+        mut headers: HeaderMap,
+        body: String,
+    ) -> Result<(Answer, Option<Url>), Error> {
+        let failed = |failure: Failure| failure.into_error(url);
+        let client = self.settings.client(url, &self.check(url).await?).map_err(failed)?;
+        headers.insert(ACCEPT, HeaderValue::from_static("application/json"));
+        let request = HttpRequest::new(method, url, headers, body);
+        let answer = timeout(TIMEOUT, async {
+            let response = client.send(request).await.map_err(failed)?;
+            let (status, location) = (response.status, response.location());
+            let body =
+                if location.is_some() { Vec::new() } else { response.read_body(MAX_BYTES).await? };
+            let json = serde_json::from_slice(&body).unwrap_or_default();
+            Ok((Answer { status, json }, location))
+        });
+        let too_slow = |_| failed(Failure { was_sent: true, cause: "operation timed out".into() });
+        answer.await.map_err(too_slow)?
     }
-}
-
-async fn send(request: RequestBuilder, url: &Url) -> Result<Response, Error> {
-    request.send().await.map_err(|error| net::describe_failure(error, url))
 }
 
 impl Answer {
-    async fn read(response: Response) -> Result<Self, Error> {
-        let status = response.status();
-        let body = net::read_body(response, MAX_BYTES).await?;
-        Ok(Self { status, json: serde_json::from_slice(&body).unwrap_or_default() })
-    }
-
     pub(super) fn text(&self, key: &str) -> Option<&str> {
         self.json.get(key)?.as_str().filter(|text| !text.is_empty())
     }
@@ -125,7 +129,11 @@ mod tests {
     async fn a_public_server_cannot_make_the_client_dial_this_machine() {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
-        let web = GuardedClient { network: Network::Public, server: None, trust: None };
+        let web = GuardedClient {
+            network: Network::Public,
+            server: None,
+            settings: HttpSettings::default(),
+        };
         for origin in ["http://127.0.0.1", "https://127.0.0.1", "https://localhost"] {
             let url: Url =
                 format!("{origin}:{}", listener.local_addr().unwrap().port()).parse().unwrap();

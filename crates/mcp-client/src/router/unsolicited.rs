@@ -14,15 +14,32 @@ use serde_json::{Value, json};
 
 use super::{Answerer, Event, Router};
 use crate::incoming::own_id;
-use crate::lock;
 use crate::options::Answering;
 use crate::outbox::Outgoing;
+use crate::{Error, lock};
 
 impl Router {
+    /// The handler's answers to one round of questions, under their keys.
+    pub(crate) async fn answer_all(
+        &self,
+        questions: &BTreeMap<String, Question>,
+    ) -> Result<Object, Error> {
+        let unanswered = |error: mcp_catalog::Error| {
+            Error::new(crate::ErrorKind::Unanswered, error.to_string()).with_may_have_acted(true)
+        };
+        let mut answers = Object::new();
+        for (key, question) in questions {
+            let answering = self.ask_handler(question.clone()).map_err(unanswered)?;
+            answers.insert(key.clone(), answering.await.map_err(unanswered)?);
+        }
+        Ok(answers)
+    }
+
     /// Has the handler answer, if there is one and the question is of a kind that was declared.
-    pub(crate) fn ask_handler(&self, question: Question) -> Result<Answering, mcp_catalog::Error> {
-        let declared = self.options.capabilities.as_object();
-        let is_declared = declared.is_some_and(|all| question.check_capabilities(all).is_ok());
+    fn ask_handler(&self, question: Question) -> Result<Answering, mcp_catalog::Error> {
+        let declared = self.options.capabilities();
+        let is_declared =
+            declared.as_object().is_some_and(|all| question.check_capabilities(all).is_ok());
         let Some(handler) = self.options.handler.as_ref().filter(|_| is_declared) else {
             let message = format!("the client cannot answer `{:.64}` now", question.method());
             return Err(mcp_catalog::Error::new(ErrorKind::Code(METHOD_NOT_FOUND), message));
@@ -52,6 +69,9 @@ impl Router {
         if method == "ping" {
             return self.outbox.push(Outgoing::response(&id, Ok(json!({}))));
         }
+        if let Some(handler) = self.options.methods.get(method) {
+            return self.respond(id, || Ok(handler(params)));
+        }
         let question = Question::new(method, params);
         let limit = self.options.limits.in_flight;
         // A repeated question would look like one of another call.
@@ -68,14 +88,23 @@ impl Router {
             slot.before_reply.push_back(Event::Question(id, question));
             return slot.wake();
         }
-        let key = id.to_string();
+        self.respond(id, || self.ask_handler(question));
+    }
+
+    /// Answers one of the server's requests in the background, unless it is withdrawn first.
+    fn respond(
+        self: &Arc<Self>,
+        id: Value,
+        start: impl FnOnce() -> Result<Answering, mcp_catalog::Error>,
+    ) {
+        let (key, limit) = (id.to_string(), self.options.limits.in_flight);
         let is_refused = |open: &BTreeMap<_, _>| open.len() >= limit || open.contains_key(&key);
         let answering = if is_refused(&lock(&self.answering)) {
             Err(mcp_catalog::Error::internal("too many open questions, or an id reused"))
         } else {
             Ok(())
         };
-        let answering = match answering.and_then(|()| self.ask_handler(question)) {
+        let answering = match answering.and_then(|()| start()) {
             Ok(answering) => answering,
             Err(error) => return self.outbox.push(Outgoing::response(&id, Err(error))),
         };

@@ -5,10 +5,11 @@
 
 mod lines;
 mod running;
+mod stderr;
 mod tail;
 
 use std::ffi::OsString;
-use std::panic::RefUnwindSafe;
+use std::panic::{AssertUnwindSafe, RefUnwindSafe};
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
@@ -22,7 +23,9 @@ use tokio::time::timeout;
 
 pub(crate) use self::lines::{read_lines, write_lines};
 pub use self::running::Running;
+use self::stderr::Stderr;
 use self::tail::Tail;
+use crate::error::with_causes;
 use crate::router::Router;
 use crate::secrets::Secrets;
 use crate::{Error, ErrorKind};
@@ -43,6 +46,7 @@ pub struct Program {
     inherited: Vec<String>,
     current_dir: Option<PathBuf>,
     preparations: Vec<Arc<Preparation>>,
+    stderr: Stderr,
 }
 
 type Preparation =
@@ -67,6 +71,7 @@ impl Program {
             inherited: Vec::new(),
             current_dir: None,
             preparations: Vec::new(),
+            stderr: Stderr::Kept,
         }
     }
 
@@ -107,6 +112,19 @@ impl Program {
         Self { current_dir: Some(path.into()), ..self }
     }
 
+    /// Lets the program write to this process's stderr. Nothing in that is hidden, and
+    /// [`Client::stderr_tail`](crate::Client::stderr_tail) has none of it.
+    pub fn with_inherited_stderr(self) -> Self {
+        Self { stderr: Stderr::Inherited, ..self }
+    }
+
+    /// Hears each line of the program's stderr that is not blank, with the values of
+    /// [`with_env`](Self::with_env) hidden. A line of over 64 KiB is replaced by a note. `hear` must
+    /// not block.
+    pub fn with_stderr(self, hear: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { stderr: Stderr::Streamed(Arc::new(AssertUnwindSafe(Box::new(hear)))), ..self }
+    }
+
     /// Has `prepare` change the command just before each start, for instance to confine it. After
     /// an error nothing starts.
     pub fn with_preparation(
@@ -124,7 +142,12 @@ impl Program {
     pub(crate) fn secrets(&self) -> Secrets {
         let mut secrets = Secrets::default();
         for (_, value) in &self.env {
-            secrets.add(&value.to_string_lossy());
+            let value = value.to_string_lossy();
+            secrets.add(&value);
+            // Streamed stderr is hidden a line at a time.
+            if matches!(self.stderr, Stderr::Streamed(_)) {
+                value.lines().for_each(|line| secrets.add(line.trim()));
+            }
         }
         secrets
     }
@@ -137,10 +160,11 @@ impl Program {
         if let Some(path) = self.current_dir.as_ref().filter(|path| !path.is_dir()) {
             return Err(cannot_start(&format!("there is no directory `{}`", path.display())));
         }
-        let (tree, mut child) =
-            self.command().and_then(ServerTree::spawn).map_err(|error| cannot_start(&error))?;
-        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
+        let (tree, mut child) = self
+            .command()
+            .and_then(ServerTree::spawn)
+            .map_err(|error| cannot_start(&with_causes(&error)))?;
+        let (Some(stdin), Some(stdout)) = (child.stdin.take(), child.stdout.take()) else {
             return Err(cannot_start(&"it has no pipes"));
         };
         let tail = Arc::new(Tail::new(router.options.limits.stderr_bytes, router.secrets.clone()));
@@ -148,7 +172,7 @@ impl Program {
         let supervisor = Supervisor {
             writing: tokio::spawn(write_lines(router.clone(), stdin)),
             reading: tokio::spawn(read_lines(router.clone(), stdout, Some(tail.clone()))),
-            logging: tokio::spawn(tail.follow(stderr)),
+            logging: tokio::spawn(self.stderr.clone().follow(child.stderr.take(), tail)),
             router: router.clone(),
             name,
             child,
@@ -173,7 +197,7 @@ impl Program {
         for prepare in &self.preparations {
             prepare(command.as_std_mut())?;
         }
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(self.stderr.stdio());
         Ok(command)
     }
 }

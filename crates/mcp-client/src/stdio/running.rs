@@ -11,6 +11,7 @@ use process_tree::ServerTree;
 use tokio::process::{Child, ChildStdin, ChildStdout};
 
 use super::{Program, describe_end, end_tree};
+use crate::error::with_causes;
 use crate::{Error, ErrorKind};
 
 /// A [`Program`] that was started without a client. Dropping it ends all that it started.
@@ -22,7 +23,7 @@ pub struct Running {
 
 impl Program {
     /// Starts the program for a caller that relays its messages rather than being its client. Its
-    /// stderr is this process's.
+    /// stderr is always this process's.
     ///
     /// # Errors
     ///
@@ -32,9 +33,10 @@ impl Program {
         let cannot_start = |cause: &dyn fmt::Display| {
             Error::new(ErrorKind::Unreachable, format!("cannot start `{name}`: {cause}"))
         };
-        let mut command = self.command().map_err(|error| cannot_start(&error))?;
+        let mut command = self.command().map_err(|error| cannot_start(&with_causes(&error)))?;
         command.stderr(Stdio::inherit());
-        let (tree, mut child) = ServerTree::spawn(command).map_err(|error| cannot_start(&error))?;
+        let (tree, mut child) =
+            ServerTree::spawn(command).map_err(|error| cannot_start(&with_causes(&error)))?;
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (stdin, stdout) = pipes.ok_or_else(|| cannot_start(&"it has no pipes"))?;
         Ok((Running { name, child, tree }, stdin, stdout))

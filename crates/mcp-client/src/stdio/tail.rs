@@ -4,13 +4,10 @@
 //! The last of what a child wrote that was not MCP.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
-
-use tokio::io::{AsyncRead, AsyncReadExt};
+use std::sync::Mutex;
 
 use crate::lock;
 use crate::secrets::Secrets;
-use crate::turn::Turn;
 
 pub(crate) struct Tail {
     bytes: Mutex<VecDeque<u8>>,
@@ -26,7 +23,7 @@ impl Tail {
     pub(crate) fn text(&self) -> String {
         let mut bytes = lock(&self.bytes);
         let is_cut = bytes.len() >= self.capacity();
-        let text = self.secrets.hide(&String::from_utf8_lossy(bytes.make_contiguous()));
+        let text = self.hide(bytes.make_contiguous());
         // The start of a full buffer may be the end of a secret, which `hide` cannot know.
         let overlap = if is_cut { self.secrets.longest() } else { 0 };
         let start = text.ceil_char_boundary(text.len().saturating_sub(self.limit).max(overlap));
@@ -46,15 +43,9 @@ impl Tail {
         bytes.drain(..excess);
     }
 
-    /// Reads to the end, so that a talkative child never blocks on a full pipe.
-    pub(super) async fn follow(self: Arc<Self>, mut stderr: impl AsyncRead + Unpin) {
-        let mut buffer = Vec::with_capacity(8 << 10);
-        let mut turn = Turn::default();
-        while let Ok(1..) = stderr.read_buf(&mut buffer).await {
-            self.push(&buffer);
-            turn.spend(buffer.len()).await;
-            buffer.clear();
-        }
+    /// Some of the child's output, as text and without the client's secrets.
+    pub(super) fn hide(&self, output: &[u8]) -> String {
+        self.secrets.hide(&String::from_utf8_lossy(output))
     }
 
     fn capacity(&self) -> usize {

@@ -260,3 +260,16 @@ async fn a_refused_elicitation_capability_is_offered_bare_and_then_not_at_all() 
         }
     }
 }
+
+#[tokio::test]
+async fn a_name_and_password_in_the_url_become_a_header() {
+    let server = modern(|_| status(500)).await;
+    let url = server.origin.replace("//", "//ada:p%40ss@");
+    Client::connect(Endpoint::new(&url).unwrap(), options()).await.unwrap();
+    let endpoint = Endpoint::new(&url).unwrap().with_header("Authorization", "Bearer b").unwrap();
+    Client::connect(endpoint, options()).await.unwrap();
+    let seen = server.seen("server/discover");
+    assert_eq!(seen[0].header("authorization"), Some("Basic YWRhOnBAc3M="));
+    assert_eq!(seen[1].header("authorization"), Some("Bearer b"));
+    assert_eq!(seen[0].header("host"), server.origin.strip_prefix("http://"));
+}

@@ -10,10 +10,12 @@
     reason = "a helper's failure is the test's"
 )]
 
+mod causes;
 mod eras;
 mod faults;
 mod http;
 mod lists;
+mod methods;
 mod mock;
 mod noise;
 mod oauth;
@@ -23,6 +25,8 @@ mod questions;
 mod real;
 mod schemas;
 mod sessions;
+mod spans;
+mod tasks;
 mod wire;
 
 use std::time::Duration;

@@ -173,3 +173,31 @@ async fn a_preparation_changes_the_command_or_keeps_it_from_starting() {
     soon(Client::connect(prepared, options())).await.unwrap_err();
     assert!(folder.path().join("prepared").exists() && !folder.path().join("refused").exists());
 }
+
+#[tokio::test]
+async fn stderr_is_streamed_a_line_at_a_time_without_secrets() {
+    let (sender, lines) = std::sync::mpsc::channel();
+    let noise = r#"
+        printf 'first\r\n'; echo "key: $KEY"; head -c 70000 /dev/zero | tr '\0' x; printf '\nlast'
+    "#;
+    let program = server(&format!("({noise}) >&2; say done"))
+        .with_env("KEY", "canary-one\ncanary-two")
+        .with_stderr(move |line| sender.send(line.to_owned()).unwrap());
+    let client = Client::connect(program, options()).await.unwrap();
+    client.call_tool("t", json!({})).await.unwrap();
+    client.close().await;
+    let lines = Vec::from_iter(lines.try_iter());
+    assert_eq!(lines, ["first", "key: ***", "***", "(a line of over 64 KiB)", "last"]);
+    assert!(client.stderr_tail().ends_with("last"));
+}
+
+#[tokio::test]
+async fn stderr_is_inherited_only_on_request() {
+    let ours = std::fs::read_link("/proc/self/fd/2").unwrap();
+    let program = server(r#"say "$(readlink /proc/$$/fd/2)""#);
+    for (program, is_ours) in [(program.clone(), false), (program.with_inherited_stderr(), true)] {
+        let client = Client::connect(program, options()).await.unwrap();
+        let its = client.call_tool("t", json!({})).await.unwrap().to_text();
+        assert_eq!(Path::new(&its) == ours, is_ours, "{its}");
+    }
+}

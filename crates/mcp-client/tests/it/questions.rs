@@ -195,3 +195,19 @@ async fn a_withdrawn_question_stops_its_handler() {
     until(|| std::sync::Arc::strong_count(&alive) == 1).await;
     wire.expect_silence().await;
 }
+
+#[tokio::test]
+async fn a_handler_declares_forms_and_no_more_unless_the_host_says_what_it_can_do() {
+    let handler = |_| async { Ok(json!({})) };
+    let roots = || json!({"roots": {}});
+    for (options, expected) in [
+        (options(), json!({})),
+        (options().with_handler(handler), json!({"elicitation": {}})),
+        (options().with_handler(handler).with_capabilities(roots()), roots()),
+        (options().with_capabilities(roots()).with_handler(handler), roots()),
+    ] {
+        let (_client, mut wire) = Wire::connecting(options);
+        let meta = &wire.expect("server/discover").await["params"]["_meta"];
+        assert_eq!(meta[mcp_core::meta::CLIENT_CAPABILITIES], expected);
+    }
+}

@@ -185,3 +185,13 @@ async fn a_changed_list_is_announced() {
         assert_eq!(client.list_tools().await.unwrap().items.len(), 2);
     }
 }
+
+#[tokio::test]
+async fn a_handler_alone_is_asked_to_fill_in_forms() {
+    for revision in BOTH_ERAS {
+        let options = options().with_handler(|_| async { Ok(json!({"action": "accept"})) });
+        let client = connect(&tools(), options.with_revision(revision)).await;
+        let result = client.call_tool("greet", json!({})).await.unwrap();
+        assert_eq!(result.to_text(), r#""Ada" "Ada""#);
+    }
+}

@@ -15,7 +15,6 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::ServerConfig;
-use tokio_rustls::rustls::crypto::CryptoProvider;
 use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
 use tokio_rustls::server::TlsStream;
 use url::Url;
@@ -44,10 +43,8 @@ impl Site {
     }
 
     fn start(certificate: &Certificate, key: &KeyPair) -> Self {
-        mcp_client::internal::install_crypto_provider();
         let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
-        let config =
-            ServerConfig::builder_with_provider(CryptoProvider::get_default().unwrap().clone());
+        let config = ServerConfig::builder_with_provider(tls_config::provider());
         let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
         let config = config.with_single_cert(vec![certificate.der().clone()], key).unwrap();
         let mut runtime = tokio::runtime::Builder::new_multi_thread();

@@ -10,6 +10,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use hyper_util::client::legacy;
+use hyper_util::rt::TokioExecutor;
 use mcp_catalog::{BoxFuture, Cancellation};
 use mcp_client::oauth::{Loopback, MemoryStore, OAuth, Record, Store};
 use mcp_client::{Client, Endpoint, Error, ErrorKind};
@@ -354,4 +356,21 @@ fn a_stored_record_still_opens() {
     let record: Record = serde_json::from_value(stored.clone()).unwrap();
     assert_eq!(record.secrets().collect::<Vec<_>>(), ["a", "r", "s"]);
     assert_eq!(json!(record), stored);
+}
+
+#[tokio::test]
+async fn the_hosts_own_client_sends_the_sign_in_and_the_refresh_too() {
+    let (issuer, oauth) = (Issuer::start().await, OAuth::new("test", MemoryStore::default()));
+    let own = legacy::Client::builder(TokioExecutor::new()).build_http();
+    let endpoint = issuer.mock.endpoint().with_http_client(move |mut request| {
+        request.headers_mut().insert("x-own", "yes".parse().unwrap());
+        own.request(request.map(http_body_util::Full::new))
+    });
+    let sign_in = oauth.begin(&endpoint, REDIRECT).await.unwrap();
+    sign_in.finish(&issuer.consent(sign_in.url())).await.unwrap();
+    let client = Client::connect(endpoint.with_oauth(oauth), options()).await.unwrap();
+    issuer.state().is_expired = true;
+    assert_eq!(call(&client).await.unwrap(), "ok");
+    assert_eq!(issuer.state().refreshes, 1);
+    assert!(issuer.mock.all().iter().all(|seen| seen.header("x-own").is_some()));
 }
