@@ -7,6 +7,7 @@
 //! `cargo test --workspace` and compiles nothing twice.
 
 use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -18,7 +19,12 @@ use crate::repo;
 
 /// Cargo, in the repository's root.
 pub fn cargo() -> Command {
-    let mut cargo = command(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo_at(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
+/// The same with the Cargo of another toolchain.
+pub fn cargo_at(program: impl AsRef<OsStr>) -> Command {
+    let mut cargo = command(program);
     cargo.env("CARGO_TARGET_DIR", repo::target_dir());
     // `cargo run` describes xtask in these. Build scripts that watch them, such as ring's, would
     // run again and rebuild everything above them.
@@ -36,6 +42,9 @@ pub const HOST_APP: &str = "examples/host-app";
 
 /// The Cargo workspace of the load driver and of the programs built on rmcp.
 pub const HARNESS: &str = "xtask/harness";
+
+/// The Cargo workspace of the programs that have their own reqwest or rustls.
+pub const HOSTS: &str = "xtask/hosts";
 
 /// Cargo, in the workspace at `folder` under the repository's root.
 pub fn cargo_in(folder: &str) -> Command {

@@ -34,9 +34,10 @@ pub(super) const ROWS: &[Row] = &[
     row("mcp-transport-http", Protocol, &["mcp-catalog", "mcp-core"]),
     row("mcp-registry", Protocol, &["mcp-catalog"]),
     row("process-tree", Protocol, &[]),
+    row("tls-config", Protocol, &[]),
     row("mcp-client", Protocol, &[
         "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
-        "process-tree",
+        "process-tree", "tls-config",
     ]),
 
     pure("authority", Domain, &[]),
@@ -46,7 +47,7 @@ pub(super) const ROWS: &[Row] = &[
     row("sandbox", Domain, &[]),
     row("house-runner", Domain, &[
         "mcp-catalog", "mcp-registry", "process-tree", "authority", "command-prefix", "house-tools",
-        "sandbox",
+        "sandbox", "tls-config",
     ]),
     pure("planner", Domain, &[
         "mcp-catalog", "authority", "command-prefix", "house-tools", "house-model",
@@ -65,23 +66,24 @@ pub(super) const ROWS: &[Row] = &[
     ]),
     row("tunnel", Domain, &[
         "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
-        "mcp-client", "process-tree", "authority",
+        "mcp-client", "process-tree", "tls-config", "authority",
     ]),
     row("hub", Domain, &[
         "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
         "mcp-client", "process-tree", "authority", "command-prefix", "house-tools", "house-model",
-        "sandbox", "house-runner", "hub-api", "hub-store", "tunnel",
+        "sandbox", "house-runner", "hub-api", "hub-store", "tunnel", "tls-config",
     ]),
     row("console", Domain, &[
         "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
         "mcp-client", "process-tree", "authority", "command-prefix", "house-tools", "house-model",
         "sandbox", "house-runner", "hub-api", "hub-store", "tunnel", "hub", "wording",
+        "tls-config",
     ]),
     row("housekey", Domain, &[
         "mcp-catalog", "mcp-core", "mcp-registry", "mcp-transport-http", "mcp-transport-stdio",
         "mcp-client", "process-tree", "authority", "command-prefix", "house-tools", "house-model",
         "sandbox", "house-runner", "hub-api", "hub-store", "tunnel", "hub", "wording", "console",
-        "client-config", "planner",
+        "client-config", "planner", "tls-config",
     ]),
     row("xtask", Domain, &[]),
 ];
@@ -90,6 +92,7 @@ pub(super) const ROWS: &[Row] = &[
 /// them, and nothing else.
 const INTERNAL: &[&str] = &[
     "process-tree",
+    "tls-config",
     "client-config",
     "hub-api",
     "hub-store",
@@ -127,6 +130,11 @@ pub(super) const BINARY_LINE_LIMIT: usize = 5500;
 /// Whether a Cargo package makes no promise of its own.
 pub(super) fn is_internal(package: &str) -> bool {
     row_of(package).is_some_and(|row| INTERNAL.contains(&row.name))
+}
+
+/// Whether a Cargo package is on the protocol side.
+pub(super) fn is_protocol(package: &str) -> bool {
+    row_of(package).is_some_and(|row| row.side == Protocol)
 }
 
 /// The row of a Cargo package.

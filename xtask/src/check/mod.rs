@@ -5,10 +5,14 @@
 
 mod api;
 mod deny;
+mod features;
 mod files;
 mod graph;
 mod layers;
 mod layout;
+mod outside;
+mod platforms;
+mod readmes;
 mod reuse;
 mod rust;
 mod scripts;
@@ -39,6 +43,10 @@ const GATES: &[Suite] = &[
     api::GATE,
     rust::DOC,
     rust::HOST_APP,
+    readmes::GATE,
+    features::GATE,
+    rust::HOSTS,
+    platforms::GATE,
     rust::TEST,
 ];
 

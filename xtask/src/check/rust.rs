@@ -29,6 +29,13 @@ pub(super) const HOST_APP: Suite = Suite {
     run: host_app,
 };
 
+pub(super) const HOSTS: Suite = Suite {
+    name: "hosts",
+    about: "A program's own reqwest and rustls work as before once it adds mcp-client",
+    install: no_tools,
+    run: hosts,
+};
+
 pub(super) const TEST: Suite = Suite {
     name: "test",
     about: "The workspace's tests pass",
@@ -37,7 +44,7 @@ pub(super) const TEST: Suite = Suite {
 };
 
 fn fmt() -> Result<()> {
-    for workspace in [".", cargo::HOST_APP, cargo::HARNESS, "fuzz"] {
+    for workspace in [".", cargo::HOST_APP, cargo::HARNESS, cargo::HOSTS, "fuzz"] {
         cargo_in(workspace)
             .args(["fmt", "--check"])
             .run()
@@ -47,7 +54,7 @@ fn fmt() -> Result<()> {
 }
 
 fn clippy() -> Result<()> {
-    for mut cargo in [cargo(), cargo_in_host_app()?, cargo_in(cargo::HARNESS)] {
+    for mut cargo in [cargo(), cargo_with_our_lock(cargo::HOST_APP)?, cargo_in(cargo::HARNESS)] {
         cargo.args(["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]).run()?;
     }
     Ok(())
@@ -69,14 +76,22 @@ fn host_app() -> Result<()> {
         "{}/Cargo.toml is not a workspace of its own\n  help: give it a `[workspace]` table",
         cargo::HOST_APP
     );
-    cargo_in_host_app()?.arg("test").run()
+    cargo_with_our_lock(cargo::HOST_APP)?.arg("test").run()
 }
 
-/// Starts the example from the root's lock file, so that it builds the versions tested there.
-fn cargo_in_host_app() -> Result<Command> {
+/// One at a time, since Cargo merges the features of all that it builds together.
+fn hosts() -> Result<()> {
+    for host in ["no-tls", "aws-lc"] {
+        cargo_with_our_lock(cargo::HOSTS)?.args(["test", "--package", host]).run()?;
+    }
+    Ok(())
+}
+
+/// Starts a workspace from the root's lock file, so that it builds the versions tested there.
+fn cargo_with_our_lock(workspace: &str) -> Result<Command> {
     let root = repo::root();
     if let Ok(lock) = fs::read(root.join("Cargo.lock")) {
-        repo::write(root.join(cargo::HOST_APP).join("Cargo.lock"), lock)?;
+        repo::write(root.join(workspace).join("Cargo.lock"), lock)?;
     }
-    Ok(cargo_in(cargo::HOST_APP))
+    Ok(cargo_in(workspace))
 }

@@ -14,7 +14,7 @@ use crate::{check, repo, tools};
 
 pub(super) const SUITE: Suite = Suite {
     name: "linters",
-    about: "The gates built on cargo-deny and the linters fail on planted offences",
+    about: "The gates that run outside tools fail on planted offences",
     install,
     run,
 };
@@ -44,7 +44,22 @@ const PLANTS: &[Plant] = &[
         text: "[package]\nname = 'a'\nlicense = 'GPL-3.0-only'\n[workspace]\n",
         complaint: "rejected",
     },
+    Plant {
+        gate: "platforms",
+        file: "src/lib.rs",
+        text: "pub use std::os::linux;\n",
+        complaint: "does not type-check for aarch64-apple-darwin",
+    },
+    Plant {
+        gate: "platforms",
+        file: "src/lib.rs",
+        text: "pub use std::os::unix;\n",
+        complaint: "does not type-check for x86_64-pc-windows-msvc",
+    },
 ];
+
+const PROTOCOL_CRATE: &str =
+    "[package]\nname = 'housekey-mcp-core'\nedition = '2024'\n[workspace]\n";
 
 fn install() -> Result<()> {
     let gates = PLANTS.iter().map(|plant| plant.gate);
@@ -56,6 +71,7 @@ fn run() -> Result<()> {
     for Plant { gate, file, text, complaint } in PLANTS {
         let copy = repo::scratch("linters")?;
         repo::write(copy.join("xtask/Cargo.toml"), "")?;
+        repo::write(copy.join("Cargo.toml"), PROTOCOL_CRATE)?;
         repo::write(copy.join("src/lib.rs"), "")?;
         repo::write(copy.join("deny.toml"), repo::read(repo::root().join("deny.toml"))?)?;
         repo::write(copy.join(file), text)?;

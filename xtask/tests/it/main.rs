@@ -10,6 +10,7 @@ mod api;
 mod fixture;
 mod graph;
 mod layers;
+mod outside;
 mod reuse;
 mod rust;
 mod signoff;

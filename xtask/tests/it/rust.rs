@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-use tasks::cargo::{HARNESS, HOST_APP};
+use tasks::cargo::{HARNESS, HOST_APP, HOSTS};
 
 use crate::fixture::{self, Repo};
 
@@ -9,7 +9,9 @@ const CATALOG: &str = "crates/mcp-catalog/src/lib.rs";
 
 fn workspaces() -> Repo {
     let repo = Repo::new();
-    for (folder, name) in [(HOST_APP, "host-app"), (HARNESS, "harness"), ("fuzz", "fuzz")] {
+    for (folder, name) in
+        [(HOST_APP, "host-app"), (HARNESS, "harness"), (HOSTS, "hosts"), ("fuzz", "fuzz")]
+    {
         repo.package(folder, name);
         repo.append(&format!("{folder}/Cargo.toml"), "[workspace]");
     }
@@ -56,6 +58,26 @@ fn host_app_that_a_crate_has_broken() {
     repo.passes("host-app");
     repo.write(CATALOG, "pub struct Renamed;");
     repo.fails("host-app", "no `Tool` in the root");
+}
+
+#[test]
+fn feature_that_reaches_a_host() {
+    let repo = Repo::new();
+    repo.append("crates/mcp-catalog/Cargo.toml", "[features]\ntls = []");
+    repo.write(CATALOG, "pub const HAS_TLS: bool = cfg!(feature = \"tls\");");
+    repo.write("xtask/hosts/Cargo.toml", "[workspace]\nmembers = ['no-tls', 'aws-lc']");
+    let dependency = "[dependencies.housekey-mcp-catalog]\npath = '../../../crates/mcp-catalog'";
+    for host in ["no-tls", "aws-lc"] {
+        repo.package(&format!("{HOSTS}/{host}"), host);
+        repo.append(&format!("{HOSTS}/{host}/Cargo.toml"), dependency);
+    }
+    let test = "#[test] fn f() { assert!(!housekey_mcp_catalog::HAS_TLS) }";
+    repo.append("xtask/hosts/no-tls/src/lib.rs", test);
+    // The other host's features must not count.
+    repo.append("xtask/hosts/aws-lc/Cargo.toml", "features = ['tls']");
+    repo.passes("hosts");
+    repo.append("crates/mcp-catalog/Cargo.toml", "default = ['tls']");
+    repo.fails("hosts", "HAS_TLS");
 }
 
 #[test]
