@@ -4,6 +4,7 @@
 //! The client against this workspace's server, in every revision.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use mcp_catalog::{
     Cancellation, Change, LogLevel, LogMessage, Object, Progress, Question, ToolResult,
@@ -13,7 +14,7 @@ use mcp_core::Server;
 use mcp_registry::{Call, Command, Registry};
 use serde_json::json;
 
-use crate::{heard_changes, object, options, soon};
+use crate::{PATIENCE, heard_changes, object, options, options_with, soon};
 
 const BOTH_ERAS: [Revision; 2] = [Revision::V2025_11_25, Revision::V2026_07_28];
 
@@ -46,10 +47,14 @@ fn tools() -> Registry {
 
 async fn connect(tools: &Registry, options: Options) -> Client {
     let server = Server::builder("real", "2", tools.clone(), tools.clone()).logging().page_size(2);
+    serve(server.build(), options).await
+}
+
+async fn serve(server: Server, options: Options) -> Client {
     let ((from_client, to_server), (from_server, to_client)) =
         (tokio::io::duplex(1000), tokio::io::duplex(1000));
     let transport = mcp_transport_stdio::Transport::new();
-    tokio::spawn(transport.serve_on(from_client, to_client, server.build(), ()));
+    tokio::spawn(transport.serve_on(from_client, to_client, server, ()));
     Client::connect(Transport::streams(from_server, to_server), options).await.unwrap()
 }
 
@@ -194,4 +199,52 @@ async fn a_handler_alone_is_asked_to_fill_in_forms() {
         let result = client.call_tool("greet", json!({})).await.unwrap();
         assert_eq!(result.to_text(), r#""Ada" "Ada""#);
     }
+}
+
+/// A server whose tool `slow` is a task. It asks for a name, and then waits for `release`.
+async fn with_tasks(release: &Cancellation, limit: Duration) -> Client {
+    let (tools, release) = (Registry::new(), release.clone());
+    let slow = move |_, call: Call<()>| {
+        let release = release.clone();
+        async move {
+            let schema = json!({"type": "object", "properties": {"name": {"type": "string"}}});
+            let answer = call.ask("name", Question::form("Name?", schema)).await?;
+            release.cancelled().await;
+            Ok::<_, mcp_catalog::Error>(answer.value("name").unwrap().to_string())
+        }
+    };
+    tools.add_raw(command("slow").task_only().cancellable().timeout(PATIENCE), slow).unwrap();
+    let tasks = mcp_core::Tasks::new().poll_interval(Duration::from_millis(10));
+    let server = Server::builder("real", "2", tools.clone(), tools).tasks(tasks).build();
+    let options = options_with(|limits| limits.request_timeout = limit)
+        .with_tasks()
+        .with_handler(|_| async { Ok(json!({"action": "accept", "content": {"name": "Ada"}})) });
+    serve(server, options).await
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_task_outlasts_the_limit_on_a_request() {
+    let (release, limit) = (Cancellation::new(), Duration::from_secs(1));
+    let client = with_tasks(&release, limit).await;
+    let (result, ()) = tokio::join!(client.call_tool("slow", json!({})), async {
+        tokio::time::sleep(3 * limit).await;
+        release.cancel();
+    });
+    assert_eq!(result.unwrap(), ToolResult::text(r#""Ada""#));
+}
+
+#[tokio::test]
+async fn a_task_is_found_again_by_its_id_and_can_be_cancelled() {
+    let release = Cancellation::new();
+    let client = with_tasks(&release, PATIENCE).await;
+    let start = async || match client.round(Request::call_tool("slow", json!({}))).await.unwrap() {
+        Round::Task(task) => task.id().to_owned(),
+        other => panic!("{other:?}"),
+    };
+    let (kept, cancelled) = (client.task(&start().await), client.task(&start().await));
+    cancelled.cancel().await.unwrap();
+    assert_eq!(cancelled.wait().await.unwrap_err().kind(), ErrorKind::Cancelled);
+    release.cancel();
+    assert_eq!(kept.wait().await.unwrap()["content"][0]["text"], r#""Ada""#);
+    assert_eq!(client.task("unknown").wait().await.unwrap_err().kind(), ErrorKind::Reply);
 }
