@@ -189,3 +189,19 @@ impl Write for Stream {
         Pin::new(&mut self.io).poll_shutdown(task)
     }
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn addresses_that_are_given_replace_the_lookup() {
+        let listener = std::net::TcpListener::bind("127.0.0.2:0").unwrap();
+        let address = listener.local_addr().unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let url = format!("http://localhost:{}", address.port());
+        let connector = Connector::new(&url.parse().unwrap(), &[address], &Tls::default());
+        let _stream = connector.unwrap().call(url.parse().unwrap()).await.unwrap();
+        listener.accept().unwrap();
+    }
+}
