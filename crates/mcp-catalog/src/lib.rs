@@ -15,6 +15,7 @@ mod convert;
 mod dispatch;
 mod error;
 mod gateway;
+#[cfg(feature = "validation")]
 mod metered;
 mod prompt;
 mod question;
@@ -24,6 +25,8 @@ mod schema;
 mod tool_list;
 mod tool_result;
 mod tool_spec;
+#[cfg_attr(not(feature = "validation"), path = "without_validation.rs")]
+mod validator;
 
 pub use cancellation::Cancellation;
 pub use changes::{Change, Changes, Listening};

@@ -6,15 +6,11 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use jsonschema::{ValidationError, Validator};
 use serde_json::Value;
 
-use crate::metered::{Budget, Metered};
+use crate::validator::Validator;
 use crate::{Object, SpecError};
 
-/// Enough for a model to correct itself, whatever the size of the input.
-const MAX_PROBLEMS: usize = 5;
-const MAX_PROBLEM_CHARS: usize = 400;
 /// The compiler recurses, and a schema may come from another server.
 const MAX_DEPTH: usize = 100;
 
@@ -24,7 +20,7 @@ pub struct Schema(Arc<Compiled>);
 
 struct Compiled {
     json: Value,
-    validator: OnceLock<Result<Validator<Metered>, SpecError>>,
+    validator: OnceLock<Result<Validator, SpecError>>,
     has_defaults: bool,
 }
 
@@ -70,40 +66,15 @@ impl Schema {
     /// # Errors
     ///
     /// With the first few places where it does not fit, or if the effort does not settle it.
+    /// Without the feature `validation`, always.
     pub fn check(&self, value: &Value) -> Result<(), Mismatch> {
         let validator = self.validator().map_err(|error| Mismatch(error.to_string()))?;
-        match Budget::to_check(value).run(value, |value| validator.is_valid(value)) {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(Mismatch(Self::explain(validator, value))),
-            Err(_) => {
-                Err(Mismatch("value takes too many steps to check against the schema".into()))
-            }
-        }
+        validator.check(value).map_err(Mismatch)
     }
 
-    fn validator(&self) -> Result<&Validator<Metered>, &SpecError> {
-        // Cargo merges features, so a host can switch `jsonschema`'s fetching on for us too.
-        let compile = || {
-            let validator = jsonschema::options_for::<Metered>().offline().build(self.json());
-            validator.map_err(|error| SpecError::Schema(locate(&error, &error)))
-        };
+    fn validator(&self) -> Result<&Validator, &SpecError> {
+        let compile = || Validator::new(self.json()).map_err(SpecError::Schema);
         self.0.validator.get_or_init(compile).as_ref()
-    }
-
-    /// Says as much as the budget allows: the first few problems, the first one, or only its place.
-    fn explain(validator: &Validator<Metered>, value: &Value) -> String {
-        let budget = Budget::to_explain(value);
-        let describe = |error: ValidationError<'_>| locate(&error, error.masked());
-        if let Ok(errors) = budget.run(value, |value| validator.iter_errors(value)) {
-            return errors.take(MAX_PROBLEMS).map(describe).collect::<Vec<_>>().join("; ");
-        }
-        let blamed = match budget.run(value, |value| validator.validate(value).err()) {
-            Ok(Some(error)) => return describe(error),
-            Ok(None) => None,
-            Err(spent) => spent.first_blamed,
-        };
-        let path = blamed.and_then(|blamed| path_to(blamed, value)).unwrap_or_default();
-        at_path(&path.join("."), "value does not fit its schema")
     }
 
     /// Gives each absent property its `default`, also inside the objects and arrays that are present.
@@ -146,38 +117,6 @@ impl Schema {
 impl fmt::Debug for Schema {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Schema({})", self.json())
-    }
-}
-
-/// Puts the dotted path of the field at fault in front of `problem`.
-fn locate(error: &ValidationError<'_>, problem: impl fmt::Display) -> String {
-    let path = error.instance_path().as_str().trim_start_matches('/');
-    let path = path.replace('/', ".").replace("~1", "/").replace("~0", "~");
-    at_path(&path, &problem.to_string())
-}
-
-fn at_path(path: &str, problem: &str) -> String {
-    if path.is_empty() {
-        format!("{problem:.MAX_PROBLEM_CHARS$}")
-    } else {
-        format!("`{path:.MAX_PROBLEM_CHARS$}`: {problem:.MAX_PROBLEM_CHARS$}")
-    }
-}
-
-/// The keys and indexes that lead from `value` to the part of it at the address `target`.
-fn path_to(target: *const Value, value: &Value) -> Option<Vec<String>> {
-    let through = |step: &dyn fmt::Display, child| {
-        let mut path = path_to(target, child)?;
-        path.insert(0, step.to_string());
-        Some(path)
-    };
-    match value {
-        _ if std::ptr::eq(target, value) => Some(Vec::new()),
-        Value::Object(fields) => fields.iter().find_map(|(key, child)| through(key, child)),
-        Value::Array(items) => {
-            items.iter().zip(0..).find_map(|(item, index)| through(&index, item))
-        }
-        _ => None,
     }
 }
 
