@@ -39,6 +39,15 @@ fn main() -> ExitCode {
 }
 
 fn run(Cli { command, options }: Cli) -> Result {
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "this is the host, and it prefers rustls's own provider"
+    )]
+    #[expect(
+        deprecated,
+        reason = "it lacks post-quantum key exchange, but builds in far less time"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| Failure::new(format!("cannot start: {cause}")))?;
     let app = App::new(options);
