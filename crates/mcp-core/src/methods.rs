@@ -21,7 +21,7 @@ use crate::lists::Paging;
 use crate::method::Method;
 use crate::reply::{Body, Reply, StatelessFields};
 use crate::request::{Arguments, Request, Resumed};
-use crate::{Caller, Revision, adapt, code, handshake, lock};
+use crate::{Caller, Revision, adapt, code, handshake, lock, span};
 
 impl<C: Caller> Request<C> {
     pub(crate) async fn serve(
@@ -43,6 +43,8 @@ impl<C: Caller> Request<C> {
         let setup = &self.session.setup;
         let stateless_fields =
             |result_type, cache| StatelessFields { result_type, cache, server_info: &setup.info };
+        let outcome = self.or_round_end(outcome);
+        span::record_outcome(&self.span, &outcome, self.revision);
         match outcome {
             Ok(body) => {
                 let cache = self.method.is_cacheable().then_some(setup.cache_hint);
@@ -151,14 +153,25 @@ impl<C: Caller> Request<C> {
                 Ok(handshake::introduce(setup, &self.session.caller, self.revision).await.into())
             }
             (Method::Listen, true) => self.listen().await,
+            (method, true) if method.is_about_task() => self.serve_task_method(),
             (Method::Ping, false) => Ok(Body::default()),
             (Method::SetLogLevel, false) if setup.has_logging => {
                 *lock(&self.session.log_level) = self.param::<LogLevel>("level")?;
                 Ok(Body::default())
             }
             (Method::Subscribe | Method::Unsubscribe, false) => self.change_watched().await,
-            _ => Err(self.no_such_method()),
+            _ => self.serve_own(arguments).await,
         }
+    }
+
+    async fn serve_own(self: &Arc<Self>, arguments: Value) -> Result<Body, Error> {
+        let method = self.session.setup.own_methods.get(&self.method);
+        let method = method.ok_or_else(|| self.no_such_method())?;
+        // These two were read into fields of their own.
+        let read = [("name".to_owned(), self.target.clone()), ("arguments".to_owned(), arguments)];
+        let mut params = self.params.clone();
+        params.extend(read.into_iter().filter(|(_, value)| !value.is_null()));
+        Ok(method(params, self.context()).await?.into())
     }
 
     async fn get_prompt(self: &Arc<Self>, arguments: Value) -> Result<Body, Error> {
@@ -260,13 +273,13 @@ impl<C: Caller> Request<C> {
         self.target.as_str().ok_or_else(|| crate::params::not_text(key))
     }
 
-    fn param<T: DeserializeOwned>(&self, key: &str) -> Result<T, Error> {
+    pub(crate) fn param<T: DeserializeOwned>(&self, key: &str) -> Result<T, Error> {
         T::deserialize(self.params.get(key).unwrap_or(&Value::Null)).map_err(|error| {
             Error::invalid_params(format!("`params.{key}`: {:.200}", error.to_string()))
         })
     }
 
-    fn no_such_method(&self) -> Error {
+    pub(crate) fn no_such_method(&self) -> Error {
         let (method, revision) = (self.method.as_str(), self.revision);
         let message = format!("this server has no method `{method:.64}` in MCP {revision}");
         Error::new(ErrorKind::Code(code::METHOD_NOT_FOUND), message)

@@ -13,6 +13,7 @@ use mcp_catalog::{
 };
 use serde::Serialize;
 use serde_json::{Value, json};
+use tracing::Span;
 
 use crate::arguments::Unread;
 use crate::headers::RequestHeaders;
@@ -20,11 +21,12 @@ use crate::id::Id;
 use crate::message::Incoming;
 use crate::method::Method;
 use crate::params::Params;
-use crate::reply::outgoing;
+use crate::reply::{Body, outgoing};
 use crate::request_meta::{Capabilities, Meta, Version};
 use crate::session::Shared;
 use crate::signer::Binding;
-use crate::{Caller, Outbox, Revision, handshake, lock, meta, questions};
+use crate::tasks::TaskState;
+use crate::{Caller, Outbox, Revision, handshake, lock, meta, questions, span};
 
 pub(crate) struct Request<C> {
     pub(crate) id: Id,
@@ -39,10 +41,21 @@ pub(crate) struct Request<C> {
     /// The parameters that have no field of their own.
     pub(crate) params: Object,
     pub(crate) headers: Option<Box<RequestHeaders>>,
-    meta: Meta,
+    pub(crate) span: Span,
+    pub(crate) bytes: usize,
+    /// There only if the request may become a task.
+    pub(crate) task: Option<Box<TaskSlot>>,
+    pub(crate) meta: Meta,
     parsed_meta: OnceLock<Object>,
     round: OnceLock<Box<Round>>,
     reports: Mutex<Reports>,
+}
+
+/// The task that a request has become, and a signal that is raised when it does.
+#[derive(Default)]
+pub(crate) struct TaskSlot {
+    pub(crate) state: OnceLock<Arc<TaskState>>,
+    pub(crate) started: Cancellation,
 }
 
 /// What a stateless request that may be asked questions brings from its previous round.
@@ -69,6 +82,8 @@ pub(crate) enum Arguments {
 struct Reports {
     last_progress: Option<f64>,
     is_over: bool,
+    /// The error that ended the round, in case the handler turns it into another.
+    round_end: Option<Error>,
 }
 
 impl<C: Caller> Request<C> {
@@ -79,6 +94,8 @@ impl<C: Caller> Request<C> {
         mut incoming: Incoming,
     ) -> (Arc<Self>, Arguments, Result<(), Error>) {
         let is_stateless = incoming.is_stateless();
+        let revision = if is_stateless { Revision::V2026_07_28 } else { session.revision() };
+        let span = span::open(session, &incoming, revision);
         let resumed = match incoming.refusal.take() {
             Some(refusal) => Err(refusal),
             None if is_stateless => check_stateless(&incoming)
@@ -89,29 +106,35 @@ impl<C: Caller> Request<C> {
             Ok(resumed) => (resumed, Ok(())),
             Err(refusal) => (None, Err(refusal)),
         };
-        let Incoming { id, method, mut params, headers, .. } = incoming;
+        let Incoming { id, method, mut params, headers, bytes, .. } = incoming;
         let target = match method {
             Method::ReadResource | Method::Subscribe | Method::Unsubscribe => {
                 params.take("uri").unwrap_or_default()
             }
             _ => params.name,
         };
-        let request = Self {
+        let mut request = Self {
             target,
             id,
             method,
-            revision: if is_stateless { Revision::V2026_07_28 } else { session.revision() },
+            revision,
             session: session.clone(),
             outbox: outbox.clone(),
             cancellation: Cancellation::new(),
             outlives_cancellation: AtomicBool::new(false),
             params: params.rest,
             headers: headers.filter(|_| is_stateless),
+            span,
+            bytes,
+            task: None,
             meta: params.meta,
             parsed_meta: OnceLock::new(),
             round: OnceLock::new(),
             reports: Mutex::default(),
         };
+        if request.may_become_task() {
+            request.task = Some(Box::default());
+        }
         if let Some(unread) = params.unread {
             return (Arc::new(request), Arguments::Unread(Box::new((unread, resumed))), admitted);
         }
@@ -153,6 +176,21 @@ impl<C: Caller> Request<C> {
         reports.is_over || self.cancellation.is_cancelled()
     }
 
+    /// The task that this request has become.
+    pub(crate) fn task(&self) -> Option<&Arc<TaskState>> {
+        self.task.as_ref()?.state.get()
+    }
+
+    /// A handler that fails after its round has ended is taken to have failed for that reason,
+    /// whatever it made of the error. One that succeeds may have acted, so it must not run again.
+    pub(crate) fn or_round_end(&self, outcome: Result<Body, Error>) -> Result<Body, Error> {
+        match &outcome {
+            Ok(body) if !body.is_tool_error() => outcome,
+            Err(error) if error.kind() == ErrorKind::InputRequired => outcome,
+            _ => lock(&self.reports).round_end.take().map_or(outcome, Err),
+        }
+    }
+
     /// The end of a round travels up through the handler as an error that holds the result.
     fn end_round(&self, questions: BTreeMap<String, Question>, state: &Value) -> Error {
         let Some(round) = self.round.get() else {
@@ -163,12 +201,13 @@ impl<C: Caller> Request<C> {
             Ok(signed) => signed,
             Err(error) => return error,
         };
-        let requests = questions.into_iter().map(|(key, question)| {
-            let params = questions::params(&question, self.revision, 0);
-            (key, question.with_field("params", params).into())
-        });
+        let requests =
+            questions.into_iter().map(|(key, question)| (key, questions::input_request(question)));
         let result = json!({"inputRequests": requests.collect::<Object>(), "requestState": signed});
-        Error::new(ErrorKind::InputRequired, "the client has to answer first").with_data(result)
+        let end = Error::new(ErrorKind::InputRequired, "the client has to answer first")
+            .with_data(result);
+        lock(&self.reports).round_end = Some(end.clone());
+        end
     }
 }
 
@@ -185,7 +224,13 @@ fn check_stateless(incoming: &Incoming) -> Result<(), Error> {
 }
 
 fn check_opened<C>(session: &Shared<C>, method: &Method) -> Result<(), Error> {
-    if session.agreement.get().is_some() || matches!(method, Method::Ping | Method::Unknown(_)) {
+    if session.agreement.get().is_some() {
+        return Ok(());
+    }
+    let is_unknown = method.is_about_task()
+        || (matches!(method, Method::Unknown(_))
+            && session.setup.own_methods.get(method).is_none());
+    if *method == Method::Ping || is_unknown {
         return Ok(());
     }
     let key = meta::PROTOCOL_VERSION;
@@ -232,8 +277,17 @@ impl<C: Caller> Peer for Request<C> {
         declared.unwrap_or(&self.session.nothing)
     }
 
+    fn info(&self) -> &Object {
+        let stated = if self.revision.is_stateless() {
+            self.meta().get(meta::CLIENT_INFO).and_then(Value::as_object)
+        } else {
+            self.session.agreement.get().map(|agreement| &agreement.client_info)
+        };
+        stated.unwrap_or(&self.session.nothing)
+    }
+
     fn wants_progress(&self) -> bool {
-        self.meta.progress_token.is_some()
+        self.meta.progress_token.is_some() || self.task().is_some()
     }
 
     fn progress(&self, mut progress: Progress) {
@@ -245,8 +299,11 @@ impl<C: Caller> Peer for Request<C> {
             progress: Progress,
         }
 
-        let Some(token) = &self.meta.progress_token else { return };
         let mut reports = lock(&self.reports);
+        if let Some(task) = self.task() {
+            return task.report(&progress);
+        }
+        let Some(token) = &self.meta.progress_token else { return };
         let rises = reports.last_progress.is_none_or(|last| progress.progress > last);
         if !rises || !progress.progress.is_finite() || self.is_silenced(&reports) {
             return;
@@ -258,7 +315,7 @@ impl<C: Caller> Peer for Request<C> {
     }
 
     fn log_level(&self) -> Option<LogLevel> {
-        if !self.session.setup.has_logging {
+        if !self.session.setup.has_logging || self.task().is_some() {
             None
         } else if self.revision.is_stateless() {
             self.meta.log_level().ok()?
@@ -277,6 +334,19 @@ impl<C: Caller> Peer for Request<C> {
 
     fn outlive_cancellation(&self) {
         self.outlives_cancellation.store(true, Ordering::Release);
+    }
+
+    fn can_start_task(&self) -> bool {
+        self.task.is_some()
+    }
+
+    fn start_task(&self) -> Result<(), Error> {
+        // Held throughout, so that the request cannot end or report while it becomes a task.
+        let reports = lock(&self.reports);
+        if self.is_silenced(&reports) {
+            return Err(Error::cancelled());
+        }
+        self.become_task()
     }
 
     fn state(&self) -> Option<&Value> {
@@ -298,6 +368,10 @@ impl<C: Caller> Peer for Request<C> {
             }
             if self.is_silenced(&lock(&self.reports)) {
                 return Err(Error::cancelled());
+            }
+            if let Some(task) = self.task() {
+                let answers = self.cancellation.unless_cancelled(task.ask(questions)).await;
+                return answers.ok_or_else(Error::cancelled);
             }
             if self.revision.is_stateless() {
                 return Err(self.end_round(questions, &state));
