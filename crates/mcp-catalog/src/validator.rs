@@ -6,6 +6,7 @@
 use std::fmt;
 
 use jsonschema::ValidationError;
+use jsonschema::error::ValidationErrorKind;
 use serde_json::Value;
 
 use crate::metered::{Budget, Metered};
@@ -34,7 +35,10 @@ impl Validator {
     /// Says as much as the budget allows: the first few problems, the first one, or only its place.
     fn explain(&self, value: &Value) -> String {
         let (validator, budget) = (&self.0, Budget::to_explain(value));
-        let describe = |error: ValidationError<'_>| locate(&error, error.masked());
+        let describe = |error: ValidationError<'_>| {
+            let error = of_meant_branch(&error).unwrap_or(&error);
+            locate(error, error.masked())
+        };
         if let Ok(errors) = budget.run(value, |value| validator.iter_errors(value)) {
             return errors.take(MAX_PROBLEMS).map(describe).collect::<Vec<_>>().join("; ");
         }
@@ -46,6 +50,17 @@ impl Validator {
         let path = blamed.and_then(|blamed| path_to(blamed, value)).unwrap_or_default();
         at_path(&path.join("."), "value does not fit its schema")
     }
+}
+
+/// If only one branch of a failed `anyOf` is for the value's type, what is wrong under that one.
+fn of_meant_branch<'e>(error: &'e ValidationError<'_>) -> Option<&'e ValidationError<'static>> {
+    let ValidationErrorKind::AnyOf { context } = error.kind() else { return None };
+    let is_other_type = |inner: &ValidationError<'_>| {
+        matches!(inner.kind(), ValidationErrorKind::Type { .. })
+            && inner.instance_path() == error.instance_path()
+    };
+    let mut meant = context.iter().filter(|branch| !branch.iter().any(is_other_type));
+    meant.next().filter(|_| meant.next().is_none())?.first()
 }
 
 /// Puts the dotted path of the field at fault in front of `problem`.

@@ -40,6 +40,18 @@ fn a_mismatch_names_the_field_and_not_its_value() {
 }
 
 #[test]
+fn a_mismatch_of_any_of_is_that_of_the_branch_for_the_values_type() {
+    let one = json!({"type": "string", "enum": ["red", "blue"]});
+    let either = spec(json!({"colour": {"anyOf": [one, {"type": "array", "items": one}]}}));
+    let message = |spec: &ToolSpec, colour| {
+        spec.prepare(&mut json!({"colour": colour})).unwrap_err().message().to_owned()
+    };
+    assert_eq!(message(&either, json!("a")), message(&spec(json!({"colour": one})), json!("a")));
+    assert!(message(&either, json!(["red", 1])).contains("`colour.1`"));
+    assert!(message(&either, json!(true)).contains("anyOf"));
+}
+
+#[test]
 fn a_mismatch_is_short_whatever_the_input() {
     let spec = spec(json!({"rows": {"items": {"type": "string"}}}));
     let error = spec.prepare(&mut json!({"rows": vec![1; 10_000]})).unwrap_err();
