@@ -2,7 +2,12 @@
 # SPDX-License-Identifier: Apache-2.0
 
 # The demo house, and under the name `test_*` the cases that it lacks. Its alarm code is 1234.
-homeassistant: {name: Demo, time_zone: America/Denver, unit_system: metric, country: US}
+homeassistant:
+  name: Demo
+  time_zone: America/Denver
+  unit_system: metric
+  country: US
+  packages: {actions: !include actions.yaml}
 api:
 auth:
 config:

@@ -30,14 +30,17 @@ GROUPS = {"admin": "system-admin", "user": "system-users", "reader": "system-rea
 # One entity from each platform that the tests use, since they load in any order.
 EXPECTED = {
     "alarm_control_panel.security",
+    "alarm_control_panel.test_panel",
     "automation.test_slow",
     "camera.demo_camera",
     "climate.hvac",
     "cover.garage_door",
+    "cover.test_side_gate",
     "light.bed_light",
     "light.test_lights",
     "lock.front_door",
     "lock.test_keypad",
+    "lock.test_safe",
     "media_player.walkman",
     "switch.decorative_lights",
     "text.password",

@@ -11,6 +11,8 @@ mod shell;
 pub use child::Launcher;
 #[doc(hidden)]
 pub use child::sandbox_policy;
+#[doc(hidden)]
+pub use house::Acted;
 pub use house::{HouseService, HouseView, Outage, Unanswered};
 pub use process::{ProcessBuilder, ProcessService, SetupError};
 #[doc(hidden)]

@@ -14,6 +14,8 @@ mod sandbox;
 mod sight;
 
 pub use capability::{CapabilityError, CapabilityId, CapabilityPattern, Scope, group_by_domain};
+#[doc(hidden)]
+pub use house::Plan;
 pub use house::{
     Action, ActionError, Entity, House, HouseSettings, HouseTool, Target, check_ca_file,
 };

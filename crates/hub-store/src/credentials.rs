@@ -24,7 +24,7 @@ const ORIGIN: &str = "origin";
 
 const MAX_BYTES: usize = 64 << 10;
 
-/// Headers for a `proxy`, variables for a `stdio` or `process` service, `token` for a `house`.
+/// Headers for a `proxy`, variables for a `stdio` or `process` service, `token` and codes for a `house`.
 #[derive(Clone, Default)]
 pub struct Credentials(pub BTreeMap<String, String>);
 
@@ -103,7 +103,15 @@ fn check(kind: Option<&Kind>, name: &str, value: &str) -> Result<()> {
         _ if value.len() > MAX_BYTES => "the secret is longer than 64 KiB",
         _ if value.contains('\0') => "a secret cannot hold NUL",
         Some(Kind::Tunnel) => "a tunnel takes no secrets: it signs in with a token of its own",
-        Some(Kind::House(_)) if name != "token" => "the only secret of a house is named `token`",
+        Some(Kind::House(_)) if house_tools::House::can_have_code(name) => {
+            if !value.contains(char::is_control) {
+                return Ok(());
+            }
+            "a code must be one line"
+        }
+        Some(Kind::House(_)) if name != "token" => {
+            "a house's secret is named `token`, or after a lock or an alarm, as in `lock.front_door`"
+        }
         Some(Kind::Proxy(_) | Kind::House(_)) if value.contains(char::is_control) => {
             "the secret is sent as a header, so it must be one line"
         }

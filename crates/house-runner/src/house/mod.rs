@@ -23,6 +23,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
+pub use self::actions::Acted;
 use self::session::Request;
 use self::socket::Address;
 pub use self::socket::Outage;

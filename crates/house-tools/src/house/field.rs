@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use mcp_catalog::Object;
 use serde_json::{Value, json};
 
+use super::plan::AREA;
 use super::{Entity, House, list_at, text};
 
 /// Home Assistant adds what these name to a call's target.
@@ -40,6 +41,18 @@ impl<'a> Field<'a> {
         self.json.get("required") == Some(&Value::Bool(true))
     }
 
+    pub(super) fn has_default(self) -> bool {
+        self.json.get("default").is_some()
+    }
+
+    /// Whether it takes only values from a list of its own.
+    pub(super) fn is_closed(self) -> bool {
+        self.json.pointer("/selector/select").is_some_and(|select| {
+            !list_at(select, "options").is_empty()
+                && select.get("custom_value") != Some(&Value::Bool(true))
+        })
+    }
+
     pub(super) fn description(self) -> Option<&'a str> {
         text(self.json, "description")
     }
@@ -60,13 +73,11 @@ impl<'a> Field<'a> {
     /// Whether `value` is among the field's options, if it has a closed list of them. Home Assistant
     /// takes a colour name in any case and with spaces, and turns an unknown one into white.
     pub(super) fn offers(self, value: &Value) -> bool {
-        let Some(select) = self.json.pointer("/selector/select") else { return true };
-        let options: Vec<_> = list_at(select, "options").iter().filter_map(option_value).collect();
+        let options = self.json.pointer("/selector/select/options").map_or(&[][..], super::list);
+        let options: Vec<_> = options.iter().filter_map(option_value).collect();
         let fold = |name: &str| name.replace(' ', "").to_lowercase();
         let mut names = super::list(value).iter().filter_map(Value::as_str).map(fold);
-        options.is_empty()
-            || select.get("custom_value") == Some(&Value::Bool(true))
-            || names.all(|name| options.iter().any(|option| fold(option) == name))
+        !self.is_closed() || names.all(|name| options.iter().any(|option| fold(option) == name))
     }
 
     /// For a field that names entities, the listed ones that it may name.
@@ -82,17 +93,28 @@ impl<'a> Field<'a> {
 
     /// The parameter's schema, for calls on `targets`. `None` if a call could not be confined with it.
     pub(super) fn schema(self, house: &House, targets: &[&Entity]) -> Option<Object> {
-        if TARGET_KEYS.contains(&self.name) {
-            return None;
-        }
+        // An optional field that names entities is left out, since it would make every call critical.
+        let is_left_out = TARGET_KEYS.contains(&self.name)
+            || self.name == AREA
+            || (!self.is_required() && self.entity_choices(house).is_some());
+        if is_left_out { None } else { self.schema_for(house, targets) }
+    }
+
+    /// The same for an input of a script, whose calls are all critical.
+    pub(super) fn input_schema(self, house: &House) -> Option<Object> {
+        let is_free_target =
+            TARGET_KEYS.contains(&self.name) && self.entity_choices(house).is_none();
+        if is_free_target { None } else { self.schema_for(house, &[]) }
+    }
+
+    fn schema_for(self, house: &House, targets: &[&Entity]) -> Option<Object> {
         let selector = self.json.get("selector").and_then(Value::as_object);
         let (kind, options) = match selector.and_then(|selector| selector.iter().next()) {
             Some((kind, options)) => (kind.as_str(), options),
             None => ("object", &Value::Null),
         };
         let one = match self.entity_choices(house) {
-            // An optional one is left out, since it would make every call critical.
-            Some(ids) if ids.is_empty() || !self.is_required() => return None,
+            Some(ids) if ids.is_empty() => return None,
             Some(ids) => json!({"type": "string", "enum": ids}),
             None if self.name.contains("entit") || self.name.ends_with("members") => return None,
             None => self.value_schema(kind, options, targets)?,

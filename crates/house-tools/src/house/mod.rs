@@ -4,6 +4,7 @@
 //! Home Assistant: which tools a house offers, and what a call to one may send.
 
 mod action;
+mod code;
 mod entity;
 mod field;
 mod filter;
@@ -11,12 +12,15 @@ mod history;
 mod keywords;
 mod offer;
 mod places;
+mod plan;
 mod private;
 mod report;
+mod script;
 mod settings;
 mod span;
 mod states;
 mod timeline;
+mod values;
 mod wording;
 mod words;
 
@@ -30,6 +34,7 @@ pub use self::history::History;
 pub use self::keywords::ToolWords;
 pub use self::offer::{HouseTool, Target};
 use self::places::Places;
+pub use self::plan::Plan;
 use self::settings::glob_matches;
 pub use self::settings::{HouseSettings, check_ca_file};
 
@@ -52,6 +57,12 @@ pub struct House {
 #[derive(Clone, Debug)]
 struct RegistryEntry {
     is_group: bool,
+    /// Whether it is hidden, or one of a device's settings or diagnostics.
+    is_auxiliary: bool,
+    /// Whether Home Assistant supplies a code when a call has none.
+    has_default_code: bool,
+    /// A script's key in Home Assistant's configuration.
+    script_key: Option<String>,
 }
 
 impl House {
@@ -104,7 +115,18 @@ impl House {
         let read = |entry| {
             let id = text(entry, "entity_id")?;
             let is_group = text(entry, "platform") == Some("group");
-            Some((id.to_owned(), RegistryEntry { is_group }))
+            let domain = crate::row::domain_of(id);
+            let is_set = |key: &&str| text(entry, key).is_some();
+            let default_code = entry.pointer(&format!("/options/{domain}/default_code"));
+            let facts = RegistryEntry {
+                is_group,
+                is_auxiliary: ["hidden_by", "entity_category"].iter().any(is_set),
+                has_default_code: default_code
+                    .and_then(Value::as_str)
+                    .is_some_and(|it| !it.is_empty()),
+                script_key: text(entry, "unique_id").filter(|_| domain == "script").map(Into::into),
+            };
+            Some((id.to_owned(), facts))
         };
         self.registered = list(entries).iter().filter_map(read).collect();
         self.places.set_entities(entries);

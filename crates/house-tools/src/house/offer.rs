@@ -11,13 +11,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::field::Field;
+use super::plan::{AREA, MAX_ENTITIES};
+use super::script::{VARIABLES, takes_variables};
+use super::values::Hazard;
 use super::{Entity, House, list_at, text, wording};
+use crate::row::Critical;
 use crate::{CapabilityId, EntityTraits, Row};
 
 /// The rest are in the `enum` and in `states`.
 const MAX_NAMES_IN_DESCRIPTION: usize = 12;
 /// A service with one of these names that does nothing but answer is a read.
 const READING_VERBS: &[&str] = &["get_", "browse_", "search_"];
+const CODE_ADVICE: &str = "Try without it first: the owner may have stored it.";
 
 /// One tool of a house.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,8 +42,20 @@ pub struct HouseTool {
 pub struct Target {
     /// Its id.
     pub entity_id: String,
-    /// The risk of this tool on it.
+    /// The risk of this tool on it, unless `critical_when` holds.
     pub risk: Risk,
+    /// Set if its state or the arguments can make a call critical: "the alarm is not disarmed".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub critical_when: Option<String>,
+    /// Set for a cover on which this tool would be critical, but for this class.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub harmless_class: Option<String>,
+}
+
+impl Target {
+    pub(super) fn new(entity_id: &str, risk: Risk) -> Self {
+        Self { entity_id: entity_id.to_owned(), risk, critical_when: None, harmless_class: None }
+    }
 }
 
 /// A service, with the listed entities that support it and the fields that a call may pass.
@@ -64,6 +81,12 @@ impl House {
 
     pub(super) fn offer(&self, tool: &str) -> Option<OfferedService<'_>> {
         self.offers(|domain, service| tool == tool_name(domain, service)).next()
+    }
+
+    pub(super) fn is_group(&self, entity: &Entity) -> bool {
+        // A scene lists what it sets, but is no group of its own kind.
+        (entity.has_members && entity.domain() != "scene")
+            || self.registered.get(entity.id()).is_some_and(|entry| entry.is_group)
     }
 
     /// An entity is worked only by the services of its own domain. Another's, such as
@@ -102,7 +125,11 @@ impl HouseTool {
 
     /// The highest risk of any call.
     pub fn risk(&self) -> Risk {
-        self.targets.iter().map(|target| target.risk).max().unwrap_or(Risk::Read)
+        let highest = |target: &Target| match target.critical_when {
+            Some(_) => Risk::Critical,
+            None => target.risk,
+        };
+        self.targets.iter().map(highest).max().unwrap_or(Risk::Read)
     }
 
     /// What clients are told. A number is accepted where text is wanted, as for a code.
@@ -165,18 +192,69 @@ impl<'a> OfferedService<'a> {
         self.json.get("response").is_some_and(Value::is_object)
     }
 
-    pub(super) fn row(&self, entity: &Entity) -> Row {
-        let is_group = self.house.registered.get(entity.id()).is_some_and(|entry| entry.is_group);
+    /// The target with this id.
+    pub(super) fn target(&self, id: &Value) -> Option<&'a Entity> {
+        self.targets.iter().copied().find(|entity| id == entity.id())
+    }
+
+    /// The row of one call, on the entity as it is now.
+    pub(super) fn row_now(&self, entity: &Entity, data: &Object) -> Row {
+        let traits = EntityTraits { state: Some(entity.state().to_owned()), ..self.traits(entity) };
+        let is_hazardous = data.iter().any(|(name, value)| {
+            self.hazard(name).is_some_and(|hazard| hazard.is_in(name, value, entity))
+        });
+        self.row(entity, traits).declared(self.is_read(), is_hazardous)
+    }
+
+    /// Completes "it asks when ...", if the entity's state decides that.
+    pub(super) fn state_condition(&self, entity: &Entity) -> Option<String> {
+        Critical::of(self.domain, self.service, &self.traits(entity)).condition(self.domain)
+    }
+
+    /// What is true of calls on an entity, whatever its state.
+    fn rated(&self, entity: &Entity) -> Target {
+        let traits = self.traits(entity);
+        let classless = EntityTraits { device_class: None, ..traits.clone() };
+        let mut target = Target::new(entity.id(), self.row(entity, traits).risk());
+        if target.risk == Risk::Critical {
+            return target;
+        }
+        let fields = self.fields.iter().filter(|(field, _)| field.applies_to(entity));
+        let hazard = fields.filter_map(|(field, _)| self.hazard(field.name)).next();
+        target.critical_when =
+            self.state_condition(entity).or(hazard.map(|hazard| hazard.condition().to_owned()));
+        if self.domain == "cover" && self.row(entity, classless).risk() == Risk::Critical {
+            target.harmless_class = entity.device_class().map(str::to_owned);
+        }
+        target
+    }
+
+    fn row(&self, entity: &Entity, traits: EntityTraits) -> Row {
+        Row::house(&self.name(), entity.id(), self.service, traits).declared(self.is_read(), false)
+    }
+
+    fn traits(&self, entity: &Entity) -> EntityTraits {
         let names_others =
             self.fields.iter().any(|(field, _)| field.entity_choices(self.house).is_some());
-        let traits = EntityTraits {
+        // A cover often has only its device's model for a name, and then its area says more.
+        let area = self.house.area_of(entity).filter(|_| self.domain == "cover");
+        let names = [entity.id(), entity.name()].into_iter().chain(area.map(|(_, name)| &**name));
+        EntityTraits {
             device_class: entity.device_class().map(str::to_owned),
-            has_members: entity.has_members || is_group || names_others,
-        };
+            has_members: entity.has_members || self.house.is_group(entity) || names_others,
+            names: names.map(str::to_owned).collect(),
+            is_password: entity.is_password(),
+            state: None,
+        }
+    }
+
+    fn is_read(&self) -> bool {
         let only_answers = self.json.pointer("/response/optional") == Some(&Value::Bool(false));
-        let is_read =
-            only_answers && READING_VERBS.iter().any(|verb| self.service.starts_with(verb));
-        Row::house(&self.name(), entity.id(), self.service, traits).declared(is_read, false)
+        only_answers && READING_VERBS.iter().any(|verb| self.service.starts_with(verb))
+    }
+
+    fn hazard(&self, field: &str) -> Option<Hazard> {
+        Hazard::of(self.domain, field).filter(|_| !self.is_read())
     }
 
     fn name(&self) -> String {
@@ -185,19 +263,36 @@ impl<'a> OfferedService<'a> {
 
     fn tool(&self) -> HouseTool {
         let ids: Vec<_> = self.targets.iter().map(|entity| entity.id()).collect();
-        let mut properties =
-            Object::from_iter([("entity_id".to_owned(), json!({"type": "string", "enum": ids}))]);
-        let mut required = vec!["entity_id"];
+        // The list does not repeat the ids, which are most of a schema. Its items are checked later.
+        let entity_id = json!({"anyOf": [
+            {"type": "string", "enum": ids},
+            {
+                "type": "array",
+                "items": {"type": "string"},
+                "maxItems": MAX_ENTITIES,
+                "description": "Several of those ids",
+            },
+        ]});
+        let mut properties = Object::from_iter([("entity_id".to_owned(), entity_id)]);
+        let mut required = Vec::new();
+        if self.targets.iter().any(|entity| self.house.area_of(entity).is_some()) {
+            let description = "In place of `entity_id`: all of them in this area";
+            properties
+                .insert(AREA.to_owned(), json!({"type": "string", "description": description}));
+        } else {
+            required.push("entity_id");
+        }
+        if takes_variables(self.domain, self.service)
+            && let Some(variables) = self.house.variables_schema(&self.targets)
+        {
+            properties.insert(VARIABLES.to_owned(), variables);
+        }
         for (field, schema) in &self.fields {
             properties.insert(field.name.to_owned(), self.described(*field, schema.clone()).into());
             if field.is_required() && self.targets.iter().all(|entity| field.applies_to(entity)) {
                 required.push(field.name);
             }
         }
-        let target = |entity: &&Entity| Target {
-            entity_id: entity.id().to_owned(),
-            risk: self.row(entity).risk(),
-        };
         HouseTool {
             name: self.name(),
             capability: Row::house("", self.domain, self.service, EntityTraits::default())
@@ -209,7 +304,7 @@ impl<'a> OfferedService<'a> {
                 "required": required,
                 "additionalProperties": false,
             }),
-            targets: self.targets.iter().map(target).collect(),
+            targets: self.targets.iter().map(|entity| self.rated(entity)).collect(),
             words: self.house.tool_words(self.domain, self.service, &self.targets),
         }
     }
@@ -236,8 +331,9 @@ impl<'a> OfferedService<'a> {
     fn described(&self, field: Field<'_>, mut schema: Object) -> Object {
         let stated =
             self.translated(&format!("fields.{}.description", field.name)).or(field.description());
-        let parts: Vec<_> =
-            stated.into_iter().chain(schema.get("description").and_then(Value::as_str)).collect();
+        let form = schema.get("description").and_then(Value::as_str);
+        let advice = (field.name == House::CODE).then_some(CODE_ADVICE);
+        let parts: Vec<_> = [stated, form, advice].into_iter().flatten().collect();
         if !parts.is_empty() {
             schema.insert("description".to_owned(), parts.join(" ").into());
         }

@@ -6,7 +6,7 @@
 //! Home Assistant reports success whenever nothing raised an error, so the result goes by the
 //! entity's state afterwards.
 
-use authority::Risk;
+use authority::{MASKED, Risk, Secrets};
 use mcp_catalog::ToolResult;
 use serde_json::Value;
 
@@ -15,12 +15,26 @@ use super::{Action, House, private};
 const UNDER_WAY: &[&str] =
     &["opening", "closing", "locking", "unlocking", "arming", "disarming", "pending", "returning"];
 const FAILED: &[&str] = &["jammed", "unavailable", "error"];
-const MAX_RESPONSE_CHARS: usize = 64 << 10;
+pub(super) const MAX_RESPONSE_CHARS: usize = 64 << 10;
 
 impl Action {
     /// Whether there is nothing to wait for. Many devices report only after the call has returned.
     pub fn has_shown(&self, house: &House) -> bool {
         self.risk() == Risk::Read || house.entity(self.before.id()) != Some(&self.before)
+    }
+
+    /// Whether the entity has gone to the state that was asked for, or is on its way. Only that shows
+    /// that a code was right. For Housekey's own crates only.
+    #[doc(hidden)]
+    pub fn is_confirmed(&self, house: &House) -> bool {
+        let Some(is) = house.entity(self.before.id()).map(super::Entity::state) else {
+            return false;
+        };
+        // An alarm is `pending` because of an intruder, whatever was asked of it.
+        let is_under_way = UNDER_WAY.contains(&is) && is != "pending";
+        let has_opened = self.service == "open" && matches!(is, "open" | "unlocked");
+        is != self.before.state()
+            && (is_under_way || has_opened || self.intended_state() == Some(is))
     }
 
     /// The result of an action that Home Assistant accepted with `reply`.
@@ -56,17 +70,19 @@ impl Action {
             private::strip(response, &house.settings);
             lines.push(super::states::shortened(&response.to_string(), MAX_RESPONSE_CHARS));
         }
-        if has_failed {
-            ToolResult::error(lines.join("\n"))
-        } else {
-            ToolResult::text(lines.join("\n"))
-        }
+        let text = self.without_code(&lines.join("\n"));
+        if has_failed { ToolResult::error(text) } else { ToolResult::text(text) }
     }
 
     /// The result of an action that Home Assistant answered with this `error` object.
     pub fn report_error(&self, house: &House, error: &Value) -> ToolResult {
         let message = super::text(error, "message").filter(|message| !private::is_signed(message));
         let message = message.unwrap_or("it gave no reason that can be shown");
+        // Here even a code that is too short to be masked elsewhere is taken out.
+        let message = match &self.stored_code {
+            Some(code) => message.replace(code, MASKED),
+            None => message.to_owned(),
+        };
         let summary = self.summary();
         let verdict = match super::text(error, "code") {
             Some("invalid_format" | "service_validation_error" | "not_found") => {
@@ -80,9 +96,14 @@ impl Action {
             ),
         };
         let state = house.entity(self.before.id()).map(|after| house.line(after));
-        ToolResult::error(
-            [Some(verdict), state].into_iter().flatten().collect::<Vec<_>>().join("\n"),
-        )
+        let lines: Vec<_> = [Some(verdict), state].into_iter().flatten().collect();
+        ToolResult::error(self.without_code(&lines.join("\n")))
+    }
+
+    /// The hub does not hide so short a secret from agents, since they could guess at it that way.
+    /// This text is of a call that the owner has approved.
+    fn without_code(&self, text: &str) -> String {
+        Secrets::new(&self.stored_code).mask_text(text).into_owned()
     }
 
     /// The state that the service is meant to end in, where that is certain.
@@ -96,6 +117,8 @@ impl Action {
             ("alarm_control_panel", "alarm_arm_away") => "armed_away",
             ("alarm_control_panel", "alarm_arm_home") => "armed_home",
             ("alarm_control_panel", "alarm_arm_night") => "armed_night",
+            ("alarm_control_panel", "alarm_arm_vacation") => "armed_vacation",
+            ("alarm_control_panel", "alarm_arm_custom_bypass") => "armed_custom_bypass",
             ("switch" | "input_boolean", "turn_on") => "on",
             // A brightness of zero turns a light off.
             ("light", "turn_on") if self.data.is_empty() => "on",

@@ -100,7 +100,7 @@ impl House {
         description: &str,
         properties: Object,
     ) -> HouseTool {
-        let target = |id: &String| Target { entity_id: id.clone(), risk: Risk::Read };
+        let target = |id: &String| Target::new(id, Risk::Read);
         HouseTool {
             name: name.to_owned(),
             capability: CapabilityId::new(HOUSE_SCOPE, name, "read"),

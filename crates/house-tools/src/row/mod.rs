@@ -4,6 +4,7 @@
 //! A row of the allowlist, and the one place where its id and risk are derived.
 
 mod command_risk;
+mod door_names;
 mod house_risk;
 
 use authority::Risk;
@@ -12,6 +13,7 @@ use crate::capability::{HOUSE_SCOPE, MCP_SCOPE_PREFIX, UNKNOWN, segment};
 use crate::{CapabilityId, ProcessTool, Scope};
 
 pub(crate) use command_risk::{Word, program_name};
+pub(crate) use house_risk::Critical;
 pub use house_risk::EntityTraits;
 
 /// One thing that can be allowed: a house action, an MCP tool, a command or a proposal.

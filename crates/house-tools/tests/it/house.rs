@@ -105,7 +105,10 @@ fn parameters_come_from_the_fields_that_apply_and_name_no_target() {
     assert_eq!(
         properties(&house(), "light_turn_on"),
         json!({
-            "entity_id": {"type": "string", "enum": ["light.bed", "light.hall", "light.porch"]},
+            "entity_id": {"anyOf": [
+                {"type": "string", "enum": ["light.bed", "light.hall", "light.porch"]},
+                {"type": "array", "items": {"type": "string"}, "maxItems": 50, "description": "Several of those ids"},
+            ]},
             "effect": {"type": "string", "enum": ["rainbow"]},
             "hs": {"type": "array", "items": {"type": "number"}, "examples": [[300, 70]]},
             "profile": {"type": "string", "examples": ["42"]},
@@ -126,16 +129,17 @@ fn home_assistants_own_words_are_used_where_it_has_any() {
         "component.lock.services.unlock.fields.code.description": "Its PIN.",
     }}));
     assert_eq!(description(&house), "Draws the bolt. For: Front Door (lock.front).");
-    assert_eq!(properties(&house, "lock_unlock")["code"]["description"], "Its PIN.");
+    assert_eq!(
+        properties(&house, "lock_unlock")["code"]["description"],
+        "Its PIN. Try without it first: the owner may have stored it."
+    );
 }
 
 #[test]
 fn codes_and_passwords_are_write_only_and_may_be_numbers() {
     let house = house();
-    assert_eq!(
-        properties(&house, "lock_unlock")["code"],
-        json!({"type": "string", "writeOnly": true})
-    );
+    let code = properties(&house, "lock_unlock")["code"].take();
+    assert_eq!((&code["writeOnly"], code.get("examples")), (&json!(true), None));
     assert_eq!(properties(&house, "text_set_value")["value"]["writeOnly"], true);
     let mut arguments = json!({"entity_id": "lock.front", "code": 4711});
     tool(&house, "lock_unlock").spec().unwrap().prepare(&mut arguments).unwrap();

@@ -9,6 +9,8 @@ mod argv;
 mod capabilities;
 mod checks;
 mod house;
+mod house_plans;
+mod house_risks;
 mod reading;
 mod risk;
 

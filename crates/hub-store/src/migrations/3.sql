@@ -14,3 +14,10 @@ CREATE TABLE tool_uses (
 CREATE TABLE applied_files (
     path TEXT PRIMARY KEY
 );
+
+-- The codes that agents have tried on a lock or an alarm in the last day, and that were not seen to work.
+CREATE TABLE guesses (
+    id TEXT PRIMARY KEY,
+    entity TEXT NOT NULL,
+    time BIGINT NOT NULL
+);

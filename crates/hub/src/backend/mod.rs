@@ -133,6 +133,11 @@ pub(crate) struct Assessment {
     pub(crate) unjudged: Option<&'static str>,
     /// Why it asks whatever the grants and rules say, if it does. It may quote the call.
     pub(crate) always_asks: Option<String>,
+    /// What else the owner's decision rests on, such as an alarm's state. An approval holds only
+    /// while this is the same.
+    pub(crate) circumstances: Option<String>,
+    /// Set for an action on the house: exactly what is sent.
+    pub(crate) house_plan: Option<house_tools::Plan>,
     /// Set for a critical call on the house: the tools that may make one without asking.
     pub(crate) critical: Option<Patterns>,
     /// Set for a shell line.

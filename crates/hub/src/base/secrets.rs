@@ -45,6 +45,12 @@ impl KnownSecret {
 }
 
 impl KnownSecrets {
+    /// Whether this is a lock's or an alarm's code, and so short that an agent could find it by
+    /// having every code repeated and seeing which is masked. Only the house masks such a one.
+    pub(crate) fn is_guessable_code(name: &str, value: &str) -> bool {
+        house_tools::House::can_have_code(name) && value.len() < SHORTEST_FOR_AGENTS
+    }
+
     /// `revealing` are the services that say `reveal_secrets`.
     pub(crate) fn new<'a>(
         each: Vec<KnownSecret>,

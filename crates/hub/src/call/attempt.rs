@@ -127,8 +127,11 @@ impl<'a> Attempt<'a> {
         let call = Call { tool, arguments, caller, learned, clock };
         match target.service.backend().assess(call).await {
             Ok(assessment) => {
-                if assessment.parts_of(arguments) != std::slice::from_ref(arguments) {
-                    self.parts.get_or_init(|| json!(assessment.parts).to_string());
+                let Assessment { parts, circumstances, .. } = &assessment;
+                if circumstances.is_some()
+                    || assessment.parts_of(arguments) != std::slice::from_ref(arguments)
+                {
+                    self.parts.get_or_init(|| json!([parts, circumstances]).to_string());
                 }
                 let judgement = with_paths_of(target, |paths| {
                     self.judge_valid(target, call, &assessment, paths)

@@ -73,6 +73,9 @@ impl Snapshot {
         let mut known = vec![KnownSecret::new(key, "the hub's key".to_owned(), Some(slug))];
         known.extend(network::proxy_passwords());
         for OpenedSecret { service, name, is_sign_in, value } in contents.secrets {
+            if KnownSecrets::is_guessable_code(&name, &value) {
+                continue;
+            }
             let (values, description) = if is_sign_in {
                 (oauth::secrets_in(&value), format!("a token of the sign-in to `{service}`"))
             } else {

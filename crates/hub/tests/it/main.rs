@@ -16,6 +16,7 @@ mod expiry;
 mod explain;
 mod fixture;
 mod house;
+mod house_codes;
 mod list_changes;
 mod masking;
 mod queue;

@@ -102,13 +102,16 @@ fn confinement(setup: &mut Setup) -> Result<()> {
         json!("all"),
         json!("ALL"),
         json!("light.bed_light,light.kitchen_lights"),
-        json!(["light.kitchen_lights"]),
         json!("group.test_mixed"),
     ] {
         has(
             &agent.call("home_light_turn_off", &json!({"entity_id": entity_id}))?,
             &["invalid arguments"],
         )?;
+    }
+    for stray in ["all", "light.bed_light,light.ceiling_lights", "group.test_mixed"] {
+        let list = json!({"entity_id": ["light.kitchen_lights", stray]});
+        has(&agent.call("home_light_turn_off", &list)?, &["`entity_id[1]` is not one of"])?;
     }
     for key in ["area_id", "device_id", "floor_id", "label_id", "target"] {
         let widened = json!({"entity_id": "light.bed_light", key: "pantry"});
@@ -275,7 +278,9 @@ fn sweep(setup: &mut Setup) -> Result<()> {
     let mut agent = setup.serve("butler")?;
     let mut calls = Vec::new();
     for tool in agent.tools()?.iter().filter(|tool| text(tool, "name").starts_with("whole_")) {
-        let ids = tool.pointer("/inputSchema/properties/entity_id/enum").and_then(Value::as_array);
+        let ids = tool
+            .pointer("/inputSchema/properties/entity_id/anyOf/0/enum")
+            .and_then(Value::as_array);
         for id in ids.into_iter().flatten() {
             calls.push(agent.send_call(text(tool, "name"), &json!({"entity_id": id}))?);
         }
@@ -333,15 +338,15 @@ fn restart(setup: &mut Setup) -> Result<()> {
     eventually(|| has(&agent.call("home_light_toggle", &lamp)?, &["Done"]))
 }
 
-fn entity(entity_id: &str) -> Value {
+pub(super) fn entity(entity_id: &str) -> Value {
     json!({"entity_id": entity_id})
 }
 
-fn text<'a>(object: &'a Value, key: &str) -> &'a str {
+pub(super) fn text<'a>(object: &'a Value, key: &str) -> &'a str {
     object.get(key).and_then(Value::as_str).unwrap_or_default()
 }
 
-fn expect_states(setup: &Setup, expected: &[(&str, &str)]) -> Result<()> {
+pub(super) fn expect_states(setup: &Setup, expected: &[(&str, &str)]) -> Result<()> {
     for (entity_id, state) in expected {
         let found = setup.house.state(entity_id)?;
         ensure!(found == *state, "{entity_id} is {found}, not {state}");

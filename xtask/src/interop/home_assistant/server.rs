@@ -62,6 +62,7 @@ impl Server {
 
     pub(super) fn launch_with(folder: &Path, configuration: &str) -> Result<Self> {
         repo::write(folder.join("configuration.yaml"), configuration)?;
+        repo::write(folder.join("actions.yaml"), repo::read(file("actions.yaml"))?)?;
         let (folder, address) = (folder.to_owned(), free_address()?);
         let mut server = Self { folder, address, tokens: Tokens::default(), process: None };
         server.start()?;

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use authority::{Patterns, Risk};
 use house_model::{Kind, Service};
-use house_runner::{HouseService, HouseView, Outage};
+use house_runner::{HouseService, HouseView, Outage, Unanswered};
 use house_tools::{HouseSettings, HouseTool, Sight, env};
 use hub_api::Outcome;
 use hub_store::{Credentials, lock};
@@ -180,21 +180,14 @@ impl Backend for House {
             let connection = self.connection().map_err(Error::internal)?;
             let sight = sight(run.tool);
             let ran = if reads::is_read(run.tool.spec.name()) {
-                reads::run(&connection, &sight, &run).await
+                reads::run(&connection, &sight, &run).await.map(Finished::from)
             } else {
                 self.run_action(&connection, &sight, &run).await
             };
-            Ok(match ran {
-                Ok(result) => result.into(),
-                Err(unanswered) => {
-                    let outcome = match unanswered.outage() {
-                        Outage::Silent(_) => Outcome::Timeout,
-                        _ if unanswered.may_have_acted() => Outcome::Unknown,
-                        _ => Outcome::Unavailable,
-                    };
-                    Finished { result: unanswered.into(), outcome }
-                }
-            })
+            Ok(ran.unwrap_or_else(|unanswered| Finished {
+                outcome: outcome_of(&unanswered),
+                result: unanswered.into(),
+            }))
         })
     }
 
@@ -209,6 +202,14 @@ impl Backend for House {
 /// What the caller to whom `tool` was offered may see through it.
 fn sight(tool: &Tool) -> Sight {
     tool.spec.attachment::<Sight>().cloned().unwrap_or_default()
+}
+
+fn outcome_of(unanswered: &Unanswered) -> Outcome {
+    match unanswered.outage() {
+        Outage::Silent(_) => Outcome::Timeout,
+        _ if unanswered.may_have_acted() => Outcome::Unknown,
+        _ => Outcome::Unavailable,
+    }
 }
 
 /// Stores the house's tools, if they are known.
