@@ -40,7 +40,13 @@ fn history(house: &House, arguments: Value, rows: impl Fn(&str) -> Vec<(i64, Str
     let mut history = house.history(&object(arguments), &now()).unwrap();
     while let Some(command) = history.command() {
         let row = |(ago, state)| json!({"s": state, "lu": now().timestamp().as_second() - ago});
-        let ids = command["entity_ids"].as_array().unwrap().iter().map(|id| id.as_str().unwrap());
+        let ids = command
+            .get("entity_ids")
+            .unwrap()
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|id| id.as_str().unwrap());
         let result: Object =
             ids.map(|id| (id.to_owned(), rows(id).into_iter().map(row).collect())).collect();
         history.take_reply(&json!({"success": true, "result": result})).unwrap();
