@@ -27,7 +27,7 @@ pub use admission::Admission;
 pub use call::{Call, Hold};
 pub use command::{Command, RegisterError, effective_timeout};
 pub use completions::Completions;
-pub use groups::{Group, Grouped};
+pub use groups::{Group, Grouped, SearchWords};
 pub use handler::{BoxError, Handler, IntoToolResult, Json};
 pub use outcome::{ErrorCode, WithHint};
 pub use paths::{ConfinedPath, PathError, Root};

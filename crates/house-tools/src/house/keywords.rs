@@ -11,14 +11,14 @@ use super::{Entity, House, HouseTool, words};
 
 /// Each domain's everyday names, and the services that someone who says only that most likely wants.
 const DOMAINS: &[(&str, &str, &str)] = &[
-    ("alarm_control_panel", "alarm security burglar", "alarm_arm_away alarm_disarm"),
+    ("alarm_control_panel", "alarm security secure burglar", "alarm_arm_away alarm_disarm"),
     ("automation", "routine rule", "trigger"),
     ("calendar", "appointment agenda schedule", "get_events create_event"),
     ("camera", "cctv webcam", "snapshot"),
     (
         "climate",
         "thermostat heating heat heater radiator cooling ac aircon air conditioning conditioner",
-        "set_temperature set_hvac_mode",
+        "set_temperature",
     ),
     (
         "cover",
@@ -50,7 +50,7 @@ const DOMAINS: &[(&str, &str, &str)] = &[
 const TOOLS: &[(&str, &str)] = &[
     (
         House::STATES,
-        "what which who how is are any anyone status state check current sensor reading battery",
+        "what which who where how is are any anyone status state check current sensor reading battery",
     ),
     (
         House::HISTORY,
@@ -58,20 +58,28 @@ const TOOLS: &[(&str, &str)] = &[
     ),
     ("_turn_off", "shut disable"),
     ("_turn_on", "enable activate run"),
-    ("climate_set_temperature", "warm warmer cool cooler colder hotter degrees up down"),
+    ("camera_snapshot", "picture photo"),
+    (
+        "climate_set_temperature",
+        "warm warmer cool cooler cold colder chilly hot hotter degrees up down",
+    ),
+    ("climate_set_preset_mode", "eco boost comfort"),
     ("cover_close_cover", "shut lower down"),
     ("cover_open_cover", "raise up"),
     ("cover_set_cover_position", "halfway percent"),
     ("fan_set_percentage", "speed"),
-    ("light_turn_on", "dim brighten brighter brightness color colour"),
+    ("lawn_mower_start_mowing", "mow"),
+    ("light_turn_on", "dim brighten brighter brightness color colour red green blue white"),
     ("media_player_media_next_track", "skip"),
     ("media_player_media_play", "resume"),
     ("media_player_select_source", "input channel"),
     ("media_player_volume_down", "quieter softer"),
     ("media_player_volume_up", "louder"),
+    ("tts_speak", "announce say"),
+    ("vacuum_locate", "find"),
     ("vacuum_return_to_base", "dock charge"),
     ("vacuum_start", "clean"),
-    ("camera_snapshot", "picture photo"),
+    ("valve_open_valve", "irrigate"),
 ];
 
 /// What a search should find a tool by, beside its name. For Housekey's own crates only.
@@ -108,7 +116,8 @@ impl House {
             let tier = if is_usual { &mut found.synonyms } else { &mut found.topics };
             tier.extend(words::split(names));
         }
-        for entity in targets {
+        // An entity's name alone asks for its present, not its past.
+        for entity in targets.iter().filter(|_| name != Self::HISTORY) {
             let own = [entity.id(), entity.name(), entity.device_class().unwrap_or_default()];
             let names = own.into_iter().chain(self.place_names(entity));
             found.topics.extend(names.flat_map(words::split));

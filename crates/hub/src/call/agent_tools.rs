@@ -20,6 +20,8 @@ use crate::state::OfService;
 
 pub(super) const FIND_TOOLS: &str = "find_tools";
 pub(super) const CALL_TOOL: &str = "call_tool";
+/// A search must cost a model far less than the list that it stands in for.
+const MAX_SEARCH_BYTES: usize = 10_000;
 
 /// Every account's catalog and dispatch.
 #[derive(Debug)]
@@ -27,7 +29,7 @@ pub(crate) struct AgentTools(Grouped<Arc<Core>, Arc<Core>>);
 
 impl AgentTools {
     pub(crate) fn new(core: Arc<Core>) -> Self {
-        Self(Grouped::new(core.clone(), core))
+        Self(Grouped::new(core.clone(), core).find_bytes(MAX_SEARCH_BYTES))
     }
 
     pub(crate) fn core(&self) -> &Arc<Core> {

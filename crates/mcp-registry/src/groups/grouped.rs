@@ -45,13 +45,15 @@ pub(crate) struct GroupSettings {
     pub(crate) open: BTreeSet<String>,
     /// Groups in one answer, and schemas in one group.
     pub(crate) limits: (usize, usize),
+    /// Of the result of a search.
+    pub(crate) max_bytes: Option<usize>,
     /// Whether the two tools are [`Gateway`]s, which obey a wrapper. A registry's are.
     pub(crate) has_gateways: bool,
 }
 
 impl Default for GroupSettings {
     fn default() -> Self {
-        Self { open: BTreeSet::new(), limits: (3, 50), has_gateways: false }
+        Self { open: BTreeSet::new(), limits: (3, 50), max_bytes: None, has_gateways: false }
     }
 }
 
@@ -73,6 +75,14 @@ impl<T, D> Grouped<T, D> {
     #[must_use]
     pub fn find_limits(mut self, groups: usize, tools_per_group: usize) -> Self {
         self.settings.limits = (groups, tools_per_group);
+        self
+    }
+
+    /// Keeps the result of a search within `bytes`, or 1,000 if that is more, by giving fewer tools
+    /// and shortening large ones. Default: no limit. A tool that is asked for by `name` comes whole.
+    #[must_use]
+    pub fn find_bytes(mut self, bytes: usize) -> Self {
+        self.settings.max_bytes = Some(bytes.max(1000));
         self
     }
 
@@ -179,7 +189,11 @@ impl<T, D> Grouped<T, D> {
         let text = |key| fields.get(key).and_then(Value::as_str).unwrap_or_default();
         if tool.name() == FIND_TOOLS {
             let view = self.searched(&tool, &context).await?;
-            return Ok(ToolResult::structured(view.find(text("query"), self.settings.limits)));
+            let whole = view.describe(text("name"));
+            // A name that no tool has may be close to one.
+            let query = [text("name"), text("query")].join(" ");
+            let answer = whole.unwrap_or_else(|| view.find(&query, &self.settings));
+            return Ok(ToolResult::structured(answer));
         }
         mcp_catalog::call_tool(&self.catalog, &self.dispatch, text("name"), arguments, context)
             .await
@@ -225,8 +239,9 @@ pub(crate) fn is_fixed_name(name: &str) -> bool {
 
 static FIXED_TOOLS: LazyLock<Vec<Arc<ToolSpec>>> = LazyLock::new(|| {
     let query = json!({"type": "string", "maxLength": 1000, "description": "A few words on what you want to do"});
-    let find =
-        json!({"type": "object", "properties": {"query": query}, "additionalProperties": false});
+    let name = json!({"type": "string", "maxLength": 1000, "description": "Or a tool's name, for its whole schema"});
+    let properties = json!({"query": query, "name": name});
+    let find = json!({"type": "object", "properties": properties, "additionalProperties": false});
     let find = ToolSpec::new(FIND_TOOLS, find).map(|spec| {
         spec.with_hint(Hint::ReadOnly, true).with_description(
             "Find more tools than are listed here. Returns the best matching groups with their \

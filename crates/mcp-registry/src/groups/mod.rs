@@ -3,6 +3,7 @@
 
 //! Tools that are hidden from the list until a model looks for them.
 
+mod fit;
 mod grouped;
 mod rank;
 mod view;
@@ -24,6 +25,31 @@ pub struct Group {
     description: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     keywords: Vec<String>,
+}
+
+/// More words by which `find_tools` finds one tool, and so its group. They are in no answer.
+///
+/// Attach them with [`ToolSpec::with_attachment`](mcp_catalog::ToolSpec::with_attachment).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SearchWords {
+    synonyms: Vec<String>,
+    topics: Vec<String>,
+}
+
+impl SearchWords {
+    /// Adds other names for the tool. They count almost as much as its own.
+    #[must_use]
+    pub fn synonyms(mut self, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.synonyms.extend(words.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds the names of things that the tool acts on. They count half as much as a synonym.
+    #[must_use]
+    pub fn topics(mut self, words: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.topics.extend(words.into_iter().map(Into::into));
+        self
+    }
 }
 
 impl Group {

@@ -15,7 +15,8 @@ const FILLER: &[&str] = &[
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Field {
     Description = 2,
-    ToolName = 3,
+    /// The name of a group's tool, or a topic of a tool.
+    Topic = 3,
     Keyword = 6,
     Name = 8,
 }

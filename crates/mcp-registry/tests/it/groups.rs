@@ -7,7 +7,9 @@ use mcp_catalog::{
     Context, Dispatch, Error, Refusal, ToolCall, ToolCatalog, ToolList, ToolResult, ToolSpec,
     call_tool,
 };
-use mcp_registry::{Command, ErrorCode, Group, Grouped, RegisterError, Registry, RegistryBuilder};
+use mcp_registry::{
+    Command, ErrorCode, Group, Grouped, RegisterError, Registry, RegistryBuilder, SearchWords,
+};
 use serde_json::{Value, json};
 
 use crate::support::{call, listed};
@@ -205,4 +207,88 @@ async fn groups_shrink_a_list_of_500_tools() {
     let found = call(&grouped, "find_tools", json!({"query": "area7"})).await.to_text().len();
     println!("tools/list: {before} bytes flat, {after} in groups; one group found: {found}");
     assert!(after + found < before / 10);
+}
+
+struct Listed(ToolList);
+
+impl ToolCatalog<()> for Listed {
+    async fn tools(&self, (): &()) -> Result<ToolList, Error> {
+        Ok(self.0.clone())
+    }
+}
+
+/// The answer of `find_tools` over `tools`, and the size of the whole result.
+async fn find_within(bytes: usize, tools: &[ToolSpec], arguments: Value) -> (Value, usize) {
+    let list = ToolList::new(tools.iter().cloned().map(Arc::new)).unwrap();
+    let grouped = Grouped::new(Listed(list), Registry::new()).find_bytes(bytes);
+    let result = call_tool(&grouped, &grouped, "find_tools", arguments, Context::detached(()))
+        .await
+        .unwrap();
+    (result.structured_content().unwrap().clone(), json!(result).to_string().len())
+}
+
+fn grouped_tool(name: &str, group: Group, properties: Value) -> ToolSpec {
+    let schema = json!({"type": "object", "properties": properties});
+    ToolSpec::new(name, schema).unwrap().with_attachment(group)
+}
+
+#[tokio::test]
+async fn search_words_rank_a_tool_and_are_not_shown() {
+    let words = SearchWords::default;
+    let tools = [
+        grouped_tool("blur", "art".into(), json!({})),
+        grouped_tool("crop", "art".into(), json!({})).with_attachment(words().topics(["photo"])),
+        grouped_tool("snap", "art".into(), json!({})).with_attachment(words().synonyms(["photo"])),
+    ];
+    let (found, _) = find_within(10_000, &tools, json!({"query": "photos"})).await;
+    assert_eq!(names(&found["groups"][0]["tools"]), ["snap", "crop", "blur"]);
+    assert!(!found.to_string().contains("photo"));
+}
+
+#[tokio::test]
+async fn a_huge_schema_is_shortened_unless_it_is_asked_for_by_name() {
+    let fonts: Vec<_> = (0..5000).map(|n| format!("font {n}")).collect();
+    let properties = json!({"font": {"type": "string", "enum": fonts}, "size": {"minimum": 1}});
+    let tools = [
+        grouped_tool("set_font", "art".into(), properties.clone()),
+        grouped_tool("blur", "art".into(), json!({})),
+    ];
+    let (found, bytes) = find_within(10_000, &tools, json!({"query": "font"})).await;
+    let art = &found["groups"][0];
+    assert!(bytes < 10_000, "{bytes}");
+    assert_eq!(names(&art["tools"]), ["set_font"]);
+    assert_eq!(art["moreTools"], json!(["blur"]));
+    assert_eq!(art["shortened"], json!(["set_font"]));
+    assert_eq!(
+        art["tools"][0]["inputSchema"]["properties"],
+        json!({"font": {"type": "string"}, "size": {"minimum": 1}})
+    );
+    let (whole, _) = find_within(10_000, &tools, json!({"name": "set_font"})).await;
+    assert_eq!(whole["groups"][0]["tools"][0]["inputSchema"]["properties"], properties);
+}
+
+#[tokio::test]
+async fn no_search_outgrows_its_bytes() {
+    // Quotes and control characters take the most room in the text.
+    let prose = |repeats| "\"\u{1}é".repeat(repeats);
+    let tools: Vec<_> = (0..900_usize)
+        .map(|n| {
+            let group = Group::new(format!("g{}", n.saturating_sub(300) / 2));
+            let group = group.description(prose(n % 7 * 9)).keywords([prose(n % 50)]);
+            let properties = (0..n % 90).map(|p| (format!("p{p}"), json!({"title": prose(n % 9)})));
+            grouped_tool(&format!("run_t{n}"), group, Value::Object(properties.collect()))
+                .with_description(prose(n % 400))
+        })
+        .collect();
+    for max in [1000, 3000, 10_000] {
+        for query in ["", "nothing", "run", "g0", "t89", "t1 t400 t899"] {
+            let (found, bytes) = find_within(max, &tools, json!({"query": query})).await;
+            assert!(bytes < max, "{query}: {bytes} of {max}");
+            if (max, query) == (10_000, "t89") {
+                assert_eq!(found["groups"][0]["tools"][0]["name"], "run_t89");
+                assert_eq!(found["groups"][0]["toolCount"], 302);
+                assert!(found["groups"][0]["moreTools"][0].is_string());
+            }
+        }
+    }
 }

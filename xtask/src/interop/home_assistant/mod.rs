@@ -9,6 +9,7 @@
 mod actions;
 mod agent;
 mod cases;
+mod find;
 mod reads;
 mod roles;
 mod server;

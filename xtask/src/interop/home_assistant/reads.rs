@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::server::{self, Server};
-use super::{Case, Setup, eventually, has, lacks};
+use super::{Case, Setup, eventually, find, has, lacks};
 use crate::repo;
 
 pub(super) const ALL: &[(&str, Case)] = &[
@@ -16,6 +16,8 @@ pub(super) const ALL: &[(&str, Case)] = &[
     ("history shows the door among the noise, and no secret", history),
     ("history needs its key, and keeps to the list", history_access),
     ("a house with no recorder says so", no_recorder),
+    ("find_tools answers everyday queries briefly", find::everyday_queries),
+    ("find_tools knows only the names that its caller sees", find::only_what_is_seen),
 ];
 
 const CONFIG: &str = r#"

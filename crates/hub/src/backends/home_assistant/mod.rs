@@ -120,7 +120,7 @@ impl House {
     fn compile(&self, tool: &HouseTool) -> Option<Tool> {
         let warn =
             |error: &_| tracing::warn!(tool = tool.name(), %error, "a house's tool is left out");
-        let spec = tool.spec().inspect_err(warn).ok()?;
+        let spec = tool.spec().inspect_err(warn).ok()?.with_attachment(reads::search_words(tool));
         Some(Tool { spec: Arc::new(spec), outline: outline(tool, &self.unattended) })
     }
 }

@@ -4,14 +4,20 @@
 //! The calls that only read the house.
 
 use house_runner::{HouseService, Unanswered};
-use house_tools::{House, Sight};
+use house_tools::{House, HouseTool, Sight};
 use mcp_catalog::ToolResult;
+use mcp_registry::SearchWords;
 
 use crate::backend::{Assessment, Call, Run};
 
 /// Whether `tool` is one of Housekey's own, and no action of Home Assistant's.
 pub(super) fn is_read(tool: &str) -> bool {
     matches!(tool, House::STATES | House::HISTORY)
+}
+
+/// What `find_tools` finds `tool` by.
+pub(super) fn search_words(tool: &HouseTool) -> SearchWords {
+    SearchWords::default().synonyms(&tool.words().synonyms).topics(&tool.words().topics)
 }
 
 /// `house` has only what the caller may see.
