@@ -108,7 +108,7 @@ mod tests {
     #[tokio::test]
     async fn an_entity_takes_five_wrong_codes_in_a_while_and_ten_in_a_day() {
         static MINUTE: AtomicI64 = AtomicI64::new(0);
-        let at = |minute: i64| Time::from_unix_millis(minute * 60_000);
+        let at = |minute: i64| Time::from_unix_millis(1_800_000_000_000 + minute * 60_000);
         let folder = tempfile::tempdir().unwrap();
         let now = move || at(MINUTE.load(Ordering::Relaxed));
         let store = Store::open(folder.path(), None, Duration::from_secs(60), now).unwrap();
