@@ -22,7 +22,7 @@ fn action(
     let fields: Value = data.as_object().unwrap().keys().map(|name| (name, json!({}))).collect();
     let target = json!({"entity": [{"domain": [domain]}]});
     house.set_services(json!({domain: {service: {"target": target, "fields": fields}}}));
-    data["entity_id"] = id.into();
+    data.as_object_mut().unwrap().insert("entity_id".to_owned(), id.into());
     house.action(&format!("{domain}_{service}"), data.as_object().unwrap())
 }
 
