@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::condition::has_parent_segment;
 use crate::role::Role;
-use crate::{ALL, Call, Family, Grant, Limit, Mode, Patterns, Reason, Roles};
+use crate::{ALL, Call, Family, Grant, Limit, Mode, Patterns, Reason, Roles, Selection};
 
 /// Decides a request, given what the account holds on the service that it is for.
 ///
@@ -34,13 +34,22 @@ pub struct Facts<'a> {
     /// Set for a critical call: the tools that may make one without asking.
     unattended: Option<&'a Patterns>,
     coverage: Option<&'a Coverage>,
+    entities: Option<(&'a Selection, &'a [String])>,
     is_any_call: bool,
 }
 
 impl<'a> Facts<'a> {
     /// A request for the tool, prompt or resource URI `name` of a service with these `roles`.
     pub fn new(roles: &'a Roles, family: Family, name: &'a str) -> Self {
-        Self { roles, family, name, unattended: None, coverage: None, is_any_call: false }
+        Self {
+            roles,
+            family,
+            name,
+            unattended: None,
+            coverage: None,
+            entities: None,
+            is_any_call: false,
+        }
     }
 
     /// A call of the tool that its service calls `name`.
@@ -58,6 +67,15 @@ impl<'a> Facts<'a> {
     #[must_use]
     pub fn shell_line(self, coverage: &'a Coverage) -> Self {
         Self { coverage: Some(coverage), ..self }
+    }
+
+    /// The call names `entities`, and one role must stand for all of them. For [any call](Self::any_call)
+    /// they are those that the tool works on, and one is enough.
+    ///
+    /// Without this, a role that has `entities` covers no particular call.
+    #[must_use]
+    pub fn on_entities(self, selection: &'a Selection, entities: &'a [String]) -> Self {
+        Self { entities: Some((selection, entities)), ..self }
     }
 
     /// The question is whether some call of the tool could be made, as it is for a list of tools.
@@ -209,11 +227,13 @@ impl<'a> Search<'a> {
             return Some(Match { grant, pattern, role: None });
         }
 
+        let of_entities = self.entity_obstacle(grant, role);
         let obstacle = match (role.exception_for(name), &role.when, self.call) {
             (Some(exception), ..) => {
                 let pattern = exception.as_str().to_owned();
                 Some(Reason::Excepted { grant: grant.clone(), pattern })
             }
+            _ if of_entities.is_some() => of_entities,
             (None, Some(when), Some(call)) => (when.check(call).err())
                 .map(|unmet| Reason::ConditionsUnmet { grant: grant.clone(), unmet }),
             (None, Some(_), None) if !self.facts.is_any_call => {
@@ -226,6 +246,25 @@ impl<'a> Search<'a> {
         };
         self.reasons.push(obstacle);
         None
+    }
+
+    fn entity_obstacle(&self, grant: &Grant, role: &Role) -> Option<Reason> {
+        let Facts { entities, is_any_call, .. } = *self.facts;
+        let Some((selection, entities)) = entities else {
+            let is_unknown = role.entities.is_some() && !is_any_call;
+            return is_unknown.then(|| Reason::CallUnknown { grant: grant.clone() });
+        };
+        let mut selected = match selection.get(&grant.role) {
+            Some(selected) => entities.iter().map(|id| selected.contains(id)),
+            None => {
+                return role.entities.as_ref().map(|_| Reason::NoEntity { grant: grant.clone() });
+            }
+        };
+        if is_any_call {
+            (!selected.any(|it| it)).then(|| Reason::NoEntity { grant: grant.clone() })
+        } else {
+            (!selected.all(|it| it)).then(|| Reason::OtherEntity { grant: grant.clone() })
+        }
     }
 
     fn has_turn(&mut self, found: &Match<'_>) -> bool {

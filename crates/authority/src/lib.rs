@@ -15,6 +15,7 @@ mod reason;
 mod redact;
 mod risk;
 mod role;
+mod selection;
 mod slug;
 mod terms;
 mod tool_rule;
@@ -32,8 +33,9 @@ pub use redact::{DeclaredRedactions, MASKED, Mask, Redactions, Secrets, check_re
 pub use risk::Risk;
 pub use role::{
     ALL, DeclaredRole, DeclaredRoles, Family, NarrowedRole, Roles, check_announced_roles,
-    check_roles, check_roles_against,
+    check_roles, check_roles_against, check_tool_names,
 };
+pub use selection::Selection;
 pub use slug::{check_account_slug, check_service_slug, is_reserved};
 pub use terms::Terms;
 pub use tool_rule::ToolRule;

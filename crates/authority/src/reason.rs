@@ -47,6 +47,16 @@ pub enum Reason {
         /// The pattern of `except` that matched, or could not answer.
         pattern: String,
     },
+    /// A granted role matches the tool, but its `entities` have none that the tool works on.
+    NoEntity {
+        /// The grant.
+        grant: Grant,
+    },
+    /// A granted role covers the tool, but the call names an entity that its `entities` leave out.
+    OtherEntity {
+        /// The grant.
+        grant: Grant,
+    },
     /// The arguments meet the conditions of the role that covers the tool.
     ConditionsMet {
         /// The conditions, in words.
@@ -115,6 +125,12 @@ impl fmt::Display for Reason {
             Self::DeclaredRulesNeedAllow => "the file's rules count only under an allow grant",
             Self::Excepted { grant, pattern } => {
                 &format!("the grant `{grant}` leaves it out with `except: {pattern}`")
+            }
+            Self::NoEntity { grant } => {
+                &format!("the grant `{grant}` covers no entity that the tool works on")
+            }
+            Self::OtherEntity { grant } => {
+                &format!("the grant `{grant}` does not cover every entity of the call")
             }
             Self::ConditionsMet { conditions } => {
                 &format!("the call meets the role's conditions: {conditions}")

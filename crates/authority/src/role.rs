@@ -9,7 +9,7 @@ mod declared;
 use std::collections::BTreeMap;
 
 pub(crate) use self::check::check_role_name;
-pub use self::check::{check_announced_roles, check_roles, check_roles_against};
+pub use self::check::{check_announced_roles, check_roles, check_roles_against, check_tool_names};
 pub use self::declared::{DeclaredRole, DeclaredRoles, NarrowedRole};
 use crate::condition::joined;
 use crate::{Conditions, Limit, Pattern, PatternError, Patterns, escape};
@@ -53,6 +53,7 @@ pub(crate) struct Role {
     prompts: Patterns,
     resources: Patterns,
     except: Patterns,
+    pub(crate) entities: Option<Vec<String>>,
     pub(crate) when: Option<Conditions>,
     pub(crate) limit: Option<Limit>,
 }
@@ -65,7 +66,7 @@ impl Roles {
         roles.collect::<Result<_, _>>().map(Self)
     }
 
-    /// What a role with `except`, `when` or `limit` covers, in plain words that need no list of the
+    /// What a role with `except`, `entities`, `when` or `limit` covers, in plain words that need no list of the
     /// service's tools: "`send` at most 10 times an hour". `None` for any other role.
     pub fn describe(&self, role: &str) -> Option<String> {
         let role = self.get(role)?;
@@ -75,8 +76,20 @@ impl Roles {
         };
         let except = Some(listed(&role.except)).filter(|except| !except.is_empty());
         let except = except.map(|except| format!("except {except}"));
-        let narrowing = Vec::from_iter(except.into_iter().chain(role.terms()));
+        let entities =
+            role.entities.as_ref().map(|list| format!("on [{}]", escape(&list.join(", "))));
+        let narrowing = Vec::from_iter(except.into_iter().chain(entities).chain(role.terms()));
         (!narrowing.is_empty()).then(|| format!("{} {}", listed(&role.tools), narrowing.join(", ")))
+    }
+
+    /// The `entities` of a role that has them, as written.
+    pub fn entities(&self, role: &str) -> Option<&[String]> {
+        self.get(role)?.entities.as_deref()
+    }
+
+    /// Whether a role has `when`.
+    pub fn has_conditions(&self, role: &str) -> bool {
+        self.get(role).is_some_and(|role| role.when.is_some())
     }
 
     pub(crate) fn get(&self, role: &str) -> Option<&Role> {
@@ -95,6 +108,7 @@ impl Role {
             prompts: Patterns::new(declared.patterns(Family::Prompts))?,
             resources: Patterns::new(declared.patterns(Family::Resources))?,
             except: Patterns::new(declared.except())?,
+            entities: declared.entities().map(<[_]>::to_vec),
             when,
             limit,
         })

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use crate::{ALL, Grant, Mode, Roles};
+use crate::{ALL, Grant, Mode, Roles, Selection};
 
 /// Which calls of a tool run, ask or are refused, where that depends on a `when` or a `limit`.
 ///
@@ -21,13 +21,38 @@ pub struct Terms {
 impl Terms {
     /// `None` if `grants` treat all calls of `tool` alike, or do not cover it.
     pub fn of(grants: &[Grant], roles: &Roles, tool: &str) -> Option<Self> {
+        Self::for_entities(grants, roles, tool, &Selection::default(), &[])
+    }
+
+    /// The same for a tool of a house that works on `entities`. It names no other entity.
+    pub fn for_entities(
+        grants: &[Grant],
+        roles: &Roles,
+        tool: &str,
+        selection: &Selection,
+        entities: &[String],
+    ) -> Option<Self> {
         let mut terms = Self { allowed: Vec::new(), asked: Vec::new(), other_calls_ask: false };
+        let mut has_conditions = false;
         for grant in grants {
-            let words = match roles.get(&grant.role) {
+            let mut words = match roles.get(&grant.role) {
                 _ if grant.role == ALL => None,
                 Some(role) if role.covers_tool(tool) => role.terms(),
                 _ => continue,
             };
+            let is_conditional = words.is_some();
+            if let Some(selected) = selection.get(&grant.role) {
+                let own = entities.iter().filter(|id| selected.contains(*id));
+                let own: Vec<_> = own.map(String::as_str).collect();
+                if own.is_empty() {
+                    continue;
+                }
+                if own.len() < entities.len() {
+                    let on = format!("on {}", own.join(", "));
+                    words = Some(words.map_or(on.clone(), |words| format!("{on} {words}")));
+                }
+            }
+            has_conditions |= is_conditional;
             match (grant.mode, words) {
                 (Mode::Allow, None) => return None,
                 (Mode::Allow, Some(words)) => terms.allowed.push(words),
@@ -35,7 +60,7 @@ impl Terms {
                 (Mode::Approval, Some(words)) => terms.asked.push(words),
             }
         }
-        terms.tidied()
+        terms.tidied().filter(|_| has_conditions)
     }
 
     /// The same for a tool of which every call is critical, so that even an allowed one asks.

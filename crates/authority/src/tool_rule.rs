@@ -76,6 +76,7 @@ impl ToolRule {
         let is_literal = self.tool.chars().all(|c| c.is_alphanumeric() || "._-:/".contains(c));
         let pattern = if is_literal { self.tool.clone() } else { regex_syntax::escape(&self.tool) };
         DeclaredRole::Narrowed(NarrowedRole {
+            entities: None,
             families: [(Family::Tools.as_str().to_owned(), vec![pattern])].into(),
             except: Vec::new(),
             when: Some(self.when.declared().clone()),

@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The warnings about the roles of a service whose tools are known from the file alone.
+//! What the file alone shows to be wrong with a service's roles, given its kind.
 
 use authority::{
     DeclaredRoles, Facts, Grant, Mode, Problem, Roles, Verdict, check_roles_against, decide,
@@ -14,6 +14,19 @@ use crate::Kind;
 
 /// Paths start at the role's name.
 pub(crate) fn check(declared: &DeclaredRoles, kind: &Kind) -> Vec<Problem> {
+    if let Kind::House(_) = kind {
+        return house_tools::check_house_roles(declared);
+    }
+    let misplaced =
+        declared.iter().filter(|(_, role)| role.entities().is_some()).map(|(name, _)| {
+            Problem::error("only the roles of a house have `entities`")
+                .help("`when` tests the arguments of any tool")
+                .at([name.as_str(), "entities"])
+        });
+    misplaced.chain(against_known_tools(declared, kind)).collect()
+}
+
+fn against_known_tools(declared: &DeclaredRoles, kind: &Kind) -> Vec<Problem> {
     if declared.values().all(|role| role.except().is_empty() && role.when().is_none()) {
         return Vec::new();
     }

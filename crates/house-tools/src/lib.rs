@@ -11,7 +11,6 @@ pub mod native;
 mod process;
 mod row;
 mod sandbox;
-mod sight;
 
 pub use capability::{CapabilityError, CapabilityId, CapabilityPattern, Scope, group_by_domain};
 #[doc(hidden)]
@@ -20,7 +19,7 @@ pub use house::{
     Action, ActionError, Entity, House, HouseSettings, HouseTool, Target, check_ca_file,
 };
 #[doc(hidden)]
-pub use house::{History, ToolWords};
+pub use house::{History, Sight, ToolWords, check_house_roles, picks_by_place};
 pub use native::NativeSettings;
 pub use process::{
     ArgumentError, Guard, GuardedPath, Invocation, ProcessSettings, ProcessTool, ShellLine,
@@ -30,4 +29,3 @@ pub use row::{EntityTraits, Row};
 pub use sandbox::SandboxSettings;
 #[doc(hidden)]
 pub use sandbox::sandbox_key;
-pub use sight::Sight;

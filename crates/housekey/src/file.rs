@@ -87,7 +87,7 @@ impl File {
             problem.help = help.map(|help| authority::escape(&help).into_owned());
             problem
         };
-        if self.config.has_narrowed_roles() {
+        if self.config.has_narrowed_roles() || self.config.has_house() {
             for it in app.admin(CheckRoles { steps: steps_of(&plan) }).await? {
                 plan.warnings.push(self.config.warning(&placed(it.message, it.path, it.help)));
             }

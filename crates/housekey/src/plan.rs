@@ -46,14 +46,15 @@ impl<'a> Preview<'a> {
         Self { state, plan, access: hub::access_change(state, &changes).await }
     }
 
-    pub(crate) fn render(&self) -> String {
+    pub(crate) fn render(&self, every_entity: bool) -> String {
         if self.plan.steps.is_empty() {
             if !self.plan.errors.is_empty() {
                 return String::new();
             }
             return format!("{} The state matches the file.", style::good("No changes."));
         }
-        let sections = [steps::render(&self.plan.steps, self.state), access::render(&self.access)];
+        let access = access::render(&self.access, every_entity);
+        let sections = [steps::render(&self.plan.steps, self.state), access];
         format!("{}\n\n{}", sections.map(|lines| lines.join("\n")).join("\n\n"), self.totals())
     }
 

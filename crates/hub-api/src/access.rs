@@ -29,6 +29,15 @@ record! {
         /// The conditions and limits that it is held under, or was if it is lost, in words.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub conditions: Option<String>,
+        /// Those of the entities on which it is critical.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub critical_targets: Vec<String>,
+        /// Those that are covers, and would be critical but for their class.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub harmless_covers: Vec<String>,
+        /// What the summary has in brackets, such as "no longer asks".
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub note: Option<String>,
         /// All this in words: "claude gains homelab.docker.restart (asks)". Safe to print.
         pub summary: String,
     }

@@ -23,6 +23,9 @@ pub const PRUNING: &str = "audit_prune";
 /// The tool that a tunnel's registration is recorded under.
 pub const TUNNEL_REGISTRATION: &str = "hub/register";
 
+/// The `tool` of the record that an account has gained or lost an entity of a house by a move.
+pub const ACCESS_CHANGED: &str = "access_changed";
+
 record! {
     /// One call, refusal, approval decision or admin change.
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,7 +79,7 @@ impl Record {
         match (&self.account, self.tool.as_str()) {
             (Some(account), _) => account,
             (None, TUNNEL_REGISTRATION) => "(tunnel)",
-            (None, PRUNING | TOOLS_CHANGED) => "(hub)",
+            (None, PRUNING | TOOLS_CHANGED | ACCESS_CHANGED) => "(hub)",
             (None, _) => "(owner)",
         }
     }

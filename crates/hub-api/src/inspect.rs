@@ -16,6 +16,9 @@ record! {
         pub capability: String,
         /// The highest risk of any call.
         pub risk: Risk,
+        /// Who holds it. Set when the rows are about one entity, with one for each account and tool.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub account: Option<String>,
         /// How the account holds it. Absent when no account was named.
         pub mode: Option<Mode>,
         /// When a call asks even under an allow grant, if some do and some do not.

@@ -31,8 +31,8 @@ pub use approval::{
     LearnedRule, LearnedRuleFields,
 };
 pub use audit::{
-    AuditQuery, OWNER_SERVICE, Outcome, PRUNING, Record, RecordFields, TOOLS_CHANGED,
-    TUNNEL_REGISTRATION,
+    ACCESS_CHANGED, AuditQuery, OWNER_SERVICE, Outcome, PRUNING, Record, RecordFields,
+    TOOLS_CHANGED, TUNNEL_REGISTRATION,
 };
 pub use error::{Error, Result};
 pub use hook::{HookEvent, HookSetting, HookStage};

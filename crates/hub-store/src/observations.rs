@@ -3,11 +3,11 @@
 
 //! What was learned from a service and must outlive its connection: its tools, a tunnel's roles.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use authority::DeclaredRoles;
-use house_model::Service;
+use house_model::{Account, Service};
 use hub_api::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -56,6 +56,29 @@ impl Store {
             _ => Ok(()),
         };
         if tell_others { self.change(put).await } else { self.write(put).await }
+    }
+
+    /// Stores a service's tools together with the audit records of their change. From the service, the
+    /// accounts and the stored tools, `update` gives both, or `None` to change nothing.
+    pub async fn replace_tools<T: Serialize + DeserializeOwned>(
+        self: &Arc<Self>,
+        slug: String,
+        update: impl FnOnce(&Service, &HashMap<String, Account>, Option<T>) -> Option<(T, Vec<Entry>)>
+        + Send
+        + 'static,
+    ) -> Result<()> {
+        self.write(move |db| {
+            let Some(service) = db.service(&slug)? else { return Ok(()) };
+            let old = db.observation(&slug, TOOLS)?;
+            let Some((tools, entries)) = update(&service, &db.accounts()?, old) else {
+                return Ok(());
+            };
+            for entry in &entries {
+                db.insert_record(entry)?;
+            }
+            db.put_observation(&slug, TOOLS, &tools)
+        })
+        .await
     }
 
     /// Where a tunnel's roles stand.

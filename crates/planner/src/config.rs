@@ -83,10 +83,15 @@ impl Config {
         &self.desired
     }
 
-    /// Whether any role has `except`, `when` or `limit`, which may not fit a server's tools.
+    /// Whether any role has `except`, `entities`, `when` or `limit`, which may not fit a server's tools.
     pub fn has_narrowed_roles(&self) -> bool {
         let mut roles = self.desired.services.values().flat_map(|service| service.roles.values());
         roles.any(|role| matches!(role, DeclaredRole::Narrowed(_)))
+    }
+
+    /// Whether any service is a house, whose lists may not fit its entities.
+    pub fn has_house(&self) -> bool {
+        self.desired.services.values().any(|service| matches!(service.kind, Kind::House(_)))
     }
 
     /// Whether any service has a sandbox, which may not fit the hub's machine.

@@ -82,7 +82,11 @@ fn ordered(value: &Value, shape: Shape) -> Doc<'_> {
                 }
             }
         }
-        Shape::Role if ["except", "when", "limit"].iter().any(|key| fields.contains_key(*key)) => {
+        Shape::Role
+            if ["except", "entities", "when", "limit"]
+                .iter()
+                .any(|key| fields.contains_key(*key)) =>
+        {
             record(fields, ROLE.iter())
         }
         _ => return Doc::Json(value),

@@ -80,6 +80,11 @@ pub(crate) const TEXTS: Shape = List(&Text);
 pub(crate) const ROLE: &[Key] = &[
     key("tools", TEXTS, "Patterns of the tools that the role covers."),
     key("except", TEXTS, "Patterns of the tools that it leaves out."),
+    key(
+        "entities",
+        TEXTS,
+        "On a house, the entities that it covers, written as the service's are.",
+    ),
     key("when", Conditions, "What each argument must be. One that is not named fails."),
     key("limit", Limit, "How often it covers an account's calls, as in `10/hour`."),
     key("prompts", TEXTS, "Patterns of the prompts that the role covers."),
@@ -229,7 +234,11 @@ const HOUSE: &[Key] = &[
     required("url", Text, "The address of Home Assistant."),
     key("token", Reference, "`${env:NAME}`. Leave it out to use a stored secret."),
     CA_FILE,
-    required("entities", TEXTS, "The entities that agents may reach, as globs."),
+    required(
+        "entities",
+        TEXTS,
+        "What agents may reach: globs, `area:NAME`, `floor:NAME`. `!` excludes.",
+    ),
     key("unattended", TEXTS, "Patterns of the critical tools that may run without asking."),
     key("critical", TEXTS, "The entities on which every action asks, written as in `entities`."),
     key("history", Bool, "Offer the tool `history`, which reads past states."),

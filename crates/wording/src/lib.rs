@@ -3,6 +3,7 @@
 
 #![doc = include_str!("../README.md")]
 
+mod access;
 mod approval;
 mod difference;
 pub mod parse;
@@ -12,9 +13,10 @@ mod text;
 pub mod time;
 mod tool;
 
+pub use access::{AccessLine, access_lines};
 pub use approval::{offered_rules, rule_reach, rule_seconds, rule_with_end, wider_rules};
 pub use difference::{Difference, differences};
 pub use proposal::Proposed;
 pub use shown::{Part, Shown};
 pub use text::{brief, count, in_backticks};
-pub use tool::{Access, capability_group, terms_of, tool_count};
+pub use tool::{Access, capability_group, terms_of, tool_count, who_reaches};

@@ -21,3 +21,21 @@ pub fn brief(text: &str, most: usize) -> String {
 pub fn in_backticks(items: &[String]) -> String {
     Vec::from_iter(items.iter().map(|item| format!("`{item}`"))).join(", ")
 }
+
+/// Breaks `text` after a comma, a colon or a full stop where a line would pass `width` characters.
+pub(crate) fn wrapped(text: &str, width: usize) -> Vec<String> {
+    let (mut lines, mut line, mut phrase) = (Vec::new(), String::new(), String::new());
+    let mut words = text.split_inclusive(' ').peekable();
+    while let Some(word) = words.next() {
+        phrase += word;
+        if !word.trim_end().ends_with([',', ':', ';', '.']) && words.peek().is_some() {
+            continue;
+        }
+        if !line.is_empty() && line.chars().count() + phrase.trim_end().chars().count() > width {
+            lines.push(std::mem::take(&mut line).trim_end().to_owned());
+        }
+        line += &std::mem::take(&mut phrase);
+    }
+    lines.push(line);
+    lines
+}

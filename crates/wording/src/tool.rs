@@ -3,10 +3,13 @@
 
 //! Labels for tools.
 
+use std::collections::BTreeMap;
+
 use authority::Mode;
 use hub_api::ToolInfo;
 
 use crate::count;
+use crate::text::wrapped;
 
 /// What happens when an account calls a tool that it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +51,31 @@ impl Access {
 pub fn terms_of(tool: &ToolInfo) -> Vec<String> {
     let learned = tool.learned.iter().map(|rule| format!("learned, so it does not ask: {rule}"));
     tool.conditions.iter().cloned().chain(learned).collect()
+}
+
+/// Who can reach an entity: each account, and its tools by how it holds them. Empty unless the rows are
+/// about an entity. Escape the lines before showing them.
+pub fn who_reaches(tools: &[ToolInfo]) -> Vec<String> {
+    let mut alike = BTreeMap::<_, Vec<_>>::new();
+    for tool in tools {
+        if let (Some(account), Some(access)) = (&tool.account, Access::to(tool)) {
+            let mut terms = terms_of(tool);
+            terms.extend(tool.asks_when.as_ref().map(|when| format!("asks when {when}")));
+            alike.entry((account, access.label(), terms)).or_default().push(tool.name.as_str());
+        }
+    }
+    let width = alike.keys().map(|(account, ..)| account.len()).max().unwrap_or_default();
+    let mut lines = Vec::new();
+    for ((account, access, terms), names) in alike {
+        let mut start = format!("{account:width$}  {access:7}  ");
+        for text in
+            wrapped(&names.join(", "), 89_usize.saturating_sub(width)).into_iter().chain(terms)
+        {
+            lines.push(format!("{start}{text}"));
+            start = " ".repeat(start.len());
+        }
+    }
+    lines
 }
 
 /// The heading that a tool is listed under: the `scope.domain` of its capability.

@@ -9,7 +9,7 @@ use super::{ALL, DeclaredRole, DeclaredRoles, Family, NarrowedRole, Role};
 use crate::{Conditions, Limit, Pattern, Problem, check_patterns};
 
 const MAX_ROLE_NAME: usize = 64;
-const KEYS: [&str; 6] = ["tools", "prompts", "resources", "except", "when", "limit"];
+const KEYS: [&str; 7] = ["tools", "prompts", "resources", "except", "entities", "when", "limit"];
 
 /// Checks declared roles: their names, patterns, conditions and limits. Paths start at the role's
 /// name.
@@ -26,6 +26,9 @@ pub fn check_announced_roles(roles: &DeclaredRoles) -> Vec<Problem> {
     let mut problems = Vec::new();
     for (name, role) in roles {
         let found = match role {
+            _ if role.entities().is_some() => {
+                vec![Problem::error("only the roles of a house have `entities`").at(["entities"])]
+            }
             DeclaredRole::Narrowed(_) => {
                 vec![Problem::error("a tunnel's role may not have `except`, `when` or `limit`")]
             }
@@ -60,6 +63,25 @@ pub fn check_roles_against(
             found.extend(of_when.into_iter().map(|problem| problem.under(["when"])));
         }
         problems.extend(found.into_iter().map(|problem| problem.under([name])));
+    }
+    problems
+}
+
+/// Warns of the patterns that match none of `tools`, in the roles that [`check_roles_against`] passes
+/// over because nothing narrows them. Paths start at the role's name.
+pub fn check_tool_names(roles: &DeclaredRoles, tools: &[(&str, Option<&Value>)]) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for (name, declared) in roles {
+        let key = match declared {
+            DeclaredRole::Tools(_) => None,
+            DeclaredRole::Families(_) => Some("tools"),
+            DeclaredRole::Narrowed(_) => continue,
+        };
+        let Ok(role) = Role::new(declared) else { continue };
+        for (index, pattern) in role.tools.iter().enumerate() {
+            problems
+                .extend(check_matches(pattern, tools).map(|it| it.at([name]).at(key).at([index])));
+        }
     }
     problems
 }

@@ -25,7 +25,7 @@ pub enum DeclaredRole {
     Tools(Vec<String>),
     /// Lists by family. An unknown family is kept, for [`check_roles`](crate::check_roles) to report.
     Families(BTreeMap<String, Vec<String>>),
-    /// Lists by family, with any of `except`, `when` and `limit`.
+    /// Lists by family, with any of `except`, `entities`, `when` and `limit`.
     Narrowed(NarrowedRole),
 }
 
@@ -36,6 +36,8 @@ pub struct NarrowedRole {
     pub(crate) families: BTreeMap<String, Vec<String>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) except: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) entities: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) when: Option<Map<String, Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,6 +59,11 @@ impl DeclaredRole {
     /// The patterns of the tools that it leaves out.
     pub fn except(&self) -> &[String] {
         self.narrowed().map_or(&[], |role| &role.except)
+    }
+
+    /// Which of a house's entities it covers. `None` is all of them, and an empty list none.
+    pub fn entities(&self) -> Option<&[String]> {
+        self.narrowed()?.entities.as_deref()
     }
 
     /// What it asks of a call's arguments.
@@ -107,11 +114,12 @@ impl DeclaredRole {
         };
         let except: Vec<String> = take(&mut fields, "except").ok()?.unwrap_or_default();
         let (when, limit) = (take(&mut fields, "when").ok()?, take(&mut fields, "limit").ok()?);
+        let entities = take(&mut fields, "entities").ok()?;
         let families = serde_json::from_value(fields.into()).ok()?;
-        if except.is_empty() && when.is_none() && limit.is_none() {
+        if except.is_empty() && entities.is_none() && when.is_none() && limit.is_none() {
             return Some(Self::Families(families));
         }
-        Some(Self::Narrowed(NarrowedRole { families, except, when, limit }))
+        Some(Self::Narrowed(NarrowedRole { families, except, entities, when, limit }))
     }
 }
 
@@ -129,6 +137,7 @@ impl<'de> Deserialize<'de> for DeclaredRole {
 impl PartialEq for DeclaredRole {
     fn eq(&self, other: &Self) -> bool {
         Family::ALL.into_iter().all(|family| self.patterns(family) == other.patterns(family))
+            && self.entities() == other.entities()
             && (self.except(), self.when(), self.limit())
                 == (other.except(), other.when(), other.limit())
     }

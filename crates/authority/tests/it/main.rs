@@ -8,6 +8,7 @@
 mod checks;
 mod conditions;
 mod decide;
+mod entities;
 mod escape;
 mod narrowing;
 mod pattern;

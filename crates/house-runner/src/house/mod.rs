@@ -47,6 +47,9 @@ pub struct HouseService {
 pub struct HouseView {
     /// The last known tools. They stay while the house is down.
     pub tools: Option<Arc<[HouseTool]>>,
+    /// What they were made from. For Housekey's own crates only.
+    #[doc(hidden)]
+    pub blueprint: Option<Arc<House>>,
     /// The globs that matched no entity then.
     pub unmatched_globs: Vec<String>,
     /// Why the house cannot be used now.
@@ -132,8 +135,9 @@ impl HouseService {
     }
 
     /// A copy of the house as it is now, with only the entities that are in `sight`.
-    pub fn seen(&self, _sight: &Sight) -> House {
-        self.shared.house().clone()
+    #[doc(hidden)]
+    pub fn seen(&self, sight: &Sight) -> House {
+        self.shared.house().seen_through(sight)
     }
 
     /// Changes and replies arrive in order, so after a round trip the house is as it is now.
@@ -198,10 +202,13 @@ impl Shared {
         let house = self.house();
         let (tools, unmatched_globs) =
             (house.tools(), house.unmatched_globs().map(str::to_owned).collect());
+        let blueprint = house.blueprint();
         drop(house);
+        let same = self.view.borrow().blueprint.clone().filter(|known| **known == blueprint);
         let known = self.view.borrow().tools.clone().filter(|known| **known == *tools);
         self.show(HouseView {
             tools: known.or_else(|| Some(tools.into())),
+            blueprint: same.or_else(|| Some(blueprint.into())),
             unmatched_globs,
             outage: None,
         });

@@ -4,6 +4,7 @@
 //! One listed entity.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{HouseSettings, list_at, private, text};
@@ -28,7 +29,7 @@ const GUARD_CLASSES: &[&str] = &[
 ];
 
 /// An entity's state, without its secrets.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entity {
     id: String,
     state: String,
@@ -147,6 +148,19 @@ impl Entity {
     /// Compares what tools are made from, and leaves out readings, which change all the time.
     pub(super) fn has_same_abilities(&self, other: &Self) -> bool {
         self.has_members == other.has_members && self.abilities().eq(other.abilities())
+    }
+
+    /// Keeps only what tools are made from.
+    pub(super) fn forget_readings(&mut self) {
+        self.attributes =
+            self.abilities().map(|(key, value)| (key.clone(), value.clone())).collect();
+        "unknown".clone_into(&mut self.state);
+        (self.last_updated, self.last_changed) = (None, None);
+    }
+
+    /// The listed entities that it passes calls on to.
+    pub(super) fn members(&self) -> impl Iterator<Item = &str> {
+        MEMBER_KEYS.iter().flat_map(|key| list_at(&self.attributes, key)).filter_map(Value::as_str)
     }
 
     fn abilities(&self) -> impl Iterator<Item = (&String, &Value)> {

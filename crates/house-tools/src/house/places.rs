@@ -18,6 +18,8 @@ pub(super) struct Places {
     areas: BTreeMap<String, Place>,
     floors: BTreeMap<String, Place>,
     time_zone: Option<String>,
+    has_entities: bool,
+    has_devices: bool,
 }
 
 /// An area or a floor.
@@ -59,10 +61,12 @@ impl House {
 impl Places {
     pub(super) fn set_entities(&mut self, entries: &Value) {
         self.entities = placements(entries, "entity_id", "device_id");
+        self.has_entities = entries.is_array();
     }
 
     pub(super) fn set_devices(&mut self, entries: &Value) {
         self.devices = placements(entries, "id", "parent_device_id");
+        self.has_devices = entries.is_array();
     }
 
     pub(super) fn set_areas(&mut self, entries: &Value) {
@@ -71,6 +75,33 @@ impl Places {
 
     pub(super) fn set_floors(&mut self, entries: &Value) {
         self.floors = places(entries, "floor_id");
+    }
+
+    /// Without both registries, an entity that seems to be nowhere may be anywhere.
+    pub(super) fn is_loaded(&self) -> bool {
+        self.has_entities && self.has_devices
+    }
+
+    pub(super) fn entity_ids(&self) -> impl Iterator<Item = &String> {
+        self.entities.keys()
+    }
+
+    pub(super) fn areas(&self) -> &BTreeMap<String, Place> {
+        &self.areas
+    }
+
+    pub(super) fn floors(&self) -> &BTreeMap<String, Place> {
+        &self.floors
+    }
+
+    /// Keeps the areas of some entities, and no device.
+    pub(super) fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
+        let placement = |id: &String| {
+            let area = self.area_of(id).map(|area| area.id.clone());
+            (id.clone(), Placement { area, device: None })
+        };
+        self.entities = self.entities.keys().filter(|id| is_kept(id)).map(placement).collect();
+        self.devices.clear();
     }
 
     /// An entity's own area, or else its device's, or else that of the device's parent. Like Home

@@ -6,8 +6,9 @@
 use authority::Problem;
 use serde::{Deserialize, Serialize};
 use url::Url;
-use wildmatch::WildMatch;
 
+use super::places::Places;
+use super::selector::{Selector, check_list};
 use crate::env;
 
 /// The keys that only a `house` service has.
@@ -17,7 +18,7 @@ use crate::env;
 pub struct HouseSettings {
     /// Where Home Assistant is.
     pub url: String,
-    /// Globs of the entity ids that tools may read and work.
+    /// The entities that tools may read and work: globs, `area:NAME` and `floor:NAME`. `!` excludes.
     pub entities: Vec<String>,
     /// `${env:NAME}` for the access token. Without it, the stored secret `token` is used.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -53,19 +54,17 @@ impl HouseSettings {
         if self.entities.is_empty() {
             problems.push(Problem::warning("no entity is listed").at(["entities"]));
         }
-        for (index, glob) in self.entities.iter().enumerate().filter(|(_, glob)| !is_glob(glob)) {
-            let message = format!("`{glob}` can match no entity id");
-            let help = "ids are in lower case, like `lock.front_door`; `light.*` is every light";
-            problems.push(Problem::error(message).at(["entities", &index.to_string()]).help(help));
+        for (key, list) in [("entities", &self.entities), ("critical", &self.critical)] {
+            problems.extend(check_list(list).into_iter().map(|problem| problem.under([key])));
         }
         let unattended = authority::check_patterns(&self.unattended);
         problems.extend(unattended.into_iter().map(|problem| problem.under(["unattended"])));
         problems
     }
 
-    /// Whether some glob matches `entity_id`.
+    /// Whether `entities` has `entity_id`, or may have it, depending on where it is.
     pub fn lists(&self, entity_id: &str) -> bool {
-        self.entities.iter().any(|glob| glob_matches(glob, entity_id))
+        Selector::new(&self.entities, &Places::default()).selects(entity_id) != Some(false)
     }
 }
 
@@ -74,17 +73,6 @@ impl HouseSettings {
 pub fn check_ca_file(path: Option<&str>) -> Option<Problem> {
     let is_path = path.is_none_or(|path| !path.is_empty() && !path.contains(['\0', '\n']));
     (!is_path).then(|| Problem::error("`ca_file` is not a path").at(["ca_file"]))
-}
-
-/// `*` is any run and `?` any one character. Unlike in a tool pattern, the dot of `light.*` is a dot.
-pub(super) fn glob_matches(glob: &str, entity_id: &str) -> bool {
-    WildMatch::new(glob).matches(entity_id)
-}
-
-fn is_glob(glob: &str) -> bool {
-    glob.contains(['.', '*'])
-        && glob.matches('.').count() <= 1
-        && glob.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "_.*?".contains(c))
 }
 
 /// The messages leave the URL out, since a wrong one may hold a secret.

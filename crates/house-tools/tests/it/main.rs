@@ -13,6 +13,7 @@ mod house_plans;
 mod house_risks;
 mod reading;
 mod risk;
+mod selectors;
 
 use house_tools::ProcessTool;
 use serde_json::Value;

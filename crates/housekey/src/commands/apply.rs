@@ -58,9 +58,9 @@ pub(crate) async fn apply_file(app: &App, path: &Path, consent: Consent) -> Resu
     let plan = file.plan_for_store(app, &stored.state).await?;
     let preview = Preview::of_store(app, &stored.state, &plan).await?;
     if !app.options.json {
-        output::print(&preview.render())?;
+        output::print(&preview.render(false))?;
     } else if prompt::has_terminal() && !consent.covers(&plan) {
-        output::note(preview.render());
+        output::note(preview.render(false));
     }
 
     let outcome = async {

@@ -23,6 +23,10 @@ pub(crate) struct Args {
     /// Plan against this JSON state, as `export --json` prints it, and open no store
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
+
+    /// Show each of a house's tools with every entity, and group none
+    #[arg(long)]
+    entities: bool,
 }
 
 impl Args {
@@ -40,7 +44,7 @@ impl Args {
             Some(_) => Preview::offline(&state, &plan).await,
             None => Preview::of_store(app, &state, &plan).await?,
         };
-        app.show(&preview, Preview::render)?;
+        app.show(&preview, |preview| preview.render(self.entities))?;
         file.report_problems(&plan)
     }
 }

@@ -101,7 +101,11 @@ fn as_yaml(rules: &[LearnedRule], state: &State) -> String {
         }
         let roles = Roles::new(&declared.roles).unwrap_or_default();
         let terms = Terms::of(holder.grants_on(service), &roles, tool_rule.tool());
+        let mut held = holder.grants_on(service).iter();
         let comments = [
+            held.find(|grant| roles.entities(&grant.role).is_some()).map(|grant| {
+                format!("Here the `entities` of `{}` do not bind it. Copy them in.", grant.role)
+            }),
             end.map(|end| format!("Learned{end}. Here it has no end.")),
             terms.filter(|terms| !terms.other_calls_ask()).map(|terms| {
                 format!("Here it also allows calls that are now refused. The terms now: {terms}.")

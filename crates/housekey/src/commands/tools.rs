@@ -23,7 +23,8 @@ pub(crate) struct Args {
     #[arg(long = "as", value_name = "ACCOUNT")]
     account: Option<String>,
 
-    /// Only what is under this id or pattern: house, house.lock, '*.docker'
+    /// Only what is under this id or pattern: house, house.lock, '*.docker'. Or who can reach
+    /// this entity: switch.gate
     #[arg(value_parser = pattern)]
     capability: Option<String>,
 
@@ -57,6 +58,10 @@ fn pattern(text: &str) -> Result<String, CapabilityError> {
 fn render(tools: &[ToolInfo]) -> String {
     if tools.is_empty() {
         return "No tools. `housekey status` shows whether a service is down.".to_owned();
+    }
+    if tools.iter().any(|tool| tool.account.is_some()) {
+        let lines = wording::who_reaches(tools).into_iter();
+        return Vec::from_iter(lines.map(|line| style::plain(line).to_string())).join("\n");
     }
     let row = |tool: &ToolInfo| {
         let about = match tool.targets.as_slice() {

@@ -15,7 +15,7 @@ use crate::{Explanation, ServiceStatus, ToolInfo};
 pub struct ListTools {
     /// Only what this account holds.
     pub account: Option<String>,
-    /// Only what is under this id or pattern, such as `house.lock`.
+    /// Only what is under this id or pattern, such as `house.lock`. Or an entity's id, for who can reach it.
     pub capability: Option<String>,
 }
 request!(ListTools, "tool_list", Vec<ToolInfo>);

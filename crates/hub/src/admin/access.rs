@@ -3,18 +3,19 @@
 
 //! What a list of steps would let each account do that it could not before, and the reverse.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use authority::{Grant, Mode, Roles, Terms};
+use authority::{Grant, Mode, Risk, Roles, Terms};
 use futures_util::future::join_all;
 use house_model::{Change, Kind, RuleLoss, Service, State, Widening};
 use hub_api::{AccessChange, AccessChangeFields, LearnedRule, Shift};
 use hub_store::Listing;
 
 use super::listings::listed_tools;
-use crate::backend::{Asks, Outline};
+use crate::backend::{Asks, OnEntity, Outline};
 use crate::call::Item;
-use crate::state::{Snapshot, preview_tools};
+use crate::state::{Snapshot, narrowed_outlines, preview_tools};
 
 /// The change in access that `steps` would make to `state`, by account and service. It opens no
 /// store, so it knows no tools that were learned by connecting. Steps that would fail are skipped.
@@ -59,6 +60,7 @@ pub(crate) async fn compare(
         let (old_grants, new_grants) =
             (grants(before, account, slug), grants(&after, account, slug));
         let pair = Pair { account, service: slug };
+        let (old, new) = (old.seen_under(old_grants), new.seen_under(new_grants));
         let held = old.held(old_grants).zip(new.held(new_grants));
         match &held {
             Some((old, new)) => changes.extend(pair.compare(old, new)),
@@ -122,6 +124,12 @@ struct Holding<'a> {
 }
 
 impl Holding<'_> {
+    /// When a call on one of a house's entities asks. `None` if the tool does not work on it.
+    fn asks_on(&self, id: &str) -> Option<&Asks> {
+        let on = self.tool.entity(id)?;
+        Some(if self.mode == Mode::Approval { &Asks::Always } else { &on.asks })
+    }
+
     /// Whether no call is treated better under `other`. Two conditions are never compared.
     fn includes(&self, other: &Self) -> bool {
         match (self.mode, &self.terms, &other.terms) {
@@ -142,6 +150,17 @@ impl Side {
         let tools =
             preview_tools(service, stored).await.or_else(|| listed_tools(service, listings));
         Self { roles: Roles::new(&service.roles).unwrap_or_default(), tools }
+    }
+
+    /// Only a house looks different to each account.
+    fn seen_under(&self, grants: &[Grant]) -> Cow<'_, Self> {
+        match &self.tools {
+            Some(tools) if tools.iter().any(|tool| tool.house.is_some()) => {
+                let tools = Some(narrowed_outlines(tools, grants, &self.roles));
+                Cow::Owned(Self { roles: self.roles.clone(), tools })
+            }
+            _ => Cow::Borrowed(self),
+        }
     }
 
     fn held(&self, grants: &[Grant]) -> Option<Held<'_>> {
@@ -239,12 +258,32 @@ impl Pair<'_> {
                 _ => vec![line(Shift::Loses, was, None), line(Shift::Gains, now, None)],
             };
         }
+        if now.tool.house.is_some() {
+            return self.compare_entities(was, now);
+        }
         match (was.mode, now.mode) {
             (Mode::Allow, Mode::Approval) => vec![line(Shift::MustAsk, now, None)],
             (Mode::Approval, Mode::Approval) => Vec::new(),
             (Mode::Allow, Mode::Allow) if !asks_less => Vec::new(),
             (_, Mode::Allow) => vec![line(Shift::Gains, now, Some("no longer asks"))],
         }
+    }
+
+    /// The entities that a house's tool keeps, and for which it asks more or less than it did.
+    fn compare_entities(&self, was: &Holding<'_>, now: &Holding<'_>) -> Vec<AccessChange> {
+        let (mut more, mut less) = (Vec::new(), Vec::new());
+        for id in &now.tool.targets {
+            match (was.asks_on(id), now.asks_on(id)) {
+                (Some(Asks::Never), Some(Asks::When(_) | Asks::Always))
+                | (Some(Asks::When(_)), Some(Asks::Always)) => more.push(id.clone()),
+                (Some(Asks::Always), Some(Asks::When(_) | Asks::Never))
+                | (Some(Asks::When(_)), Some(Asks::Never)) => less.push(id.clone()),
+                _ => {}
+            }
+        }
+        let lines = [(Shift::MustAsk, more, None), (Shift::Gains, less, Some("no longer asks"))];
+        let lines = lines.into_iter().filter(|(_, ids, _)| !ids.is_empty());
+        lines.map(|(shift, ids, note)| self.line(shift, now, ids, note)).collect()
     }
 
     fn line(
@@ -259,13 +298,17 @@ impl Pair<'_> {
         let conditions = holding.terms.as_ref().map(ToString::to_string);
         let verb = if change == Shift::MustAsk { "must now ask for" } else { change.as_str() };
         let mut summary = format!("{} {verb} {}", self.account, tool.capability);
-        match (note, mode, &tool.asks) {
-            (Some(note), ..) => summary += &format!(" ({note})"),
-            _ if change != Shift::Gains => {}
-            (_, Mode::Approval, _) if conditions.is_none() => summary += " (asks)",
-            (_, Mode::Allow, Asks::When(when)) => summary += &format!(" (asks when {when})"),
-            _ => {}
-        }
+        // What is said of the whole tool may not be true of the entities that this line is about.
+        let part = tool.with_only(&targets);
+        let note = match (note, mode, &part.as_ref().unwrap_or(tool).asks) {
+            (Some(note), ..) => Some(note.to_owned()),
+            _ if change != Shift::Gains => None,
+            (_, Mode::Approval, _) if conditions.is_none() => Some("asks".to_owned()),
+            (_, Mode::Allow, Asks::Always) => Some("asks".to_owned()),
+            (_, Mode::Allow, Asks::When(when)) => Some(format!("asks when {when}")),
+            _ => None,
+        };
+        summary.extend(note.as_ref().map(|note| format!(" ({note})")));
         if !targets.is_empty() {
             let shown: Vec<_> = targets.iter().take(SHOWN).map(String::as_str).collect();
             summary += &format!(": {}", shown.join(", "));
@@ -283,6 +326,12 @@ impl Pair<'_> {
         line.capability = Some(tool.capability.to_string());
         line.risk = Some(tool.risk);
         line.mode = Some(mode);
+        let those = |is_wanted: fn(&OnEntity) -> bool| {
+            targets.iter().filter(|id| tool.entity(id).is_some_and(is_wanted)).cloned().collect()
+        };
+        line.critical_targets = those(|on| on.risk == Risk::Critical);
+        line.harmless_covers = those(|on| on.is_taken_for_harmless);
+        line.note = note;
         line.targets = targets;
         line
     }
@@ -325,6 +374,9 @@ impl Pair<'_> {
             mode: None,
             targets: Vec::new(),
             conditions: None,
+            critical_targets: Vec::new(),
+            harmless_covers: Vec::new(),
+            note: None,
             summary: authority::escape(summary).into_owned(),
         })
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use authority::Grant;
 use futures_util::future::join_all;
+use house_model::Kind;
 use house_tools::CapabilityPattern;
 use hub_api::request::{Explain, GetStatus, ListTools};
 use hub_api::{
@@ -16,10 +17,10 @@ use hub_api::{
 
 use super::catalog::{AdminState, AdminTool};
 use super::{role_check, tool_changes};
-use crate::backend::Asks;
+use crate::backend::{Asks, Outline};
 use crate::base::Caller;
 use crate::call::Item;
-use crate::state::{Service, Snapshot};
+use crate::state::{OfferedTool, Service, Snapshot};
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
@@ -51,43 +52,79 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
     join_all(listed.iter().map(|(service, _)| service.wait_until_started(start_wait))).await;
     // A server's first tools become trusted as it starts.
     let snapshot = admin.core.snapshot()?;
-    let services = listed_services(&snapshot, caller.as_ref());
 
-    let shown = |text: &str| snapshot.secrets.in_lists().mask_text(text).into_owned();
     let mut rows = Vec::new();
-    for (service, grants) in services {
-        let rules =
-            caller.iter().flat_map(|caller| snapshot.rules(caller.account(), service.slug()));
-        let live = rules.filter(|rule| snapshot.clock.is_before(rule.expires_at));
-        for tool in service.offer().iter().flat_map(|offer| offer.tools()) {
-            let learned = live.clone().filter(|rule| rule.tool() == tool.name());
+    for (service, grants) in listed_services(&snapshot, caller.as_ref()) {
+        let offer = grants.map_or_else(|| service.offer(), |grants| service.offer_under(grants));
+        let holder = request.account.as_deref().zip(grants);
+        for tool in offer.iter().flat_map(|offer| offer.tools()) {
             let outline = &tool.tool.outline;
-            let held = grants.map(|grants| Item::tool(grants, service.roles(), outline));
-            let mode = held.map(Item::mode);
-            if mode == Some(None)
-                || pattern.as_ref().is_some_and(|p| !p.covers(&outline.capability))
-            {
-                continue;
+            if pattern.as_ref().is_none_or(|pattern| pattern.covers(&outline.capability)) {
+                rows.extend(row(&snapshot, service, tool, outline, holder));
             }
-            rows.push(ToolInfo::from(ToolInfoFields {
-                name: tool.exposed.name().to_owned(),
-                capability: tool.capability.to_string(),
-                risk: outline.risk,
-                mode: mode.flatten(),
-                asks_when: match &outline.asks {
-                    Asks::When(when) => Some(when.clone()),
-                    Asks::Never | Asks::Always => None,
-                },
-                conditions: held.and_then(Item::terms).map(|terms| shown(&terms.to_string())),
-                learned: learned.map(|rule| rule.rule.clone()).collect(),
-                service: service.slug().to_string(),
-                description: tool.exposed.description().map(shown),
-                targets: outline.targets.clone(),
-            }));
         }
+    }
+    if let Some(entity) = request.capability.filter(|_| rows.is_empty()) {
+        return Ok(who_reaches(&snapshot, entity, request.account.as_deref()));
     }
     rows.sort_by(|a, b| (&a.capability, &a.name).cmp(&(&b.capability, &b.name)));
     Ok(rows)
+}
+
+/// A row for each account and each of its tools that works on `entity`, as it is on that one alone.
+fn who_reaches(snapshot: &Snapshot, entity: String, only: Option<&str>) -> Vec<ToolInfo> {
+    let (entity, mut rows) = ([entity], Vec::new());
+    let houses = snapshot.services.values().filter(|it| matches!(it.declared.kind, Kind::House(_)));
+    for service in houses.filter(|service| !service.declared.archived) {
+        let holders = snapshot.holders(service.slug());
+        for (account, grants) in holders.filter(|(it, _)| only.is_none_or(|only| only == *it)) {
+            for tool in service.offer_under(grants).iter().flat_map(|offer| offer.tools()) {
+                let Some(outline) = tool.tool.outline.with_only(&entity) else { continue };
+                let Some(mut row) = row(snapshot, service, tool, &outline, Some((account, grants)))
+                else {
+                    continue;
+                };
+                row.account = Some(account.to_owned());
+                rows.push(row);
+            }
+        }
+    }
+    rows.sort_by(|a, b| (&a.account, &a.name).cmp(&(&b.account, &b.name)));
+    rows
+}
+
+/// `None` if `holder`, an account and its grants, does not hold the tool.
+fn row(
+    snapshot: &Snapshot,
+    service: &Service,
+    tool: &OfferedTool,
+    outline: &Outline,
+    holder: Option<(&str, &[Grant])>,
+) -> Option<ToolInfo> {
+    let shown = |text: &str| snapshot.secrets.in_lists().mask_text(text).into_owned();
+    let rules = holder.iter().flat_map(|(account, _)| snapshot.rules(account, service.slug()));
+    let learned = rules
+        .filter(|rule| rule.tool() == tool.name() && snapshot.clock.is_before(rule.expires_at));
+    let held = holder.map(|(_, grants)| Item::tool(grants, service.roles(), outline));
+    Some(ToolInfo::from(ToolInfoFields {
+        name: tool.exposed.name().to_owned(),
+        capability: tool.capability.to_string(),
+        risk: outline.risk,
+        account: None,
+        mode: match held {
+            Some(held) => Some(held.mode()?),
+            None => None,
+        },
+        asks_when: match &outline.asks {
+            Asks::When(when) => Some(when.clone()),
+            Asks::Never | Asks::Always => None,
+        },
+        conditions: held.and_then(Item::terms).map(|terms| shown(&terms.to_string())),
+        learned: learned.map(|rule| rule.rule.clone()).collect(),
+        service: service.slug().to_string(),
+        description: tool.exposed.description().map(shown),
+        targets: outline.targets.clone(),
+    }))
 }
 
 /// The services that `caller` holds, with its grants on each, or else all that are not archived.
@@ -127,8 +164,8 @@ async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatu
         let tools = backend.tools();
         let of_roles = tools.iter().flat_map(|tools| role_check::against(&service.declared, tools));
         let of_roles = of_roles.map(|problem| match &problem.help {
-            Some(help) => format!("roles.{problem}; {help}"),
-            None => format!("roles.{problem}"),
+            Some(help) => format!("{problem}; {help}"),
+            None => problem.to_string(),
         });
         let stored = Vec::from_iter(service.credentials().unwrap_or_default().0.into_keys());
         let overridden = service.declared.overridden_by(&stored);

@@ -12,6 +12,7 @@ mod audit;
 mod catalog;
 mod client;
 mod credentials;
+mod house_check;
 mod inspect;
 mod listings;
 mod login;

@@ -1,28 +1,40 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Checking `except` and `when` against the tools that a server has, which the planner cannot know.
+//! Checking roles against the tools that a server has, which the planner cannot know.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use authority::{DeclaredRole, Problem, check_roles_against};
-use house_model::{Kind, Service};
+use futures_util::future::join_all;
+use house_model::{Kind, Service, State};
 use hub_api::request::CheckRoles;
 use hub_api::{Result, RoleWarning, RoleWarningFields};
+use serde_json::Value;
 
 use super::catalog::{AdminState, AdminTool};
+use super::house_check;
 use super::state::suppose_applied;
-use crate::backend::Tool;
+use crate::backend::{Outline, Tool};
 use crate::state::{Snapshot, preview_tools};
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![AdminTool::new("What in the roles would not fit the services' tools.", check).read_only()]
 }
 
-/// The warnings about a service with these tools. Paths start at the role's name.
+/// The warnings about a service with these tools. Paths start at the service's keys.
 pub(super) fn against(service: &Service, tools: &[Tool]) -> Vec<Problem> {
-    let tools = tools.iter().map(|tool| (tool.spec.name(), Some(tool.spec.input_schema().json())));
-    check_roles_against(&service.roles, &Vec::from_iter(tools))
+    let tools = tools.iter().map(|tool| (&tool.outline, Some(tool.spec.input_schema().json())));
+    warnings(service, &Vec::from_iter(tools))
+}
+
+fn warnings(service: &Service, tools: &[(&Outline, Option<&Value>)]) -> Vec<Problem> {
+    let named = Vec::from_iter(tools.iter().map(|(tool, schema)| (tool.name.as_str(), *schema)));
+    let problems = check_roles_against(&service.roles, &named).into_iter();
+    let mut problems = problems.map(|problem| problem.under(["roles"])).collect();
+    house_check::add_warnings(&mut problems, service, tools);
+    problems
 }
 
 async fn check(admin: Arc<AdminState>, request: CheckRoles) -> Result<Vec<RoleWarning>> {
@@ -30,34 +42,45 @@ async fn check(admin: Arc<AdminState>, request: CheckRoles) -> Result<Vec<RoleWa
     suppose_applied(&mut state, request.steps);
     let known = admin.core.snapshot()?;
     let masking = admin.core.masking(&known);
-    let mut warnings = Vec::new();
-    for service in state.services.values() {
-        for problem in of_planned(service, &known).await {
-            let problem = problem.under(["services", &service.slug, "roles"]);
-            warnings.push(RoleWarning::from(RoleWarningFields {
-                path: problem.path,
-                message: masking.text(&problem.message),
-                help: problem.help.map(|help| masking.text(&help)),
-            }));
-        }
+    let services = state.services.values().filter(|service| is_worth_checking(service, &state));
+    let checked =
+        join_all(services.map(async |service| (service, of_planned(service, &known).await)));
+    let (mut problems, mut houses) = (Vec::new(), BTreeMap::new());
+    for (service, checked) in checked.await {
+        let Some((found, outlines)) = checked else { continue };
+        // The planner has said what the file alone shows.
+        let said = service.check();
+        let found = found.into_iter().filter(|problem| !said.contains(problem));
+        problems.extend(found.map(|problem| problem.under([&service.slug])));
+        houses.insert(service.slug.as_str(), outlines);
     }
-    Ok(warnings)
+    problems.extend(house_check::bypasses(&state, &houses));
+    let warning = |problem: Problem| {
+        let Problem { path, message, help, .. } = problem.under(["services"]);
+        let (message, help) = (masking.text(&message), help.map(|help| masking.text(&help)));
+        RoleWarning::from(RoleWarningFields { path, message, help })
+    };
+    Ok(problems.into_iter().map(warning).collect())
 }
 
-async fn of_planned(service: &Service, known: &Snapshot) -> Vec<Problem> {
-    let is_narrowed = |role| matches!(role, &DeclaredRole::Narrowed(_));
-    // The planner has checked a service whose tools are known from the file.
-    if matches!(service.kind, Kind::Process(_) | Kind::Native(_))
-        || !service.roles.values().any(is_narrowed)
-    {
-        return Vec::new();
+fn is_worth_checking(service: &Service, state: &State) -> bool {
+    match service.kind {
+        // The planner has checked a service whose tools are known from the file.
+        Kind::Process(_) | Kind::Native(_) => false,
+        Kind::House(_) => house_check::is_worth_checking(service, state),
+        _ => service.roles.values().any(|role| matches!(role, DeclaredRole::Narrowed(_))),
     }
+}
+
+/// The warnings about a service, and its tools. `None` if those are not known.
+async fn of_planned(service: &Service, known: &Snapshot) -> Option<(Vec<Problem>, Vec<Outline>)> {
     let stored = known.services.get(&service.slug).map(AsRef::as_ref);
     let unchanged = stored.filter(|stored| stored.declared.kind == service.kind);
     if let Some(tools) = unchanged.and_then(|stored| stored.backend().tools()) {
-        return against(service, &tools);
+        let outlines = tools.iter().map(|tool| tool.outline.clone()).collect();
+        return Some((against(service, &tools), outlines));
     }
-    let Some(outlines) = preview_tools(service, stored).await else { return Vec::new() };
-    let names = outlines.iter().map(|tool| (tool.name.as_str(), None));
-    check_roles_against(&service.roles, &Vec::from_iter(names))
+    let outlines = preview_tools(service, stored).await?;
+    let tools = Vec::from_iter(outlines.iter().map(|tool| (tool, None)));
+    Some((warnings(service, &tools), outlines))
 }

@@ -7,6 +7,7 @@
 //! decides, asks or records: the layer `call` does that around it.
 
 mod confinement;
+mod entities;
 mod excerpt;
 mod features;
 mod fingerprint;
@@ -30,6 +31,7 @@ use hub_store::Credentials;
 use mcp_catalog::{BoxFuture, Context, Error, Object, ToolResult};
 
 pub(crate) use self::confinement::sandbox_policy;
+pub(crate) use self::entities::{OfHouse, OnEntity};
 pub(crate) use self::features::{Features, Inventory, Sender, failed_during_call};
 pub(crate) use self::fingerprint::{Fingerprint, Instructions, definition};
 pub(crate) use self::for_agents::{masked, masked_result};
@@ -129,6 +131,9 @@ pub(crate) struct Assessment {
     pub(crate) parts: Vec<Object>,
     /// The argument that tells one part from another, for naming them.
     pub(crate) part_key: &'static str,
+    /// Set for a call on a house whose caller has roles that pick entities. Each is the index of a part,
+    /// and entities that one grant must cover together. They are judged in place of the parts.
+    pub(crate) entities: Vec<(usize, Vec<String>)>,
     /// An argument that no part has. A rule that is learned says that it is free.
     pub(crate) unjudged: Option<&'static str>,
     /// Why it asks whatever the grants and rules say, if it does. It may quote the call.

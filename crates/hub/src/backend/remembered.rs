@@ -4,7 +4,10 @@
 //! The copy of a service's tools that the store keeps, for `diff` and for a process that starts
 //! while the service is down.
 
-use house_model::{Kind, Service};
+use std::collections::HashMap;
+
+use house_model::{Account, Kind, Service};
+use hub_store::Entry;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -41,6 +44,32 @@ impl Setup {
             tell_others,
         );
         if let Err(error) = stored.await {
+            tracing::warn!(service = slug, %error, "cannot store the service's tools");
+        }
+    }
+
+    /// Like [`Self::remember_tools`]. In the same transaction, `compare` is given the service and the
+    /// accounts as they are then, and the tools that were stored, and says what to record. So of all the
+    /// processes that see a change, one records it.
+    pub(crate) async fn remember_and_record(
+        &self,
+        tools: Value,
+        compare: impl FnOnce(&Service, &HashMap<String, Account>, &Value) -> Vec<Entry> + Send + 'static,
+    ) {
+        let slug = &self.service.slug;
+        let seen = Remembered { source: source(&self.service), tools };
+        if self.stored_tools().as_ref() == Some(&seen) {
+            return;
+        }
+        let update = move |service: &Service, accounts: &_, old: Option<Remembered>| {
+            if source(service) != seen.source {
+                return None;
+            }
+            let old = old.filter(|old| old.source == seen.source);
+            let entries = old.map(|old| compare(service, accounts, &old.tools));
+            Some((seen, entries.unwrap_or_default()))
+        };
+        if let Err(error) = self.shared.store.replace_tools(slug.clone(), update).await {
             tracing::warn!(service = slug, %error, "cannot store the service's tools");
         }
     }

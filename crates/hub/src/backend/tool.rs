@@ -9,6 +9,8 @@ use authority::Risk;
 use house_tools::{CapabilityId, Row};
 use mcp_catalog::ToolSpec;
 
+use super::OfHouse;
+
 /// One tool of a service.
 #[derive(Clone, Debug)]
 pub(crate) struct Tool {
@@ -27,6 +29,7 @@ pub(crate) struct Outline {
     pub(crate) asks: Asks,
     /// What it can act on, such as entities.
     pub(crate) targets: Vec<String>,
+    pub(crate) house: Option<OfHouse>,
 }
 
 /// When a tool asks even under an allow grant. For display: [`Assessment`](super::Assessment) is what decides.
@@ -46,6 +49,7 @@ impl From<&Row> for Outline {
             risk: row.risk(),
             asks: Asks::Never,
             targets: Vec::new(),
+            house: None,
         }
     }
 }

@@ -59,8 +59,9 @@ impl ToolCatalog<Caller> for Core {
 /// The known tools that `caller` holds, those on demand included. It waits for no service.
 pub(super) fn granted_tools(snapshot: &Snapshot, caller: &Caller) -> Result<ToolList, Error> {
     let held = snapshot.held_services(caller).filter(|(service, _)| !service.is_native());
-    let held: Vec<_> =
-        held.filter_map(|(service, grants)| Some((service, grants, service.offer()?))).collect();
+    let held: Vec<_> = held
+        .filter_map(|(service, grants)| Some((service, grants, service.offer_under(grants)?)))
+        .collect();
     let offers: Vec<_> = held.iter().map(|(.., offer)| offer.clone()).collect();
     let key = (caller.account.clone(), caller.service.clone());
     if let Some(cached) = lock(&snapshot.lists).get(&key)

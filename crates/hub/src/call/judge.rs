@@ -8,7 +8,9 @@
 
 use std::fmt;
 
-use authority::{Budget, Coverage, Facts, Family, Grant, Mode, Reason, Roles, Terms, Unmet};
+use authority::{
+    Budget, Coverage, Facts, Family, Grant, Mode, Reason, Roles, Selection, Terms, Unmet,
+};
 use hub_api::{Approval, ApprovalStatus, Time};
 use mcp_catalog::ToolResult;
 
@@ -58,6 +60,8 @@ pub(crate) struct Item<'a> {
     /// The service's own name for it.
     name: &'a str,
     asks: &'a Asks,
+    /// Set for a house's tool if roles pick entities: what they stand for, and what the tool works on.
+    entities: Option<(&'a Selection, &'a [String])>,
 }
 
 /// What is known of a call's arguments.
@@ -214,8 +218,20 @@ fn check_grants(
         }
         reasons.always_asks =
             assessment.always_asks.as_ref().map(|why| format!("{why}, which always asks"));
-        decide_parts(item.grants, &facts, parts, reasons)
+        let cases = match (item.entities, &assessment.entities[..]) {
+            (None, _) => Vec::from_iter((0..parts.len()).map(|index| (index, facts))),
+            // A read that can show no entity needs no more than the tool.
+            (Some((selection, _)), []) => vec![(0, facts.on_entities(selection, &[]))],
+            (Some((selection, _)), named) => named
+                .iter()
+                .map(|(index, ids)| (*index, facts.on_entities(selection, ids)))
+                .collect(),
+        };
+        decide_parts(item.grants, &cases, parts, reasons)
     } else {
+        if let Some((selection, targets)) = item.entities {
+            facts = facts.on_entities(selection, targets);
+        }
         let decision = authority::decide(item.grants, &facts.any_call());
         (reasons.of_grants, reasons.budget) = (decision.reasons, decision.budget);
         decision.verdict
@@ -250,17 +266,20 @@ fn check_grants(
 }
 
 /// The strictest verdict on any part, with the reasons of the parts that have it. A call takes one turn,
-/// however many parts it has.
+/// however many parts it has. Each of `cases` is the index of a part, and the facts to decide it on.
 fn decide_parts(
     grants: &[Grant],
-    facts: &Facts<'_>,
+    cases: &[(usize, Facts<'_>)],
     parts: &[authority::Call<'_>],
     reasons: &mut Reasons,
 ) -> authority::Verdict {
-    let decisions: Vec<_> =
-        parts.iter().map(|part| authority::decide_call(grants, facts, part)).collect();
-    let strictest = decisions.iter().map(|it| it.verdict).min().unwrap_or(authority::Verdict::Deny);
-    for (index, decision) in decisions.into_iter().enumerate() {
+    let decide = |(index, facts): &(usize, _)| {
+        Some((*index, authority::decide_call(grants, facts, parts.get(*index)?)))
+    };
+    let decisions: Vec<_> = cases.iter().map(decide).collect::<Option<_>>().unwrap_or_default();
+    let strictest =
+        decisions.iter().map(|(_, it)| it.verdict).min().unwrap_or(authority::Verdict::Deny);
+    for (index, decision) in decisions {
         match (&reasons.budget, decision.budget) {
             (None, budget) => reasons.budget = budget,
             (Some(first), Some(other)) if *first != other => {
@@ -309,7 +328,10 @@ fn rejected(approval: Approval) -> Cause {
 }
 
 fn is_outside_terms(reason: &Reason) -> bool {
-    matches!(reason, Reason::ConditionsUnmet { .. } | Reason::Spent { .. })
+    matches!(
+        reason,
+        Reason::ConditionsUnmet { .. } | Reason::Spent { .. } | Reason::OtherEntity { .. }
+    )
 }
 
 impl Reasons {
@@ -333,7 +355,8 @@ impl<'a> Case<'a> {
 impl<'a> Item<'a> {
     /// A tool that is known by its outline.
     pub(crate) fn tool(grants: &'a [Grant], roles: &'a Roles, tool: &'a Outline) -> Self {
-        Self { grants, roles, family: Family::Tools, name: &tool.name, asks: &tool.asks }
+        let entities = tool.selection().map(|selection| (selection, &tool.targets[..]));
+        Self { grants, roles, family: Family::Tools, name: &tool.name, asks: &tool.asks, entities }
     }
 
     /// Something of which only the name is known.
@@ -343,7 +366,7 @@ impl<'a> Item<'a> {
         family: Family,
         name: &'a str,
     ) -> Self {
-        Self { grants, roles, family, name, asks: &Asks::Never }
+        Self { grants, roles, family, name, asks: &Asks::Never, entities: None }
     }
 
     /// How the account holds it, if at all: the verdict on any call, as a list shows it.
@@ -357,7 +380,12 @@ impl<'a> Item<'a> {
 
     /// The conditions and limits that the account holds a tool under, if any.
     pub(crate) fn terms(self) -> Option<Terms> {
-        let terms = Terms::of(self.grants, self.roles, self.name)?;
+        let terms = match self.entities {
+            Some((selection, targets)) => {
+                Terms::for_entities(self.grants, self.roles, self.name, selection, targets)?
+            }
+            None => Terms::of(self.grants, self.roles, self.name)?,
+        };
         if *self.asks == Asks::Always { terms.always_asking() } else { Some(terms) }
     }
 }

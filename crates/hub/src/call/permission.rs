@@ -73,7 +73,9 @@ impl Permission for CallPermission {
             };
             match attempt.judge().await.judgement.verdict {
                 Verdict::Run => true,
-                Verdict::Refuse(Cause::NotGranted | Cause::OutsideTerms) => false,
+                Verdict::Refuse(
+                    Cause::NotGranted | Cause::OutsideTerms | Cause::InvalidArguments(_),
+                ) => false,
                 _ => self.was_approved,
             }
         })

@@ -77,7 +77,7 @@ fn resolve_in(snapshot: Arc<Snapshot>, core: &Core, caller: &Caller, name: &str)
         // Another thread has just loaded a snapshot in which the service differs.
         return resolve_in(core.state.last_loaded(), core, caller, name);
     };
-    let found = match service.offer() {
+    let found = match service.offer_under(snapshot.grants(caller, service.slug())) {
         Some(offer) => match offer.find(caller, name).cloned() {
             Some(offered) => Found::Tool(Target { service, offered, _in_use }),
             None => Found::Nothing,
@@ -140,7 +140,7 @@ impl Resolved {
 
 /// Whether `grants` cover a tool, in either mode.
 pub(super) fn is_held(grants: &[Grant], service: &Service, tool: &OfferedTool) -> bool {
-    Item::named(grants, service.roles(), Family::Tools, tool.name()).mode().is_some()
+    Item::tool(grants, service.roles(), &tool.tool.outline).mode().is_some()
 }
 
 impl Target {

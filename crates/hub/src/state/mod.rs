@@ -8,6 +8,7 @@ mod offer;
 mod preview;
 mod running;
 mod service;
+mod sight;
 mod snapshot;
 mod trust;
 
@@ -16,5 +17,6 @@ pub(crate) use self::offer::{OfService, Offer, OfferedTool};
 pub(crate) use self::preview::preview_tools;
 pub(crate) use self::running::InUse;
 pub(crate) use self::service::Service;
+pub(crate) use self::sight::narrowed_outlines;
 pub(crate) use self::snapshot::{CachedList, Snapshot};
 use self::trust::Trusted;

@@ -4,12 +4,14 @@
 //! A service's tools as clients see them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use authority::{Mask, Redactions};
+use authority::{Grant, Mask, Redactions, Roles};
+use hub_store::lock;
 use mcp_catalog::ToolSpec;
 use mcp_registry::Group;
 
+use super::sight::{is_narrowed, narrowed_tools};
 use crate::backend::{Fingerprint, Tool};
 use crate::base::{Caller, names};
 
@@ -22,6 +24,8 @@ pub(crate) struct Offer {
     by_exposed_name: HashMap<String, Arc<OfferedTool>>,
     /// The own and the exposed name of each tool that `pin` keeps out of the rest.
     held_back: Vec<(String, String)>,
+    /// For a house: what the accounts with these grants are offered in its place.
+    narrowed: Mutex<Vec<(Vec<Grant>, Arc<Self>)>>,
 }
 
 #[derive(Debug)]
@@ -79,7 +83,34 @@ impl Offer {
         };
         let (by_name, by_exposed_name) =
             (index(OfferedTool::name), index(|tool| tool.exposed.name()));
-        Some(Self { source, tools, by_name, by_exposed_name, held_back })
+        Some(Self {
+            source,
+            tools,
+            by_name,
+            by_exposed_name,
+            held_back,
+            narrowed: Mutex::default(),
+        })
+    }
+
+    /// Without a trace of the entities that these grants leave out.
+    pub(super) fn narrowed(
+        self: Arc<Self>,
+        service: &house_model::Service,
+        roles: &Roles,
+        grants: &[Grant],
+    ) -> Option<Arc<Self>> {
+        if !self.source.iter().any(|tool| is_narrowed(&tool.outline, grants, roles)) {
+            return Some(self);
+        }
+        let mut narrowed = lock(&self.narrowed);
+        if let Some((_, offer)) = narrowed.iter().find(|(held, _)| held == grants) {
+            return Some(offer.clone());
+        }
+        let tools = narrowed_tools(&self.source, grants, roles);
+        let offer = Arc::new(Self::new(service, tools, |_| true)?);
+        narrowed.push((grants.to_vec(), offer.clone()));
+        Some(offer)
     }
 
     pub(crate) fn is_of(&self, source: &Arc<[Tool]>) -> bool {

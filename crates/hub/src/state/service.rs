@@ -7,7 +7,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use authority::Roles;
+use authority::{Grant, Roles};
 use futures_util::FutureExt;
 use house_model::Kind;
 use hub_api::Result;
@@ -155,7 +155,16 @@ impl Service {
         }
     }
 
-    /// Its last known tools.
+    /// Its last known tools, as an account with these grants is to see them.
+    pub(crate) fn offer_under(&self, grants: &[Grant]) -> Option<Arc<Offer>> {
+        let offer = self.offer()?;
+        match self.declared.kind {
+            Kind::House(_) => offer.narrowed(&self.declared, self.roles(), grants),
+            _ => Some(offer),
+        }
+    }
+
+    /// Its last known tools, as the owner sees them.
     pub(crate) fn offer(&self) -> Option<Arc<Offer>> {
         let tools = self.backend().tools()?;
         let mut offer = lock(&self.offer);

@@ -53,6 +53,7 @@ services:
     history: true
     roles:
       lights: [states, "light_*"]
+      kids: {tools: ["light_*"], entities: ["area:Kids room", "!light.bed_light"]}
   notes:
     kind: stdio
     command: [npx, -y, "@modelcontextprotocol/server-memory"]

@@ -29,7 +29,11 @@ fn every_key_reaches_its_step() {
             "url": "http://homeassistant.local:8123", "token": "${env:HA_TOKEN}",
             "ca_file": "/etc/housekey/certs/home.pem",
             "entities": ["light.*", "lock.front_door"], "unattended": ["lock_unlock"],
-            "roles": {"lights": ["states", "light_*"]},
+            "critical": ["light.porch"], "history": true,
+            "roles": {
+                "lights": ["states", "light_*"],
+                "kids": {"tools": ["light_*"], "entities": ["area:Kids room", "!light.bed_light"]},
+            },
         })
     );
     assert_eq!(steps[2]["args"]["log_bodies"], false);

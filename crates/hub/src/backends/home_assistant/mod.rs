@@ -4,20 +4,25 @@
 //! `kind: house`: Home Assistant.
 
 mod actions;
+mod known;
+mod moves;
+mod named;
 mod reads;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use authority::{Patterns, Risk};
+use authority::Patterns;
 use house_model::{Kind, Service};
 use house_runner::{HouseService, HouseView, Outage, Unanswered};
-use house_tools::{HouseSettings, HouseTool, Sight, env};
+use house_tools::{HouseSettings, Sight, env};
 use hub_api::Outcome;
 use hub_store::{Credentials, lock};
 use mcp_catalog::{BoxFuture, Change, Error, ToolResult};
 use url::{Host, Url};
 
-use crate::backend::{Asks, Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool};
+pub(crate) use self::known::compile;
+use self::known::{Known, unattended};
+use crate::backend::{Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool};
 use crate::base::network;
 
 const TOKEN: &str = "token";
@@ -31,12 +36,14 @@ pub(super) struct House {
     unattended: Patterns,
     /// `None` until it is first needed. The error is why there is none, such as a missing token.
     connection: Mutex<Option<Result<Arc<HouseService>, String>>>,
-    remembered: OnceLock<Option<Arc<[HouseTool]>>>,
+    remembered: OnceLock<Option<Known>>,
+    /// What this process last gave the store.
+    stored: Arc<tokio::sync::Mutex<Option<Known>>>,
     compiled: Mutex<Option<Compiled>>,
 }
 
 struct Compiled {
-    source: Arc<[HouseTool]>,
+    source: Known,
     tools: Arc<[Tool]>,
 }
 
@@ -61,16 +68,23 @@ pub(crate) async fn preview(
         None => return None,
     };
     let connection = connect(settings, &credentials, service.timeout_ms).ok()?;
-    let tools = connection.view().wait_for(HouseView::is_settled).await.ok()?.tools.clone()?;
-    let unattended = unattended(settings);
-    Some(tools.iter().map(|tool| outline(tool, &unattended)).collect())
+    let known = Known::of(&*connection.view().wait_for(HouseView::is_settled).await.ok()?)?;
+    Some(known.outlines(settings, &credentials))
 }
 
 impl House {
     pub(super) fn new(settings: HouseSettings, setup: Setup) -> Self {
         let unattended = unattended(&settings);
         let (connection, remembered) = (Mutex::default(), OnceLock::new());
-        Self { settings, setup, unattended, connection, remembered, compiled: Mutex::default() }
+        Self {
+            settings,
+            setup,
+            unattended,
+            connection,
+            remembered,
+            stored: Arc::default(),
+            compiled: Mutex::default(),
+        }
     }
 
     fn connection(&self) -> Result<Arc<HouseService>, String> {
@@ -83,16 +97,17 @@ impl House {
                     let changes = self.setup.shared.changes.clone();
                     tokio::spawn(async move { changes.notify(&Change::Tools) });
                 })?;
-            let (mut view, setup) = (connection.view(), self.setup.clone());
+            let (mut view, setup, stored) =
+                (connection.view(), self.setup.clone(), self.stored.clone());
             // It ends when the connection is dropped.
             tokio::spawn(async move {
                 let mut announced = None;
                 while view.changed().await.is_ok() {
-                    let tools = view.borrow_and_update().tools.clone();
+                    let tools = Known::of(&view.borrow_and_update());
                     // A first outage is news too, since it brings out the remembered tools.
                     if announced.replace(tools.clone()) != announced {
                         setup.shared.changes.notify(&Change::Tools);
-                        remember(&setup, tools).await;
+                        remember(&setup, &stored, tools).await;
                     }
                 }
             });
@@ -109,19 +124,13 @@ impl House {
 
     /// The remembered tools stand in only for a house that has failed, so that a list still waits
     /// for one that is up.
-    fn last_known_tools(&self) -> Option<Arc<[HouseTool]>> {
+    fn last_known_tools(&self) -> Option<Known> {
         let view = self.view();
         let is_down =
             view.outage.is_some() || lock(&self.connection).as_ref().is_some_and(Result::is_err);
-        let recall = || self.remembered.get_or_init(|| self.setup.remembered_tools()).clone();
-        view.tools.or_else(|| is_down.then(recall).flatten())
-    }
-
-    fn compile(&self, tool: &HouseTool) -> Option<Tool> {
-        let warn =
-            |error: &_| tracing::warn!(tool = tool.name(), %error, "a house's tool is left out");
-        let spec = tool.spec().inspect_err(warn).ok()?.with_attachment(reads::search_words(tool));
-        Some(Tool { spec: Arc::new(spec), outline: outline(tool, &self.unattended) })
+        let recall =
+            || self.remembered.get_or_init(|| Known::read(&self.setup.remembered_tools()?)).clone();
+        Known::of(&view).or_else(|| is_down.then(recall).flatten())
     }
 }
 
@@ -141,10 +150,12 @@ impl Backend for House {
     fn tools(&self) -> Option<Arc<[Tool]>> {
         let source = self.last_known_tools()?;
         let mut compiled = lock(&self.compiled);
-        compiled.take_if(|compiled| !Arc::ptr_eq(&compiled.source, &source));
-        let compile = || Compiled {
-            tools: source.iter().filter_map(|tool| self.compile(tool)).collect(),
-            source: source.clone(),
+        compiled.take_if(|compiled| !compiled.source.is(&source));
+        let compile = || {
+            let tools =
+                source.tools.iter().zip(source.outlines(&self.settings, &self.setup.credentials));
+            let tools = tools.filter_map(|(tool, outline)| compile(tool, outline)).collect();
+            Compiled { tools, source: source.clone() }
         };
         Some(compiled.get_or_insert_with(compile).tools.clone())
     }
@@ -166,12 +177,21 @@ impl Backend for House {
 
     fn assess<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {
         Box::pin(async move {
-            let (connection, sight) = (self.connection(), sight(call.tool));
-            let house = connection.map_err(ToolResult::error)?.seen(&sight);
+            let connection = self.connection().map_err(ToolResult::error)?;
+            let seen = connection.seen(&sight(call.tool));
             if reads::is_read(call.tool.spec.name()) {
-                return reads::assess(&house, call);
+                let mut assessment = reads::assess(&seen, call)?;
+                named::add_to_read(&mut assessment, &seen, call);
+                return Ok(assessment);
             }
-            self.assess_action(&house, call).await
+            let mut assessment = self.assess_action(&seen, call).await?;
+            // From the whole house, since a group may have a critical member that the caller cannot see.
+            let critical = match &self.settings.critical[..] {
+                [] => Default::default(),
+                list => connection.seen(&Sight::default()).leading_to(list),
+            };
+            named::add_to_action(&mut assessment, &seen, call, &critical);
+            Ok(assessment)
         })
     }
 
@@ -193,9 +213,9 @@ impl Backend for House {
 
     /// A short command may end before the task that follows the house has had its turn.
     fn stop(&self) -> BoxFuture<'_, ()> {
-        let tools = self.view().tools;
+        let tools = Known::of(&self.view());
         *lock(&self.connection) = Some(Err("it was stopped".to_owned()));
-        Box::pin(remember(&self.setup, tools))
+        Box::pin(remember(&self.setup, &self.stored, tools))
     }
 }
 
@@ -212,11 +232,19 @@ fn outcome_of(unanswered: &Unanswered) -> Outcome {
     }
 }
 
-/// Stores the house's tools, if they are known.
-async fn remember(setup: &Setup, tools: Option<Arc<[HouseTool]>>) {
-    if let Some(tools) = tools {
-        setup.remember_tools(serde_json::json!(tools)).await;
-    }
+/// Stores the house's tools, if they are known, and records who gains or loses an entity by a move.
+///
+/// No view is stored twice: by the second time, another process may have stored a newer one.
+async fn remember(setup: &Setup, stored: &tokio::sync::Mutex<Option<Known>>, known: Option<Known>) {
+    let mut stored = stored.lock().await;
+    let Some(known) = known.filter(|known| stored.as_ref() != Some(known)) else { return };
+    let (json, now) = (serde_json::json!(known), setup.shared.now());
+    *stored = Some(known.clone());
+    let compare = move |service: &_, accounts: &_, old: &_| match Known::read(old) {
+        Some(old) => moves::records(service, accounts, [&old, &known], now),
+        None => Vec::new(),
+    };
+    setup.remember_and_record(json, compare).await;
 }
 
 /// Whether `url` is on this machine or a private network, going by its spelling.
@@ -254,31 +282,6 @@ fn connect(
     let trust = network::read_ca_file(settings.ca_file.as_deref())?;
     let tls = trust.as_ref().map(mcp_client::internal::tls_config);
     Ok(HouseService::connect_with_tls(settings, &token, timeout_ms, tls))
-}
-
-/// Patterns that do not compile exempt nothing.
-fn unattended(settings: &HouseSettings) -> Patterns {
-    Patterns::new(&settings.unattended).unwrap_or_default()
-}
-
-fn outline(tool: &HouseTool, unattended: &Patterns) -> Outline {
-    let targets = tool.targets().iter();
-    let critical = targets.clone().filter(|target| target.risk == Risk::Critical);
-    let critical: Vec<_> = critical.map(|target| target.entity_id.as_str()).collect();
-    let asks = if critical.is_empty() || unattended.find(tool.name()).is_some() {
-        Asks::Never
-    } else if critical.len() == targets.len() {
-        Asks::Always
-    } else {
-        Asks::When(format!("it acts on {}", critical.join(", ")))
-    };
-    Outline {
-        name: tool.name().to_owned(),
-        capability: tool.capability().clone(),
-        risk: tool.risk(),
-        asks,
-        targets: targets.map(|target| target.entity_id.clone()).collect(),
-    }
 }
 
 #[cfg(test)]
