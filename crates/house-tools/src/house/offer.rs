@@ -132,6 +132,29 @@ impl HouseTool {
         self.targets.iter().map(highest).max().unwrap_or(Risk::Read)
     }
 
+    /// Takes out of a serialised spec what the first release's lacked: lists, `area` and the advice
+    /// on codes. An approval is tied to this form, so that those which that release stored still
+    /// hold. For Housekey's own crates only.
+    #[doc(hidden)]
+    pub fn reduce_for_approval(spec: &mut Value) {
+        let Some(schema) = spec.get_mut("inputSchema") else { return };
+        let Some(one) = schema.pointer("/properties/entity_id/anyOf/0").cloned() else { return };
+        if let Some(Value::Array(required)) = schema.get_mut("required") {
+            required.retain(|name| name != "entity_id");
+            required.insert(0, "entity_id".into());
+        }
+        let Some(Value::Object(properties)) = schema.get_mut("properties") else { return };
+        properties.insert("entity_id".to_owned(), one);
+        properties.remove(AREA);
+        if let Some(Value::Object(code)) = properties.get_mut(House::CODE)
+            && let Some(Value::String(words)) = code.remove("description")
+            && let stated = words.trim_end_matches(CODE_ADVICE).trim_end()
+            && !stated.is_empty()
+        {
+            code.insert("description".to_owned(), stated.into());
+        }
+    }
+
     /// What clients are told. A number is accepted where text is wanted, as for a code.
     ///
     /// # Errors

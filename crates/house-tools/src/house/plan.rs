@@ -167,13 +167,11 @@ impl Plan {
         is_public.then(|| "it saves under `www`, where anyone can fetch the file".to_owned())
     }
 
-    /// What an approval of this call rests on, beside its arguments.
-    pub fn circumstances(&self) -> String {
-        let of = |action: &Action| {
-            let (state, has_code) = (action.critical_state(), action.stored_code.is_some());
-            serde_json::json!([action.risk(), state, has_code])
-        };
-        Value::from_iter(self.actions.iter().map(of)).to_string()
+    /// What an approval of this call rests on beside its arguments, if anything.
+    pub fn circumstances(&self) -> Option<String> {
+        let of = |action| (Action::critical_state(action), action.stored_code.is_some());
+        let each: Vec<_> = self.actions.iter().map(of).collect();
+        each.iter().any(|it| *it != (None, false)).then(|| serde_json::json!(each).to_string())
     }
 
     /// The same actions on `house` as it is now. The error is the answer to the call, if any of them

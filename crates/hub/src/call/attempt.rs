@@ -6,6 +6,8 @@
 use std::sync::{Arc, OnceLock};
 
 use authority::{Limit, MASKED, Paths, Risk, ToolRule};
+use house_model::Kind;
+use house_tools::HouseTool;
 use hub_api::{ApprovalStatus, Result};
 use hub_store::Allowance;
 use mcp_catalog::{Object, ToolResult};
@@ -185,7 +187,11 @@ impl<'a> Attempt<'a> {
                 Given::None | Given::Invalid(_) => String::new(),
             };
             let service = self.target.map_or("", |target| &target.service.stored.definition);
-            let tool = json!(self.target.map(|target| &target.offered.tool.spec)).to_string();
+            let mut tool = json!(self.target.map(|target| &target.offered.tool.spec));
+            if self.target.is_some_and(|it| matches!(it.service.declared.kind, Kind::House(_))) {
+                HouseTool::reduce_for_approval(&mut tool);
+            }
+            let tool = tool.to_string();
             let keys = self.core.shared.store.keys();
             let mut hashed = vec![self.caller.account(), service, &tool, &arguments];
             // An area may have other members by the time that the owner has answered.

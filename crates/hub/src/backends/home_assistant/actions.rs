@@ -34,7 +34,7 @@ impl House {
             summary: Some(plan.summary()),
             parts: plan.parts(),
             part_key: "entity_id",
-            circumstances: Some(plan.circumstances()),
+            circumstances: plan.circumstances(),
             always_asks: plan.always_asks(),
             critical: (plan.risk() == Risk::Critical).then(|| self.unattended.clone()),
             house_plan: Some(plan),
