@@ -140,6 +140,7 @@ impl Client {
     }
 
     /// Calls a method of the host's own, such as `acme/reindex`. `params` is an object, or `()`.
+    /// An empty result can be read as `()` too.
     ///
     /// # Errors
     ///
@@ -157,7 +158,12 @@ impl Client {
             Err(error) => return Err(invalid(format!("are not JSON: {error}"))),
         };
         let result = self.send(Request::new(method.to_owned()).with_params(params)).await?;
-        serde_json::from_value(result.into()).map_err(|error| {
+        let is_empty = result.keys().all(|key| key == "_meta");
+        let read = match serde_json::from_value(result.into()) {
+            Err(error) if is_empty => serde_json::from_value(Value::Null).or(Err(error)),
+            read => read,
+        };
+        read.map_err(|error| {
             let problem = self.connection().router.secrets.hide(&error.to_string());
             Error::protocol(format!("the server's result is malformed: {problem:.500}"))
         })

@@ -38,6 +38,17 @@ async fn a_call_has_the_hosts_types() {
 }
 
 #[tokio::test]
+async fn an_empty_result_is_the_unit() {
+    let (client, mut wire) = Wire::modern(options()).await;
+    let with_meta = json!({"resultType": "complete", "_meta": {"a": 1}});
+    for (result, is_empty) in [(json!({}), true), (with_meta, true), (json!({"files": 3}), false)] {
+        let (outcome, _) =
+            tokio::join!(client.call::<()>("acme/reset", ()), wire.answer("acme/reset", result));
+        assert_eq!(outcome.is_ok(), is_empty, "{outcome:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_legacy_server_reaches_only_the_methods_that_the_host_has_added() {
     let options = options().with_method("acme/echo", |params| async { Ok(params.into()) });
     let (_client, mut wire) = Wire::legacy(options).await;
