@@ -30,7 +30,7 @@ use crate::Error;
 /// from one that was read, and so could not be repeated.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(4);
 const MAX_REDIRECTS: usize = 5;
-const AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
+pub(super) const AGENT: &str = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
 
 type Body = UnsyncBoxBody<Bytes, BoxError>;
 type Sending = BoxFuture<'static, Result<http::Response<Body>, BoxError>>;

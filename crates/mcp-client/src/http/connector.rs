@@ -11,7 +11,8 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 use std::vec;
 
-use http::{HeaderValue, Uri};
+use http::header::USER_AGENT;
+use http::{HeaderMap, HeaderValue, Uri};
 use hyper::rt::{Read, ReadBufCursor, Write};
 use hyper_util::client::legacy::connect::dns::Name;
 use hyper_util::client::legacy::connect::proxy::Tunnel;
@@ -24,6 +25,7 @@ use tokio::time::timeout;
 use tower_service::Service;
 use url::Url;
 
+use super::client::AGENT;
 use super::failure::BoxError;
 use super::net;
 use super::tls::{Handshaker, Tls};
@@ -56,15 +58,19 @@ pub(super) struct Stream {
 
 impl Connector {
     pub(super) fn new(url: &Url, addresses: &[SocketAddr], tls: &Tls) -> Result<Self, BoxError> {
-        let mut connector = Self::direct(url, addresses, tls)?;
+        let connector = Self::direct(url, addresses, tls)?;
         if !net::is_loopback(url)
             && let Some(proxy) = Matcher::from_system().intercept(&net::origin(url).parse()?)
         {
-            let url = net::parse(&proxy.uri().to_string());
-            let url = url.map_err(|_| "only an `http://` or `https://` proxy can be used")?;
-            connector.proxy = Some(Arc::new((proxy, Self::direct(&url, &[], tls)?)));
+            return connector.through(proxy, tls);
         }
         Ok(connector)
+    }
+
+    fn through(self, proxy: Intercept, tls: &Tls) -> Result<Self, BoxError> {
+        let url = net::parse(&proxy.uri().to_string());
+        let url = url.map_err(|_| "only an `http://` or `https://` proxy can be used")?;
+        Ok(Self { proxy: Some(Arc::new((proxy, Self::direct(&url, &[], tls)?))), ..self })
     }
 
     /// What each request must carry for the proxy. Under HTTPS it goes with `CONNECT` instead.
@@ -95,7 +101,9 @@ impl Connector {
                 return Ok(Stream { is_proxy: true, ..to_proxy.call(proxy.uri().clone()).await? });
             }
             Some((proxy, to_proxy)) => {
-                let mut tunnel = Tunnel::new(proxy.uri().clone(), to_proxy);
+                // Some proxies admit clients by this header.
+                let headers = HeaderMap::from_iter([(USER_AGENT, HeaderValue::from_static(AGENT))]);
+                let mut tunnel = Tunnel::new(proxy.uri().clone(), to_proxy).with_headers(headers);
                 if let Some(authorization) = proxy.basic_auth() {
                     tunnel = tunnel.with_auth(authorization.clone());
                 }
@@ -203,5 +211,29 @@ mod tests {
         let connector = Connector::new(&url.parse().unwrap(), &[address], &Tls::default());
         let _stream = connector.unwrap().call(url.parse().unwrap()).await.unwrap();
         listener.accept().unwrap();
+    }
+
+    #[cfg(feature = "tls")]
+    #[tokio::test]
+    async fn a_proxy_is_told_who_asks_for_a_tunnel() {
+        use tokio::io::AsyncReadExt;
+
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let (url, tls) = (format!("https://{address}"), Tls::default());
+        let proxies = Matcher::builder().all(format!("http://ada:pw@{address}")).build();
+        let proxy = proxies.intercept(&url.parse().unwrap()).unwrap();
+        let connector = Connector::direct(&url.parse().unwrap(), &[], &tls).unwrap();
+        let connecting = connector.through(proxy, &tls).unwrap().call(url.parse().unwrap());
+        let (_, head) = tokio::join!(connecting, async {
+            let (mut socket, mut head) = (listener.accept().await.unwrap().0, String::new());
+            while !head.ends_with("\r\n\r\n") {
+                head.push(socket.read_u8().await.unwrap().into());
+            }
+            head
+        });
+        assert!(head.starts_with(&format!("CONNECT {address} ")), "{head}");
+        assert!(head.contains("proxy-authorization: Basic YWRhOnB3\r\n"), "{head}");
+        assert!(head.contains("user-agent: housekey-mcp-client/"), "{head}");
     }
 }
