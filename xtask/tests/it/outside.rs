@@ -47,3 +47,35 @@ fn combination_of_features_that_does_not_build() {
     repo.append("crates/mcp-catalog/src/lib.rs", planted);
     repo.fails("features", r#"does not build with ["a", "c"]"#);
 }
+
+#[test]
+fn feature_that_is_only_passed_on_is_built_with_all_the_others() {
+    let repo = Repo::new();
+    repo.package("other", "other");
+    repo.append("other/Cargo.toml", "[features]\nb = []");
+    let manifest = "[features]\nb = ['other/b']\n[dependencies]\nother.path = '../../other'";
+    repo.append("crates/mcp-catalog/Cargo.toml", manifest);
+    repo.append("other/src/lib.rs", "#[cfg(feature = \"b\")] fn idle() {}");
+    repo.fails("features", r#"does not build with ["b"]"#);
+}
+
+#[test]
+fn library_that_chooses_a_provider_for_rustls() {
+    for provider in ["ring", "aws_lc_rs"] {
+        let repo = Repo::new();
+        repo.package("rustls", "rustls");
+        repo.append("rustls/Cargo.toml", "[features]\naws_lc_rs = []\nring = []");
+        let rustls = format!("rustls = {{ path = '../../rustls', features = ['{provider}'] }}");
+        repo.package("crates/housekey", "housekey");
+        repo.append("crates/housekey/Cargo.toml", &format!("[dependencies]\n{rustls}"));
+        repo.member("hub");
+        repo.append("crates/hub/Cargo.toml", &format!("[dev-dependencies]\n{rustls}"));
+        repo.passes("features");
+
+        repo.package("crates/between", "between");
+        repo.append("crates/between/Cargo.toml", &format!("[dependencies]\n{rustls}"));
+        let between = "[dependencies]\nbetween = { path = '../between', optional = true }";
+        repo.append("crates/hub/Cargo.toml", between);
+        repo.fails("features", &format!("`housekey-hub` turns on rustls's feature `{provider}`"));
+    }
+}
