@@ -19,6 +19,7 @@ use crate::handler::running;
 use crate::queue::Queue;
 use crate::run::{Entry, Runner, Start};
 use crate::settings::Settings;
+use crate::turn::SteppedAside;
 use crate::{Call, Command, Grouped, Handler, IntoToolResult, RegisterError, RegistryBuilder};
 
 /// Commands made from functions. It is both the catalog and the dispatch of a server, and `C` is
@@ -279,7 +280,12 @@ impl<C: Send + Sync + 'static> Dispatch<C> for Commands<C> {
         if !Arc::ptr_eq(call.spec(), &entry.spec) {
             call = ToolCall::new(entry.spec.clone(), call.into_arguments().into())?;
         }
-        self.runner.run(&entry, &self.filter, call.into_arguments(), context).await
+        let (arguments, mut aside) = (call.into_arguments(), SteppedAside::default());
+        let outcome = self.runner.run(&entry, &self.filter, arguments, context, &mut aside).await;
+        if !aside.is_empty() {
+            Box::pin(aside.come_back()).await;
+        }
+        outcome
     }
 }
 

@@ -21,7 +21,7 @@ use crate::outcome::with_success_hint;
 use crate::paths::Checked;
 use crate::queue::{Entrant, Queue};
 use crate::settings::Settings;
-use crate::turn::{LeaveOnDrop, Slot, Turn};
+use crate::turn::{LeaveOnDrop, Slot, SteppedAside, Turn};
 use crate::{Admission, Call, Command, ErrorCode};
 
 pub(crate) type Start<C> = Box<dyn Fn(Object, Call<C>) -> Running + Send + Sync>;
@@ -66,6 +66,7 @@ impl Runner {
         filter: &Filter<C, ToolSpec>,
         arguments: Object,
         mut context: Context<C>,
+        aside: &mut SteppedAside,
     ) -> Outcome {
         let command = &entry.command;
         let name = &command.name;
@@ -74,7 +75,7 @@ impl Runner {
             Some(_) => context.start_task()?,
             None => {}
         }
-        let turn = LeaveOnDrop(Turn::new(&self.queue, command.access(), &mut context));
+        let turn = LeaveOnDrop(Turn::new(&self.queue, command.access(), &mut context, aside));
         let mut slot = turn.0.try_enter();
         if slot.is_none() {
             let waited = wait_in_line(&turn.0, context.cancellation(), context.attachment());

@@ -3,11 +3,12 @@
 
 //! One call's place in the queue, from its arrival to its end.
 //!
-//! A call that waits for its client gives up its permit, so that others can pass. Its handler is only
-//! ever polled under a permit, so it goes through the queue again before it goes on.
+//! A call that waits for its client gives up its permit, so that others can pass. Its handler is
+//! polled under a permit, so it goes through the queue again before it goes on.
 //!
 //! A call that a handler makes would wait for that handler for ever. So it runs under its parent's
-//! permit, and takes turns only with the parent's other calls.
+//! permit, and takes turns only with the parent's other calls. A read cannot lend its permit to a
+//! mutation, so it steps aside instead: see [`SteppedAside`].
 
 use std::any::Any;
 use std::future::poll_fn;
@@ -47,6 +48,10 @@ struct State {
     /// The slot, for as long as anything holds it.
     current: Weak<Slot>,
     open_questions: usize,
+    /// How many calls this read has stepped aside for now.
+    aside_for: usize,
+    /// Once it has, its handler is polled without the slot too, since those calls run inside it.
+    has_stepped_aside: bool,
     has_left: bool,
 }
 
@@ -63,20 +68,29 @@ pub(crate) struct LeaveOnDrop(pub(crate) Arc<Turn>);
 /// A wait for the client, during which a call and the calls that made it let others pass.
 struct Pause<'a>(&'a Turn);
 
+/// The reads that gave up their permits for a mutation or an exclusive call that they made. An
+/// exclusive call ahead of that one would otherwise wait for them, and they for it.
+#[derive(Default)]
+pub(crate) struct SteppedAside(Vec<Arc<Turn>>);
+
 impl Turn {
     /// The turn of a call that arrives with `context`. The context will tell it of its questions.
     pub(crate) fn new<C>(
         queue: &Arc<Queue>,
         access: Access,
         context: &mut Context<C>,
+        aside: &mut SteppedAside,
     ) -> Arc<Self> {
         // A handler may make a call with a new context, or hand its own context to another task.
         let made_by = POLLED.try_with(Arc::clone).ok().or_else(|| {
             let watching: Arc<dyn Any + Send + Sync> = watcher(context).clone()?;
             watching.downcast().ok()
         });
+        // Without this, a call that schedules itself again would keep all its earlier turns.
+        let made_by =
+            successors(made_by, |turn| turn.made_by.clone()).find(|turn| !turn.has_left());
         let turn = Arc::new(Self {
-            parent: find_parent(made_by.as_ref(), queue, access),
+            parent: find_parent(made_by.as_ref(), queue, access, aside),
             queue: queue.clone(),
             access,
             made_by,
@@ -122,7 +136,9 @@ impl Turn {
     /// Polls the call's handler to its end, each time with the slot.
     pub(crate) async fn drive(self: Arc<Self>, mut handler: Running) -> Result<ToolResult, Error> {
         loop {
-            let mut slot = Some(self.regain_unless_left().await);
+            let has_stepped_aside = self.state().has_stepped_aside;
+            let mut slot =
+                Some(if has_stepped_aside { None } else { self.regain_unless_left().await });
             // Ends without an outcome when the handler is next woken.
             let outcome = poll_fn(|task| match slot.take() {
                 Some(_slot) => self.poll(&mut handler, task).map(Some),
@@ -135,7 +151,7 @@ impl Turn {
     }
 
     async fn regain_unless_left(&self) -> Option<Arc<Slot>> {
-        if self.state().has_left {
+        if self.has_left() {
             return None;
         }
         self.regain().await
@@ -166,6 +182,10 @@ impl Turn {
         state.update_kept();
     }
 
+    fn has_left(&self) -> bool {
+        self.state().has_left
+    }
+
     fn inside(&self) -> &Queue {
         self.inside.get_or_init(|| {
             self.parent.as_ref().map_or(&*self.queue, |parent| parent.inside()).inside(self.access)
@@ -181,30 +201,29 @@ impl Turn {
     }
 }
 
-/// The nearest running call of `queue` among `made_by` and the calls that made it.
-///
-/// A read has no right to lend to a mutation, and an exclusive call ahead of that mutation would wait
-/// for the read. So the read leaves the queue instead.
+/// The nearest running call of `queue` that can lend its permit, among `made_by` and the calls that
+/// made it. The reads on the way that cannot are added to `aside`.
 fn find_parent(
     made_by: Option<&Arc<Turn>>,
     queue: &Arc<Queue>,
     access: Access,
+    aside: &mut SteppedAside,
 ) -> Option<Arc<Turn>> {
     for turn in successors(made_by, |turn| turn.made_by.as_ref()) {
-        if !Arc::ptr_eq(&turn.queue, queue) || turn.state().has_left {
+        if !Arc::ptr_eq(&turn.queue, queue) || turn.has_left() {
             continue;
         }
         if turn.access != Access::Read || access == Access::Read {
             return Some(turn.clone());
         }
-        turn.leave();
+        aside.add(turn);
     }
     None
 }
 
 impl State {
     fn update_kept(&mut self) {
-        let is_kept = self.open_questions == 0 && !self.has_left;
+        let is_kept = self.open_questions == 0 && self.aside_for == 0 && !self.has_left;
         self.kept = if is_kept { self.current.upgrade() } else { None };
     }
 }
@@ -241,6 +260,40 @@ impl Drop for Pause<'_> {
             state.open_questions -= 1;
             state.update_kept();
             turn.queue.asking.send_modify(|count| *count -= 1);
+        }
+    }
+}
+
+impl SteppedAside {
+    fn add(&mut self, read: &Arc<Turn>) {
+        let mut state = read.state();
+        state.aside_for += 1;
+        state.has_stepped_aside = true;
+        state.update_kept();
+        self.0.push(read.clone());
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Waits until the reads have their permits again.
+    pub(crate) async fn come_back(self) {
+        let mut slots = Vec::new();
+        for read in &self.0 {
+            slots.push(read.regain_unless_left().await);
+        }
+        // Before the slots, so that the reads keep them.
+        drop(self);
+    }
+}
+
+impl Drop for SteppedAside {
+    fn drop(&mut self) {
+        for read in &self.0 {
+            let mut state = read.state();
+            state.aside_for -= 1;
+            state.update_kept();
         }
     }
 }

@@ -4,14 +4,18 @@
 //! The queue, for calls that ask their client and calls that make other calls.
 
 use std::collections::BTreeMap;
+use std::future::ready;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
+use mcp_catalog::internal::watcher;
 use mcp_catalog::{
     BoxFuture, Cancellation, Context, Error, Object, Peer, Question, ToolResult, call_tool,
 };
 use mcp_registry::{Call, Command, Registry};
 use serde_json::{Value, json};
+use tokio::sync::mpsc::unbounded_channel;
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
@@ -214,4 +218,41 @@ async fn any_mix_of_questions_and_nested_calls_ends_and_keeps_changes_apart() {
             assert!(!call.await.unwrap().unwrap().is_error(), "seed {seed}");
         }
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_that_made_a_mutation_keeps_exclusive_calls_out_again() {
+    // The exclusive call arrives during the mutation, or after it.
+    for (arrival, began, read_ended) in [(500, 1000, 7000), (2000, 6000, 6000)] {
+        let (registry, timeline) = editor();
+        let (tools, clock) = (registry.clone(), timeline.clone());
+        let reader = move |_, call: Call| {
+            let (nested, clock) = (run(tools.clone(), "write", 7, call.clone()), clock.clone());
+            async move {
+                nested.await.unwrap();
+                sleep(seconds(5)).await;
+                clock.now().to_string()
+            }
+        };
+        registry.add_raw(Command::new("reader").read_only(), reader).unwrap();
+        let reading = start(&registry, "reader").await;
+        sleep(Duration::from_millis(arrival - 100)).await;
+        Started::new(&registry, "alone", 1, 1000).await.result().await;
+        assert_eq!(timeline.when(Began, 1), Some(began));
+        assert_eq!(reading.await.unwrap().to_text(), read_ended.to_string());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_does_not_keep_the_ended_calls_whose_context_it_has() {
+    let (registry, (sender, mut contexts)) = (Registry::new(), unbounded_channel());
+    let hand_on = move |_, call: Call| ready(sender.send(Context::clone(&call)).unwrap());
+    registry.add_raw("again", hand_on).unwrap();
+
+    run(registry.clone(), "again", 0, Context::detached(())).await.unwrap();
+    let mut context = contexts.recv().await.unwrap();
+    let first_turn = Arc::downgrade(watcher(&mut context).as_ref().unwrap());
+    run(registry.clone(), "again", 0, context).await.unwrap();
+    let _latest = contexts.recv().await.unwrap();
+    assert!(first_turn.upgrade().is_none());
 }
