@@ -43,7 +43,7 @@ impl<C> OwnMethods<C> {
             return Err(MethodTaken(name));
         }
         let method: OwnMethod<C> = Box::new(move |params, context| {
-            let running = match serde_json::from_value(params.into()) {
+            let running = match read_params(params) {
                 Ok(params) => handler(params, context),
                 Err(error) => {
                     let message = format!("`params`: {:.200}", error.to_string());
@@ -59,6 +59,15 @@ impl<C> OwnMethods<C> {
     pub(crate) fn get(&self, method: &Method) -> Option<&OwnMethod<C>> {
         self.0.get(method.as_str())
     }
+}
+
+/// No parameters are an empty object, or `()`.
+fn read_params<P: DeserializeOwned>(params: Object) -> serde_json::Result<P> {
+    if params.is_empty() {
+        return P::deserialize(Value::Object(params))
+            .or_else(|error| P::deserialize(Value::Null).or(Err(error)));
+    }
+    P::deserialize(Value::Object(params))
 }
 
 fn to_object(result: impl Serialize) -> Result<Object, Error> {

@@ -143,8 +143,9 @@ impl<C: Caller> ServerBuilder<C> {
 
     /// Serves a request of the host's own, in every revision. Give `name` a prefix, as in `acme/status`.
     ///
-    /// `handler` gets the parameters without `_meta`, and its result must serialise to an object or
-    /// be `()`. Every caller can send it. Since 2026-07-28 it cannot ask the client.
+    /// `handler` gets the parameters without `_meta`, and can take `()` for none. Its result must
+    /// serialise to an object or be `()`. Every caller can send it. Since 2026-07-28 it cannot ask
+    /// the client.
     ///
     /// # Errors
     ///

@@ -55,6 +55,16 @@ fn an_own_method_is_served_in_both_eras() {
 }
 
 #[test]
+fn a_method_can_have_no_parameters() {
+    let server = builder().method("acme/poke", |(), _| async { Ok(()) }).unwrap().build();
+    for revision in [LEGACY, MODERN] {
+        let client = Client::open(&server, revision);
+        assert!(client.result("acme/poke", json!({})).is_object());
+        assert_eq!(client.error_code("acme/poke", json!({"count": 1})), -32602);
+    }
+}
+
+#[test]
 fn a_name_that_is_taken_is_refused() {
     for name in ["tools/call", "ping", "notifications/acme", "acme/echo"] {
         let error = builder().method("acme/echo", echo).unwrap().method(name, echo).unwrap_err();
