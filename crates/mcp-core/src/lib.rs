@@ -62,7 +62,7 @@ pub mod meta {
 pub mod internal {
     pub use crate::density::{PARSED_BYTES, TooDense, check_density};
     pub use crate::lines::{Line, Lines};
-    pub use crate::message::{excess_bytes, is_costly};
+    pub use crate::message::{excess_bytes, is_about_task, is_costly};
     pub use crate::reply::withhold;
     pub use crate::span::set_transport;
     pub use crate::work::stand_in;

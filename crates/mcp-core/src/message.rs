@@ -159,6 +159,11 @@ pub fn is_costly(message: &Message) -> bool {
     message.is_costly
 }
 
+/// Whether `message` polls, answers or cancels a task. Such a request never waits.
+pub fn is_about_task(message: &Message) -> bool {
+    matches!(&message.kind, Kind::Request(request) if request.method.is_about_task())
+}
+
 impl Incoming {
     pub(crate) fn is_stateless(&self) -> bool {
         self.params.meta.version.is_some()

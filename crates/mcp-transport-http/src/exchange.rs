@@ -11,7 +11,7 @@ use std::task::Poll;
 use http::header::RETRY_AFTER;
 use http::{Response, StatusCode};
 use mcp_catalog::Error;
-use mcp_core::internal::is_costly;
+use mcp_core::internal::{is_about_task, is_costly};
 use mcp_core::{Caller, Message, Outbox, Reply, Session, Work, code};
 use tokio::runtime::Handle;
 use tokio::time::{sleep, timeout};
@@ -51,7 +51,9 @@ impl<C: Caller> Exchange<'_, C> {
         ticket: Ticket<C>,
     ) -> Result<Response<Body>, Rejection> {
         let (is_stateless, lacks_meta) = (message.is_stateless(), message.lacks_required_meta());
-        let is_refused = ticket.is_over_limit && !message.is_malformed();
+        // Tasks count as running, so a caller at its limit must still be able to end them.
+        let is_exempt = message.is_malformed() || (is_about_task(&message) && !is_costly(&message));
+        let is_refused = ticket.is_over_limit && !is_exempt;
         if is_refused {
             message = message.refused(Error::internal("too many requests are running: try later"));
         }

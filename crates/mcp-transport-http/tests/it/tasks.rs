@@ -54,3 +54,15 @@ async fn its_lifetime_a_disconnection_and_a_shutdown_each_stop_a_task() {
         assert_eq!(host.log(), ["began", "stopped"], "{cause}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_caller_whose_tasks_fill_its_limit_can_still_poll_and_cancel_them() {
+    let host = Host::new(Transport::new().max_in_flight_per_caller(1));
+    let id = start(&host, 100).await;
+    assert_eq!(host.json(with_tasks(call("job", 1))).await.0, 503);
+    assert_eq!(get(&host, &id, "ada").await["result"]["status"], "working");
+    let cancel = with_tasks(rpc("tasks/cancel", json!({"taskId": id})));
+    assert_eq!(host.json(cancel.with("mcp-name", &id)).await.0, 200);
+    sleep(seconds(1)).await;
+    assert_eq!(host.log(), ["began", "stopped"]);
+}
