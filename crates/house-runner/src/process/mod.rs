@@ -13,7 +13,7 @@ use std::time::Duration;
 use authority::Risk;
 use house_tools::{Invocation, ProcessSettings, ProcessTool, Row, Scope};
 use mcp_catalog::{Hint, Object, ToolResult, ToolSpec};
-use mcp_registry::{Command, Registry, Root};
+use mcp_registry::{Command, Registry, Root, effective_timeout};
 
 pub use self::builder::{ProcessBuilder, SetupError};
 use self::roots::Roots;
@@ -95,8 +95,11 @@ fn command(name: &str, tool: &ProcessTool, service_timeout_ms: Option<u64>) -> C
         .description(description)
         .input_schema(tool.input_schema())
         .hint(Hint::ReadOnly, risk == Risk::Read)
-        .timeout(Duration::from_millis(timeout_ms.unwrap_or_default()))
         .cancellable();
+    if let Some(timeout_ms) = timeout_ms.filter(|&ms| ms > 0) {
+        // Cut here, or the registry would repeat the warning of the settings' own check.
+        command = command.timeout(effective_timeout(Some(Duration::from_millis(timeout_ms))));
+    }
     if risk == Risk::Critical {
         command = command.destructive();
     }

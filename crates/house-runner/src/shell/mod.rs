@@ -22,7 +22,7 @@ use std::time::Duration;
 use authority::Coverage;
 use house_tools::{ProcessSettings, ShellLine, ShellPolicy, ShellSettings};
 use mcp_catalog::{Cancellation, Context, Error, Object, ToolResult, ToolSpec};
-use mcp_registry::{Call, Command, Registry, Root};
+use mcp_registry::{Call, Command, Registry, Root, effective_timeout};
 use serde_json::json;
 
 pub use self::assess::{LinePlan, LineRequest};
@@ -136,7 +136,7 @@ impl ShellService {
         let timeout = Duration::from_millis(timeout_ms).max(Duration::from_secs(1));
         let command = Command::new(ProcessSettings::RUN)
             .input_schema(json!({"type": "object"}))
-            .timeout(timeout)
+            .timeout(effective_timeout(Some(timeout)))
             .cancellable();
         let shared = setup.clone();
         let run = move |job: Object, call: Call| {

@@ -81,3 +81,11 @@ fn hints_follow_the_derived_risk() {
     assert_eq!(hints(0), [Some(true), None, Some(true)]);
     assert_eq!(hints(1), [Some(false), Some(true), None]);
 }
+
+#[tokio::test]
+async fn a_long_timeout_is_cut_without_a_second_warning() {
+    let lab = Lab::new(json!({"t": {"argv": ["true"], "timeout_ms": 3_600_000}}));
+    let command = lab.service.registry().command("t").unwrap();
+    assert_eq!(command.metadata()["timeoutMs"], 300_000);
+    assert_eq!(command.warnings(), [] as [&str; 0]);
+}
