@@ -214,7 +214,7 @@ impl Command {
 
     /// Each call becomes an MCP task as it arrives, so the client polls for its result. If the
     /// client or the server has no tasks, it is an ordinary call. The [`timeout`](Self::timeout) holds
-    /// either way, and may be over 300 s.
+    /// either way. It is still 30 s by default, and may be over 300 s.
     ///
     /// To become a task later or only sometimes, leave this out and use `call.start_task()`.
     pub fn task(self) -> Self {

@@ -246,7 +246,8 @@ async fn a_read_that_made_a_mutation_keeps_exclusive_calls_out_again() {
 #[tokio::test(start_paused = true)]
 async fn a_call_does_not_keep_the_ended_calls_whose_context_it_has() {
     let (registry, (sender, mut contexts)) = (Registry::new(), unbounded_channel());
-    let hand_on = move |_, call: Call| ready(sender.send(Context::clone(&call)).unwrap());
+    let hand_on =
+        move |_, call: Call| ready(sender.send(Context::clone(&call)).map_err(|_| "closed"));
     registry.add_raw("again", hand_on).unwrap();
 
     run(registry.clone(), "again", 0, Context::detached(())).await.unwrap();
