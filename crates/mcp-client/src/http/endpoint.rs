@@ -73,15 +73,17 @@ impl Endpoint {
     /// Has the host's own HTTP client send every request, those of a sign-in too. With reqwest:
     ///
     /// ```text
+    /// let client = reqwest::Client::builder().redirect(Policy::none()).build()?;
     /// endpoint.with_http_client(move |request| {
     ///     let client = client.clone();
     ///     async move { client.execute(request.try_into()?).await.map(http::Response::from) }
     /// })
     /// ```
     ///
-    /// TLS, proxies and lookups are then that client's. It should follow no redirect, or a server
-    /// could lead it, with its headers, past the checks of this crate. A sign-in's addresses are
-    /// still checked, but the client looks each name up a second time.
+    /// TLS, proxies and lookups are then that client's. It must follow no redirect, or a server
+    /// could lead it, with its headers, past the checks of this crate. Nor may it repeat a request:
+    /// a failure to connect is taken to mean that the server has seen nothing. A sign-in's
+    /// addresses are still checked, but the client looks each name up a second time.
     pub fn with_http_client<F, B, E>(
         mut self,
         send: impl Fn(http::Request<Bytes>) -> F + Send + Sync + 'static,
