@@ -48,10 +48,10 @@ pub(super) struct Request {
     pub(super) reply: oneshot::Sender<Value>,
 }
 
-/// What Home Assistant is asked for when a session starts.
+/// What Home Assistant is asked for when a session starts, in this order. The states come last, so that
+/// no entity is known before its place is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Part {
-    States,
     Services,
     Texts,
     Entities,
@@ -59,6 +59,7 @@ enum Part {
     Areas,
     Floors,
     Config,
+    States,
 }
 
 enum Awaited {
@@ -73,6 +74,9 @@ struct Session<'a> {
     last_id: u64,
     awaited: BTreeMap<u64, Awaited>,
     stale: BTreeSet<Part>,
+    /// The latest state of each entity that may be new, until the registries have said where it is.
+    /// It would seem to be nowhere, and so escape an exclusion or a `critical` that names its area.
+    unplaced: BTreeMap<String, Value>,
     /// When to ask for the stale parts and publish the tools.
     refresh_at: Option<Instant>,
 }
@@ -109,6 +113,7 @@ impl<'a> Session<'a> {
             last_id: 0,
             awaited: BTreeMap::new(),
             stale: BTreeSet::new(),
+            unplaced: BTreeMap::new(),
             refresh_at: None,
         };
         timeout(address.timeout, session.load())
@@ -211,7 +216,18 @@ impl<'a> Session<'a> {
             // A house without the frontend has no texts, and one without `config` no areas.
             _ => {}
         }
+        if !self.unplaced.is_empty() && self.knows_places() {
+            for (id, state) in std::mem::take(&mut self.unplaced) {
+                self.set_state(&id, &state);
+            }
+        }
         Ok(())
+    }
+
+    /// Whether the registries have been read since they last changed.
+    fn knows_places(&self) -> bool {
+        let is_awaited = |it: &Awaited| matches!(it, Awaited::Part(part) if part.tells_places());
+        !self.stale.iter().any(|part| part.tells_places()) && !self.awaited.values().any(is_awaited)
     }
 
     fn follow(&mut self, event: &Value) {
@@ -221,11 +237,20 @@ impl<'a> Session<'a> {
             self.refresh_soon();
         } else if let Some(id) = event.pointer("/data/entity_id").and_then(Value::as_str) {
             let state = event.pointer("/data/new_state").unwrap_or(&Value::Null);
-            if self.shared.house().set_state(id, state) {
-                self.refresh_soon();
+            let is_new = self.unplaced.contains_key(id) || self.shared.house().entity(id).is_none();
+            if is_new && !self.knows_places() {
+                self.unplaced.insert(id.to_owned(), state.clone());
+            } else {
+                self.set_state(id, state);
             }
-            self.shared.states.send_replace(());
         }
+    }
+
+    fn set_state(&mut self, id: &str, state: &Value) {
+        if self.shared.house().set_state(id, state) {
+            self.refresh_soon();
+        }
+        self.shared.states.send_replace(());
     }
 
     fn store(&mut self, part: Part, result: Value) {
@@ -250,6 +275,10 @@ impl<'a> Session<'a> {
 }
 
 impl Part {
+    fn tells_places(self) -> bool {
+        matches!(self, Self::Entities | Self::Devices | Self::Areas | Self::Floors)
+    }
+
     fn command(self) -> Value {
         match self {
             Self::States => json!({"type": "get_states"}),

@@ -24,6 +24,8 @@ enum Fault {
     IgnoresPings,
     /// Turns the blind into a garage door just before it answers a ping.
     ChangesClass,
+    /// Gains `cover.safe` in the vault and `cover.b` nowhere, just before it answers the first ping.
+    GainsCovers,
     Redirects,
 }
 
@@ -52,7 +54,9 @@ impl Fake {
                 serve(stream, fault, &log).await;
             }
         });
-        let settings = serde_json::from_value(json!({"url": url, "entities": ["*"]})).unwrap();
+        let entities =
+            if fault == Fault::GainsCovers { json!(["*", "!area:Vault"]) } else { json!(["*"]) };
+        let settings = serde_json::from_value(json!({"url": url, "entities": entities})).unwrap();
         let service = HouseService::connect(&settings, "token", timeout_ms);
         until(|| service.view().borrow().is_settled()).await;
         Self { service, heard }
@@ -89,6 +93,7 @@ async fn serve(mut stream: TcpStream, fault: Fault, heard: &Mutex<Vec<String>>) 
         heard.lock().unwrap().push(kind.to_owned());
         let result =
             |result| json!({"id": id, "type": "result", "success": true, "result": result});
+        let pings = heard.lock().unwrap().iter().filter(|heard| *heard == "ping").count();
         replies = match (kind, fault) {
             ("auth", _) => vec![json!({"type": "auth_ok"})],
             ("get_states", _) => vec![result(json!([cover("blind")]))],
@@ -104,6 +109,22 @@ async fn serve(mut stream: TcpStream, fault: Fault, heard: &Mutex<Vec<String>>) 
                     result(json!(null)),
                 ]
             }
+            ("ping", Fault::GainsCovers) if pings == 1 => {
+                let event = |kind, data| json!({"type": "event", "event": {"event_type": kind, "data": data}});
+                let added = |id| {
+                    let state = json!({"entity_id": id, "state": "closed"});
+                    event("state_changed", json!({"entity_id": id, "new_state": state}))
+                };
+                let registered = event("entity_registry_updated", json!({}));
+                vec![registered, added("cover.safe"), added("cover.b"), result(json!(null))]
+            }
+            ("config/entity_registry/list", Fault::GainsCovers) if pings > 0 => {
+                vec![result(json!([{"entity_id": "cover.safe", "area_id": "vault"}]))]
+            }
+            ("config/area_registry/list", Fault::GainsCovers) => {
+                vec![result(json!([{"area_id": "vault", "name": "Vault"}]))]
+            }
+            (_, Fault::GainsCovers) => vec![result(json!([]))],
             _ => vec![result(json!(null))],
         };
     }
@@ -151,6 +172,21 @@ async fn a_call_that_has_become_riskier_than_was_allowed_is_not_sent() {
     let fake = Fake::start(Fault::ChangesClass).await;
     assert!(fake.open_cover().await.to_text().contains("has just changed"));
     assert_eq!(fake.count("call_service"), 0);
+}
+
+#[tokio::test]
+async fn a_new_entity_is_not_shown_before_its_area_is_known() {
+    let fake = Fake::start(Fault::GainsCovers).await;
+    let states = async || {
+        fake.service.call("states", &Default::default(), Risk::Read).await.unwrap().to_text()
+    };
+    let shown = states().await;
+    assert!(shown.contains("cover.a") && !shown.contains("cover.safe"), "{shown}");
+
+    let tools = || json!(fake.service.view().borrow().tools.as_deref()).to_string();
+    until(|| tools().contains("cover.b")).await;
+    let shown = tools() + &states().await;
+    assert!(!shown.contains("cover.safe"), "{shown}");
 }
 
 #[tokio::test]
