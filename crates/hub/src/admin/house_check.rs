@@ -12,6 +12,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::backend::{Asks, Outline, first_few};
+use crate::backends::home_assistant::is_read;
 use crate::call::Item;
 use crate::state::narrowed_outlines;
 
@@ -39,17 +40,10 @@ pub(super) fn add_warnings(
     let plain = under(check_house_roles(&service.roles), &["roles"]);
     problems.retain(|problem| plain.iter().all(|it| it.path != problem.path));
     problems.extend(plain);
-    let roles = Roles::new(&service.roles).unwrap_or_default();
-    for (name, role) in &service.roles {
-        let grants = [Grant { role: name.clone(), mode: Mode::Allow }];
-        let mut actions = tools.iter().filter(|(tool, _)| tool.risk != Risk::Read);
-        if role.when().is_some_and(|when| when.get("area").is_some_and(Value::is_object))
-            && actions.any(|(tool, _)| Item::tool(&grants, &roles, tool).mode().is_some())
-        {
-            let problem =
-                Problem::warning("`when` sees each entity of an action, and never its `area`");
-            let help = "write `entities: [\"area:NAME\"]` beside the role's `tools`";
-            problems.push(problem.help(help).at(["roles", name, "when", "area"]));
+    for problem in under(check_conditions(service, tools), &["roles"]) {
+        // A schema that requires `entity_id` has shown the same.
+        if !problems.contains(&problem) {
+            problems.push(problem);
         }
     }
 
@@ -64,6 +58,35 @@ pub(super) fn add_warnings(
             problems.extend(under(found, &["roles", name, "entities"]));
         }
     }
+}
+
+/// `when` sees an action as one call for each entity, with `entity_id` and without `area`, whatever its
+/// schema allows. Paths start at the role's name.
+fn check_conditions(service: &Service, tools: &[(&Outline, Option<&Value>)]) -> Vec<Problem> {
+    let roles = Roles::new(&service.roles).unwrap_or_default();
+    let mut problems = Vec::new();
+    for (name, role) in &service.roles {
+        let Some(when) = role.when() else { continue };
+        let grants = [Grant { role: name.clone(), mode: Mode::Allow }];
+        let mut actions = tools.iter().map(|(tool, _)| *tool).filter(|tool| {
+            !is_read(&tool.name) && Item::tool(&grants, &roles, tool).mode().is_some()
+        });
+        if when.get("area").is_some_and(Value::is_object) && actions.next().is_some() {
+            let problem =
+                Problem::warning("`when` sees each entity of an action, and never its `area`");
+            let help = "write `entities: [\"area:NAME\"]` beside the role's `tools`";
+            problems.push(problem.help(help).at([name, "when", "area"]));
+        } else if !when.contains_key("entity_id") && !when.contains_key("*") {
+            for Outline { name: tool, .. } in actions {
+                let message = format!(
+                    "no call of `{tool}` is covered: it needs `entity_id`, which is not named"
+                );
+                let help = "add a test for it, or else `entity_id: any`";
+                problems.push(Problem::warning(message).help(help).at([name, "when"]));
+            }
+        }
+    }
+    problems
 }
 
 /// Warns where one service lets an account do unasked what another, on the same house, makes it ask for.

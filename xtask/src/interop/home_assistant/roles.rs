@@ -19,6 +19,7 @@ pub(super) const ALL: &[(&str, Case)] = &[
     ("a move is announced, and recorded once", moves),
     ("roles hold while the house is down", outage),
     ("an unknown place fails closed, and mistakes are named", warnings),
+    ("a `when` that no action can meet is named", unmeetable_conditions),
     ("a whole house's diff is short", short_diff),
 ];
 
@@ -260,6 +261,38 @@ service_accounts:
     lacks(&diff(setup, &mended, &[])?, &["warning"])?;
     let shop = "services: {shop: {kind: process, roles: {r: {tools: [a], entities: [a.b]}}}}";
     has(&diff(setup, shop, &[])?, &["error", "only the roles of a house have `entities`"])
+}
+
+fn unmeetable_conditions(setup: &mut Setup) -> Result<()> {
+    let config = r#"
+services:
+  home:
+    kind: house
+    url: HOUSE_URL
+    token: ${env:HA_USER}
+    entities: ["light.*", "lock.*"]
+    roles:
+      dim: {tools: [light_turn_on], when: {brightness_pct: {maximum: 50}}}
+      keyed: {tools: [lock_lock], when: {code: any}}
+      office: {tools: [light_turn_on], when: {area: {enum: [Office]}}}
+      sound: {tools: [light_turn_on], when: {entity_id: any, brightness_pct: {maximum: 50}}}
+      reader: {tools: [states], when: {area: {enum: [Office]}}}
+"#;
+    // The lights have areas, so their schemas do not require `entity_id`. That of the locks does.
+    let expected = [
+        "no call of `light_turn_on` is covered: it needs `entity_id`",
+        "no call of `lock_lock` is covered: it needs `entity_id`",
+        "`when` sees each entity of an action, and never its `area`",
+    ];
+    setup.start_over("services: {}")?;
+    let planned = diff(setup, config, &[])?;
+    has(&planned, &expected)?;
+    ensure!(planned.matches("warning:").count() == expected.len(), "{planned}");
+    setup.apply(config)?;
+    let status = setup.housekey(&["status"]).read()?;
+    has(&status, &expected)?;
+    ensure!(status.matches("roles.").count() == expected.len(), "{status}");
+    Ok(())
 }
 
 fn short_diff(setup: &mut Setup) -> Result<()> {

@@ -22,6 +22,7 @@ use url::{Host, Url};
 
 pub(crate) use self::known::compile;
 use self::known::{Known, unattended};
+pub(crate) use self::reads::is_read;
 use crate::backend::{Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool};
 use crate::base::network;
 
@@ -179,7 +180,7 @@ impl Backend for House {
         Box::pin(async move {
             let connection = self.connection().map_err(ToolResult::error)?;
             let seen = connection.seen(&sight(call.tool));
-            if reads::is_read(call.tool.spec.name()) {
+            if is_read(call.tool.spec.name()) {
                 let mut assessment = reads::assess(&seen, call)?;
                 named::add_to_read(&mut assessment, &seen, call);
                 return Ok(assessment);
@@ -199,7 +200,7 @@ impl Backend for House {
         Box::pin(async move {
             let connection = self.connection().map_err(Error::internal)?;
             let sight = sight(run.tool);
-            let ran = if reads::is_read(run.tool.spec.name()) {
+            let ran = if is_read(run.tool.spec.name()) {
                 reads::run(&connection, &sight, &run).await.map(Finished::from)
             } else {
                 self.run_action(&connection, &sight, &run).await

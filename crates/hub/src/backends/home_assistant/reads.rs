@@ -11,7 +11,7 @@ use mcp_registry::SearchWords;
 use crate::backend::{Assessment, Call, Run};
 
 /// Whether `tool` is one of Housekey's own, and no action of Home Assistant's.
-pub(super) fn is_read(tool: &str) -> bool {
+pub(crate) fn is_read(tool: &str) -> bool {
     matches!(tool, House::STATES | House::HISTORY)
 }
 
