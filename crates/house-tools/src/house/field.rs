@@ -41,8 +41,9 @@ impl<'a> Field<'a> {
         self.json.get("required") == Some(&Value::Bool(true))
     }
 
-    pub(super) fn has_default(self) -> bool {
-        self.json.get("default").is_some()
+    /// What Home Assistant's form starts with. Text is left out, since it may be a secret or an id.
+    pub(super) fn usual_value(self) -> Option<&'a Value> {
+        self.json.get("default").filter(|value| value.is_number() || value.is_boolean())
     }
 
     /// Whether it takes only values from a list of its own.

@@ -114,7 +114,7 @@ fn known_ids<'a>(house: &'a House, ids: &[Value]) -> Result<BTreeSet<&'a str>, S
 }
 
 /// The entities in the area that `name` means, or else on the floor.
-fn entities_at<'a>(house: &'a House, name: &str) -> Result<Vec<&'a Entity>, String> {
+pub(super) fn entities_at<'a>(house: &'a House, name: &str) -> Result<Vec<&'a Entity>, String> {
     let areas = placed(house, |id| house.places.area_of(id));
     let floors = placed(house, |id| house.places.floor_of(id));
     for placed in [&areas, &floors] {

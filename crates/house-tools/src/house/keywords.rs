@@ -41,9 +41,9 @@ const DOMAINS: &[(&str, &str, &str)] = &[
     ("switch", "plug outlet socket", ""),
     ("todo", "shopping grocery groceries list task chore", "add_item get_items"),
     ("vacuum", "hoover robot cleaner", "start return_to_base"),
-    ("valve", "tap sprinkler irrigation water", "open_valve close_valve"),
+    ("valve", "tap sprinkler sprinklers irrigation water", "open_valve close_valve"),
     ("water_heater", "boiler hot", "set_temperature"),
-    ("weather", "forecast rain snow tomorrow", "get_forecasts"),
+    ("weather", "forecast rain snow umbrella tomorrow", "get_forecasts"),
 ];
 
 /// Other words for what a tool does. An entry that starts with `_` is for that service of any domain.
@@ -58,10 +58,12 @@ const TOOLS: &[(&str, &str)] = &[
     ),
     ("_turn_off", "shut disable"),
     ("_turn_on", "enable activate run"),
+    ("alarm_control_panel_alarm_disarm", "turn off"),
+    ("calendar_create_event", "add book"),
     ("camera_snapshot", "picture photo"),
     (
         "climate_set_temperature",
-        "warm warmer cool cooler cold colder chilly hot hotter degrees up down",
+        "warm warmer cool cooler cold colder chilly freezing hot hotter degrees up down",
     ),
     ("climate_set_preset_mode", "eco boost comfort"),
     ("cover_close_cover", "shut lower down"),
@@ -72,14 +74,17 @@ const TOOLS: &[(&str, &str)] = &[
     ("light_turn_on", "dim brighten brighter brightness color colour red green blue white"),
     ("media_player_media_next_track", "skip"),
     ("media_player_media_play", "resume"),
+    ("media_player_play_media", "put album playlist"),
     ("media_player_select_source", "input channel"),
     ("media_player_volume_down", "quieter softer"),
+    ("media_player_volume_mute", "silence"),
     ("media_player_volume_up", "louder"),
     ("tts_speak", "announce say"),
     ("vacuum_locate", "find"),
     ("vacuum_return_to_base", "dock charge"),
     ("vacuum_start", "clean"),
-    ("valve_open_valve", "irrigate"),
+    ("valve_close_valve", "turn off shut"),
+    ("valve_open_valve", "turn on irrigate"),
 ];
 
 /// What a search should find a tool by, beside its name. For Housekey's own crates only.

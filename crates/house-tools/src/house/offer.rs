@@ -299,7 +299,7 @@ impl<'a> OfferedService<'a> {
         let mut properties = Object::from_iter([("entity_id".to_owned(), entity_id)]);
         let mut required = Vec::new();
         if self.targets.iter().any(|entity| self.house.area_of(entity).is_some()) {
-            let description = "In place of `entity_id`: all of them in this area";
+            let description = "In place of `entity_id`: all of them in this area or on this floor";
             properties
                 .insert(AREA.to_owned(), json!({"type": "string", "description": description}));
         } else {

@@ -9,9 +9,10 @@ use authority::{Risk, escape};
 use mcp_catalog::{Object, ToolResult};
 use serde_json::Value;
 
+use super::filter::entities_at;
 use super::offer::OfferedService;
 use super::report::MAX_RESPONSE_CHARS;
-use super::{Action, ActionError, Entity, House, list, places, states, wording};
+use super::{Action, ActionError, Entity, House, list, states, wording};
 
 pub(super) const AREA: &str = "area";
 /// How many entities one call may act on. The owner must be able to read them all.
@@ -72,9 +73,8 @@ impl House {
         data: &Object,
     ) -> Result<(), ActionError> {
         let area_of = |entity: &Entity| self.places.area_of(entity.id());
-        let meant = places::find(self.entities.values().filter_map(area_of), area);
-        let is_inside = |entity: &&&Entity| area_of(entity).is_some_and(|it| meant.contains(&it));
-        for &entity in offer.targets.iter().filter(is_inside) {
+        let there = entities_at(self, area).unwrap_or_default();
+        for entity in there.iter().filter_map(|entity| offer.target(&entity.id().into())) {
             let is_auxiliary = self.registered.get(entity.id()).is_some_and(|it| it.is_auxiliary);
             let why = match self.action_on(offer, entity, data.clone()) {
                 // Its members may be elsewhere, and those that are here would be worked twice.

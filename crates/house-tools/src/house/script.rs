@@ -27,11 +27,12 @@ impl House {
         let mut forms: BTreeMap<&str, Vec<Value>> = BTreeMap::new();
         for script in scripts {
             for (field, mut schema) in self.inputs_of(script) {
-                let need = if is_needed(field) { "Required by" } else { "For" };
+                let need = if field.is_required() { "Required by" } else { "For" };
                 let user = format!("{need} {}.", script.id());
                 let form = schema.get("description").and_then(Value::as_str);
-                let words: Vec<_> =
-                    [Some(&*user), field.description(), form].into_iter().flatten().collect();
+                let usual = field.usual_value().map(|value| format!("Usually {value}."));
+                let words = [Some(&*user), usual.as_deref(), field.description(), form];
+                let words: Vec<_> = words.into_iter().flatten().collect();
                 schema.insert("description".to_owned(), words.join(" ").into());
                 forms.entry(field.name).or_default().push(schema.into());
             }
@@ -51,7 +52,8 @@ impl House {
         })
     }
 
-    /// Checks `variables` against this one script's inputs. Home Assistant checks none of them.
+    /// Checks `variables` against this one script's inputs. Home Assistant checks none of them,
+    /// and fills in no default.
     pub(super) fn check_variables(
         &self,
         script: &Entity,
@@ -60,7 +62,7 @@ impl House {
         let refuse =
             |problem: String| ActionError::Input { entity_id: script.id().to_owned(), problem };
         let inputs = self.inputs_of(script);
-        let required = inputs.iter().filter(|(field, _)| is_needed(*field));
+        let required = inputs.iter().filter(|(field, _)| field.is_required());
         let schema = json!({
             "type": "object",
             "properties": Value::from_iter(inputs.iter().map(|(field, schema)| (field.name, schema.clone()))),
@@ -113,8 +115,4 @@ impl House {
             _ => false,
         }
     }
-}
-
-fn is_needed(field: Field<'_>) -> bool {
-    field.is_required() && !field.has_default()
 }

@@ -17,6 +17,8 @@ const MEDIA_SOURCE: &str = "media-source:";
 const KNOWN_SOURCES: &[&str] = &["dlna_dms", "jellyfin", "media_source", "radio_browser", "tts"];
 /// Media ids with these schemes are names in a catalogue, and no address to fetch.
 const CATALOGUES: &[&str] = &["media-source", "spotify", "plex", "library"];
+/// Sonos names its favourites and its library so: `FV:2/31`, `A:ALBUM/Help`.
+const SONOS_LISTS: &[&str] = &["fv", "a"];
 /// With other types, players take the id for a key to press or a command to run.
 #[rustfmt::skip]
 const MEDIA_TYPES: &[&str] = &[
@@ -106,6 +108,7 @@ fn is_known_source(after_scheme: &str) -> bool {
 fn is_unknown_media(key: &str, value: &Value) -> bool {
     match value {
         Value::String(kind) if key.ends_with("_type") => {
+            let kind = kind.strip_prefix("spotify://").unwrap_or(kind);
             let kind = kind.split('/').next().unwrap_or_default().to_lowercase();
             !MEDIA_TYPES.contains(&kind.as_str())
         }
@@ -121,6 +124,7 @@ fn is_address(id: &str) -> bool {
     let id = id.trim_start_matches(char::is_control);
     match Url::parse(id) {
         Ok(url) if CATALOGUES.contains(&url.scheme()) => false,
+        Ok(url) if SONOS_LISTS.contains(&url.scheme()) => url.has_host(),
         // A title such as "Alien: Covenant" parses too.
         Ok(url) => url.has_host() || id.contains(['/', '\\']),
         Err(_) => id.starts_with(['/', '\\', '.', '{', '[']) || id.contains("://"),

@@ -11,6 +11,7 @@
 const STEMS: &[&str] = &[
     "garag", "garaj", "garaz", "garaż", "garáž", "garáz", "garasj", "autotalli", "carport",
     "driveway", "entrance", "unlock", "unlatch", "intercom", "barrier", "barrière", "barrera",
+    "dooropen", "gateopen", "toröffner", "toroffner", "torantrieb",
     "einfahrt", "schranke", "pforte", "tür", "tuer", "portail", "portillon", "porton", "portón",
     "portão", "portao", "puerta", "cochera", "cancela", "cancello", "cancelli", "basculante",
     "deur", "poort", "slagboom", "dörr", "dorr", "dør", "drzwi", "brama", "bramy", "furtka",

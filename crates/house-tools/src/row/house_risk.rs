@@ -44,8 +44,6 @@ pub(crate) enum Critical {
     Always,
     /// In every state but this one.
     Unless(&'static str),
-    /// In this state.
-    While(&'static str),
 }
 
 pub(super) fn is_critical(id: &CapabilityId, traits: &EntityTraits) -> bool {
@@ -54,7 +52,6 @@ pub(super) fn is_critical(id: &CapabilityId, traits: &EntityTraits) -> bool {
         Critical::Never => false,
         Critical::Always => true,
         Critical::Unless(safe) => state.is_some_and(|state| state != safe),
-        Critical::While(unsafe_state) => state == Some(unsafe_state),
     }
 }
 
@@ -77,7 +74,8 @@ impl Critical {
             // Even turning it on can silence it, with a volume or a duration.
             "siren" => return Self::Unless("off"),
             "cover" if is_harmless_cover() => true,
-            "cover" | "valve" if action.starts_with("stop_") => return Self::While("closing"),
+            // Many report `open` or `closed` while they close, and stopping then leaves them open.
+            "cover" | "valve" if action.starts_with("stop_") => return Self::Unless("opening"),
             "cover" | "valve" => action.starts_with("close_"),
             "lock" => action == "lock",
             "alert" => action == "turn_on",
@@ -104,7 +102,6 @@ impl Critical {
         match self {
             Self::Never | Self::Always => None,
             Self::Unless(state) => Some(format!("the {thing} is not {state}")),
-            Self::While(state) => Some(format!("the {thing} is {state}")),
         }
     }
 }

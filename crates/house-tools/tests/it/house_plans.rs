@@ -38,9 +38,13 @@ fn house() -> House {
         state("cover.shelly", "open", json!({"device_class": "shutter"})),
     ]));
     house.set_area_registry(&json!([
-        {"area_id": "den", "name": "The Den", "aliases": ["Snug"]},
-        {"area_id": "vault", "name": "Vault"},
+        {"area_id": "den", "name": "The Den", "aliases": ["Snug"], "floor_id": "up"},
+        {"area_id": "vault", "name": "Vault", "floor_id": "cellar"},
         {"area_id": "garage", "name": "Garage"},
+    ]));
+    house.set_floor_registry(&json!([
+        {"floor_id": "up", "name": "Upstairs"},
+        {"floor_id": "cellar", "name": "Cellar"},
     ]));
     let den = ["light.a", "light.b", "light.dead", "light.group"];
     let mut entries = Vec::from(den.map(|id| json!({"entity_id": id, "area_id": "den"})));
@@ -63,7 +67,7 @@ fn house() -> House {
         "script": {
             "turn_on": service(json!({})),
             "water": {"fields": {
-                "minutes": {"required": true, "selector": {"number": {"min": 1, "max": 30}}},
+                "minutes": {"required": true, "default": 7, "selector": {"number": {"max": 30}}},
                 "zone": {"selector": {"select": {"options": ["all", "beds"]}}},
                 "note": {"selector": {"text": {}}},
                 "lock": {"selector": {"entity": {"domain": "lock"}}},
@@ -125,7 +129,7 @@ fn a_call_has_fifty_entities_at_most() {
 
 #[test]
 fn an_area_leaves_out_what_cannot_be_worked_and_says_so() {
-    for name in ["den", "the den", "SNUG"] {
+    for name in ["den", "the den", "SNUG", "upstairs"] {
         let den = plan("light_turn_off", json!({"area": name})).unwrap();
         assert_eq!(json!(den.parts()), json!([{"entity_id": "light.a"}, {"entity_id": "light.b"}]));
         let result = den.report(vec![ToolResult::text("a\nb"), ToolResult::error("c")]);
@@ -137,7 +141,7 @@ fn an_area_leaves_out_what_cannot_be_worked_and_says_so() {
         );
     }
     // An area with no listed entity is answered like one that does not exist.
-    for name in ["Vault", "Attic", "Garage"] {
+    for name in ["Vault", "Attic", "Garage", "Cellar"] {
         let refusal = plan("light_turn_off", json!({"area": name})).unwrap_err();
         assert_eq!(refusal, ActionError::Area(vec!["The Den".into()]));
     }
@@ -254,5 +258,6 @@ fn a_script_takes_its_declared_inputs_and_no_others() {
         assert!(run("script.renamed", variables.clone()).is_err(), "{variables}");
     }
     let tools = json!(house().tools()).to_string();
-    assert!(tools.contains("Required by script.renamed.") && !tools.contains("hidden_input"));
+    assert!(tools.contains("Required by script.renamed. Usually 7."));
+    assert!(!tools.contains("hidden_input"));
 }

@@ -57,6 +57,8 @@ fn a_covers_name_can_only_raise_its_risk() {
         "FrontDoor",
         "Garagentor",
         "Hoftor",
+        "Torantrieb",
+        "GateOpener",
         "Haustür",
         "Portail",
         "Portón",
@@ -101,6 +103,19 @@ fn only_known_media_sources_are_played() {
 }
 
 #[test]
+fn music_that_a_player_lists_is_played_unasked() {
+    for (id, kind) in [
+        ("FV:2/31", "favorite_item_id"),
+        ("A:ALBUMARTIST/Beatles", "artist"),
+        ("spotify:playlist:1", "spotify://playlist"),
+    ] {
+        assert_eq!(play(id, kind), Ok(Write), "{id}");
+    }
+    assert_eq!(play("a://host.example/a", "music"), Ok(Critical));
+    assert_eq!(play("KEY_HOME", "spotify://send_key"), Ok(Critical));
+}
+
+#[test]
 fn media_that_is_an_address_or_a_command_is_critical() {
     for id in ["http://house.example/api/hls/a", "/x/../api/states", "rtsp://a.example", "http:a"] {
         assert_eq!(play(id, "video"), Ok(Critical), "{id}");
@@ -113,6 +128,8 @@ fn other_domains_have_critical_actions_too() {
     for (id, state, attributes, service, expected) in [
         ("alarm_control_panel.a", "armed_away", json!({}), "alarm_trigger", Critical),
         ("cover.a", "closing", json!({"device_class": "garage"}), "stop_cover", Critical),
+        ("cover.a", "closed", json!({"device_class": "garage"}), "stop_cover", Critical),
+        ("cover.a", "open", json!({"device_class": "gate"}), "stop_cover", Critical),
         ("cover.a", "opening", json!({"device_class": "garage"}), "stop_cover", Write),
         ("cover.a", "closing", json!({"device_class": "blind"}), "stop_cover", Write),
         ("valve.a", "closed", json!({"device_class": "gas"}), "open_valve", Critical),
