@@ -52,30 +52,35 @@ fn measure(housekey: &Path) -> Result<()> {
         "`true`, which does nothing",
         "`housekey --version`",
         "`housekey explain`, of the same line",
-        "`housekey hook`, before the line runs",
+        "`housekey hook`, the first after such a command",
+        "`housekey hook`, before a later line runs",
         "`housekey hook`, after it",
     ]
     .map(|name| (name, Vec::new()));
     for run in 0..RUNS {
-        let [nothing, version, explained, before, after] = rows.each_mut().map(|(_, times)| times);
+        let [nothing, version, explained, first, before, after] =
+            rows.each_mut().map(|(_, times)| times);
         time(&mut command("true"), nothing)?;
         time(&mut housekey(&["--version"]), version)?;
         let decision = time(&mut housekey(&explain), explained)?;
         ensure!(decision.contains("allowed"), "the line is not covered: {decision}");
-        let answer = time(&mut hook("PreToolUse", run)?, before)?;
-        ensure!(!answer.contains("deny"), "the hook refused: {answer}");
-        time(&mut hook("PostToolUse", run)?, after)?;
+        // `explain` has closed the store, so the first hook begins a new log, which costs two syncs.
+        for (call, times) in [(2 * run, first), (2 * run + 1, before)] {
+            let answer = time(&mut hook("PreToolUse", call)?, times)?;
+            ensure!(!answer.contains("deny"), "the hook refused: {answer}");
+            time(&mut hook("PostToolUse", call)?, after)?;
+        }
     }
     let audit = housekey(&["audit", "--json", "--account", "agent", "--outcome", "ok"]).read()?;
     let records = audit.lines().count();
-    ensure!(records == RUNS, "{records} of {RUNS} calls have a record with their outcome");
+    ensure!(records == 2 * RUNS, "only {records} calls have a record with their outcome");
 
     println!("{RUNS} runs each, taken in turn.\n");
     println!("| Process | Median | 90th percentile |");
     println!("|---|--:|--:|");
     for (name, times) in &mut rows {
         times.sort_by(f64::total_cmp);
-        let slow = times.get(RUNS * 9 / 10).unwrap_or(&f64::NAN);
+        let slow = times.get(times.len() * 9 / 10).unwrap_or(&f64::NAN);
         println!("| {name} | {:.1} ms | {slow:.1} ms |", median(times, |ms| *ms));
     }
     let [.., (_, before), _] = &rows;

@@ -19,23 +19,20 @@ use statement::{Statement, Verb};
 pub(crate) use statement::{Style, Target};
 
 const FIG: &str = include_str!("../../data/fig.txt");
-/// Each program's name, and where its paragraph is.
-const FIG_INDEX: &[(&str, Range<usize>)] = include!(concat!(env!("OUT_DIR"), "/fig_index.rs"));
-const OVERLAY: [&str; 7] = [
-    include_str!("../../data/programs.txt"),
-    include_str!("../../data/system.txt"),
-    include_str!("../../data/git.txt"),
-    include_str!("../../data/development.txt"),
-    include_str!("../../data/operations.txt"),
-    include_str!("../../data/runners.txt"),
-    include_str!("../../data/uploads.txt"),
-];
-const CMDLETS: &str = include_str!("../../data/cmdlets.txt");
+/// Our own statements about programs, which `build.rs` has sorted by program.
+const OVERLAY: &str = include_str!(concat!(env!("OUT_DIR"), "/overlay.txt"));
+const CMDLETS: &str = include_str!(concat!(env!("OUT_DIR"), "/cmdlets.txt"));
+/// Each program's name, in order, with its parts of [`FIG`] and [`OVERLAY`].
+const INDEX: &[(&str, Range<usize>, Range<usize>)] =
+    include!(concat!(env!("OUT_DIR"), "/index.rs"));
 
 /// What is known of programs and cmdlets: their subcommands, their options, and which are dangerous.
 ///
-/// Making one only indexes the data. A program's spec is read the first time that a line names it.
+/// Making one reads little. A program's spec is read the first time that a line names it.
 pub struct Programs {
+    /// One for each row of [`INDEX`].
+    built_in: Vec<OnceLock<Box<Entry>>>,
+    /// The programs that the user's statements are about.
     programs: HashMap<String, Entry>,
     /// By name in lower case. `Get-*` stands for every cmdlet with that verb.
     cmdlets: HashMap<String, Entry>,
@@ -50,7 +47,7 @@ struct Entry {
     /// Its part of [`FIG`].
     fig: Range<usize>,
     statements: Vec<Cow<'static, str>>,
-    spec: OnceLock<Spec>,
+    spec: OnceLock<Box<Spec>>,
 }
 
 /// What the first word of a command turned out to be.
@@ -77,34 +74,35 @@ impl Programs {
         for (line, text) in statement::lines(statements.trim_start_matches('\u{feff}')) {
             let statement =
                 Statement::parse(text).map_err(|problem| StatementError { line, problem })?;
-            let is_unknown = |name: &&str| !programs.programs.contains_key(*name);
+            let is_unknown = |name: &&str| programs.entry(name).is_none();
             if statement.verb == Verb::Like
                 && let Some(name) = statement.words().find(is_unknown)
             {
                 let problem = format!("`{}` is not a known program", name.escape_debug());
                 return Err(StatementError { line, problem });
             }
-            programs.index(&statement, &Cow::Owned(text.to_owned()));
+            programs.index(&statement, &Cow::Owned(text.to_owned()), true);
         }
         Ok(programs)
     }
 
     fn load() -> Self {
-        let entry = |(name, fig): &(&str, Range<usize>)| {
-            ((*name).to_owned(), Entry { fig: fig.clone(), ..Entry::default() })
+        let mut this = Self {
+            built_in: INDEX.iter().map(|_| OnceLock::new()).collect(),
+            programs: HashMap::new(),
+            cmdlets: HashMap::new(),
+            aliases: HashMap::new(),
         };
-        let programs = FIG_INDEX.iter().map(entry).collect();
-        let mut this = Self { programs, cmdlets: HashMap::new(), aliases: HashMap::new() };
-        for (_, text) in OVERLAY.into_iter().chain([CMDLETS]).flat_map(statement::lines) {
+        for (_, text) in statement::lines(CMDLETS) {
             if let Ok(statement) = Statement::parse(text) {
-                this.index(&statement, &Cow::Borrowed(text));
+                this.index(&statement, &Cow::Borrowed(text), false);
             }
         }
         this
     }
 
     #[expect(clippy::ptr_arg, reason = "built-in lines are shared, and a user's are copied")]
-    fn index(&mut self, statement: &Statement<'_>, text: &Cow<'static, str>) {
+    fn index(&mut self, statement: &Statement<'_>, text: &Cow<'static, str>, is_users: bool) {
         for name in statement.commands().filter_map(|command| command.split(' ').next()) {
             let is_cmdlet = name.starts_with(char::is_uppercase) && name.contains('-');
             let key = name.to_ascii_lowercase();
@@ -112,11 +110,15 @@ impl Programs {
                 let aliases = statement.words().map(str::to_ascii_lowercase);
                 self.aliases.extend(aliases.map(|alias| (alias, key.clone())));
             }
-            let table = if is_cmdlet { &mut self.cmdlets } else { &mut self.programs };
-            let entry = table.entry(key).or_default();
-            if is_cmdlet {
+            let entry = if is_cmdlet {
+                let entry = self.cmdlets.entry(key).or_default();
                 name.clone_into(&mut entry.name);
-            }
+                entry
+            } else if is_users {
+                self.programs.entry(key).or_insert_with_key(|key| Entry::built_in(key))
+            } else {
+                continue;
+            };
             if entry.statements.last() != Some(text) {
                 entry.statements.push(text.clone());
             }
@@ -146,12 +148,19 @@ impl Programs {
         self.spec("*")
     }
 
+    fn entry(&self, key: &str) -> Option<&Entry> {
+        if let Some(entry) = self.programs.get(key) {
+            return Some(entry);
+        }
+        Some(self.built_in.get(position(key)?)?.get_or_init(|| Box::new(Entry::built_in(key))))
+    }
+
     fn spec(&self, key: &str) -> Option<&Spec> {
-        let entry = self.programs.get(key)?;
+        let entry = self.entry(key)?;
         Some(entry.spec.get_or_init(|| {
             let statements = entry.statements.iter().flat_map(|text| Statement::parse(text));
             let models = statements.filter(|s| s.verb == Verb::Like).flat_map(|s| s.words());
-            let models = models.filter_map(|name| Some((name, self.programs.get(name)?)));
+            let models = models.filter_map(|name| Some((name, self.entry(name)?)));
             build(&models.chain([(key, entry)]).collect::<Vec<_>>())
         }))
     }
@@ -177,9 +186,28 @@ impl Programs {
     }
 }
 
+impl Entry {
+    /// All that this crate comes with about a program, which may be nothing.
+    fn built_in(key: &str) -> Self {
+        let Some((_, fig, overlay)) = position(key).and_then(|at| INDEX.get(at)) else {
+            return Self::default();
+        };
+        let statements = OVERLAY.get(overlay.clone()).unwrap_or_default().lines();
+        Self {
+            fig: fig.clone(),
+            statements: statements.map(Cow::Borrowed).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+fn position(key: &str) -> Option<usize> {
+    INDEX.binary_search_by_key(&key, |(name, ..)| name).ok()
+}
+
 /// Reads these entries into one spec. What we state outranks what Fig does.
-fn build(entries: &[(&str, &Entry)]) -> Spec {
-    let mut spec = Spec::default();
+fn build(entries: &[(&str, &Entry)]) -> Box<Spec> {
+    let mut spec = Box::<Spec>::default();
     let mut learn = |key: &str, text: &str, is_vouched: bool| {
         let Ok(statement) = Statement::parse(text) else { return };
         for command in statement.commands() {
@@ -205,7 +233,7 @@ fn build(entries: &[(&str, &Entry)]) -> Spec {
 impl fmt::Debug for Programs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Programs")
-            .field("programs", &self.programs.len())
+            .field("programs", &INDEX.len())
             .field("cmdlets", &self.cmdlets.len())
             .finish_non_exhaustive()
     }
@@ -217,18 +245,18 @@ mod tests {
 
     #[test]
     fn every_built_in_line_is_a_statement() {
-        for (_, text) in OVERLAY.into_iter().chain([CMDLETS, FIG]).flat_map(statement::lines) {
+        for (_, text) in [OVERLAY, CMDLETS, FIG].into_iter().flat_map(statement::lines) {
             assert_eq!(Statement::parse(text).err(), None, "{text}");
         }
-        assert_eq!(Programs::with(&OVERLAY.join("\n")).err(), None);
+        assert_eq!(Programs::with(OVERLAY).err(), None);
     }
 
     #[test]
     fn a_spec_is_read_only_when_a_line_names_it() {
         let programs = Programs::load();
-        assert!(programs.programs.len() > 700);
+        assert!(INDEX.len() > 700);
         programs.program(Shell::Bash, "git");
-        let loaded = programs.programs.iter().filter(|(_, entry)| entry.spec.get().is_some());
-        assert_eq!(loaded.map(|(name, _)| name.as_str()).collect::<Vec<_>>(), ["git"]);
+        let loaded = INDEX.iter().zip(&programs.built_in).filter(|(_, it)| it.get().is_some());
+        assert_eq!(loaded.map(|((name, ..), _)| *name).collect::<Vec<_>>(), ["git"]);
     }
 }

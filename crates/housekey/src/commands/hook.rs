@@ -58,8 +58,6 @@ impl Args {
         let (on_panic, when_late) = (answerer.clone(), answerer.clone());
         std::panic::set_hook(Box::new(move |_| on_panic.give_up("it has failed")));
         let _ = std::thread::Builder::new().spawn(move || {
-            // It has time to spare, and a shell line will need this.
-            command_prefix::Programs::builtin();
             std::thread::sleep(deadline);
             when_late.give_up("it found no answer in time");
         });
