@@ -3,18 +3,15 @@
 
 //! Writing for people and for scripts. Results go to stdout, and all else to stderr.
 
-pub(crate) mod style;
-mod table;
-
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use authority::escape_lines;
 use serde::Serialize;
-use serde_json::Value;
-use wording::Shown;
+pub(crate) use wording::terminal::{
+    detail, headed_table, hidden_details, style, table, value_details,
+};
 
-pub(crate) use self::table::{headed_table, table};
 use crate::failure::{Exit, Failure, Result};
 
 /// Prints styled text as whole lines. The styles are dropped where colour is not wanted.
@@ -49,25 +46,6 @@ pub(crate) fn json_line(value: &impl Serialize) -> Result {
 /// Prints styled text on stderr. A failure to write is ignored.
 pub(crate) fn note(text: impl Display) {
     let _ = write_lines(anstream::stderr().lock(), &text.to_string());
-}
-
-/// A labelled line under a heading. `text` is styled, or otherwise safe to print.
-pub(crate) fn detail(label: &str, text: impl Display) -> String {
-    format!("  {:<10} {text}", style::dim(label))
-}
-
-/// What Housekey has masked in a call's arguments, each on a line of its own.
-pub(crate) fn hidden_details(hidden: &[String]) -> impl Iterator<Item = String> {
-    hidden.iter().map(|sentence| detail("hidden", style::quoting(sentence).cautioning()))
-}
-
-/// A labelled value, whole. Some terminals reorder right-to-left words in spite of direction marks,
-/// so where that could mislead, a second line spells them out.
-pub(crate) fn value_details(label: &str, value: &Value) -> Vec<String> {
-    let shown = Shown::json(value);
-    let mut lines = vec![detail(label, style::exact(&shown))];
-    lines.extend(shown.without_right_to_left().map(|text| detail("spelled", text)));
-    lines
 }
 
 fn write_lines(mut stream: impl Write, text: &str) -> Result {

@@ -9,6 +9,7 @@ mod difference;
 pub mod parse;
 mod proposal;
 mod shown;
+pub mod terminal;
 mod text;
 pub mod time;
 mod tool;

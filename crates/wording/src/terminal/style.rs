@@ -8,45 +8,53 @@ use std::fmt::{self, Display};
 use anstyle::{AnsiColor, Style};
 use authority::{Risk, escape};
 use unicode_width::UnicodeWidthStr;
-use wording::Shown;
+
+use crate::Shown;
 
 /// One line's worth of text in one style. A width, as in `{:<10}`, counts the terminal's columns.
-#[derive(Clone)]
-pub(crate) struct Styled {
+#[derive(Clone, Debug)]
+pub struct Styled {
     style: Style,
     text: String,
 }
 
-pub(crate) fn plain(text: impl Display) -> Styled {
+/// Text with no style.
+pub fn plain(text: impl Display) -> Styled {
     styled(Style::new(), text)
 }
 
-pub(crate) fn bold(text: impl Display) -> Styled {
+/// A name or a heading.
+pub fn bold(text: impl Display) -> Styled {
     styled(Style::new().bold(), text)
 }
 
-pub(crate) fn dim(text: impl Display) -> Styled {
+/// A label, or what matters less.
+pub fn dim(text: impl Display) -> Styled {
     styled(Style::new().dimmed(), text)
 }
 
 /// Something to type or to copy.
-pub(crate) fn accent(text: impl Display) -> Styled {
+pub fn accent(text: impl Display) -> Styled {
     styled(AnsiColor::Cyan.on_default(), text)
 }
 
-pub(crate) fn good(text: impl Display) -> Styled {
+/// Something that went well.
+pub fn good(text: impl Display) -> Styled {
     styled(AnsiColor::Green.on_default(), text)
 }
 
-pub(crate) fn caution(text: impl Display) -> Styled {
+/// Something to look at.
+pub fn caution(text: impl Display) -> Styled {
     styled(AnsiColor::Yellow.on_default(), text)
 }
 
-pub(crate) fn bad(text: impl Display) -> Styled {
+/// A failure or a danger.
+pub fn bad(text: impl Display) -> Styled {
     styled(AnsiColor::Red.on_default().bold(), text)
 }
 
-pub(crate) fn risk(risk: Risk) -> Styled {
+/// A risk tier, louder as it rises.
+pub fn risk(risk: Risk) -> Styled {
     match risk {
         Risk::Read => dim(risk),
         Risk::Write => plain(risk),
@@ -55,17 +63,17 @@ pub(crate) fn risk(risk: Risk) -> Styled {
 }
 
 /// What an agent wrote, with its words in the order in which a program reads them.
-pub(crate) fn exact(shown: &Shown) -> Styled {
+pub fn exact(shown: &Shown) -> Styled {
     Styled { style: Style::new(), text: shown.with_direction_marks() }
 }
 
 /// A line that may quote what an agent wrote.
-pub(crate) fn quoting(text: &str) -> Styled {
+pub fn quoting(text: &str) -> Styled {
     exact(&Shown::sentence(text))
 }
 
 /// What a call does, in words. A name in it reads in its own direction.
-pub(crate) fn summary(text: &str) -> Styled {
+pub fn summary(text: &str) -> Styled {
     Styled { style: Style::new().bold(), text: Shown::sentence(text).text().to_owned() }
 }
 
@@ -75,17 +83,17 @@ fn styled(style: Style, text: impl Display) -> Styled {
 
 impl Styled {
     /// The same, in bold.
-    pub(crate) fn bold(self) -> Self {
+    pub fn bold(self) -> Self {
         Self { style: self.style.bold(), ..self }
     }
 
     /// The same, in the colour of [`caution`].
-    pub(crate) fn cautioning(self) -> Self {
+    pub fn cautioning(self) -> Self {
         Self { style: caution("").style, ..self }
     }
 
     /// How many of a terminal's columns it takes.
-    pub(crate) fn width(&self) -> usize {
+    pub fn width(&self) -> usize {
         self.text.width()
     }
 }

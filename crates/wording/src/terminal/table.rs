@@ -8,7 +8,7 @@ use std::fmt::Write;
 use super::style::{self, Styled};
 
 /// A table under its headings, or `None` if it has no rows.
-pub(crate) fn headed_table<const N: usize>(
+pub fn headed_table<const N: usize>(
     headings: [&str; N],
     rows: impl IntoIterator<Item = [Styled; N]>,
 ) -> Option<String> {
@@ -17,7 +17,7 @@ pub(crate) fn headed_table<const N: usize>(
 }
 
 /// One line for each row, its cells aligned with those of the others. An empty column is left out.
-pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [Styled; N]>) -> Vec<String> {
+pub fn table<const N: usize>(rows: impl IntoIterator<Item = [Styled; N]>) -> Vec<String> {
     let rows: Vec<_> = rows.into_iter().collect();
     let mut widths = [0; N];
     for row in &rows {
