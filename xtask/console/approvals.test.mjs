@@ -1,55 +1,14 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-// The console in a real browser. `cargo xtask interop console` runs this in a scratch folder.
+// The page of approvals, and signing in.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { chromium } from "playwright-core";
+import { test } from "node:test";
+import { DESKTOP, MARKUP, open, PHONE } from "./browser.mjs";
 import { Hub } from "./hub.mjs";
 
 /** @typedef {import("playwright-core").Page} Page */
-
-const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
-const DESKTOP = { viewport: { width: 1200, height: 800 } };
-const MARKUP = `<img src=x onerror="document.title='taken'"></dd><script>alert(1)</script>`;
-
-const browser = await chromium.launch({
-  executablePath: process.env.HOUSEKEY_CHROMIUM,
-  args: [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-  ],
-});
-after(() => browser.close());
-
-/**
- * Opens `url` and signs in. The test fails if a script throws or the security policy is broken.
- * @param {import("node:test").TestContext} t @param {Hub} hub
- * @param {import("playwright-core").BrowserContextOptions} device
- */
-async function open(t, hub, device, url = hub.url) {
-  const page = await browser.newPage({ ...device, ignoreHTTPSErrors: true });
-  page.setDefaultTimeout(60_000);
-  /** @type {string[]} */
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (line) => /Security Policy/.test(line.text()) && faults.push(line.text()));
-  t.after(async () => {
-    await page.close();
-    assert.deepEqual(faults, []);
-  });
-  await page.goto(url);
-  await page.getByLabel("The owner's token").fill(hub.token);
-  await page.keyboard.press("Enter");
-  await page.getByRole("button", { name: "Sign out" }).waitFor();
-  return page;
-}
 
 /** The card, once it can be decided or has `status`. @param {Page} page @param {string} id */
 async function card(page, id, status = "pending") {
@@ -236,31 +195,3 @@ test("a link from another site works behind TLS, until the token is revoked", as
   hub.run("token", "revoke", hub.token);
   await page.getByLabel("The owner's token").waitFor();
 });
-
-test("every page fits a phone and a desktop, light and dark", async (t) => {
-  const hub = await Hub.start(t);
-  hub.call("lab_disk_free", {}, "nightly");
-  hub.call("lab_post_note", { text: MARKUP }, "nightly");
-  hub.call("lab_propose", { name: "restart_plex", reason: "The TV app hangs after each update." });
-  hub.run("approve", hub.call("lab_run", { command: "git log --oneline" }), "--always");
-  hub.call("lab_run", { command: "docker compose restart jellyfin" });
-  hub.call("lab_restore_backup", { snapshot: "photos-monday", passphrase: "correct horse" });
-  for (const [size, device] of Object.entries({ phone: PHONE, desktop: DESKTOP })) {
-    const page = await open(t, hub, device);
-    for (const name of "approvals access rules proposals audit status sign-in".split(" ")) {
-      if (name === "sign-in") await page.context().clearCookies();
-      await page.goto(`${hub.url}/${name}`);
-      if (name === "audit") await page.locator("summary").first().click();
-      const width = await page.evaluate(() => document.documentElement.scrollWidth);
-      assert.ok(width <= device.viewport.width, `${name} is too wide for a ${size}`);
-      const [light, dark] = [await shoot(page, name, size, "light"), await shoot(page, name, size)];
-      assert.ok(!light.equals(dark), `${name} has no dark form`);
-    }
-  }
-});
-
-/** @param {Page} page @param {string} name @param {string} size @param {"light" | "dark"} scheme */
-async function shoot(page, name, size, scheme = "dark") {
-  await page.emulateMedia({ colorScheme: scheme });
-  return page.screenshot({ path: `${name}-${size}-${scheme}.png` });
-}

@@ -51,9 +51,17 @@ export class Hub {
   token = "";
 
   /** @param {import("node:test").TestContext} test @param {string[]} flags */
-  static async start(test, ...flags) {
+  static start(test, ...flags) {
+    return Hub.startWith(test, FILE, ...flags);
+  }
+
+  /**
+   * The same, with another `housekey.yaml`.
+   * @param {import("node:test").TestContext} test @param {string} file @param {string[]} flags
+   */
+  static async startWith(test, file, ...flags) {
     const hub = new Hub();
-    writeFileSync(join(hub.folder, "housekey.yaml"), FILE);
+    writeFileSync(join(hub.folder, "housekey.yaml"), file);
     hub.run("apply", "--yes");
     hub.token = hub.run("token", "issue", "--owner").token;
     const server = spawn(BINARY, ["--json", "serve", "--listen=0", ...flags], hub.options);

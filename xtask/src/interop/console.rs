@@ -1,10 +1,10 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The console in headless Chromium. The cases are in `xtask/console/browser.mjs`.
+//! The console in headless Chromium. The cases are in `xtask/console/*.test.mjs`.
 
-use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::{Context, Result};
 
@@ -20,7 +20,7 @@ pub(super) const SUITE: Suite = Suite {
     run,
 };
 
-const CASES: &str = "xtask/console/browser.mjs";
+const FOLDER: &str = "xtask/console";
 
 fn packages() -> Result<PathBuf> {
     tools::npm("playwright", PLAYWRIGHT)
@@ -31,10 +31,16 @@ fn run() -> Result<()> {
         .map(PathBuf::from)
         .or_else(|| ["chromium", "chromium-browser", "google-chrome"].into_iter().find_map(which));
     let chromium = chromium.context("install Chromium, or name it in HOUSEKEY_CHROMIUM")?;
-    let copy = tools::beside_packages(&packages()?, &[CASES, "xtask/console/hub.mjs"])?;
+    let mut files = Vec::new();
+    for entry in fs::read_dir(repo::root().join(FOLDER))? {
+        files.push(Path::new(FOLDER).join(entry?.file_name()));
+    }
+    let copy = tools::beside_packages(&packages()?, &files)?;
+    let cases = files.iter().filter(|file| file.to_string_lossy().ends_with(".test.mjs"));
     let scratch = repo::scratch("console")?;
     NODE.command()?
-        .arg(copy.path().join(CASES))
+        .arg("--test")
+        .args(cases.map(|file| copy.path().join(file)))
         .env("HOUSEKEY_BINARY", cargo::binary("housekey")?)
         .env("HOUSEKEY_CHROMIUM", chromium)
         .current_dir(&scratch)
