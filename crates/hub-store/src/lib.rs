@@ -18,6 +18,7 @@ mod listings;
 mod observations;
 mod pins;
 mod proposals;
+mod records;
 mod retention;
 mod rules;
 mod schema;
