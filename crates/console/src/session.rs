@@ -10,17 +10,18 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::header::COOKIE;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use cookie::Cookie;
-use hub::Clock;
+use hub::{Clock, Hub};
 use hub_api::Time;
 use ring::digest::{SHA256, digest};
 use ring::rand::SystemRandom;
 
 use crate::page::Fields;
-use crate::{Console, Limits, Problem, Result, sign_in};
+use crate::{Console, Limits, Problem, Result, State, sign_in};
 
 /// The cookie's name over plain HTTP, and over TLS, where browsers bind the prefix to one host.
 const PLAIN_COOKIE: &str = "housekey";
@@ -98,6 +99,16 @@ impl Sessions {
 impl Console {
     pub(crate) fn is_owner_token(&self, token: &str) -> Result<bool> {
         Ok(self.hub.authenticate(token)?.is_some_and(|token| token.owner))
+    }
+}
+
+/// Has the records of whatever a form changes name the token that its session was opened with.
+pub(crate) async fn name_token(console: State, request: Request, next: Next) -> Response {
+    let is_form = !request.method().is_safe();
+    let session = is_form.then(|| console.sessions.find(request.headers())).flatten();
+    match session.and_then(|session| console.hub.authenticate(&session.token).ok()?) {
+        Some(token) => Hub::acting_with(&token.id, next.run(request)).await,
+        None => next.run(request).await,
     }
 }
 

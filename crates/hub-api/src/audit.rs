@@ -59,6 +59,13 @@ record! {
         /// Each place in the arguments that is masked because it holds a secret, and which secret.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub hidden: Vec<String>,
+        /// The id of the token that it came with; for a decision, the owner's. Absent if it needed
+        /// none, as on stdio.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub token: Option<String>,
+        /// That token's label, also once the token has been revoked.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub token_label: Option<String>,
     }
 }
 

@@ -42,6 +42,8 @@ pub struct Entry {
     pub detail: Option<String>,
     /// See [`Record::hidden`].
     pub hidden: Vec<String>,
+    /// See [`hub_api::Record::token`].
+    pub token: Option<Arc<str>>,
     /// Set if it allows a client's own tool, whose outcome another process will add.
     pub tool_use: Option<ToolUseKey>,
 }
@@ -62,6 +64,7 @@ impl Entry {
             approval: None,
             detail: None,
             hidden: Vec::new(),
+            token: None,
             tool_use: None,
         }
     }
@@ -86,8 +89,11 @@ impl Db<'_> {
 
     /// The same, with the arguments as JSON text.
     pub(crate) fn record_change_as_text(&self, tool: &str, arguments: String) -> Result<()> {
-        let entry =
-            Entry { arguments: Some(arguments), ..Entry::by_owner(tool, Outcome::Ok, self.now) };
+        let entry = Entry {
+            arguments: Some(arguments),
+            token: self.token.cloned(),
+            ..Entry::by_owner(tool, Outcome::Ok, self.now)
+        };
         self.insert_record(&entry).map(drop)
     }
 
@@ -104,9 +110,9 @@ impl Db<'_> {
     pub(crate) fn finish_record(&self, record: i64, outcome: Outcome) -> Result<()> {
         let sql =
             "INSERT INTO audit (time, account, service, tool, capability, outcome, duration_ms,
-                                      arguments, approval, detail, hidden, finishes)
+                                      arguments, approval, detail, hidden, finishes, token)
                    SELECT time, account, service, tool, capability, $1, min(max($2 - time, 0), $3),
-                          arguments, approval, detail, hidden, id
+                          arguments, approval, detail, hidden, id, token
                    FROM audit WHERE id = $4";
         self.execute(sql, params![outcome.as_str(), self.now.unix_millis(), u32::MAX, record])
             .map(drop)
@@ -116,8 +122,8 @@ impl Db<'_> {
     pub(crate) fn insert_entry(&self, entry: &Entry, finishes: Option<i64>) -> Result<i64> {
         self.execute(
             "INSERT INTO audit (time, account, service, tool, capability, outcome, duration_ms,
-                                arguments, result, approval, detail, hidden, finishes)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
+                                arguments, result, approval, detail, hidden, finishes, token)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
             params![
                 entry.time.unix_millis(),
                 entry.account.as_deref(),
@@ -132,6 +138,7 @@ impl Db<'_> {
                 entry.detail,
                 (!entry.hidden.is_empty()).then(|| json!(entry.hidden).to_string()),
                 finishes,
+                entry.token.as_deref(),
             ],
         )?;
         // `RETURNING` would be portable, but SQLite builds a temporary table for it on every row.

@@ -131,6 +131,7 @@ fn record(db: &Db<'_>, approval: Approval) -> Result<Decided> {
         capability: Some(approval.capability.as_str().into()),
         approval: Some(approval.id.clone()),
         detail: Some(detail),
+        token: db.token.cloned(),
         ..Entry::new(approval.tool.as_str(), outcome, db.now)
     })?;
     Ok(Decided::from(DecidedFields { rules: approval.learned.clone(), approval }))

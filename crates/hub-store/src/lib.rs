@@ -3,6 +3,7 @@
 
 #![doc = include_str!("../README.md")]
 
+mod acting;
 mod approvals;
 mod audit;
 mod audit_log;
@@ -34,6 +35,7 @@ mod webhook;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use acting::{acting_token, acting_with};
 pub use audit::Entry;
 pub use audit_log::{AuditLog, StartedId};
 pub use contents::{Contents, OpenedSecret};

@@ -96,13 +96,14 @@ impl Store {
     ) -> Result<bool> {
         self.change(move |db| {
             // The slug may by now name a new service, whose first registration this must not be.
-            if !db.tokens()?.iter().any(|(hash, _)| *hash == token_hash) {
+            let Some((_, token)) = db.tokens()?.into_iter().find(|(hash, _)| *hash == token_hash)
+            else {
                 return Ok(false);
-            }
+            };
             let old = db.tunnel_roles(&slug)?;
             let (new, entry) = update(&old);
             db.replace_tunnel_roles(&slug, &old, &new)?;
-            db.insert_record(&entry)?;
+            db.insert_record(&Entry { token: Some(token.id.into()), ..entry })?;
             Ok(true)
         })
         .await

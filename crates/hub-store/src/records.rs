@@ -23,7 +23,8 @@ impl Db<'_> {
         let order = if query.after.is_some() { "ASC" } else { "DESC" };
         let sql = format!(
             "SELECT id, time, account, service, tool, capability, outcome, duration_ms, arguments,
-                    result, approval, detail, hidden
+                    result, approval, detail, hidden, token,
+                    (SELECT label FROM token_details WHERE token_details.id = audit.token)
              FROM audit
              WHERE id > $1 AND id < $2 AND time >= $3 AND time < $4
                AND ($5 IS NULL OR account = $5) AND ($6 IS NULL OR service = $6)
@@ -59,6 +60,8 @@ impl Db<'_> {
                 approval: row.get(10)?,
                 detail: row.get(11)?,
                 hidden: json::<Option<_>>(row, 12)?.unwrap_or_default(),
+                token: row.get(13)?,
+                token_label: row.get(14)?,
             }))
         })?;
         records.sort_by_key(|record| record.id);

@@ -16,7 +16,7 @@ use crate::epoch_file::EpochFile;
 use crate::identity::{Identity, NEW_KEY, REPLACED};
 use crate::schema::Durability;
 use crate::transaction::{Db, transact};
-use crate::{Keys, files, lock, schema};
+use crate::{Keys, acting_token, files, lock, schema};
 
 const DATABASE: &str = "housekey.db";
 const EPOCH_FILE: &str = "housekey.epoch";
@@ -170,6 +170,8 @@ impl Store {
         work: impl FnOnce(&Db<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let arrived = Instant::now();
+        let token = acting_token();
+        let work = move |db: &Db<'_>| work(&Db { token: token.as_ref(), ..*db });
         let mut writer = self.writer.clone().lock_owned().await;
         self.on_blocking_thread(move |store| {
             store.check_files()?;

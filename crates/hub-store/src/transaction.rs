@@ -6,6 +6,8 @@
 //! Queries are methods of [`Db`], in the file of their topic. Outside `schema` they keep to the SQL
 //! that PostgreSQL reads too.
 
+use std::sync::Arc;
+
 use hub_api::{Error, Result, Time};
 use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
 
@@ -17,6 +19,8 @@ pub(crate) struct Db<'a> {
     pub(crate) connection: &'a Connection,
     /// When the transaction began, after any wait for the lock.
     pub(crate) now: Time,
+    /// The id of the owner's token, if the transaction serves a request that came with one.
+    pub(crate) token: Option<&'a Arc<str>>,
 }
 
 /// Runs `work` in one transaction, which an error rolls back.
@@ -27,7 +31,7 @@ pub(crate) fn transact<T>(
     work: impl FnOnce(&Db<'_>) -> Result<T>,
 ) -> Result<T> {
     let transaction = connection.transaction_with_behavior(behavior)?;
-    let value = work(&Db { connection: &transaction, now: now.read() })?;
+    let value = work(&Db { connection: &transaction, now: now.read(), token: None })?;
     transaction.commit()?;
     Ok(value)
 }

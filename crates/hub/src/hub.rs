@@ -60,6 +60,12 @@ impl Hub {
         Ok(self.core().snapshot()?.token(&hash_token(token)).cloned())
     }
 
+    /// For the console: the records of the owner's changes that `work` makes name the token `id`.
+    #[doc(hidden)]
+    pub async fn acting_with<T>(id: &str, work: impl Future<Output = T>) -> T {
+        hub_store::acting_with(id.into(), work).await
+    }
+
     /// The clock that it was opened with.
     pub fn clock(&self) -> &Clock {
         &self.core().shared.config.clock

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use hub_api::request::Request;
 use hub_api::{Error, Outcome, Result, wire};
-use hub_store::Entry;
+use hub_store::{Entry, acting_token};
 use mcp_catalog::{
     BoxFuture, Context, Dispatch, Hint, Refusal, ToolCall, ToolCatalog, ToolList, ToolResult,
     ToolSpec,
@@ -119,7 +119,7 @@ impl AdminCatalog {
     fn record_refusal(&self, tool: &AdminTool) {
         if !tool.is_read_only {
             let entry = Entry::by_owner(tool.name, Outcome::Invalid, self.0.core.shared.now());
-            self.0.core.shared.log.record(entry, None);
+            self.0.core.shared.log.record(Entry { token: acting_token(), ..entry }, None);
         }
     }
 }

@@ -3,14 +3,13 @@
 
 //! The one record of one call, from its arrival to its end.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use hub_api::{Outcome, Result};
 use hub_store::{Allowance, AuditLog, Entry, StartedId};
 
 use super::Shown;
-use crate::base::Shared;
+use crate::base::{Caller, Shared};
 
 /// Writes its record when dropped, so that a cancelled or panicking call leaves one too.
 #[derive(Debug)]
@@ -24,11 +23,12 @@ pub(crate) struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     /// Begins a record, unless so many are unwritten that the call must be refused.
-    pub(crate) async fn open(shared: &'a Shared, account: &Arc<str>, tool: &str) -> Result<Self> {
+    pub(crate) async fn open(shared: &'a Shared, caller: &Caller, tool: &str) -> Result<Self> {
         let log = &shared.log;
         log.make_room().await?;
         let entry = Entry {
-            account: Some(account.clone()),
+            account: Some(caller.account.clone()),
+            token: caller.token_id.clone(),
             ..Entry::new(tool, Outcome::Cancelled, shared.now())
         };
         Ok(Self { log, entry, arrived: Instant::now(), started: None })

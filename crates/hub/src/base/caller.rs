@@ -21,6 +21,8 @@ pub struct Caller {
     pub(crate) service: Option<Arc<str>>,
     /// The hash of the token that it came with, so that revoking binds a call that is waiting too.
     pub(crate) token: Option<Arc<str>>,
+    /// That token's id, for the records.
+    pub(crate) token_id: Option<Arc<str>>,
     /// Set for a client's hook and for `explain`. Nobody else can reach a `native` service.
     pub(crate) hook: Option<Arc<Hook>>,
 }
@@ -35,7 +37,7 @@ pub(crate) struct Hook {
 
 impl Caller {
     pub(crate) fn new(account: &str) -> Self {
-        Self { account: account.into(), service: None, token: None, hook: None }
+        Self { account: account.into(), service: None, token: None, token_id: None, hook: None }
     }
 
     /// The account's slug.

@@ -58,7 +58,7 @@ impl Dispatch<Caller> for AgentTools {
         if call.name() == FIND_TOOLS && call.spec().attachment::<OfService>().is_none() {
             let (core, caller) = (self.core(), context.caller());
             let permit = core.in_flight.enter(caller);
-            let record = Recorder::open(&core.shared, &caller.account, FIND_TOOLS).await;
+            let record = Recorder::open(&core.shared, caller, FIND_TOOLS).await;
             let mut record = record.map_err(unaudited)?;
             let judgement = judge(&Case {
                 has_too_many_calls: permit.is_none(),

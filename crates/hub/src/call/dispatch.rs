@@ -52,8 +52,7 @@ pub(super) async fn call(
     // A stand-in has whatever name the agent wrote, which may hold a secret.
     let masked_name = spec.attachment::<OfService>().map(|_| masked_name(core, spec.name()));
     let name = masked_name.as_deref().unwrap_or(spec.name());
-    let mut record =
-        Recorder::open(&core.shared, &caller.account, name).await.map_err(unaudited)?;
+    let mut record = Recorder::open(&core.shared, caller, name).await.map_err(unaudited)?;
     record.entry.tool_use = caller.hook.as_ref().and_then(|hook| hook.tool_use.clone());
     let mut flow = Flow { core, context, record, gate: Gate::new(core) };
     match flow.answer(spec, arguments, permit.is_none()).await {

@@ -54,7 +54,7 @@ impl ListChanges {
         // client is told when it can.
         let _ = self.core.snapshot();
         // All of an account's tokens are shown the same lists.
-        let caller = Caller { token: None, ..caller.clone() };
+        let caller = Caller { token: None, token_id: None, ..caller.clone() };
         let mut by_caller = lock(&self.by_caller);
         if let Some(changes) = by_caller.get(&caller).and_then(|known| known.changes.upgrade()) {
             return changes;

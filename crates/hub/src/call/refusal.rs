@@ -15,7 +15,7 @@ use crate::call::Core;
 
 pub(super) async fn record(core: &Core, refusal: Refusal<'_>, caller: &Caller) {
     let _permit = core.in_flight.enter(caller);
-    let mut record = match Recorder::open(&core.shared, &caller.account, "").await {
+    let mut record = match Recorder::open(&core.shared, caller, "").await {
         Ok(record) => record,
         Err(error) => return drop(unaudited(error)),
     };

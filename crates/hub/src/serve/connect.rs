@@ -61,7 +61,8 @@ fn upgrade(
 
     let upgrading = hyper::upgrade::on(&mut request);
     let max_message_bytes = core.shared.config.max_upstream_message_bytes;
-    let session = Session { core, tunnel, token_hash: hash, limits, url };
+    let session =
+        Session { core, tunnel, token_hash: hash, token_id: token.id.into(), limits, url };
     tokio::spawn(async move {
         if let Ok(stream) = upgrading.await {
             let socket = Socket::accepted(TokioIo::new(stream), max_message_bytes).await;

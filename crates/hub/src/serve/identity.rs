@@ -19,9 +19,11 @@ use crate::state::Snapshot;
 /// Lets in the tokens of accounts.
 pub(super) struct Agents(pub(super) Arc<Core>);
 
-/// The owner, by the hash of the token used.
+/// Whoever calls the admin tools over HTTP.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub(super) struct Owner(Arc<str>);
+pub(super) struct Operator {
+    pub(super) token_id: Arc<str>,
+}
 
 /// The valid token that a request came with.
 #[derive(Debug)]
@@ -71,7 +73,8 @@ impl Identify<Caller> for Agents {
 fn agent(core: &Core, request: &Parts) -> Result<Caller, Rejection> {
     let Bearer { hash, token, snapshot } = Bearer::of(core, &request.headers)?;
     let account = token.account.ok_or_else(|| forbidden("this path takes an account's token"))?;
-    let mut caller = Caller { token: Some(hash), ..Caller::new(&account) };
+    let mut caller =
+        Caller { token: Some(hash), token_id: Some(token.id.into()), ..Caller::new(&account) };
     if let Route::Service(slug) = Route::of(request.uri.path()) {
         // One that the account holds nothing on answers exactly like one that does not exist.
         if snapshot.grants(&caller, slug).is_empty() {
@@ -82,9 +85,12 @@ fn agent(core: &Core, request: &Parts) -> Result<Caller, Rejection> {
     Ok(caller)
 }
 
-pub(super) fn owner(core: &Core, request: &Parts) -> Result<Owner, Rejection> {
-    let Bearer { hash, token, .. } = Bearer::of(core, &request.headers)?;
-    token.owner.then_some(Owner(hash)).ok_or_else(|| forbidden("this path takes the owner's token"))
+pub(super) fn operator(core: &Core, request: &Parts) -> Result<Operator, Rejection> {
+    let Bearer { token, .. } = Bearer::of(core, &request.headers)?;
+    if !token.owner {
+        return Err(forbidden("this path takes the owner's token"));
+    }
+    Ok(Operator { token_id: token.id.into() })
 }
 
 fn forbidden(message: &str) -> Rejection {

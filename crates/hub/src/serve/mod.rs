@@ -3,6 +3,7 @@
 
 //! Serving over HTTP: the listener, its connections, and its end.
 
+mod admin;
 mod connect;
 mod hooks;
 mod identity;

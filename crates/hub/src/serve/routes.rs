@@ -17,13 +17,12 @@ use http::request::Parts;
 use http::{Request, StatusCode};
 use hub_api::OWNER_SERVICE;
 use hyper::body::Incoming;
-use mcp_core::Server;
 use mcp_transport_http::{Endpoint, Transport};
 use tower_service::Service;
 
-use super::identity::{Agents, Owner};
+use super::identity::{Agents, Operator};
 use super::seats::Seat;
-use super::{hooks, identity};
+use super::{admin, hooks, identity};
 use crate::base::{Caller, HOOK};
 use crate::call::Core;
 use crate::hub::Hub;
@@ -32,7 +31,7 @@ pub(super) struct Routes {
     core: Arc<Core>,
     agents: Endpoint<Caller>,
     hooks: Endpoint<Caller>,
-    owner: Endpoint<Owner>,
+    owner: Endpoint<Operator>,
     others: Router,
 }
 
@@ -62,15 +61,13 @@ impl Routes {
     pub(super) fn new(hub: &Hub, transport: &Transport, others: Router) -> Self {
         let core = hub.core().clone();
         let for_owner = core.clone();
-        let owner = move |request: &Parts| identity::owner(&for_owner, request);
-        let tools = hub.admin_catalog().clone();
-        let admin =
-            Server::builder("housekey-admin", env!("CARGO_PKG_VERSION"), tools.clone(), tools);
+        let owner = move |request: &Parts| identity::operator(&for_owner, request);
+        let admin = admin::server(hub.admin_catalog().clone());
         let own = Router::new().route("/health", get(health)).route("/healthz", get(health));
         Self {
             agents: transport.clone().endpoint(hub.server(), Agents(core.clone())),
             hooks: transport.clone().endpoint(hooks::server(core.clone()), Agents(core.clone())),
-            owner: transport.clone().endpoint(admin.build(), owner),
+            owner: transport.clone().endpoint(admin, owner),
             others: own.with_state(core.clone()).merge(others),
             core,
         }

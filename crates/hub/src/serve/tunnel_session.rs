@@ -27,6 +27,7 @@ pub(crate) struct Session {
     pub(crate) core: Arc<Core>,
     pub(crate) tunnel: Arc<Tunnel>,
     pub(crate) token_hash: Arc<str>,
+    pub(crate) token_id: Arc<str>,
     pub(crate) limits: TunnelLimits,
     /// Where this hub listens.
     pub(crate) url: Arc<str>,
@@ -111,10 +112,9 @@ impl Session {
     ) -> Disconnect {
         let outcome = if code == INTERNAL_ERROR { Outcome::Unavailable } else { Outcome::Invalid };
         let (service, detail) = (Some(self.tunnel.slug().into()), Some(self.masked(&why)));
-        self.core.shared.log.record(
-            Entry { service, detail, ..Entry::new(REGISTER, outcome, self.core.shared.now()) },
-            None,
-        );
+        let entry = Entry::new(REGISTER, outcome, self.core.shared.now());
+        let token = Some(self.token_id.clone());
+        self.core.shared.log.record(Entry { service, detail, token, ..entry }, None);
         let reply = json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": why}});
         let _ = timeout(self.limits.register_wait, socket.send(reply.to_string())).await;
         Disconnect::new(Disconnect::NOT_REGISTERED, why)

@@ -104,7 +104,7 @@ impl Core {
     ) -> Result<T, Error> {
         let caller = context.caller();
         let permit = self.in_flight.enter(caller);
-        let record = Recorder::open(&self.shared, &caller.account, forwarded.method).await;
+        let record = Recorder::open(&self.shared, caller, forwarded.method).await;
         let mut record = record.map_err(unaudited)?;
         let entry = &mut record.entry;
         let target = self.masking(forwarded.snapshot).text(forwarded.target);
