@@ -97,6 +97,6 @@ pub fn routes(hub: &Hub, listener: &Listener, has_tls: bool, limits: Limits) -> 
 
 impl Console {
     async fn admin<R: Request>(&self, request: R) -> Result<R::Reply> {
-        Ok(self.hub.admin().send(request).await?)
+        Ok(self.hub.admin_without_waiting().send(request).await?)
     }
 }

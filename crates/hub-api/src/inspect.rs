@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The answers to questions about tools, calls and services.
+//! The answers to questions about tools and calls.
 
 use authority::{Mode, Risk, Verdict};
 use serde::{Deserialize, Serialize};
@@ -61,36 +61,5 @@ record! {
         pub summary: Option<String>,
         /// The rules that `approve --always` would store.
         pub suggest: Vec<String>,
-    }
-}
-
-record! {
-    /// How one service is doing, as the process that answers sees it.
-    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-    pub struct ServiceStatus from ServiceStatusFields {
-        /// Its slug.
-        pub service: String,
-        /// Its kind.
-        pub kind: String,
-        /// Whether it takes calls.
-        pub status: Health,
-        /// Why it is down, in one or more lines.
-        pub reason: Option<String>,
-        /// How many tools it has, or last had. Absent if that has never been known.
-        pub tools: Option<usize>,
-        /// What else needs the owner's attention.
-        pub notes: Vec<String>,
-    }
-}
-
-named_enum! {
-    /// Whether a service takes calls.
-    Health {
-        /// It does.
-        Up = "up",
-        /// It cannot.
-        Down = "down",
-        /// The owner has put it aside.
-        Archived = "archived",
     }
 }

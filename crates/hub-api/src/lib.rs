@@ -16,6 +16,7 @@ mod proposal;
 pub mod request;
 mod role_change;
 mod state;
+mod status;
 mod time;
 mod token;
 mod tool_change;
@@ -36,13 +37,11 @@ pub use audit::{
 };
 pub use error::{Error, Result};
 pub use hook::{HookEvent, HookSetting, HookStage};
-pub use inspect::{
-    Explanation, ExplanationFields, Health, ServiceStatus, ServiceStatusFields, ToolInfo,
-    ToolInfoFields,
-};
+pub use inspect::{Explanation, ExplanationFields, ToolInfo, ToolInfoFields};
 pub use proposal::{Proposal, ProposalFields};
 pub use role_change::{RoleChange, RoleChangeFields};
 pub use state::{Applied, AppliedFields, StoredState, StoredStateFields};
+pub use status::{Health, ServiceStatus, ServiceStatusFields};
 pub use time::Time;
 pub use token::{IssuedToken, IssuedTokenFields, Token, TokenFields};
 pub use tool_change::{ToolChange, ToolChangeFields};

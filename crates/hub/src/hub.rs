@@ -5,6 +5,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hub_api::{HookEvent, Result, Token};
 use hub_store::hash_token;
@@ -37,8 +38,9 @@ impl Hub {
     ///
     /// If the folder, the key or the store cannot be used, or a later release wrote the store.
     pub fn open(config: Config) -> Result<Self> {
+        let start_wait = config.start_wait;
         let agents = Arc::new(AgentTools::new(Core::open(config)?));
-        Ok(Self(Arc::new(Parts { owner: AdminCatalog::new(agents.clone()), agents })))
+        Ok(Self(Arc::new(Parts { owner: AdminCatalog::new(agents.clone(), start_wait), agents })))
     }
 
     /// Calls as `account`, on the word of whoever started this process.
@@ -74,6 +76,12 @@ impl Hub {
     /// The owner's tools.
     pub fn admin(&self) -> Admin {
         Admin::local(self.0.owner.clone())
+    }
+
+    /// For the console. Its answers hold what is known now, and wait for no service to start.
+    #[doc(hidden)]
+    pub fn admin_without_waiting(&self) -> Admin {
+        Admin::local(AdminCatalog::new(self.0.agents.clone(), Duration::ZERO))
     }
 
     /// Begins to tell connected clients of changes that other processes make.

@@ -1,13 +1,13 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Questions about tools, calls and services. None of them runs a tool.
+//! Questions about tools and calls. None of them runs a tool.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Explanation, ServiceStatus, ToolInfo};
+use crate::{Explanation, ToolInfo};
 
 /// Lists an account's tools, or all, by capability.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -32,10 +32,3 @@ pub struct Explain {
     pub arguments: Option<Map<String, Value>>,
 }
 request!(Explain, "explain", Explanation);
-
-/// Says whether each service is up, and why not.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(title = "Nothing")]
-pub struct GetStatus {}
-request!(GetStatus, "status", Vec<ServiceStatus>);

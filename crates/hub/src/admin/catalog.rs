@@ -4,6 +4,7 @@
 //! The admin tools as an MCP catalog and dispatch.
 
 use std::sync::{Arc, LazyLock, OnceLock};
+use std::time::Duration;
 
 use hub_api::request::Request;
 use hub_api::{Error, Outcome, Result, wire};
@@ -37,6 +38,8 @@ pub(super) struct AdminState {
     pub(super) core: Arc<Core>,
     pub(super) agents: Arc<AgentTools>,
     pub(super) sign_ins: SignIns,
+    /// How long a handler may wait for a service that is starting. For the console it is zero.
+    pub(super) start_wait: Duration,
 }
 
 type Handler =
@@ -107,11 +110,12 @@ impl AdminTool {
 }
 
 impl AdminCatalog {
-    pub(crate) fn new(agents: Arc<AgentTools>) -> Self {
+    pub(crate) fn new(agents: Arc<AgentTools>, start_wait: Duration) -> Self {
         Self(Arc::new(AdminState {
             core: agents.core().clone(),
             agents,
             sign_ins: SignIns::default(),
+            start_wait,
         }))
     }
 

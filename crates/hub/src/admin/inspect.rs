@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Questions about tools, decisions and services. None of them runs a tool.
+//! Questions about tools and decisions. None of them runs a tool.
 
 use std::sync::Arc;
 
@@ -9,14 +9,10 @@ use authority::Grant;
 use futures_util::future::join_all;
 use house_model::Kind;
 use house_tools::CapabilityPattern;
-use hub_api::request::{Explain, GetStatus, ListTools};
-use hub_api::{
-    Error, Explanation, Health, Result, ServiceStatus, ServiceStatusFields, ToolInfo,
-    ToolInfoFields,
-};
+use hub_api::request::{Explain, ListTools};
+use hub_api::{Error, Explanation, Result, ToolInfo, ToolInfoFields};
 
 use super::catalog::{AdminState, AdminTool};
-use super::{role_check, tool_changes};
 use crate::backend::{Asks, Outline};
 use crate::base::Caller;
 use crate::call::Item;
@@ -26,7 +22,6 @@ pub(super) fn tools() -> Vec<AdminTool> {
     vec![
         AdminTool::new("An account's tools, or all, by capability.", list).read_only(),
         AdminTool::new("The decision on a call, and its reasons.", explain).read_only(),
-        AdminTool::new("Each service: up or down, why, and its tools.", status).read_only(),
     ]
 }
 
@@ -47,7 +42,7 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
     let snapshot = admin.core.snapshot()?;
     let pattern = check_filter(&snapshot, &request.account, &request.capability)?;
     let caller = request.account.as_deref().map(Caller::new);
-    let start_wait = admin.core.shared.config.start_wait;
+    let start_wait = admin.start_wait;
     let listed = listed_services(&snapshot, caller.as_ref());
     join_all(listed.iter().map(|(service, _)| service.wait_until_started(start_wait))).await;
     // A server's first tools become trusted as it starts.
@@ -141,54 +136,4 @@ fn listed_services<'a>(
 
 async fn explain(admin: Arc<AdminState>, request: Explain) -> Result<Explanation> {
     admin.agents.explain(request).await
-}
-
-async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatus>> {
-    let snapshot = admin.core.snapshot()?;
-    join_all(
-        snapshot
-            .services
-            .values()
-            .map(|service| service.wait_until_started(admin.core.shared.config.start_wait)),
-    )
-    .await;
-    let masking = admin.core.masking(&snapshot);
-    let mut changes = Vec::new();
-    for service in snapshot.services.values() {
-        changes.push(tool_changes::notes(&admin.core, &snapshot, service).await?);
-    }
-    let statuses = snapshot.services.values().zip(changes).map(|(service, changes)| {
-        let (backend, is_archived) = (service.backend(), service.declared.archived);
-        let elsewhere = (!is_archived).then(|| backend.elsewhere()).flatten();
-        let reason = (!is_archived && elsewhere.is_none()).then(|| backend.outage()).flatten();
-        let tools = backend.tools();
-        let of_roles = tools.iter().flat_map(|tools| role_check::against(&service.declared, tools));
-        let of_roles = of_roles.map(|problem| match &problem.help {
-            Some(help) => format!("{problem}; {help}"),
-            None => problem.to_string(),
-        });
-        let stored = Vec::from_iter(service.credentials().unwrap_or_default().0.into_keys());
-        let overridden = service.declared.overridden_by(&stored);
-        let overridden =
-            overridden.iter().map(|it| format!("{it}; {}", it.help.as_deref().unwrap_or_default()));
-        let notes = elsewhere
-            .into_iter()
-            .chain(changes)
-            .chain(backend.notes())
-            .chain(of_roles)
-            .chain(overridden);
-        ServiceStatus::from(ServiceStatusFields {
-            service: service.slug().to_string(),
-            kind: service.declared.kind.name().to_owned(),
-            status: match reason {
-                _ if is_archived => Health::Archived,
-                Some(_) => Health::Down,
-                None => Health::Up,
-            },
-            reason: reason.map(|reason| masking.text(&reason)),
-            tools: tools.as_ref().map(|tools| tools.len()),
-            notes: notes.map(|note| masking.text(&note)).collect(),
-        })
-    });
-    Ok(statuses.collect())
 }

@@ -21,6 +21,7 @@ mod role_check;
 mod roles;
 mod sandbox_check;
 mod state;
+mod status;
 mod tool_changes;
 mod webhook;
 
@@ -34,6 +35,7 @@ fn tools() -> Vec<AdminTool> {
     let topics = [
         state::tools,
         inspect::tools,
+        status::tools,
         approvals::tools,
         audit::tools,
         listings::tools,

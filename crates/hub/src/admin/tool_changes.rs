@@ -59,7 +59,7 @@ async fn list(admin: Arc<AdminState>, request: ListToolChanges) -> Result<Vec<To
             "`{slug}` is not an MCP server: the file sets its tools"
         )));
     }
-    service.wait_until_started(core.shared.config.start_wait).await;
+    service.wait_until_started(admin.start_wait).await;
     changes_of(core, &snapshot, service).await
 }
 

@@ -3,6 +3,7 @@
 
 //! What decisions read: the store's contents in memory, with each service's backend and tools.
 
+mod health;
 mod live;
 mod offer;
 mod preview;
@@ -12,6 +13,7 @@ mod sight;
 mod snapshot;
 mod trust;
 
+pub(crate) use self::health::ServiceHealth;
 pub(crate) use self::live::LiveState;
 pub(crate) use self::offer::{OfService, Offer, OfferedTool};
 pub(crate) use self::preview::preview_tools;

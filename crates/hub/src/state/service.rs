@@ -129,7 +129,7 @@ impl Service {
 
     /// Starts the service, and waits until it is up or down, for at most `limit`.
     pub(crate) async fn wait_until_started(&self, limit: Duration) {
-        if self.start().is_some() {
+        if self.start().is_some() && !limit.is_zero() {
             let _ = timeout(limit, self.backend().finished_starting()).await;
         }
     }
