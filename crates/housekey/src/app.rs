@@ -8,15 +8,17 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use hub::{Admin, Caller, Hub, Remote};
+use hub::{Admin, Caller, Config, Hub, Remote};
 use hub_api::request::Request;
 use serde::Serialize;
+use tempfile::TempDir;
 use tracing::level_filters::LevelFilter;
 use wording::parse;
 
 use crate::failure::{Failure, Result};
 use crate::limits::{Limits, Setting};
-use crate::{logging, output};
+use crate::logging;
+use crate::output::{self, style};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Global options")]
@@ -36,6 +38,10 @@ pub(crate) struct Options {
     /// The key that encrypts stored secrets [default: housekey.key in the data folder]
     #[arg(long, global = true, value_name = "FILE", env = "HOUSEKEY_KEY_FILE")]
     pub(crate) key_file: Option<PathBuf>,
+
+    /// Make a new key if the store's is lost; its secrets must then be set again
+    #[arg(long, global = true)]
+    new_key: bool,
 
     /// How long a gated call waits for your decision [default: 45]
     #[arg(long, global = true, value_name = "SECONDS", env = "HOUSEKEY_APPROVAL_WAIT")]
@@ -57,6 +63,8 @@ pub(crate) struct App {
     pub(crate) options: Options,
     pub(crate) limits: Limits,
     hub: OnceCell<Hub>,
+    /// After `hub`, so that it is deleted once that is closed.
+    stand_in: OnceCell<TempDir>,
     remote_admin: tokio::sync::OnceCell<Admin>,
 }
 
@@ -65,7 +73,13 @@ impl App {
         let mut limits = Limits::with(&options.limits);
         logging::start(options.log, limits.log_backlog_bytes);
         limits.hub.approval_wait = options.approval_wait.unwrap_or(limits.hub.approval_wait);
-        Self { options, limits, hub: OnceCell::new(), remote_admin: Default::default() }
+        Self {
+            options,
+            limits,
+            hub: OnceCell::new(),
+            stand_in: OnceCell::new(),
+            remote_admin: Default::default(),
+        }
     }
 
     /// Sends an admin request. Every admin command reads and changes state through here alone.
@@ -90,21 +104,8 @@ impl App {
         Remote::new(url, &token).map_err(Failure::usage)
     }
 
-    /// The hub in this process, for the commands that act as an agent.
+    /// The hub in this process. A missing store or key is an error, and nothing is created.
     pub(crate) fn hub(&self) -> Result<&Hub> {
-        self.open_hub(true)
-    }
-
-    /// The same, but a missing store is an error.
-    pub(crate) fn existing_hub(&self) -> Result<&Hub> {
-        self.open_hub(false)
-    }
-
-    pub(crate) fn opened_hub(&self) -> Option<&Hub> {
-        self.hub.get()
-    }
-
-    fn open_hub(&self, creates_store: bool) -> Result<&Hub> {
         if let Some(hub) = self.hub.get() {
             return Ok(hub);
         }
@@ -112,12 +113,103 @@ impl App {
             return Err(Failure::usage("this command works on a local store, not with `--hub`")
                 .help("`housekey bridge --hub URL` connects an agent to a running hub"));
         }
+        if self.options.new_key {
+            self.replace_lost_key()?;
+        }
+        self.open_hub(self.config()?)
+    }
+
+    pub(crate) fn opened_hub(&self) -> Option<&Hub> {
+        self.hub.get()
+    }
+
+    /// For a command that may be the first on a machine: creates the store if there is none.
+    pub(crate) fn ensure_store(&self) -> Result {
+        if let Some(mut config) = self.missing_store()? {
+            let folder = config.data_dir.display().to_string();
+            config.creates_store = true;
+            self.open_hub(config)?;
+            output::note(style::dim(format!("Created a store in {folder}.")));
+        }
+        Ok(())
+    }
+
+    /// If there is no store, goes on with an empty one that is gone when the command ends.
+    pub(crate) fn suppose_store(&self) -> Result {
+        if let Some(mut config) = self.missing_store()? {
+            let folder = config.data_dir.display().to_string();
+            let scratch = TempDir::new().map_err(|cause| {
+                Failure::new(format!("cannot make a temporary folder: {cause}"))
+            })?;
+            config.stand_in_dir = Some(self.stand_in.get_or_init(|| scratch).path().to_owned());
+            config.creates_store = true;
+            self.open_hub(config)?;
+            let note = format!("There is no store in {folder} yet; `apply` would create it.");
+            output::note(style::caution(note));
+        }
+        Ok(())
+    }
+
+    /// For the commands that store a secret again. A key that `--key-file` names may only be mistyped.
+    pub(crate) fn replace_lost_default_key(&self) -> Result {
+        let is_default = self.options.hub.is_none() && self.options.key_file.is_none();
+        if is_default { self.replace_lost_key() } else { Ok(()) }
+    }
+
+    fn replace_lost_key(&self) -> Result {
+        let mut config = self.config()?;
+        let key = config.key_path();
+        if config.has_store()? && !key.exists() {
+            config.creates_store = true;
+            self.open_hub(config)?;
+            output::note(style::caution(format!(
+                "There was no key at {}, so a new one was made. It does not open the secrets that \
+                 were stored before: `status` names those to set again.",
+                key.display()
+            )));
+        }
+        Ok(())
+    }
+
+    /// The settings, if the store is to be local and there is none.
+    fn missing_store(&self) -> Result<Option<Config>> {
+        if self.options.hub.is_some() || self.hub.get().is_some() {
+            return Ok(None);
+        }
+        let config = self.config()?;
+        Ok((!config.has_store()?).then_some(config))
+    }
+
+    /// The settings of the local store, which create nothing.
+    pub(crate) fn config(&self) -> Result<Config> {
         let mut config = self.limits.hub.clone();
         config.data_dir = self.data_dir()?;
         config.key_file.clone_from(&self.options.key_file);
-        config.creates_store = creates_store;
-        let hub = Hub::open(config)?;
+        config.creates_store = false;
+        Ok(config)
+    }
+
+    fn open_hub(&self, config: Config) -> Result<&Hub> {
+        let hub = Hub::open(config).map_err(|error| self.store_failure(error))?;
         Ok(self.hub.get_or_init(|| hub))
+    }
+
+    /// Adds what to do if the cause is that the store or its key is missing.
+    pub(crate) fn store_failure(&self, error: hub::Error) -> Failure {
+        let (hub::Error::Refused(_), Ok(config)) = (&error, self.config()) else {
+            return error.into();
+        };
+        let help = match config.has_store() {
+            Ok(false) => {
+                "check `--data-dir` and `HOUSEKEY_DATA_DIR`; `housekey apply` creates a store"
+            }
+            Ok(true) if !config.key_path().exists() => {
+                "check `--key-file`, or put the key back; if it is lost, `housekey status --new-key` \
+                 makes another, and the stored secrets must be set again"
+            }
+            _ => return error.into(),
+        };
+        Failure::new(error).help(help)
     }
 
     /// The identity behind `--as`. An unknown account most often means the wrong store, so the

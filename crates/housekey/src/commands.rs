@@ -8,6 +8,7 @@ mod apply;
 mod approvals;
 mod approve;
 mod audit;
+mod backup;
 mod bridge;
 mod call;
 mod connect;
@@ -95,6 +96,8 @@ pub(crate) enum Command {
     /// Issue, list and revoke bearer tokens
     #[command(subcommand)]
     Token(token::Command),
+    /// Write a private copy of the store, also while it is in use
+    Backup(backup::Args),
     /// Print a script that completes these commands in a shell
     Completions(manual::Completions),
     /// Write the manual pages
@@ -132,6 +135,7 @@ impl Command {
             Self::Login(args) => args.run(app).await,
             Self::Logout(args) => args.run(app).await,
             Self::Token(command) => command.run(app).await,
+            Self::Backup(args) => args.run(app),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),
         }

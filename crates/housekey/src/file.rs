@@ -141,6 +141,7 @@ impl FileOption {
     pub(crate) async fn ensure_applied(&self, app: &App) -> Result {
         let Some(path) = &self.file else { return Ok(()) };
         let file = File::read(app, path)?;
+        app.ensure_store()?;
         let current = stored_state(app).await?;
         let mut plan = file.plan(&current.state);
         if current.state.is_empty() || !plan.errors.is_empty() {

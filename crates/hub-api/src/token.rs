@@ -21,6 +21,13 @@ record! {
         pub service: Option<String>,
         /// Whether it is the owner's.
         pub owner: bool,
+        /// Whether it is a monitor's, which may read `/metrics` and `status` and nothing else.
+        #[serde(default)]
+        pub monitor: bool,
+        /// What the owner calls it.
+        pub label: Option<String>,
+        /// When it was last used, if ever. It may be up to a minute behind.
+        pub last_used_at: Option<Time>,
         /// When it was issued.
         pub created_at: Time,
         /// When it stops working, if ever.

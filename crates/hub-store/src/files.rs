@@ -3,6 +3,7 @@
 
 //! The data folder, and files that only their owner can read.
 
+use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -24,9 +25,7 @@ pub(crate) fn prepare_folder(path: &Path) -> io::Result<()> {
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.create(path)?;
 
-    let is_ours = |entry: &fs::DirEntry| {
-        entry.file_name().to_str().is_some_and(|name| OURS.iter().any(|own| name.starts_with(own)))
-    };
+    let is_ours = |entry: &fs::DirEntry| is_own_name(&entry.file_name());
     let entries = fs::read_dir(path)?.collect::<io::Result<Vec<_>>>()?;
     let (ours, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(is_ours);
     // As after a restore. One may be gone already: another process's draft, or its log.
@@ -34,6 +33,11 @@ pub(crate) fn prepare_folder(path: &Path) -> io::Result<()> {
         let _ = restrict(&file.path());
     }
     if others.is_empty() { restrict(path) } else { Ok(()) }
+}
+
+/// Whether a file of this name in the data folder is the hub's.
+pub(crate) fn is_own_name(name: &OsStr) -> bool {
+    name.to_str().is_some_and(|name| OURS.iter().any(|own| name.starts_with(own)))
 }
 
 /// The store and its key, with the files that SQLite would read beside it if they were there.

@@ -4,6 +4,7 @@
 //! Opening the store, and the ways in which an operation reaches the database.
 
 use std::fmt;
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -15,10 +16,11 @@ use rusqlite::{Connection, TransactionBehavior};
 use crate::epoch_file::EpochFile;
 use crate::identity::{Identity, NEW_KEY, REPLACED};
 use crate::schema::Durability;
+use crate::token_uses::TokenUses;
 use crate::transaction::{Db, transact};
 use crate::{Keys, acting_token, files, lock, schema};
 
-const DATABASE: &str = "housekey.db";
+pub(crate) const DATABASE: &str = "housekey.db";
 const EPOCH_FILE: &str = "housekey.epoch";
 const KEY_FILE: &str = "housekey.key";
 /// About fifty records.
@@ -42,6 +44,8 @@ pub struct Store {
     /// The last epoch on which the epoch file and a snapshot agreed.
     agreed_epoch: AtomicI64,
     pub(crate) identity: Arc<Identity>,
+    /// Those that are not in the database yet.
+    pub(crate) token_uses: Mutex<TokenUses>,
 }
 
 /// Where the store reads the time.
@@ -60,6 +64,8 @@ impl Store {
         let now = Now(Arc::new(now));
         let path = folder.join(DATABASE);
         files::prepare_folder(folder).map_err(Error::file(folder))?;
+        // Before the database, so that whoever finds a store without a key knows that one is missing.
+        let keys = Arc::new(Keys::open(&Self::key_path(folder, key_file))?);
         files::ensure_exists(&path).map_err(Error::file(&path))?;
         let epoch_file = EpochFile::open(folder.join(EPOCH_FILE))?;
 
@@ -75,7 +81,7 @@ impl Store {
         })?;
         Ok(Arc::new(Self {
             folder: folder.to_owned(),
-            keys: Arc::new(Keys::open(key_file.unwrap_or(&folder.join(KEY_FILE)))?),
+            keys,
             now,
             wait,
             reader: Mutex::new(reader),
@@ -83,19 +89,38 @@ impl Store {
             epoch_file,
             agreed_epoch: AtomicI64::new(0),
             identity: Arc::new(Identity::of(&path)),
+            token_uses: Mutex::default(),
         }))
     }
 
     /// Fails unless `folder` holds a store and its key is there. It creates nothing.
     pub fn require(folder: &Path, key_file: Option<&Path>) -> Result<()> {
-        if !folder.join(DATABASE).metadata().is_ok_and(|file| file.len() > 0) {
+        if !Self::exists(folder)? {
             return Err(Error::Refused(format!("there is no store in `{}`", folder.display())));
         }
-        let key_file = key_file.map_or_else(|| folder.join(KEY_FILE), Path::to_owned);
-        if !key_file.exists() {
-            return Err(Error::Refused(format!("there is no key at `{}`", key_file.display())));
+        let key_file = Self::key_path(folder, key_file);
+        if !key_file.try_exists().map_err(Error::file(&key_file))? {
+            return Err(Error::Refused(format!(
+                "there is no key at `{}` for the store `{}`",
+                key_file.display(),
+                folder.join(DATABASE).display()
+            )));
         }
         Ok(())
+    }
+
+    /// Whether `folder` holds a store. It fails if that cannot be told, as in another user's folder.
+    pub fn exists(folder: &Path) -> Result<bool> {
+        match folder.join(DATABASE).metadata() {
+            Ok(file) => Ok(file.len() > 0),
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(false),
+            Err(error) => Err(Error::file(folder)(error)),
+        }
+    }
+
+    /// Where the key of the store in `folder` is, or would be.
+    pub fn key_path(folder: &Path, key_file: Option<&Path>) -> PathBuf {
+        key_file.map_or_else(|| folder.join(KEY_FILE), Path::to_owned)
     }
 
     /// The hub's key.

@@ -29,6 +29,8 @@ pub enum Holder {
     Tunnel(String),
     /// The owner.
     Owner,
+    /// Whatever watches the hub.
+    Monitor,
 }
 
 /// What a token is stored under. A token cannot be guessed, so a plain hash is enough, and it
@@ -42,23 +44,29 @@ impl Store {
     pub async fn issue_token(
         self: &Arc<Self>,
         holder: Holder,
+        label: Option<String>,
         lifetime: Option<Duration>,
     ) -> Result<IssuedToken> {
         self.change(move |db| {
+            let owner = matches!(holder, Holder::Owner);
+            let monitor = matches!(holder, Holder::Monitor);
             let (account, service) = match holder {
                 Holder::Account(slug) => (Some(slug), None),
                 Holder::Tunnel(slug) => {
                     require_tunnel(db, &slug)?;
                     (None, Some(slug))
                 }
-                Holder::Owner => (None, None),
+                Holder::Owner | Holder::Monitor => (None, None),
             };
             let expires_at = lifetime.map(|lifetime| db.now.plus(lifetime));
             let known = Token::from(TokenFields {
                 id: keys::random_id()?,
-                owner: account.is_none() && service.is_none(),
                 account,
                 service,
+                owner,
+                monitor,
+                label,
+                last_used_at: None,
                 created_at: db.now,
                 expires_at,
             });
@@ -72,8 +80,13 @@ impl Store {
 
     /// Every token, oldest first.
     pub async fn tokens(self: &Arc<Self>) -> Result<Vec<Token>> {
-        let with_hashes = self.scan(|db| db.tokens()).await?;
-        Ok(with_hashes.into_iter().map(|(_, token)| token).collect())
+        let unwritten = self.unwritten_token_uses();
+        let mut tokens = Vec::new();
+        for (_, mut token) in self.scan(|db| db.tokens()).await? {
+            token.last_used_at = token.last_used_at.max(unwritten.get(&*token.id).copied());
+            tokens.push(token);
+        }
+        Ok(tokens)
     }
 
     /// Ends a token. It may be named by its value too: whoever finds a leaked one has only that.
@@ -87,6 +100,7 @@ impl Store {
                 return Err(Error::missing("token", shown));
             };
             db.execute("DELETE FROM tokens WHERE id = $1", [&token.id])?;
+            db.execute("DELETE FROM monitor_tokens WHERE id = $1", [&token.id])?;
             db.record_change("token_revoke", &token)
         })
         .await
@@ -105,6 +119,13 @@ impl Db<'_> {
     fn insert_token(&self, token: &Token, hash: &str) -> Result<()> {
         let expires_at = token.expires_at.map(Time::unix_millis);
         let created_at = token.created_at.unix_millis();
+        let sql = "INSERT INTO token_details (id, label) VALUES ($1, $2)";
+        self.execute(sql, params![token.id, token.label])?;
+        if token.monitor {
+            let sql = "INSERT INTO monitor_tokens (id, hash, created_at, expires_at)
+                       VALUES ($1, $2, $3, $4)";
+            return self.execute(sql, params![token.id, hash, created_at, expires_at]).map(drop);
+        }
         self.execute(
             "INSERT INTO tokens (id, hash, account, service, created_at, expires_at)
              VALUES ($1, $2, $3, $4, $5, $6)",
@@ -115,15 +136,27 @@ impl Db<'_> {
 
     /// Every token with its hash, oldest first.
     pub(crate) fn tokens(&self) -> Result<Vec<(String, Token)>> {
-        let sql = "SELECT hash, id, account, service, created_at, expires_at FROM tokens
+        let sql = "SELECT hash, id, account, service, created_at, expires_at, is_monitor, label,
+                          last_used_at
+                   FROM (SELECT hash, id, account, service, created_at, expires_at,
+                                FALSE AS is_monitor
+                         FROM tokens
+                         UNION ALL
+                         SELECT hash, id, NULL, NULL, created_at, expires_at, TRUE
+                         FROM monitor_tokens) AS every_token
+                   LEFT JOIN token_details USING (id)
                    ORDER BY created_at, id";
         self.all(sql, [], |row| {
             let (account, service): (Option<String>, Option<String>) = (row.get(2)?, row.get(3)?);
+            let monitor: bool = row.get(6)?;
             let token = Token::from(TokenFields {
                 id: row.get(1)?,
-                owner: account.is_none() && service.is_none(),
+                owner: !monitor && account.is_none() && service.is_none(),
                 account,
                 service,
+                monitor,
+                label: row.get(7)?,
+                last_used_at: optional_time(row, 8)?,
                 created_at: time(row, 4)?,
                 expires_at: optional_time(row, 5)?,
             });

@@ -54,12 +54,15 @@ impl Hub {
     }
 
     /// What is known of a bearer token, or `None` if it is unknown, revoked or expired.
+    /// This counts as a use of it.
     ///
     /// # Errors
     ///
     /// If the store cannot be read.
     pub fn authenticate(&self, token: &str) -> Result<Option<Token>> {
-        Ok(self.core().snapshot()?.token(&hash_token(token)).cloned())
+        let snapshot = self.core().snapshot()?;
+        let known = snapshot.use_token(&hash_token(token), &self.core().shared.store);
+        Ok(known.map(|known| known.about.clone()))
     }
 
     /// For the console: the records of the owner's changes that `work` makes name the token `id`.

@@ -12,6 +12,7 @@ mod shown;
 pub mod terminal;
 mod text;
 pub mod time;
+mod token;
 mod tool;
 
 pub use access::{AccessLine, access_lines};
@@ -20,4 +21,5 @@ pub use difference::{Difference, differences};
 pub use proposal::Proposed;
 pub use shown::{Part, Shown};
 pub use text::{brief, count, in_backticks};
+pub use token::token_table;
 pub use tool::{Access, capability_group, terms_of, tool_count, who_reaches};

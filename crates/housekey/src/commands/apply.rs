@@ -54,6 +54,7 @@ impl Args {
 /// Plans the file, shows the plan, asks, and applies it.
 pub(crate) async fn apply_file(app: &App, path: &Path, consent: Consent) -> Result {
     let file = File::read(app, path)?;
+    app.ensure_store()?;
     let stored = file::stored_state(app).await?;
     let plan = file.plan_for_store(app, &stored.state).await?;
     let preview = Preview::of_store(app, &stored.state, &plan).await?;

@@ -78,6 +78,9 @@ enum Command {
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         if let Some(Command::Retention { days }) = self.command {
+            if days.is_some() {
+                app.ensure_store()?;
+            }
             let kept = app.admin(Retention { days: days.and_then(NonZeroU32::new) }).await?;
             let days = kept.days.map_or(0, NonZeroU32::get);
             return app

@@ -34,7 +34,10 @@ impl Args {
         let file = File::read(app, &self.file)?;
         let state = match &self.state {
             Some(path) => read_state(path)?,
-            None => file::stored_state(app).await?.state,
+            None => {
+                app.suppose_store()?;
+                file::stored_state(app).await?.state
+            }
         };
         let plan = match self.state {
             Some(_) => file.plan(&state),

@@ -106,7 +106,7 @@ impl Args {
             if app.options.hub.is_some() {
                 return Ok(app.remote()?.hook(event).await?);
             }
-            let hub = app.existing_hub()?;
+            let hub = app.hub()?;
             Result::Ok(hub.hook(&app.caller(&account.unwrap_or_default())?, event).await)
         };
         Ok(match answer.await {

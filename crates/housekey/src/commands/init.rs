@@ -72,6 +72,7 @@ impl Args {
         let mut import = existing.as_ref().map(Existing::import).unwrap_or_default();
         let entries = self.entries(app, &mut import)?;
         let first_client = entries.first().map_or(Client::ClaudeCode, |entry| entry.file.client);
+        app.ensure_store()?;
         let stored = file::stored_state(app).await?.state;
         for entry in entries {
             import::ask_for_inputs(&mut import, &entry).await?;
@@ -119,6 +120,7 @@ impl Args {
     }
 
     async fn for_project(&self, app: &App, project: &Project) -> Result {
+        app.ensure_store()?;
         let stored = file::stored_state(app).await?.state;
         let account = self.account.as_deref().unwrap_or(Client::ClaudeCode.account());
         let text = format!("{}{}", import::HEAD, project.yaml(account)?);

@@ -48,6 +48,7 @@ impl Args {
         let Self { service, no_browser, port, client_id, timeout } = self;
         let cannot_listen =
             |cause| Failure::new(format!("cannot listen for the redirect: {cause}"));
+        app.replace_lost_default_key()?;
         let settings = settings_of(app, &service).await?;
         let redirect = settings.redirect_uri.as_deref().unwrap_or("http://127.0.0.1/callback");
         let loopback = Loopback::bind_at(redirect, port).await.map_err(cannot_listen)?;

@@ -62,6 +62,7 @@ impl Command {
                     early: false,
                     origin: None,
                 };
+                app.replace_lost_default_key()?;
                 let stored = app.admin(request).await?;
                 app.show(&stored, |_| {
                     format!("Stored {} for {}.", style::bold(name), style::bold(service))

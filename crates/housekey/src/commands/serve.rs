@@ -36,8 +36,14 @@ pub(crate) struct Args {
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
+        if app.options.hub.is_none() {
+            self.file.ensure_applied(app).await?;
+        }
+        if self.address.is_some() {
+            // A new hub can be filled from elsewhere.
+            app.ensure_store()?;
+        }
         let hub = app.hub()?;
-        self.file.ensure_applied(app).await?;
         if let Some(address) = &self.address {
             return self.http.serve(app, address).await;
         }

@@ -20,8 +20,10 @@ pub(super) async fn run(app: &App) -> Result {
     let entries =
         bypass::find(app, Client::ALL.into_iter().flat_map(|it| it.files(&folder)), &folder);
     let mut others = Vec::new();
-    if !entries.is_empty() {
-        let state = file::stored_state(app).await?.state;
+    // A monitor's token may not read the state.
+    if !entries.is_empty()
+        && let Ok(hub::StoredState { state, .. }) = file::stored_state(app).await
+    {
         for entry in &entries {
             let served = entry.served_by(&state);
             let is_it =

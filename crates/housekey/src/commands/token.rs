@@ -3,13 +3,12 @@
 
 //! `housekey token`
 
-use hub::Token;
 use hub_api::request::{IssueToken, ListTokens, RevokeToken};
-use wording::time;
+use wording::{time, token_table};
 
 use crate::app::App;
 use crate::failure::Result;
-use crate::output::{self, headed_table, style};
+use crate::output::{self, style};
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -17,6 +16,10 @@ pub(crate) enum Command {
     Issue {
         #[command(flatten)]
         holder: Holder,
+
+        /// What to call it in `token list` and in records, such as "work laptop"
+        #[arg(long, value_name = "TEXT")]
+        label: Option<String>,
 
         /// How many days it lasts; 0 is for ever [default: 90 for an account's]
         #[arg(long)]
@@ -44,13 +47,22 @@ pub(crate) struct Holder {
     /// Issue it for the owner instead: it opens the console and the admin tools
     #[arg(long)]
     owner: bool,
+
+    /// Issue it for a monitor instead: it reads /metrics and `status`, and nothing else
+    #[arg(long)]
+    monitor: bool,
 }
 
 impl Command {
     pub(super) async fn run(self, app: &App) -> Result {
         match self {
-            Self::Issue { holder: Holder { account, service, owner }, days } => {
-                let issued = app.admin(IssueToken { account, service, owner, days }).await?;
+            Self::Issue { holder: Holder { account, service, owner, monitor }, label, days } => {
+                if owner {
+                    // With it, a new hub can be filled from elsewhere.
+                    app.ensure_store()?;
+                }
+                let request = IssueToken { account, service, owner, monitor, label, days };
+                let issued = app.admin(request).await?;
                 app.show(&issued, |issued| issued.token.clone())?;
                 if !app.options.json {
                     let (id, expiry) = (style::accent(&issued.id), time::expiry(issued.expires_at));
@@ -60,7 +72,7 @@ impl Command {
             }
             Self::List => {
                 let tokens = app.admin(ListTokens {}).await?;
-                app.show(&tokens, |tokens| render(tokens))
+                app.show(&tokens, |tokens| token_table(tokens))
             }
             Self::Revoke { id } => {
                 let revoked = app.admin(RevokeToken { id: id.clone() }).await?;
@@ -68,22 +80,4 @@ impl Command {
             }
         }
     }
-}
-
-fn render(tokens: &[Token]) -> String {
-    let rows = tokens.iter().map(|token| {
-        let holder = match (&token.account, &token.service) {
-            (Some(account), _) => format!("account {account}"),
-            (_, Some(service)) => format!("tunnel {service}"),
-            _ => "the owner".to_owned(),
-        };
-        [
-            style::accent(&token.id),
-            style::plain(holder),
-            style::plain(time::local(token.created_at)),
-            style::plain(time::expiry(token.expires_at)),
-        ]
-    });
-    headed_table(["ID", "FOR", "ISSUED", "EXPIRES"], rows)
-        .unwrap_or_else(|| "No tokens.".to_owned())
 }

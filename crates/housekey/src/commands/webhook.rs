@@ -51,6 +51,7 @@ impl Args {
                     Some(url) => url,
                     None => secret::read_value("the webhook's URL").await?,
                 };
+                app.ensure_store()?;
                 app.show(
                     &app.admin(SetWebhook { url: Secret(url), format, console }).await?,
                     render,

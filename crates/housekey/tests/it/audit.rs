@@ -47,7 +47,7 @@ fn a_long_trail_is_read_whole_and_in_order() {
 
 #[test]
 fn retention_can_be_read_and_set() {
-    let home = Home::empty();
+    let home = Home::with("services: {}");
     home.run(&["audit", "retention"]).succeeds().prints("90 days");
     home.run(&["audit", "--json", "retention", "30"]).succeeds();
     assert_eq!(home.json(&["audit", "retention"]), json!({"days": 30}));

@@ -153,7 +153,7 @@ fn a_file_that_is_not_understood_is_left_alone() {
         (r#"{"mcpServers": []}"#, "not a table"),
         (r#"{"mcpServers": {"housekey": {"command": "other"}}}"#, "another program"),
     ] {
-        let home = Home::empty();
+        let home = Home::with("services: {}");
         home.write(CURSOR, old);
         home.run(&["connect", "cursor", "--as", "a"]).exits(2).says(why);
         assert_eq!(read(&home, CURSOR), old);

@@ -261,6 +261,10 @@ fn always_allow_learns_the_rule_that_was_shown_until_it_is_revoked() {
     assert!(browser.get("/rules").body.contains("git status"));
     browser.post("/rules", &format!("id={}", rule["id"].as_str().unwrap()));
     assert_eq!(home.json(&["rules"]), json!([]));
+    let token = &home.json(&["token", "list"])[0];
+    for filter in ["--outcome=approved", "--tool=rule_revoke"] {
+        assert_eq!(home.audit(&[filter]).last().unwrap()["token"], token["id"], "{filter}");
+    }
 }
 
 #[test]

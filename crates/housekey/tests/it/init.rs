@@ -233,7 +233,7 @@ fn nothing_is_overwritten() {
 #[test]
 fn a_locked_store_stops_it_before_a_file_is_written_or_a_secret_is_dropped() {
     let home = with_servers(json!({"notes": {"command": "x", "env": {"API_KEY": CANARY}}}));
-    home.run(&["status"]).succeeds();
+    home.token("--owner");
     let store = home.open_store();
     store.execute_batch("BEGIN IMMEDIATE").unwrap();
     let output = home.run(&["init", "--no-start", "--limit", "store-wait=100ms"]);

@@ -18,6 +18,7 @@ mod afternoon;
 mod apply;
 mod approvals;
 mod audit;
+mod backup;
 mod budgets;
 mod calls;
 #[cfg(target_os = "linux")]
@@ -33,6 +34,7 @@ mod hooks;
 mod http;
 mod init;
 mod login;
+mod missing_store;
 mod noise;
 #[cfg(target_os = "linux")]
 mod orphans;

@@ -74,7 +74,7 @@ fn random_file(rng: &mut Rng, choices: &Value) -> Value {
 
 #[test]
 fn a_clean_plan_applies_and_then_the_file_and_the_export_diff_clean() {
-    let home = Home::empty();
+    let home = Home::with("services: {}");
     // Ports of our own, since a plan may ask a service for its tools.
     let servers = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
     let choices = choices(&servers);

@@ -31,7 +31,8 @@ fn bad_usage_exits_2_and_opens_no_store() {
 #[test]
 fn the_store_is_private_and_defaults_to_the_state_folder() {
     let home = Home::empty();
-    let mut command = home.command(&["status"]);
+    home.write("housekey.yaml", WORKSHOP);
+    let mut command = home.command(&["apply", "--yes"]);
     command.env_remove("HOUSEKEY_DATA_DIR").env("XDG_STATE_HOME", home.path("state"));
     Process::start(&mut command).finish().succeeds();
 
@@ -39,7 +40,7 @@ fn the_store_is_private_and_defaults_to_the_state_folder() {
     assert_eq!(mode(home.path("state/housekey")), 0o700);
     assert_eq!(mode(home.path("state/housekey/housekey.db")), 0o600);
 
-    home.run(&["status", "--data-dir", "chosen"]).succeeds();
+    home.run(&["apply", "--yes", "--data-dir", "chosen"]).succeeds();
     assert!(home.path("chosen").exists() && !home.data_dir().exists());
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Done, Secret};
 use crate::{IssuedToken, Token};
 
-/// Makes a bearer token for one of an account, a tunnel and the owner.
+/// Makes a bearer token for one of an account, a tunnel, the owner and a monitor.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "Issue")]
@@ -21,6 +21,12 @@ pub struct IssueToken {
     /// Whether it is the owner's.
     #[serde(default)]
     pub owner: bool,
+    /// Whether it is a monitor's, which may read `/metrics` and `status` and nothing else.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub monitor: bool,
+    /// What to call it in lists and records, in up to 64 characters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     /// How long it lasts; 0 is for ever. By default 90 for an account, and else for ever.
     pub days: Option<u32>,
 }

@@ -17,6 +17,14 @@ CREATE TABLE token_details (
     last_used_at BIGINT
 );
 
+-- Apart from `tokens`, where a row with neither an account nor a service is the owner's.
+CREATE TABLE monitor_tokens (
+    id TEXT PRIMARY KEY,
+    hash TEXT NOT NULL UNIQUE,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT
+);
+
 -- Approvals
 
 -- The console's sessions

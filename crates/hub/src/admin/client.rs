@@ -42,7 +42,7 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `tool_change_accept` | `service`, `fingerprints` | `{}` |
 /// | `audit_list` | an [`AuditQuery`](crate::AuditQuery) | a list of [`Record`](crate::Record) |
 /// | `audit_retention` | `days`? | `{days}` |
-/// | `token_issue` | `account`, `service` or `owner`; `days`? | [`IssuedToken`](crate::IssuedToken) |
+/// | `token_issue` | `account`, `service`, `owner` or `monitor`; `label`?, `days`? | [`IssuedToken`](crate::IssuedToken) |
 /// | `token_list` | | a list of [`Token`](crate::Token) |
 /// | `secret_set` | `service`, `name`, `value`, `early`?, `origin`? | `{}` |
 /// | `secret_list` | `service` | a list of names |

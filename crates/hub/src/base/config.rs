@@ -3,8 +3,11 @@
 
 //! Where the hub keeps its data, and its limits.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use hub_api::Result;
+use hub_store::Store;
 
 use crate::base::Clock;
 
@@ -19,6 +22,10 @@ pub struct Config {
     pub key_file: Option<PathBuf>,
     /// Whether a missing store or key is created: true. Otherwise it is an error.
     pub creates_store: bool,
+    /// For a first `housekey diff`: a scratch folder that holds the store and its key, while
+    /// everything else takes them to be in their places.
+    #[doc(hidden)]
+    pub stand_in_dir: Option<PathBuf>,
     /// How long a gated call waits for the owner: 45 s.
     pub approval_wait: Duration,
     /// How long an approval lasts from when it is asked for: 1 hour.
@@ -69,6 +76,7 @@ impl Config {
             data_dir: data_dir.into(),
             key_file: None,
             creates_store: true,
+            stand_in_dir: None,
             approval_wait: Duration::from_secs(45),
             approval_lifetime: Duration::from_hours(1),
             rejection_hold: Duration::from_mins(10),
@@ -90,6 +98,30 @@ impl Config {
             hang_wait: Duration::from_secs(10),
             clock: Clock::default(),
         }
+    }
+
+    /// For the command line: whether `data_dir` holds a store.
+    #[doc(hidden)]
+    pub fn has_store(&self) -> Result<bool> {
+        Store::exists(&self.data_dir)
+    }
+
+    /// For the command line: where the key is, or would be.
+    #[doc(hidden)]
+    pub fn key_path(&self) -> PathBuf {
+        Store::key_path(&self.data_dir, self.key_file.as_deref())
+    }
+
+    /// For `housekey backup`: copies the store as it is, without upgrading it. Returns the size.
+    #[doc(hidden)]
+    pub fn back_up(&self, file: &Path, may_replace: bool) -> Result<u64> {
+        hub_store::back_up(
+            &self.data_dir,
+            self.key_file.as_deref(),
+            self.store_wait,
+            file,
+            may_replace,
+        )
     }
 
     /// The data folder, its files and the key. The files are named too, since the folder may be a

@@ -29,13 +29,15 @@ pub(crate) struct Shared {
 impl Shared {
     /// Opens the store, creating or upgrading it if need be.
     pub(crate) fn open(config: Config) -> Result<Self> {
-        let key_file = config.key_file.as_deref();
+        let (folder, key_file) = match &config.stand_in_dir {
+            Some(scratch) => (scratch, None),
+            None => (&config.data_dir, config.key_file.as_deref()),
+        };
         if !config.creates_store {
-            Store::require(&config.data_dir, key_file)?;
+            Store::require(folder, key_file)?;
         }
         let clock = config.clock.clone();
-        let store =
-            Store::open(&config.data_dir, key_file, config.store_wait, move || clock.now())?;
+        let store = Store::open(folder, key_file, config.store_wait, move || clock.now())?;
         let log = AuditLog::start(&store, config.max_audit_backlog_bytes)?;
         Ok(Self {
             config,

@@ -97,6 +97,7 @@ impl Core {
         self.in_flight.drained().await;
         self.state.stop_backends().await;
         let flushed = self.shared.log.flush().await;
+        self.shared.store.flush_token_uses().await;
         self.notices.sent().await;
         flushed
     }

@@ -39,8 +39,8 @@ fn upgrade(
     url: Arc<str>,
     mut request: Request,
 ) -> Result<Response, Rejection> {
-    let Bearer { hash, token, snapshot } = Bearer::of(&core, request.headers())?;
-    let service = token.service.and_then(|slug| snapshot.services.get(&slug));
+    let Bearer { token, snapshot } = Bearer::of(&core, request.headers())?;
+    let service = token.about.service.as_ref().and_then(|slug| snapshot.services.get(slug));
     let other_kind = || Rejection::unauthorized("this path takes a tunnel's token");
     let service = service.ok_or_else(other_kind)?;
     if service.declared.archived {
@@ -61,8 +61,14 @@ fn upgrade(
 
     let upgrading = hyper::upgrade::on(&mut request);
     let max_message_bytes = core.shared.config.max_upstream_message_bytes;
-    let session =
-        Session { core, tunnel, token_hash: hash, token_id: token.id.into(), limits, url };
+    let session = Session {
+        core,
+        tunnel,
+        token_hash: token.hash.clone(),
+        token_id: token.id.clone(),
+        limits,
+        url,
+    };
     tokio::spawn(async move {
         if let Ok(stream) = upgrading.await {
             let socket = Socket::accepted(TokioIo::new(stream), max_message_bytes).await;

@@ -8,29 +8,28 @@ use std::sync::Arc;
 use http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
 use http::request::Parts;
 use http::{HeaderMap, HeaderValue, StatusCode};
-use hub_api::Token;
 use mcp_transport_http::{Identify, Rejection};
 
 use super::routes::Route;
 use crate::base::Caller;
 use crate::call::Core;
-use crate::state::Snapshot;
+use crate::state::{KnownToken, Snapshot};
 
 /// Lets in the tokens of accounts.
 pub(super) struct Agents(pub(super) Arc<Core>);
 
-/// Whoever calls the admin tools over HTTP.
+/// Whoever may call admin tools over HTTP, and read the metrics.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Operator {
     pub(super) token_id: Arc<str>,
+    /// Otherwise it is a monitor.
+    pub(super) is_owner: bool,
 }
 
 /// The valid token that a request came with.
 #[derive(Debug)]
 pub(crate) struct Bearer {
-    /// Look it up in a later snapshot to see whether it has been revoked.
-    pub(crate) hash: Arc<str>,
-    pub(crate) token: Token,
+    pub(crate) token: Arc<KnownToken>,
     pub(crate) snapshot: Arc<Snapshot>,
 }
 
@@ -50,12 +49,12 @@ impl Bearer {
             Rejection::unavailable("the hub cannot read its store")
         })?;
         let hash = hub_store::hash_token(token);
-        let token = snapshot.token(&hash).cloned().ok_or_else(|| {
+        let token = snapshot.use_token(&hash, &core.shared.store).cloned().ok_or_else(|| {
             let challenge = HeaderValue::from_static(r#"Bearer error="invalid_token""#);
             Rejection::unauthorized("the token is unknown, revoked or expired")
                 .with_header(WWW_AUTHENTICATE, challenge)
         })?;
-        Ok(Self { hash: hash.into(), token, snapshot })
+        Ok(Self { token, snapshot })
     }
 }
 
@@ -71,10 +70,14 @@ impl Identify<Caller> for Agents {
 }
 
 fn agent(core: &Core, request: &Parts) -> Result<Caller, Rejection> {
-    let Bearer { hash, token, snapshot } = Bearer::of(core, &request.headers)?;
-    let account = token.account.ok_or_else(|| forbidden("this path takes an account's token"))?;
-    let mut caller =
-        Caller { token: Some(hash), token_id: Some(token.id.into()), ..Caller::new(&account) };
+    let Bearer { token, snapshot } = Bearer::of(core, &request.headers)?;
+    let account = token.about.account.as_deref();
+    let account = account.ok_or_else(|| forbidden("this path takes an account's token"))?;
+    let mut caller = Caller {
+        token: Some(token.hash.clone()),
+        token_id: Some(token.id.clone()),
+        ..Caller::new(account)
+    };
     if let Route::Service(slug) = Route::of(request.uri.path()) {
         // One that the account holds nothing on answers exactly like one that does not exist.
         if snapshot.grants(&caller, slug).is_empty() {
@@ -87,10 +90,10 @@ fn agent(core: &Core, request: &Parts) -> Result<Caller, Rejection> {
 
 pub(super) fn operator(core: &Core, request: &Parts) -> Result<Operator, Rejection> {
     let Bearer { token, .. } = Bearer::of(core, &request.headers)?;
-    if !token.owner {
-        return Err(forbidden("this path takes the owner's token"));
+    if !token.about.owner && !token.about.monitor {
+        return Err(forbidden("this path takes the owner's token, or a monitor's"));
     }
-    Ok(Operator { token_id: token.id.into() })
+    Ok(Operator { token_id: token.id.clone(), is_owner: token.about.owner })
 }
 
 fn forbidden(message: &str) -> Rejection {

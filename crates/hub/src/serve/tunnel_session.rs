@@ -171,7 +171,10 @@ impl Session {
     fn check(&self) -> Result<(), Disconnect> {
         let unreadable = |_| Disconnect::new(Disconnect::FAILED, "the hub cannot read its store");
         let snapshot = self.core.snapshot().map_err(unreadable)?;
-        snapshot.token(&self.token_hash).ok_or_else(Disconnect::revoked)?;
+        // A tunnel uses its token for as long as it is connected.
+        snapshot
+            .use_token(&self.token_hash, &self.core.shared.store)
+            .ok_or_else(Disconnect::revoked)?;
         let service = snapshot.services.get(self.tunnel.slug()).ok_or_else(Disconnect::revoked)?;
         if service.declared.archived {
             return Err(Disconnect::new(Disconnect::ARCHIVED, "the service was archived"));

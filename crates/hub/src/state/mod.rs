@@ -11,6 +11,7 @@ mod running;
 mod service;
 mod sight;
 mod snapshot;
+mod tokens;
 mod trust;
 
 pub(crate) use self::health::ServiceHealth;
@@ -21,4 +22,5 @@ pub(crate) use self::running::InUse;
 pub(crate) use self::service::Service;
 pub(crate) use self::sight::narrowed_outlines;
 pub(crate) use self::snapshot::{CachedList, Snapshot};
+pub(crate) use self::tokens::KnownToken;
 use self::trust::Trusted;

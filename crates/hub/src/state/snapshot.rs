@@ -9,10 +9,10 @@ use std::sync::{Arc, Mutex};
 use authority::Grant;
 use house_model::{Account, Kind};
 use hub_api::{Error, LearnedRule, Result, Token};
-use hub_store::OpenedSecret;
+use hub_store::{OpenedSecret, Store};
 use mcp_catalog::ToolList;
 
-use super::{Offer, Service};
+use super::{KnownToken, Offer, Service};
 use crate::backends::Builder;
 use crate::backends::mcp::oauth;
 use crate::base::{Caller, Clock, KnownSecret, KnownSecrets, Shared, names, network};
@@ -29,7 +29,7 @@ pub(crate) struct Snapshot {
     /// The services with long slugs, by what their short names start with.
     by_short_prefix: HashMap<String, Arc<Service>>,
     /// By hash.
-    tokens: HashMap<String, Token>,
+    tokens: HashMap<String, Arc<KnownToken>>,
     /// By account, then service.
     rules: HashMap<String, HashMap<String, Vec<LearnedRule>>>,
     /// Every credential that this process knows, to mask.
@@ -59,10 +59,13 @@ impl Snapshot {
         let mut next = Self {
             epoch: contents.epoch,
             accounts: contents.accounts,
-            tokens: contents.tokens,
             clock: shared.config.clock.clone(),
             ..Self::default()
         };
+        for (hash, token) in contents.tokens {
+            let known = Arc::new(KnownToken::new(&hash, token));
+            next.tokens.insert(hash, known);
+        }
         for rule in contents.rules {
             let of_account = next.rules.entry(rule.account.clone()).or_default();
             of_account.entry(rule.service.clone()).or_default().push(rule);
@@ -109,7 +112,8 @@ impl Snapshot {
             }
         }
 
-        let token_ids = next.tokens.iter().map(|(hash, token)| (hash.clone(), token.id.clone()));
+        let token_ids =
+            next.tokens.iter().map(|(hash, token)| (hash.clone(), token.id.to_string()));
         let revealing = next.services.iter().filter(|(_, service)| service.declared.reveal_secrets);
         next.secrets = Arc::new(KnownSecrets::new(
             known,
@@ -150,7 +154,20 @@ impl Snapshot {
 
     /// The token with this hash, unless it was revoked or has expired.
     pub(crate) fn token(&self, hash: &str) -> Option<&Token> {
-        self.tokens.get(hash).filter(|token| self.clock.is_before(token.expires_at))
+        let known = self.tokens.get(hash)?;
+        self.clock.is_before(known.about.expires_at).then_some(&known.about)
+    }
+
+    /// The same, for a token that somebody presents. It notes the use in `store`.
+    pub(crate) fn use_token(&self, hash: &str, store: &Arc<Store>) -> Option<&Arc<KnownToken>> {
+        let (known, now) = (self.tokens.get(hash)?, self.clock.now());
+        if known.about.expires_at.is_some_and(|end| end <= now) {
+            return None;
+        }
+        if known.claim_note(now) {
+            store.note_token_use(known.id.clone(), now);
+        }
+        Some(known)
     }
 
     /// The service that `caller` would reach under the tool or prompt name `name`.

@@ -71,6 +71,20 @@ async fn a_learned_rule_ends_without_any_change_to_the_store() {
 }
 
 #[tokio::test]
+async fn a_tokens_last_use_moves_on_once_a_minute_has_passed() {
+    let f = Fixture::new(&[]).await;
+    let issued: IssuedToken = f.admin("token_issue", json!({"owner": true})).await;
+    let after_use = async || {
+        f.hub.authenticate(&issued.token).unwrap();
+        f.admin::<Vec<hub::Token>>("token_list", json!({})).await[0].last_used_at.unwrap()
+    };
+    let first = after_use().await;
+    assert_eq!(after_use().await, first);
+    f.config.clock.advance(Duration::from_mins(1));
+    assert!(after_use().await >= first.plus(Duration::from_mins(1)));
+}
+
+#[tokio::test]
 async fn an_accounts_token_lasts_90_days_and_the_owners_for_ever() {
     let f = Fixture::new(&[]).await;
     let agent: IssuedToken = f.admin("token_issue", json!({"account": "claude"})).await;

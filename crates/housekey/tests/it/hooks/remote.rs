@@ -36,6 +36,11 @@ fn a_hook_reaches_a_running_hub_with_its_accounts_token() {
     client.send(&make).passes();
     assert_eq!(outcomes(&home), ["allowed", "denied", "approved", "ok"]);
     assert!(!desk.data_dir().exists());
+    let token = &home.json(&["token", "list"])[0];
+    let mut calls = home.audit(&["--account=coder"]);
+    calls.retain(|record| record["outcome"] != "approved");
+    assert!(calls.iter().all(|record| record["token"] == token["id"]), "{calls:?}");
+    assert!(token["last_used_at"].is_string());
 
     let owner = Home::empty().env("HOUSEKEY_TOKEN", &home.token("--owner"));
     Client { options, ..claude(&owner, "") }.runs("ls").refuses("refused the request");

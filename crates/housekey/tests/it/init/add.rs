@@ -47,6 +47,7 @@ fn a_file_that_cannot_take_more_is_left_alone_and_nothing_is_stored() {
     let home = with_servers(json!({"notes": {"command": "x", "env": {"API_KEY": CANARY}}}));
     let shared =
         "services: {}\nservice_accounts:\n  cursor: {grants: &both {}}\n  b: {grants: *both}\n";
+    home.apply("services: {}");
     for (old, why) in [("services: [", "error"), (shared, "cannot add")] {
         home.write("housekey.yaml", old);
         home.run(&["init", "--add", "--no-start"]).exits(2).says(why);

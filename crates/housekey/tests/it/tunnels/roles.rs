@@ -33,6 +33,9 @@ fn a_widened_role_is_audited_and_waits_for_accept() {
     let records = rig.home.audit(&["--tool", "hub/register"]);
     assert_eq!(column(&records, "outcome")[..2], ["ok", "pending"]);
     assert_eq!(records[1]["arguments"]["held"][0]["after"], json!(["echo", "env"]));
+    let token = &rig.home.json(&["token", "list"])[0];
+    assert!(records.iter().all(|record| record["token"] == token["id"]));
+    assert!(token["last_used_at"].is_string());
     rig.home.run(&["audit", "--tool", "hub/register"]).succeeds().prints("(tunnel)");
 
     rig.home.run(&["accept", "laptop"]).succeeds().prints("gains tools `env`");
