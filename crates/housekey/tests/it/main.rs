@@ -34,6 +34,7 @@ mod hooks;
 mod http;
 mod init;
 mod login;
+mod metrics;
 mod missing_store;
 mod noise;
 #[cfg(target_os = "linux")]

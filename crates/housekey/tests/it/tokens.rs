@@ -129,6 +129,7 @@ fn a_monitor_reads_status_and_metrics_and_nothing_else() {
     watcher.write(".cursor/mcp.json", r#"{"mcpServers": {"own": {"command": "true"}}}"#);
     watcher.run(&["--hub", &server.url, "status"]).succeeds().prints("shop");
     watcher.run(&["--hub", &server.url, "approvals"]).exits(1).says("owner's token");
+    assert_eq!(get("GET /metrics"), 200);
     await_use(&home, &id);
 
     let tools = |token| server.request("/mcp/housekey", token, "tools/list", json!({})).json();
@@ -166,4 +167,5 @@ fn a_monitor_reads_status_and_metrics_and_nothing_else() {
         true
     );
     home.run(&["token", "revoke", &id]).succeeds();
+    assert_eq!(get("GET /metrics"), 401);
 }

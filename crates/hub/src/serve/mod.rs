@@ -7,6 +7,7 @@ mod admin;
 mod connect;
 mod hooks;
 mod identity;
+mod metrics;
 mod routes;
 mod seats;
 mod stall;
@@ -72,6 +73,8 @@ pub struct HttpConfig {
     pub transport: Transport,
     /// The limits on tunnels.
     pub tunnel: TunnelLimits,
+    /// Whether `/metrics` is served: false, which leaves that path to [`Listener::with_routes`].
+    pub metrics: bool,
 }
 
 /// A bound socket, and what will be served on it.
@@ -79,7 +82,8 @@ pub struct HttpConfig {
 /// | Path | For |
 /// |---|---|
 /// | `/mcp`, `/mcp/SLUG` | An account's token |
-/// | `/mcp/housekey` | The owner's token |
+/// | `/mcp/housekey` | The owner's token, or for `status` a monitor's |
+/// | `/metrics` | Either of those, if [`HttpConfig::metrics`] is set |
 /// | `/connect` | A tunnel's token |
 /// | `/health` | Anybody |
 pub struct Listener {
@@ -103,6 +107,7 @@ impl Default for HttpConfig {
             // Well under the number of connections, since each open request holds one.
             transport: Transport::new().max_in_flight_per_caller(512).shares(4),
             tunnel: TunnelLimits::default(),
+            metrics: false,
         }
     }
 }
@@ -123,7 +128,9 @@ impl Listener {
         let tls = config.tls.clone().map(|(chain, key)| Tls::load(chain, key)).transpose()?;
         let socket = listen(&candidates).map_err(cannot)?;
         let address = socket.local_addr().map_err(cannot)?;
-        Ok(Self { hub: hub.clone(), socket, address, tls, config, others: Router::new() })
+        let others =
+            if config.metrics { metrics::route(hub.core().clone())? } else { Router::new() };
+        Ok(Self { hub: hub.clone(), socket, address, tls, config, others })
     }
 
     /// Where it listens, as a URL without a path.

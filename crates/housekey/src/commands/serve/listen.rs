@@ -39,6 +39,7 @@ impl Options {
         config.tls = self.tls_cert.zip(self.tls_key);
         config.behind_proxy = self.behind_proxy;
         config.hosts = self.hosts;
+        config.metrics = true;
         #[cfg(unix)]
         {
             config.max_connections = super::open_files::make_room_for(config.max_connections);
