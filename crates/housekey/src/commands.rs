@@ -32,6 +32,7 @@ mod token;
 mod tools;
 mod tunnel;
 mod webhook;
+mod withdraw;
 
 use crate::app::App;
 use crate::failure::Result;
@@ -76,6 +77,8 @@ pub(crate) enum Command {
     Approve(approve::Args),
     /// Refuse a waiting call
     Reject(reject::Args),
+    /// Take back an approval that no call has used
+    Withdraw(withdraw::Args),
     /// Announce new approvals to ntfy or Home Assistant
     Webhook(webhook::Args),
     /// List, add or revoke the rules that `approve --always` learns
@@ -126,6 +129,7 @@ impl Command {
             Self::Approvals(args) => args.run(app).await,
             Self::Approve(args) => args.run(app).await,
             Self::Reject(args) => args.run(app).await,
+            Self::Withdraw(args) => args.run(app).await,
             Self::Webhook(args) => args.run(app).await,
             Self::Rules(args) => args.run(app).await,
             Self::Prefix(args) => args.run(app),

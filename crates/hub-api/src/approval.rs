@@ -8,7 +8,7 @@ use house_model::ProcessSettings;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Time;
+use crate::{Outcome, Time};
 
 record! {
     /// A question to the owner about one call.
@@ -61,6 +61,15 @@ record! {
         /// What the owner told the agent then.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub rejection_reason: Option<String>,
+        /// While it is pending or approved: whether a call in any process is waiting for it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub agent_waits: Option<bool>,
+        /// Why its call cannot run, where the status does not say it all.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub obstacle: Option<ApprovalObstacle>,
+        /// How the call that used it went, as the audit trail has it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub outcome: Option<Outcome>,
     }
 }
 
@@ -79,6 +88,24 @@ named_enum! {
         Expired = "expired",
         /// Nobody decided it: a rule or a grant came to cover the call, and it ran under that.
         Allowed = "allowed",
+    }
+}
+
+named_enum! {
+    /// Why an approval's call cannot run.
+    ApprovalObstacle {
+        /// It expired while it was pending.
+        Unanswered = "unanswered",
+        /// It was approved, and expired before a call used it.
+        Unused = "unused",
+        /// It expired because its service's settings changed.
+        ServiceChanged = "service_changed",
+        /// It expired because the server changed the tool.
+        ToolChanged = "tool_changed",
+        /// It is pending or approved, but its account does not hold the tool now.
+        NotGranted = "not_granted",
+        /// It was approved, and is rejected because the owner took that back.
+        Withdrawn = "withdrawn",
     }
 }
 

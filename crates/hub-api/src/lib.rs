@@ -15,6 +15,7 @@ mod inspect;
 mod proposal;
 pub mod request;
 mod role_change;
+mod session;
 mod state;
 mod status;
 mod time;
@@ -28,8 +29,8 @@ pub use access::{
     SandboxProblemFields, Shift,
 };
 pub use approval::{
-    AddedRule, AddedRuleFields, Approval, ApprovalFields, ApprovalStatus, Decided, DecidedFields,
-    LearnedRule, LearnedRuleFields,
+    AddedRule, AddedRuleFields, Approval, ApprovalFields, ApprovalObstacle, ApprovalStatus,
+    Decided, DecidedFields, LearnedRule, LearnedRuleFields,
 };
 pub use audit::{
     ACCESS_CHANGED, AuditQuery, OWNER_SERVICE, Outcome, PRUNING, Record, RecordFields,
@@ -40,6 +41,7 @@ pub use hook::{HookEvent, HookSetting, HookStage};
 pub use inspect::{Explanation, ExplanationFields, ToolInfo, ToolInfoFields};
 pub use proposal::{Proposal, ProposalFields};
 pub use role_change::{RoleChange, RoleChangeFields};
+pub use session::{Session, SessionEnd};
 pub use state::{Applied, AppliedFields, StoredState, StoredStateFields};
 pub use status::{Health, ServiceStatus, ServiceStatusFields};
 pub use time::Time;

@@ -3,10 +3,11 @@
 
 //! Approvals: asking for one, and using it once.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hub_api::{Approval, ApprovalStatus, Error, Result, Time};
+use hub_api::{Approval, ApprovalObstacle, ApprovalStatus, Error, Outcome, Result, Time};
 use rusqlite::{Row, params};
 
 use crate::Store;
@@ -18,7 +19,18 @@ const KEPT: Duration = Duration::from_hours(24);
 impl Store {
     /// Those that wait for the owner, or else all; oldest first.
     pub async fn approvals(self: &Arc<Self>, only_pending: bool) -> Result<Vec<Approval>> {
-        self.scan(move |db| db.approvals(only_pending)).await
+        self.scan(move |db| db.with_outcomes(db.approvals(only_pending)?)).await
+    }
+
+    /// Those of `ids` that exist, in that order.
+    pub async fn approvals_named(self: &Arc<Self>, ids: Vec<String>) -> Result<Vec<Approval>> {
+        self.scan(move |db| {
+            let mut seen = HashSet::new();
+            let ids = ids.iter().filter(|id| seen.insert(*id));
+            let found = ids.filter_map(|id| db.approval(id).transpose());
+            db.with_outcomes(found.collect::<Result<_>>()?)
+        })
+        .await
     }
 
     /// The approval that is tied to this fingerprint, even if it has expired.
@@ -49,7 +61,7 @@ impl Store {
     /// The owner's last decision on the call with this fingerprint, if that was a rejection. It may
     /// have expired.
     pub fn last_rejection(&self, fingerprint: &str) -> Result<Option<Approval>> {
-        let sql = "SELECT question, status FROM approvals
+        let sql = "SELECT question, status, obstacle FROM approvals
                    WHERE call = $1 AND status IN ('approved', 'rejected', 'used')
                    ORDER BY created_at DESC LIMIT 1";
         let last = self.read(|db| db.first(sql, [fingerprint], |row| read(row, db.now)))?;
@@ -75,7 +87,7 @@ impl Store {
                 return Ok(None);
             }
             if let Some(lapsed) = db.approval_for(&fingerprint)? {
-                db.close_approval(&lapsed.id, lapsed.status)?;
+                db.close_approval(&lapsed.id, lapsed.status, lapsed.obstacle)?;
             }
             db.delete_approvals_expired_before(db.now.minus(KEPT))?;
             db.insert_approval(&question, &fingerprint)?;
@@ -100,20 +112,32 @@ impl Store {
             let is_claimed =
                 db.epoch()? == epoch && db.open_approval(&fingerprint)?.is_some_and(is_this);
             if is_claimed {
-                db.close_approval(&id, ApprovalStatus::Used)?;
+                db.close_approval(&id, ApprovalStatus::Used, None)?;
             }
             Ok(is_claimed)
         })
         .await
     }
 
-    /// Gives an approval its last status, and lets the same call ask afresh.
-    pub async fn close_approval(
+    /// Closes the approval `id`, because its call is about to run without one. Returns false, and
+    /// changes nothing, if its status is no longer `seen`.
+    pub async fn close_unneeded_approval(
         self: &Arc<Self>,
         id: String,
-        status: ApprovalStatus,
-    ) -> Result<()> {
-        self.write(move |db| db.close_approval(&id, status)).await
+        seen: ApprovalStatus,
+    ) -> Result<bool> {
+        self.write(move |db| {
+            let Some(found) = db.approval(&id)?.filter(|found| found.status == seen) else {
+                return Ok(false);
+            };
+            let status = match seen {
+                ApprovalStatus::Approved => ApprovalStatus::Used,
+                ApprovalStatus::Pending => ApprovalStatus::Allowed,
+                other => other,
+            };
+            db.close_approval(&id, status, found.obstacle).map(|()| true)
+        })
+        .await
     }
 
     /// Lets a used approval serve the one call with this fingerprint: its own next round.
@@ -151,7 +175,7 @@ impl Db<'_> {
     }
 
     pub(crate) fn approval(&self, id: &str) -> Result<Option<Approval>> {
-        let sql = "SELECT question, status FROM approvals WHERE id = $1";
+        let sql = "SELECT question, status, obstacle FROM approvals WHERE id = $1";
         self.first(sql, [id], |row| read(row, self.now))
     }
 
@@ -168,16 +192,33 @@ impl Db<'_> {
     }
 
     fn approval_for(&self, fingerprint: &str) -> Result<Option<Approval>> {
-        let sql = "SELECT question, status FROM approvals WHERE fingerprint = $1";
+        let sql = "SELECT question, status, obstacle FROM approvals WHERE fingerprint = $1";
         self.first(sql, [fingerprint], |row| read(row, self.now))
     }
 
     /// Those that wait for the owner, or else all; oldest first.
     fn approvals(&self, only_pending: bool) -> Result<Vec<Approval>> {
-        let sql = "SELECT question, status FROM approvals
+        let sql = "SELECT question, status, obstacle FROM approvals
                    WHERE NOT $1 OR (status = 'pending' AND expires_at > $2)
                    ORDER BY created_at, id";
         self.all(sql, params![only_pending, self.now.unix_millis()], |row| read(row, self.now))
+    }
+
+    /// Adds how the call went to each approval that a call has used.
+    fn with_outcomes(&self, mut approvals: Vec<Approval>) -> Result<Vec<Approval>> {
+        for approval in approvals.iter_mut().filter(|it| it.status != ApprovalStatus::Pending) {
+            approval.outcome = self.outcome_under(&approval.id)?;
+        }
+        Ok(approvals)
+    }
+
+    /// A call that uses an approval is on record before it runs. One that only waited is not.
+    fn outcome_under(&self, id: &str) -> Result<Option<Outcome>> {
+        let sql = "SELECT coalesce(later.outcome, audit.outcome) FROM audit
+                   LEFT JOIN audit AS later ON later.finishes = audit.id
+                   WHERE audit.approval = $1 AND audit.outcome IN ('started', 'allowed')
+                   ORDER BY audit.id DESC LIMIT 1";
+        self.first(sql, [id], |row| variant(row, 0))
     }
 
     fn count_pending(&self, account: &str) -> Result<u32> {
@@ -188,9 +229,11 @@ impl Db<'_> {
 
     /// Stores what the owner has decided.
     pub(crate) fn update_approval(&self, approval: &Approval) -> Result<()> {
-        let sql = "UPDATE approvals SET status = $1, question = $2, expires_at = $3 WHERE id = $4";
+        let sql = "UPDATE approvals SET status = $1, question = $2, expires_at = $3, obstacle = $4
+                   WHERE id = $5";
         let (status, end) = (approval.status.as_str(), approval.expires_at.unix_millis());
-        self.execute(sql, params![status, to_json(approval)?, end, approval.id]).map(drop)
+        let obstacle = approval.obstacle.map(ApprovalObstacle::as_str);
+        self.execute(sql, params![status, to_json(approval)?, end, obstacle, approval.id]).map(drop)
     }
 
     /// Ties a rejected approval to its call again, so that it can be approved after all.
@@ -213,19 +256,21 @@ impl Db<'_> {
     }
 
     /// Gives an approval its last status, and lets the same call ask afresh.
-    fn close_approval(&self, id: &str, status: ApprovalStatus) -> Result<()> {
-        let sql = "UPDATE approvals SET status = $1, fingerprint = NULL WHERE id = $2";
-        self.execute(sql, [status.as_str(), id]).map(drop)
+    fn close_approval(
+        &self,
+        id: &str,
+        status: ApprovalStatus,
+        obstacle: Option<ApprovalObstacle>,
+    ) -> Result<()> {
+        let sql =
+            "UPDATE approvals SET status = $1, obstacle = $2, fingerprint = NULL WHERE id = $3";
+        let obstacle = obstacle.map(ApprovalObstacle::as_str);
+        self.execute(sql, params![status.as_str(), obstacle, id]).map(drop)
     }
 
     /// Ends the open approvals of a service whose definition has changed.
     pub(crate) fn void_approvals(&self, service: &str) -> Result<()> {
-        let sql = "UPDATE approvals SET status = 'expired', fingerprint = NULL
-                   WHERE service = $1 AND status IN ('pending', 'approved')";
-        self.execute(sql, [service])?;
-        // A rejection is no longer one that can be taken back.
-        let sql = "UPDATE approvals SET call = NULL WHERE service = $1 AND status = 'rejected'";
-        self.execute(sql, [service]).map(drop)
+        self.void(service, ApprovalObstacle::ServiceChanged, |_| true)
     }
 
     /// The same for those of its approvals whose tool has changed.
@@ -234,15 +279,27 @@ impl Db<'_> {
         service: &str,
         has_changed: impl Fn(&Approval) -> bool,
     ) -> Result<()> {
-        let sql = "SELECT question, status FROM approvals
+        self.void(service, ApprovalObstacle::ToolChanged, has_changed)
+    }
+
+    fn void(
+        &self,
+        service: &str,
+        change: ApprovalObstacle,
+        has_changed: impl Fn(&Approval) -> bool,
+    ) -> Result<()> {
+        let sql = "SELECT question, status, obstacle FROM approvals
                    WHERE service = $1 AND status IN ('pending', 'approved', 'rejected')";
         for approval in self.all(sql, [service], |row| read(row, self.now))? {
-            match approval.status {
+            let Approval { id, status, obstacle, .. } = &approval;
+            match status {
                 _ if !has_changed(&approval) => {}
+                // A rejection is no longer one that can be taken back.
                 ApprovalStatus::Rejected => {
-                    self.execute("UPDATE approvals SET call = NULL WHERE id = $1", [&approval.id])?;
+                    self.execute("UPDATE approvals SET call = NULL WHERE id = $1", [id])?;
                 }
-                _ => self.close_approval(&approval.id, ApprovalStatus::Expired)?,
+                // One whose time had run out before the change keeps that as its reason.
+                _ => self.close_approval(id, ApprovalStatus::Expired, obstacle.or(Some(change)))?,
             }
         }
         Ok(())
@@ -256,11 +313,15 @@ impl Db<'_> {
 
 fn read(row: &Row<'_>, now: Time) -> rusqlite::Result<Approval> {
     let mut approval: Approval = json(row, 0)?;
-    approval.status = match variant(row, 1)? {
-        ApprovalStatus::Pending | ApprovalStatus::Approved if approval.expires_at <= now => {
-            ApprovalStatus::Expired
+    let obstacle = row.get::<_, Option<String>>(2)?.and_then(|name| name.parse().ok());
+    (approval.status, approval.obstacle) = match variant(row, 1)? {
+        ApprovalStatus::Pending if approval.expires_at <= now => {
+            (ApprovalStatus::Expired, Some(ApprovalObstacle::Unanswered))
         }
-        status => status,
+        ApprovalStatus::Approved if approval.expires_at <= now => {
+            (ApprovalStatus::Expired, Some(ApprovalObstacle::Unused))
+        }
+        status => (status, obstacle),
     };
     Ok(approval)
 }

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use authority::ToolRule;
 use hub_api::{
-    Approval, ApprovalStatus, Decided, DecidedFields, Error, LearnedRule, Outcome, Result,
+    Approval, ApprovalObstacle, ApprovalStatus, Decided, DecidedFields, Error, LearnedRule,
+    Outcome, Result,
 };
 
 use crate::rules::NewRule;
@@ -39,12 +40,14 @@ impl Store {
                 }
                 _ => return Err(not_pending(&approval)),
             }
+            let mut rules = Vec::new();
             if let Some(always) = always {
-                approval.learned = learn(db, &approval, &always)?;
+                rules = learn(db, &approval, &always)?;
+                approval.learned.clone_from(&rules);
             }
-            approval.status = ApprovalStatus::Approved;
+            (approval.status, approval.obstacle) = (ApprovalStatus::Approved, None);
             (approval.rejected_at, approval.rejection_reason) = (None, None);
-            record(db, approval)
+            record(db, approval, rules)
         };
         if learns { self.change(approve).await } else { self.write(approve).await }
     }
@@ -61,13 +64,36 @@ impl Store {
             if approval.status != ApprovalStatus::Pending {
                 return Err(not_pending(&approval));
             }
-            approval.status = ApprovalStatus::Rejected;
-            (approval.rejected_at, approval.rejection_reason) = (Some(db.now), reason);
-            approval.expires_at = approval.expires_at.max(db.now.plus(hold));
-            record(db, approval)
+            approval.rejection_reason = reason;
+            refuse(db, approval, hold)
         })
         .await
     }
+
+    /// The owner takes back an approval, which then counts as a rejection. A call uses an approval
+    /// in a transaction too, so either this fails or that call does not run.
+    pub async fn withdraw(self: &Arc<Self>, id: String, hold: Duration) -> Result<Decided> {
+        self.write(move |db| {
+            let mut approval = find(db, &id)?;
+            let why_not = match approval.status {
+                ApprovalStatus::Approved => {
+                    approval.obstacle = Some(ApprovalObstacle::Withdrawn);
+                    return refuse(db, approval, hold);
+                }
+                ApprovalStatus::Used => "a call has used it".to_owned(),
+                ApprovalStatus::Pending => "it is still pending; reject it instead".to_owned(),
+                status => format!("it is {status}"),
+            };
+            Err(Error::Refused(format!("the approval `{id}` cannot be withdrawn: {why_not}")))
+        })
+        .await
+    }
+}
+
+fn refuse(db: &Db<'_>, mut approval: Approval, hold: Duration) -> Result<Decided> {
+    (approval.status, approval.rejected_at) = (ApprovalStatus::Rejected, Some(db.now));
+    approval.expires_at = approval.expires_at.max(db.now.plus(hold));
+    record(db, approval, Vec::new())
 }
 
 fn find(db: &Db<'_>, id: &str) -> Result<Approval> {
@@ -115,12 +141,15 @@ fn learn(db: &Db<'_>, approval: &Approval, always: &Always) -> Result<Vec<Learne
     db.learn_rules(account, service, rules, always.lifetime)
 }
 
-fn record(db: &Db<'_>, approval: Approval) -> Result<Decided> {
+fn record(db: &Db<'_>, approval: Approval, rules: Vec<LearnedRule>) -> Result<Decided> {
     db.update_approval(&approval)?;
     let is_approved = approval.status == ApprovalStatus::Approved;
     let outcome = if is_approved { Outcome::Approved } else { Outcome::Rejected };
-    let learned: Vec<_> = approval.learned.iter().map(|rule| format!("`{}`", rule.rule)).collect();
+    let learned: Vec<_> = rules.iter().map(|rule| format!("`{}`", rule.rule)).collect();
     let detail = match (learned.as_slice(), &approval.rejection_reason) {
+        _ if approval.obstacle == Some(ApprovalObstacle::Withdrawn) => {
+            "withdrawn by the owner".to_owned()
+        }
         (_, Some(reason)) => format!("decided by the owner, who says: {reason}"),
         ([], None) => "decided by the owner".to_owned(),
         (rules, None) => format!("decided by the owner, who always allows {}", rules.join(", ")),
@@ -134,5 +163,5 @@ fn record(db: &Db<'_>, approval: Approval) -> Result<Decided> {
         token: db.token.cloned(),
         ..Entry::new(approval.tool.as_str(), outcome, db.now)
     })?;
-    Ok(Decided::from(DecidedFields { rules: approval.learned.clone(), approval }))
+    Ok(Decided::from(DecidedFields { approval, rules }))
 }

@@ -26,6 +26,7 @@ mod retention;
 mod rules;
 mod schema;
 mod secrets;
+mod sessions;
 mod sign_ins;
 mod state;
 mod store;
@@ -34,6 +35,7 @@ mod tokens;
 mod tool_uses;
 mod transaction;
 mod turns;
+mod waiters;
 mod webhook;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -58,6 +60,7 @@ pub use store::Store;
 pub use tokens::{Holder, TOKEN_LENGTH, TOKEN_PREFIX, hash_token};
 pub use tool_uses::ToolUseKey;
 pub use turns::Allowance;
+pub use waiters::Waiter;
 
 /// Locks a mutex even if a holder panicked: one failed call must not stop the others.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -4,10 +4,12 @@
 //! What an agent wrote, in a form that the owner can believe.
 
 mod characters;
+mod lines;
 
 use serde_json::Value;
 
 use self::characters::{is_right_to_left, joins_previous, stays_as_it_is};
+pub use self::lines::Line;
 
 /// Has no width, and counts as a left-to-right letter.
 const LEFT_TO_RIGHT_MARK: char = '\u{200e}';

@@ -3,6 +3,7 @@
 
 //! Styled lines and tables for the command line. Nothing here prints.
 
+pub mod approval;
 pub mod style;
 mod table;
 

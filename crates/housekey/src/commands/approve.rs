@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use hub::Decided;
 use hub_api::request::Approve;
+use wording::terminal::approval::render_call;
 use wording::{parse, rule_seconds};
 
-use super::{approvals, rules};
+use super::rules;
 use crate::app::App;
 use crate::failure::Result;
 
@@ -43,7 +44,7 @@ impl Args {
         let for_seconds = lifetime.map(rule_seconds);
         let decided = app.admin(Approve { id, always, wide, for_seconds, free }).await?;
         app.show(&decided, |Decided { approval, rules, .. }| {
-            let approval = approvals::render_call(approval).join("\n");
+            let approval = render_call(approval).join("\n");
             if rules.is_empty() {
                 return approval;
             }

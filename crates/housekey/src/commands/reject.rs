@@ -4,8 +4,8 @@
 //! `housekey reject`
 
 use hub_api::request::Reject;
+use wording::terminal::approval::render;
 
-use super::approvals;
 use crate::app::App;
 use crate::failure::Result;
 use crate::output::style;
@@ -26,7 +26,7 @@ impl Args {
         app.show(&decided, |decided| {
             let advice = "This very call is refused for a while: 10 minutes, unless the server sets \
                           `rejection-hold`. `housekey approve ID` takes that back.";
-            format!("{}\n\n{}", approvals::render(&decided.approval), style::dim(advice))
+            format!("{}\n\n{}", render(&decided.approval), style::dim(advice))
         })
     }
 }

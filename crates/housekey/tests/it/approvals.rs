@@ -47,6 +47,31 @@ fn a_waiting_call_runs_when_it_is_approved() {
 }
 
 #[test]
+fn a_call_that_was_killed_has_stopped_waiting_and_its_approval_can_be_withdrawn() {
+    let home = Home::with(WORKSHOP);
+    let args = ["call", "--as", "careful", "shop_make", r#"{"name": "made"}"#];
+    let call = home.start(&args);
+    let id = home.pending_approval();
+    call.stderr_line(&id);
+    home.run(&["approvals"]).succeeds().prints("The agent is waiting");
+    drop(call);
+    home.run(&["approvals"]).succeeds().prints("The agent has stopped waiting");
+
+    let approved = home.run(&["approve", &id]).succeeds();
+    approved.prints("Approved, but the agent has stopped waiting").prints("housekey withdraw");
+    home.run(&["approvals"]).succeeds().prints("Approved, and not run yet: 1 call");
+    assert_eq!(home.json(&["approvals"]), json!([]));
+    home.run(&["withdraw", &id]).succeeds().prints("Withdrawn");
+    home.run(&args).exits(1);
+    assert!(!home.path("made").exists());
+
+    home.run(&["approve", &id]).succeeds();
+    home.run(&args).succeeds();
+    home.run(&["approvals", "--all"]).succeeds().prints("Ran.");
+    home.run(&["withdraw", &id]).exits(1).says("a call has used it");
+}
+
+#[test]
 fn a_held_call_prints_the_command_that_approves_it() {
     let home = Home::empty();
     home.write("housekey.yaml", VAULT);

@@ -20,6 +20,16 @@ pub struct ListApprovals {
 }
 request!(ListApprovals, "approval_list", Vec<Approval>);
 
+/// Reads approvals by their ids. One that does not exist is left out.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GetApprovals {
+    /// The approvals.
+    #[schemars(length(max = 1000))]
+    pub ids: Vec<String>,
+}
+request!(GetApprovals, "approval_get", Vec<Approval>);
+
 /// Lets one waiting or rejected call run, once.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -52,6 +62,15 @@ pub struct Reject {
     pub reason: Option<String>,
 }
 request!(Reject, "reject", Decided);
+
+/// Takes back an approval that no call has used. The call then counts as rejected.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Withdraw {
+    /// The approval.
+    pub id: String,
+}
+request!(Withdraw, "withdraw", Decided);
 
 /// Lists the rules that were learned.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -27,6 +27,20 @@ CREATE TABLE monitor_tokens (
 
 -- Approvals
 
+-- Why it expired or was rejected; see `ApprovalObstacle`.
+ALTER TABLE approvals ADD COLUMN obstacle TEXT;
+-- Finds how the call went that used an approval.
+CREATE INDEX audit_by_used_approval ON audit (approval) WHERE approval IS NOT NULL;
+
 -- The console's sessions
+
+CREATE TABLE console_sessions (
+    -- A keyed hash of the cookie.
+    hash TEXT PRIMARY KEY,
+    -- The hash of the owner's token. The row outlives the token, to say why the session ended.
+    token TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
 
 -- Services

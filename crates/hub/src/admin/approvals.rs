@@ -3,13 +3,19 @@
 
 //! Deciding approvals, and the rules that they leave.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use house_model::Kind;
 use house_tools::ShellPolicy;
-use hub_api::request::{AddRule, Approve, Done, ListApprovals, ListRules, Reject, RevokeRule};
-use hub_api::{AddedRule, AddedRuleFields, Approval, Decided, Error, LearnedRule, Result};
+use hub_api::request::{
+    AddRule, Approve, Done, GetApprovals, ListApprovals, ListRules, Reject, RevokeRule, Withdraw,
+};
+use hub_api::{
+    AddedRule, AddedRuleFields, Approval, ApprovalObstacle, ApprovalStatus, Decided, Error,
+    LearnedRule, Result,
+};
 use hub_store::Always;
 
 use super::catalog::{AdminState, AdminTool};
@@ -19,8 +25,10 @@ const MAX_REASON_CHARS: usize = 1000;
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
         AdminTool::new("The calls that wait for the owner.", list).read_only(),
+        AdminTool::new("The approvals with these ids.", get).read_only(),
         AdminTool::new("Lets one waiting or rejected call run, once.", approve),
         AdminTool::new("Refuses one waiting call.", reject),
+        AdminTool::new("Takes back an approval that no call has used.", withdraw),
         AdminTool::new("The rules that were learned.", rules).read_only(),
         AdminTool::new("Adds a shell rule, as if it had been learned.", add_rule),
         AdminTool::new("Removes a learned rule.", revoke_rule),
@@ -31,7 +39,32 @@ async fn list(
     admin: Arc<AdminState>,
     ListApprovals { all }: ListApprovals,
 ) -> Result<Vec<Approval>> {
-    admin.core.shared.store.approvals(!all).await
+    described(&admin, admin.core.shared.store.approvals(!all)).await
+}
+
+async fn get(admin: Arc<AdminState>, GetApprovals { ids }: GetApprovals) -> Result<Vec<Approval>> {
+    described(&admin, admin.core.shared.store.approvals_named(ids)).await
+}
+
+/// The waits are looked at first: a call stops waiting only after it has used its approval, so in
+/// the other order one that has just run could seem to have gone away.
+async fn described(
+    admin: &AdminState,
+    read: impl Future<Output = Result<Vec<Approval>>>,
+) -> Result<Vec<Approval>> {
+    let awaited = admin.core.shared.store.awaited_approvals()?;
+    let mut approvals = read.await?;
+    approvals.iter_mut().for_each(|approval| describe(admin, &awaited, approval));
+    Ok(approvals)
+}
+
+/// Adds what the store does not know of an approval that is still open.
+fn describe(admin: &AdminState, awaited: &HashSet<String>, approval: &mut Approval) {
+    if matches!(approval.status, ApprovalStatus::Pending | ApprovalStatus::Approved) {
+        approval.agent_waits = Some(awaited.contains(&approval.id));
+        let is_lost = admin.core.has_lost_tool(approval).unwrap_or_default();
+        approval.obstacle = is_lost.then_some(ApprovalObstacle::NotGranted);
+    }
 }
 
 async fn approve(admin: Arc<AdminState>, request: Approve) -> Result<Decided> {
@@ -40,7 +73,11 @@ async fn approve(admin: Arc<AdminState>, request: Approve) -> Result<Decided> {
         return Err(Error::Refused("`wide`, `free` and `for_seconds` need `always`".into()));
     }
     let lifetime = for_seconds.map(Duration::from_secs);
-    admin.core.shared.store.approve(id, always.then_some(Always { wide, free, lifetime })).await
+    let store = &admin.core.shared.store;
+    let awaited = store.awaited_approvals()?;
+    let mut decided = store.approve(id, always.then_some(Always { wide, free, lifetime })).await?;
+    describe(&admin, &awaited, &mut decided.approval);
+    Ok(decided)
 }
 
 async fn reject(admin: Arc<AdminState>, Reject { id, reason }: Reject) -> Result<Decided> {
@@ -51,6 +88,11 @@ async fn reject(admin: Arc<AdminState>, Reject { id, reason }: Reject) -> Result
     let (shared, masking) = (&admin.core.shared, admin.core.masking(&*admin.core.snapshot()?));
     let reason = reason.map(|reason| masking.text(reason));
     shared.store.reject(id, reason, shared.config.rejection_hold).await
+}
+
+async fn withdraw(admin: Arc<AdminState>, Withdraw { id }: Withdraw) -> Result<Decided> {
+    let shared = &admin.core.shared;
+    shared.store.withdraw(id, shared.config.rejection_hold).await
 }
 
 async fn add_rule(admin: Arc<AdminState>, request: AddRule) -> Result<AddedRule> {

@@ -29,8 +29,10 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `explain` | `account`, `tool`, `arguments`? | [`Explanation`](crate::Explanation) |
 /// | `status` | | a list of [`ServiceStatus`](crate::ServiceStatus) |
 /// | `approval_list` | `all`? | a list of [`Approval`](crate::Approval) |
+/// | `approval_get` | `ids` | the same |
 /// | `approve` | `id`, `always`?, `wide`?, `for_seconds`?, `free`? | [`Decided`](crate::Decided) |
 /// | `reject` | `id`, `reason`? | [`Decided`](crate::Decided) |
+/// | `withdraw` | `id` | [`Decided`](crate::Decided) |
 /// | `rule_list` | | a list of [`LearnedRule`](crate::LearnedRule) |
 /// | `rule_add` | `account`, `service`, `rule`, `for_seconds`? | [`AddedRule`](crate::AddedRule) |
 /// | `rule_revoke`, `token_revoke` | `id` | `{}` |

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::attempt::{Attempt, Given, Judged, allowance};
 use super::catalog::WaitedForStart;
-use super::gate::Gate;
+use super::gate::{Gate, Unneeded};
 use super::judge::{Cause, Verdict};
 use super::permission::CallPermission;
 use super::resolve::{Resolved, Target, resolve, resolve_once_started};
@@ -182,7 +182,10 @@ impl Flow<'_> {
             }
             (_, None) => return Ok(Next::Answer(self.deny(attempt.name))),
             (Verdict::Run, _) => {
-                self.record.entry.approval = self.gate.close_unneeded(attempt).await?;
+                let Unneeded::Closed(approved) = self.gate.close_unneeded(attempt).await? else {
+                    return Ok(Next::JudgeAgain);
+                };
+                self.record.entry.approval = approved;
                 self.record.entry.detail = judged.judgement.learned_rule();
                 return Ok(Next::Run);
             }

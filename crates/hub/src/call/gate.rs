@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use authority::ToolRule;
 use hub_api::{Approval, ApprovalFields, ApprovalStatus, Result};
-use hub_store::random_id;
+use hub_store::{Waiter, random_id};
 use mcp_catalog::{Context, Object, Progress, ToolResult};
 use serde_json::json;
 use tokio::time::Instant;
@@ -30,6 +30,18 @@ pub(super) struct Gate<'a> {
     core: &'a Core,
     waited: Option<Waited>,
     used: Option<Used>,
+    /// The approval that other processes are told this call waits for. It is kept while the call is
+    /// judged again, so that an approved call never seems to have gone before it runs.
+    waiter: Option<Box<(String, Waiter)>>,
+    has_met_rejection: bool,
+}
+
+/// What became of the approval of a call that needs none.
+pub(super) enum Unneeded {
+    /// It is closed, or there was none. This is its id if the owner had approved it.
+    Closed(Option<String>),
+    /// The owner may have decided since the verdict, so the call must be judged again.
+    Changed,
 }
 
 struct Waited {
@@ -46,7 +58,7 @@ struct Used {
 
 impl<'a> Gate<'a> {
     pub(super) fn new(core: &'a Core) -> Self {
-        Self { core, waited: None, used: None }
+        Self { core, waited: None, used: None, waiter: None, has_met_rejection: false }
     }
 
     /// The approval that the call last waited for.
@@ -101,6 +113,7 @@ impl<'a> Gate<'a> {
         };
         let mut report_at = Instant::now();
         while clock.since(since) < wait && !self.core.is_closing() {
+            self.show_waiting(id);
             if report_at <= Instant::now() {
                 // In small steps, since the tool's own progress has to rise above it.
                 let progress = Progress::new(clock.since(since).as_secs_f64() / 1e6);
@@ -123,6 +136,15 @@ impl<'a> Gate<'a> {
         Ok(false)
     }
 
+    /// Only the owner's view depends on it, so a failure is just tried again.
+    fn show_waiting(&mut self, id: &str) {
+        if self.waiter.as_ref().is_none_or(|waiter| waiter.0 != id) {
+            let waiter = self.core.shared.store.begin_waiting(id);
+            let waiter = waiter.inspect_err(|error| tracing::debug!(%error, "cannot show a wait"));
+            self.waiter = waiter.ok().map(|waiter| Box::new((id.to_owned(), waiter)));
+        }
+    }
+
     /// Uses an approval up. Returns false if the call must be judged again.
     pub(super) async fn claim(&mut self, attempt: &Attempt<'_>, id: &str) -> Result<bool> {
         let (store, fingerprint) = (&self.core.shared.store, attempt.fingerprint());
@@ -131,6 +153,7 @@ impl<'a> Gate<'a> {
         let is_claimed =
             store.claim_approval(id.to_owned(), fingerprint.of_round.clone(), epoch).await?;
         if is_claimed {
+            self.waiter = None;
             let next_fingerprint = store.keys().hash(&[&fingerprint.of_call, &round]);
             self.used = Some(Used { approval: id.to_owned(), round, next_fingerprint });
         }
@@ -147,19 +170,21 @@ impl<'a> Gate<'a> {
     }
 
     /// Closes the approval of a call that has since become allowed, as `approve --always` makes it.
-    /// Left open, it would outlast the rule. Returns its id if the owner had approved it.
-    pub(super) async fn close_unneeded(&self, attempt: &Attempt<'_>) -> Result<Option<String>> {
+    /// Left open, it would outlast the rule.
+    pub(super) async fn close_unneeded(&mut self, attempt: &Attempt<'_>) -> Result<Unneeded> {
         let store = &self.core.shared.store;
-        let Some(found) = store.approval_for(&attempt.fingerprint().of_call)? else {
-            return Ok(None);
+        let Some(Approval { id, status, .. }) =
+            store.approval_for(&attempt.fingerprint().of_call)?
+        else {
+            return Ok(Unneeded::Closed(None));
         };
-        let status = match found.status {
-            ApprovalStatus::Approved => ApprovalStatus::Used,
-            ApprovalStatus::Pending => ApprovalStatus::Allowed,
-            other => other,
-        };
-        store.close_approval(found.id.clone(), status).await?;
-        Ok((found.status == ApprovalStatus::Approved).then_some(found.id))
+        // If the judge lets the call run a second time, the rejection is one that no longer counts.
+        let may_be_new = status == ApprovalStatus::Rejected
+            && !std::mem::replace(&mut self.has_met_rejection, true);
+        if may_be_new || !store.close_unneeded_approval(id.clone(), status).await? {
+            return Ok(Unneeded::Changed);
+        }
+        Ok(Unneeded::Closed((status == ApprovalStatus::Approved).then_some(id)))
     }
 }
 
@@ -209,6 +234,9 @@ pub(super) fn question(
         learned: Vec::new(),
         rejected_at: None,
         rejection_reason: None,
+        agent_waits: None,
+        obstacle: None,
+        outcome: None,
     }))
 }
 

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use authority::{Family, Grant};
-use hub_api::Result;
+use hub_api::{Approval, Result};
 use hub_store::Entry;
 use serde_json::Value;
 use tokio::time::Instant;
@@ -102,6 +102,19 @@ pub(super) fn undiscovered<'a>(
         _ => name,
     };
     Item::named(snapshot.grants(caller, service.slug()), service.roles(), Family::Tools, own_name)
+}
+
+impl Core {
+    /// Whether it is certain that the account of `approval` does not hold its tool now. This process
+    /// may know fewer of a server's tools than another, so one that it cannot find does not count.
+    pub(crate) fn has_lost_tool(&self, approval: &Approval) -> Result<bool> {
+        let caller = Caller { hook: Some(Arc::default()), ..Caller::new(&approval.account) };
+        let resolved = resolve(self, &caller, &approval.tool)?;
+        Ok(match resolved.found {
+            Found::Tool(_) => resolved.held_tool(&caller).is_none(),
+            _ => resolved.snapshot.grants(&caller, &approval.service).is_empty(),
+        })
+    }
 }
 
 impl Resolved {

@@ -10,6 +10,7 @@ mod identity;
 mod metrics;
 mod routes;
 mod seats;
+mod sessions;
 mod stall;
 mod tls;
 mod tunnel_session;

@@ -23,6 +23,7 @@ mod queue;
 mod released;
 mod rules;
 mod secrets;
+mod standings;
 mod store;
 mod trail;
 mod upstreams;

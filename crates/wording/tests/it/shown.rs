@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use unicode_bidi::{BidiInfo, Level};
 use unicode_width::UnicodeWidthChar;
-use wording::Shown;
+use wording::{Line, Shown};
 
 const PIECES: [&str; 28] = [
     "a", "e", "t", "n", "1", "u00a0", " ", "  ", "\u{a0}", "\t", "\n", "\r", "\\", "\"", ",", ":",
@@ -52,6 +52,25 @@ fn two_values_never_look_alike() {
         }
     }
     assert!(seen[0].len() > 10_000);
+}
+
+#[test]
+fn the_lines_of_two_values_never_look_alike() {
+    let mut random = fastrand::Rng::with_seed(20);
+    let mut seen = HashMap::new();
+    for _ in 0..20_000 {
+        let value = random_value(&mut random);
+        let lines = Line::all_of(&value);
+        assert!(lines.iter().all(|line| !line.shown.text().contains('\n')));
+        // Only the mark of a break tells a new line from a wrap.
+        let marked = |line: &Line| {
+            line.shown.text().to_owned() + ["", "\n"][usize::from(line.ends_in_break)]
+        };
+        let first =
+            seen.entry(String::from_iter(lines.iter().map(marked))).or_insert(value.clone());
+        assert_eq!(*first, value);
+    }
+    assert!(seen.len() > 5000);
 }
 
 #[test]

@@ -12,9 +12,9 @@ use hub::{Approval, Decided};
 use hub_api::request::{Approve, ListApprovals, Reject, Request};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
-use wording::{parse, rule_seconds, rule_with_end, wider_rules};
+use wording::terminal::approval::render;
+use wording::{Standing, parse, rule_seconds, rule_with_end, wider_rules};
 
-use super::render;
 use crate::app::App;
 use crate::failure::Result;
 use crate::output::{self, style};
@@ -160,7 +160,9 @@ async fn decide(app: &App, decision: impl Request<Reply = Decided>) -> Result {
         Ok(Decided { approval, rules, .. }) => {
             let learned = rules.iter().map(|rule| format!("; learned {}", rule_with_end(rule)));
             let learned = style::quoting(&String::from_iter(learned));
-            output::print(&format!("{} {}{learned}", style::accent(approval.id), approval.status))
+            let Standing { label, advice, .. } = Standing::of(&approval);
+            let (id, status) = (style::accent(approval.id), approval.status);
+            output::print(&format!("{id} {status}{learned}\n{label}. {advice}"))
         }
         Err(failure) => {
             failure.report();
