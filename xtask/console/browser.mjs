@@ -8,9 +8,10 @@ import { after } from "node:test";
 import { chromium } from "playwright-core";
 
 /** @typedef {import("./hub.mjs").Hub} Hub */
+/** @typedef {import("playwright-core").Page} Page */
 
 export const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
-export const DESKTOP = { viewport: { width: 1200, height: 800 } };
+export const DESKTOP = { viewport: { width: 1280, height: 800 } };
 export const MARKUP = `<img src=x onerror="document.title='taken'"></dd><script>alert(1)</script>`;
 
 const browser = await chromium.launch({
@@ -33,19 +34,46 @@ after(() => browser.close());
  * @param {import("playwright-core").BrowserContextOptions} device
  */
 export async function open(t, hub, device, url = hub.url) {
-  const page = await browser.newPage({ ...device, ignoreHTTPSErrors: true });
+  const context = await browser.newContext({ ...device, ignoreHTTPSErrors: true });
+  const page = await context.newPage();
   page.setDefaultTimeout(60_000);
   /** @type {string[]} */
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (line) => /Security Policy/.test(line.text()) && faults.push(line.text()));
   t.after(async () => {
-    await page.close();
+    await context.close();
     assert.deepEqual(faults, []);
   });
   await page.goto(url);
-  await page.getByLabel("The owner's token").fill(hub.token);
+  await signIn(page, hub.token);
+  return page;
+}
+
+/** Fills in the form that is on the page. @param {Page} page @param {string} token */
+export async function signIn(page, token) {
+  await page.getByLabel("The owner's token").fill(token);
   await page.keyboard.press("Enter");
   await page.getByRole("button", { name: "Sign out" }).waitFor();
-  return page;
+}
+
+/**
+ * An approval's card, once it has `status` and takes a tap.
+ * @param {Page} page @param {string} id
+ */
+export async function card(page, id, status = "pending") {
+  await page.waitForSelector(`#approval-${id}[data-status=${status}]:not(.arriving)`);
+  return page.locator(`#approval-${id}`);
+}
+
+/**
+ * Saves the screen, light and dark, for a person to look at.
+ * @param {Page} page @param {string} name
+ */
+export async function photograph(page, name, fullPage = false) {
+  for (const colorScheme of /** @type {const} */ (["dark", "light"])) {
+    await page.emulateMedia({ colorScheme });
+    const path = `${name}-${page.viewportSize()?.width}-${colorScheme}.png`;
+    await page.screenshot({ path, fullPage });
+  }
 }

@@ -49,6 +49,8 @@ export class Hub {
   options = { cwd: this.folder, env: { PATH: process.env.PATH, HOUSEKEY_DATA_DIR: "data" } };
   url = "";
   token = "";
+  /** @type {import("node:child_process").ChildProcess | undefined} */
+  server;
 
   /** @param {import("node:test").TestContext} test @param {string[]} flags */
   static start(test, ...flags) {
@@ -64,10 +66,33 @@ export class Hub {
     writeFileSync(join(hub.folder, "housekey.yaml"), file);
     hub.run("apply", "--yes");
     hub.token = hub.run("token", "issue", "--owner").token;
-    const server = spawn(BINARY, ["--json", "serve", "--listen=0", ...flags], hub.options);
-    test.after(() => server.kill());
-    hub.url = JSON.parse(String(await once(server.stdout, "data"))).url;
+    test.after(() => hub.server?.kill());
+    await hub.listen(...flags);
     return hub;
+  }
+
+  /** Starts serving: on a free port at first, and later on the same one. @param {string[]} flags */
+  async listen(...flags) {
+    const port = this.url ? new URL(this.url).port : "0";
+    const server = spawn(BINARY, ["--json", "serve", `--listen=${port}`, ...flags], this.options);
+    this.server = server;
+    this.url = JSON.parse(String(await once(server.stdout, "data"))).url;
+  }
+
+  /** Ends the server as a crash would. */
+  async crash() {
+    if (this.server?.kill("SIGKILL")) await once(this.server, "exit");
+  }
+
+  /**
+   * Starts a call that waits for the owner, and returns its process.
+   * @param {import("node:test").TestContext} test @param {string} tool @param {object} input
+   */
+  startCall(test, tool, input) {
+    const args = ["call", "--approval-wait=600", "--as", "claude", tool, JSON.stringify(input)];
+    const call = spawn(BINARY, args, { ...this.options, stdio: "ignore" });
+    test.after(() => call.kill());
+    return call;
   }
 
   /** Runs a command to its end, and returns its JSON. @param {string[]} args */

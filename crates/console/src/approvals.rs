@@ -3,32 +3,41 @@
 
 //! The calls that wait for the owner, and the decisions on them.
 
+mod argument;
+mod card;
+
 use std::collections::HashMap;
 
 use askama::Template;
-use authority::ToolRule;
 use axum::Json;
 use axum::extract::Path;
-use axum::http::Uri;
+use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect};
-use hub_api::request::{Approve, ListApprovals, ListTools, Reject};
-use hub_api::{Approval, ApprovalStatus};
-use wording::{Shown, brief, parse, rule_seconds, rule_with_end, time, wider_rules};
+use hub_api::request::{Approve, GetApprovals, ListApprovals, ListTools, Reject, Withdraw};
+use hub_api::{Approval, ApprovalStatus, Decided};
+use wording::{parse, rule_seconds};
 
+use self::card::{Card, Verdict, suggested_rules};
+use crate::draft::Draft;
 use crate::exact::Exact;
 use crate::page::{Fields, Frame, filters, html};
-use crate::session::{Action, Owner};
+use crate::session::{Owner, Unconfirmed};
 use crate::{Console, Problem, Result, State};
 
-const HEADLINE_CHARS: usize = 120;
+/// How many approvals that are over the inbox lists. The audit trail has the rest.
+const EARLIER: usize = 20;
 
 #[derive(Template)]
 #[template(path = "approvals.html")]
 struct Approvals {
     frame: Frame,
     cards: Vec<Card>,
+    /// Those that are over, newest first.
+    earlier: Vec<Card>,
     /// Whether new approvals join the page, which they do unless it is about one.
     is_inbox: bool,
+    /// Why a decision was not carried out.
+    problem: Option<String>,
 }
 
 /// Cards without a page, for the script to add to one.
@@ -39,24 +48,30 @@ struct Cards {
     cards: Vec<Card>,
 }
 
-struct Card {
-    approval: Approval,
-    headline: String,
-}
+/// The part of each card that changes, for the script to keep it current.
+#[derive(Template)]
+#[template(source = "{% for verdict in self.0 %}{{ verdict|safe }}{% endfor %}", ext = "html")]
+struct Verdicts(Vec<Verdict>);
 
+/// What is pending comes first, and then what is approved and has not run.
 pub(crate) async fn all(console: State, owner: Owner) -> Result {
-    let cards = console.cards(console.pending().await?).await?;
-    Ok(html(&Approvals { frame: console.frame(&owner, "approvals").await?, cards, is_inbox: true }))
+    let all = console.admin(ListApprovals { all: true }).await?;
+    let (mut open, over): (Vec<_>, Vec<_>) = all
+        .into_iter()
+        .partition(|it| matches!(it.status, ApprovalStatus::Pending | ApprovalStatus::Approved));
+    open.sort_by_key(|approval| approval.status != ApprovalStatus::Pending);
+    let open_count = open.len();
+    open.extend(over.into_iter().rev().take(EARLIER));
+    let mut cards = console.cards(open).await?;
+    let earlier = cards.split_off(open_count);
+    let frame = console.frame(&owner, "approvals").await?;
+    Ok(html(&Approvals { frame, cards, earlier, is_inbox: true, problem: None }))
 }
 
 /// The page of one approval, which a webhook's notice links to.
-pub(crate) async fn one(console: State, owner: Owner, Path(id): Path<String>) -> Result {
-    let cards = console.cards_of(&[&id]).await?;
-    if cards.is_empty() {
-        return Err(Problem::not_found("there is no such approval; it may have expired long ago"));
-    }
-    let frame = console.frame(&owner, "approvals").await?;
-    Ok(html(&Approvals { frame, cards, is_inbox: false }))
+pub(crate) async fn one(console: State, owner: Owner, Path(id): Path<String>, uri: Uri) -> Result {
+    let draft = console.drafts.take(&owner, uri.path()).unwrap_or_default();
+    console.page_of(&owner, id, draft, None).await
 }
 
 pub(crate) async fn pending_ids(console: State, _: Owner) -> Result {
@@ -65,34 +80,37 @@ pub(crate) async fn pending_ids(console: State, _: Owner) -> Result {
 }
 
 pub(crate) async fn cards(console: State, owner: Owner, uri: Uri) -> Result {
-    let fields = Fields::of(&uri);
-    let cards = console.cards_of(&Vec::from_iter(fields.text("ids").split(','))).await?;
+    let cards = console.cards(console.admin(named_in(&uri)).await?).await?;
     Ok(html(&Cards { frame: console.frame(&owner, "approvals").await?, cards }))
 }
 
+pub(crate) async fn standings(console: State, _: Owner, uri: Uri) -> Result {
+    let approvals = console.admin(named_in(&uri)).await?;
+    Ok(html(&Verdicts(approvals.iter().map(Verdict::of).collect())))
+}
+
+/// The rule that "Always allow" would store, with the arguments in `free` left free.
+pub(crate) async fn rule(console: State, _: Owner, Path(id): Path<String>, uri: Uri) -> Result {
+    let rules = suggested_rules(&console.approval(id).await?, &Fields::of(&uri).all("free"));
+    Ok(html(&Exact::sentence(&rules.join(", "))))
+}
+
 /// Leads to the approval's own page, where a second tap cannot land on another request.
-pub(crate) async fn decide(console: State, Path(id): Path<String>, action: Action) -> Result {
-    // The page may be older than a rejection, which the owner must not take back unawares.
-    let all = console.admin(ListApprovals { all: true }).await?;
-    if all.iter().any(|known| known.id == id && known.status == ApprovalStatus::Rejected) {
-        let advice = format!("it was rejected; `housekey approve {id}` approves it after all");
-        return Err(hub::Error::Refused(advice).into());
-    }
-    let decided = match action.fields.text("decision") {
-        "approve" => console.admin(Approve { id, ..Approve::default() }).await?,
-        "reject" => {
-            let reason = action.fields.get("reason").map(str::to_owned);
-            console.admin(Reject { id, reason }).await?
+pub(crate) async fn decide(console: State, Path(id): Path<String>, form: Unconfirmed) -> Result {
+    let (status, draft, problem) = if form.is_action() {
+        match console.carry_out(id.clone(), &form.fields).await? {
+            Ok(_) => return Ok(Redirect::to(&format!("/approvals/{id}")).into_response()),
+            Err(hub::Error::Refused(why)) => (StatusCode::CONFLICT, Draft::default(), Some(why)),
+            Err(error) => return Err(error.into()),
         }
-        decision @ ("always" | "wide") => {
-            let lifetime = action.fields.parsed("for", parse::duration)?;
-            let for_seconds = lifetime.map(rule_seconds);
-            let (wide, free) = (decision == "wide", action.fields.all("free"));
-            console.admin(Approve { id, always: true, wide, for_seconds, free }).await?
-        }
-        _ => return Err(Problem::bad_request("the decision is approve, always, wide or reject")),
+    } else {
+        (StatusCode::FORBIDDEN, Draft::of(&form.fields), None)
     };
-    Ok(Redirect::to(&format!("/approvals/{}", decided.approval.id)).into_response())
+    Ok((status, console.page_of(&form.owner, id, draft, problem).await?).into_response())
+}
+
+fn named_in(uri: &Uri) -> GetApprovals {
+    GetApprovals { ids: Fields::of(uri).text("ids").split(',').map(str::to_owned).collect() }
 }
 
 impl Console {
@@ -100,13 +118,52 @@ impl Console {
         self.admin(ListApprovals { all: false }).await
     }
 
-    async fn cards_of(&self, ids: &[&str]) -> Result<Vec<Card>> {
-        let mut all = self.admin(ListApprovals { all: true }).await?;
-        all.retain(|approval| ids.contains(&approval.id.as_str()));
-        self.cards(all).await
+    async fn approval(&self, id: String) -> Result<Approval> {
+        self.admin(GetApprovals { ids: vec![id] }).await?.pop().ok_or_else(|| {
+            Problem::not_found(
+                "there is no such approval. It may be over a day old, or its account or service \
+                 may have been deleted. The audit trail keeps what was decided.",
+            )
+        })
     }
 
-    /// A card's headline is the call's summary, or else the start of its tool's description.
+    /// The inner error is the hub's answer to the decision.
+    async fn carry_out(&self, id: String, form: &Fields) -> Result<hub::Result<Decided>> {
+        // The page may be older than a rejection, which the owner must not take back unawares.
+        if self.approval(id.clone()).await?.status == ApprovalStatus::Rejected {
+            let advice = format!("it was rejected; `housekey approve {id}` approves it after all");
+            return Ok(Err(hub::Error::Refused(advice)));
+        }
+        let admin = self.hub.admin_without_waiting();
+        Ok(match form.text("decision") {
+            "approve" => admin.send(Approve { id, ..Approve::default() }).await,
+            "reject" => admin.send(Reject { id, reason: form.get("reason").map(Into::into) }).await,
+            "withdraw" => admin.send(Withdraw { id }).await,
+            decision @ ("always" | "wide") => {
+                let for_seconds = form.parsed("for", parse::duration)?.map(rule_seconds);
+                let (wide, free) = (decision == "wide", form.all("free"));
+                admin.send(Approve { id, always: true, wide, for_seconds, free }).await
+            }
+            _ => {
+                let choices = "the decision is approve, always, wide, reject or withdraw";
+                return Err(Problem::bad_request(choices));
+            }
+        })
+    }
+
+    async fn page_of(
+        &self,
+        owner: &Owner,
+        id: String,
+        draft: Draft,
+        problem: Option<String>,
+    ) -> Result {
+        let cards = self.cards(vec![self.approval(id).await?]).await?;
+        let cards = cards.into_iter().map(|card| card.with_draft(draft.clone())).collect();
+        let frame = self.frame(owner, "approvals").await?;
+        Ok(html(&Approvals { frame, cards, earlier: Vec::new(), is_inbox: false, problem }))
+    }
+
     async fn cards(&self, approvals: Vec<Approval>) -> Result<Vec<Card>> {
         let mut descriptions = HashMap::new();
         if approvals.iter().any(|approval| approval.summary.is_none()) {
@@ -115,69 +172,9 @@ impl Console {
                 .extend(tools.into_iter().filter_map(|it| Some((it.name, it.description?))));
         }
         let card = |approval: Approval| {
-            let described = descriptions.get(&approval.tool).map(|text| first_sentence(text));
-            let headline = approval.summary.clone().or(described).filter(|it| !it.is_empty());
-            let headline = headline.unwrap_or_else(|| format!("Call {}", approval.tool));
-            Card { headline: Shown::sentence(&headline).text().to_owned(), approval }
+            let description = descriptions.get(&approval.tool).map(String::as_str);
+            Card::new(approval, description)
         };
         Ok(approvals.into_iter().map(card).collect())
     }
-}
-
-impl Card {
-    fn is_pending(&self) -> bool {
-        self.approval.status == ApprovalStatus::Pending
-    }
-
-    /// Each argument's name and whole value, and whether that is text.
-    fn arguments(&self) -> Vec<(Exact, Exact, bool)> {
-        let arguments = self.approval.arguments.as_object().into_iter().flatten();
-        arguments
-            .map(|(name, value)| (Exact::name(name), Exact::value(value), value.is_string()))
-            .collect()
-    }
-
-    /// The decisions that learn rules: the form's value, the button's label, and the rules.
-    fn offers(&self) -> Vec<(&str, &str, &[String])> {
-        let mut offers = Vec::new();
-        if !self.approval.suggest.is_empty() {
-            offers.push(("always", "Always allow", self.approval.suggest.as_slice()));
-        }
-        if let Some(rules) = wider_rules(&self.approval) {
-            offers.push(("wide", "Allow wider", rules));
-        }
-        offers
-    }
-
-    /// The arguments that the owner can free in the offered rule: each name, and how it is shown.
-    fn tied_arguments(&self) -> Vec<(&str, Exact)> {
-        let names = self.approval.tool_rule.iter().flat_map(ToolRule::tied_arguments);
-        names.map(|name| (name, Exact::name(name))).collect()
-    }
-
-    /// Why a call of a tool asks, where there is more to say than that its grant does.
-    fn why(&self) -> Option<Exact> {
-        let Approval { tool_rule, reasons, .. } = &self.approval;
-        let has_more = tool_rule.is_some() && reasons.len() > 1;
-        has_more.then(|| Exact::sentence(&format!("It asks because {}.", reasons.join("; "))))
-    }
-
-    fn learned(&self) -> Vec<Exact> {
-        self.approval.learned.iter().map(|rule| Exact::sentence(&rule_with_end(rule))).collect()
-    }
-
-    fn verdict(&self) -> &str {
-        match self.approval.status {
-            ApprovalStatus::Pending => "",
-            ApprovalStatus::Approved | ApprovalStatus::Used => "Approved",
-            ApprovalStatus::Rejected => "Rejected",
-            ApprovalStatus::Allowed => "Allowed by a rule or grant",
-            _ => "Expired",
-        }
-    }
-}
-
-/// A description's first sentence says what the tool does. The rest is advice for the model.
-fn first_sentence(text: &str) -> String {
-    brief(text.split_once(". ").map_or(text, |(first, _)| first), HEADLINE_CHARS)
 }

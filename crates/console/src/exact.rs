@@ -17,6 +17,10 @@ impl Exact {
         Self(Shown::block(value))
     }
 
+    pub(crate) fn new(shown: Shown) -> Self {
+        Self(shown)
+    }
+
     pub(crate) fn name(name: &str) -> Self {
         Self(Shown::name(name))
     }

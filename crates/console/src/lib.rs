@@ -7,6 +7,7 @@ mod access;
 mod approvals;
 mod assets;
 mod audit;
+mod draft;
 mod exact;
 mod guard;
 mod page;
@@ -23,8 +24,8 @@ use hub::{Hub, Listener};
 use hub_api::request::Request;
 use mcp_transport_http::OriginGuard;
 
+use self::draft::Drafts;
 use self::page::{Problem, Result};
-use self::session::Sessions;
 
 /// The console's bounds. Each has a row in docs/console.md.
 #[derive(Clone, Copy, Debug)]
@@ -59,7 +60,7 @@ struct Console {
     hosts: OriginGuard,
     /// Whether browsers are known to reach it over TLS.
     has_tls: bool,
-    sessions: Sessions,
+    drafts: Drafts,
     limits: Limits,
 }
 
@@ -72,7 +73,7 @@ pub fn routes(hub: &Hub, listener: &Listener, has_tls: bool, limits: Limits) -> 
         hub: hub.clone(),
         hosts: listener.origin_guard(),
         has_tls,
-        sessions: Sessions::new(limits, hub.clock().clone()),
+        drafts: Drafts::new(limits.sessions),
         limits,
     });
     Router::new()
@@ -81,6 +82,8 @@ pub fn routes(hub: &Hub, listener: &Listener, has_tls: bool, limits: Limits) -> 
         .route("/approvals/{id}", get(approvals::one).post(approvals::decide))
         .route("/live/pending", get(approvals::pending_ids))
         .route("/live/cards", get(approvals::cards))
+        .route("/live/standings", get(approvals::standings))
+        .route("/live/rule/{id}", get(approvals::rule))
         .route("/access", get(access::matrix))
         .route("/rules", get(access::rules).post(access::revoke_rule))
         .route("/proposals", get(access::proposals).post(access::dismiss_proposal))

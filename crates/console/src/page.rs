@@ -30,7 +30,7 @@ pub(crate) struct Frame {
 
 impl Console {
     pub(crate) async fn frame(&self, owner: &Owner, tab: &'static str) -> Result<Frame> {
-        Ok(Frame { csrf: owner.0.csrf.clone(), tab, waiting: self.pending().await?.len() })
+        Ok(Frame { csrf: owner.0.form_token.clone(), tab, waiting: self.pending().await?.len() })
     }
 }
 
@@ -65,6 +65,16 @@ impl Problem {
     pub(crate) fn not_found(message: &str) -> Self {
         Self::new(StatusCode::NOT_FOUND, message)
     }
+
+    fn heading(&self) -> &'static str {
+        match self.status {
+            StatusCode::NOT_FOUND => "There is nothing here",
+            StatusCode::FORBIDDEN => "That was not accepted",
+            StatusCode::CONFLICT => "That cannot be done",
+            status if status.is_client_error() => "That could not be read",
+            _ => "The hub cannot do that just now",
+        }
+    }
 }
 
 impl From<hub::Error> for Problem {
@@ -83,6 +93,7 @@ impl IntoResponse for Problem {
 }
 
 /// The fields of a form or a query. One that is left blank counts as absent.
+#[derive(Clone, Default)]
 pub(crate) struct Fields(Vec<(String, String)>);
 
 impl Fields {
@@ -125,6 +136,15 @@ impl Fields {
     ) -> Result<Option<T>> {
         let value = self.get(name).map(read).transpose();
         value.map_err(|error| Problem::bad_request(format!("the field `{name}` is wrong: {error}")))
+    }
+
+    /// Only the fields with these names.
+    pub(crate) fn only(&self, names: &[&str]) -> Self {
+        Self(self.0.iter().filter(|(name, _)| names.contains(&name.as_str())).cloned().collect())
+    }
+
+    pub(crate) fn pairs(&self) -> &[(String, String)] {
+        &self.0
     }
 
     /// A link to the same page, with one field changed.

@@ -3,112 +3,115 @@
 
 //! Who is signed in. A handler that takes an [`Owner`] or an [`Action`] runs for nobody else.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::HeaderMap;
 use axum::http::header::COOKIE;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use cookie::Cookie;
-use hub::{Clock, Hub};
-use hub_api::Time;
+use hub::Hub;
+use hub_api::{Session, SessionEnd};
 use ring::digest::{SHA256, digest};
-use ring::rand::SystemRandom;
 
 use crate::page::Fields;
-use crate::{Console, Limits, Problem, Result, State, sign_in};
+use crate::{Console, Problem, Result, State, sign_in};
 
-/// The cookie's name over plain HTTP, and over TLS, where browsers bind the prefix to one host.
-const PLAIN_COOKIE: &str = "housekey";
-const SECURE_COOKIE: &str = "__Host-housekey";
+const SESSION_COOKIE: &str = "housekey";
+/// Tells a browser's other tabs why they have no session.
+const SIGNED_OUT_COOKIE: &str = "housekey-signed-out";
+/// Over TLS, browsers bind a cookie whose name starts so to one host.
+const SECURE_PREFIX: &str = "__Host-";
 
-/// The open sessions, oldest first. They are kept in memory alone.
-pub(crate) struct Sessions {
-    open: Mutex<VecDeque<Arc<Session>>>,
-    limits: Limits,
-    clock: Clock,
-}
-
-pub(crate) struct Session {
-    cookie: String,
-    /// What the session's forms must carry.
-    pub(crate) csrf: String,
-    /// Checked on every request, so that the session ends with it.
-    token: String,
-    ends_at: Time,
-}
+/// How long a cookie outlives its session, so that the form can say why that has ended.
+const EXPLAINED_FOR: Duration = Duration::from_hours(30 * 24);
 
 /// A request from a session whose token is still the owner's.
-pub(crate) struct Owner(pub(super) Arc<Session>);
+pub(crate) struct Owner(pub(super) Session);
 
 /// A form that the owner sent from one of the console's own pages.
 pub(crate) struct Action {
+    pub(crate) fields: Fields,
+}
+
+/// A form from the owner's browser, perhaps from a page of an earlier session. It may be shown to
+/// the owner, but carried out only as an [`Action`].
+pub(crate) struct Unconfirmed {
     pub(crate) owner: Owner,
     pub(crate) fields: Fields,
 }
 
-impl Sessions {
-    pub(crate) fn new(limits: Limits, clock: Clock) -> Self {
-        Self { open: Mutex::default(), limits, clock }
-    }
+/// Why a request has no session.
+#[derive(Clone, Copy)]
+pub(crate) enum Absence {
+    NoCookie,
+    SignedOut,
+    Ended(SessionEnd),
+}
 
-    /// Opens a session for the owner's `token`, and returns its `Set-Cookie` header.
-    pub(crate) fn open(&self, token: &str, is_secure: bool) -> Result<String> {
-        let lifetime = self.limits.session_lifetime;
-        let ends_at = self.clock.now().plus(lifetime);
-        let session = Session { cookie: random()?, csrf: random()?, token: token.into(), ends_at };
-        let header = set_cookie(&session.cookie, lifetime.as_secs(), is_secure);
-        let mut open = self.lock();
-        if open.len() >= self.limits.sessions {
-            open.pop_front();
-        }
-        open.push_back(Arc::new(session));
-        Ok(header)
+impl Owner {
+    /// Compares hashes, so that the time taken says nothing of the secret.
+    pub(crate) fn is_named_by(&self, form_token: &str) -> bool {
+        let hash = |text: &str| digest(&SHA256, text.as_bytes());
+        hash(form_token).as_ref() == hash(&self.0.form_token).as_ref()
     }
+}
 
-    /// Ends a session, and returns the `Set-Cookie` header that removes its cookie.
-    pub(crate) fn close(&self, session: &Arc<Session>, is_secure: bool) -> String {
-        self.lock().retain(|other| !Arc::ptr_eq(other, session));
-        set_cookie("", 0, is_secure)
-    }
-
-    fn find(&self, headers: &HeaderMap) -> Option<Arc<Session>> {
-        let lines = headers.get_all(COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
-        let cookies = Vec::from_iter(lines).join(";");
-        let value_of = |name: &str| {
-            let mut all = Cookie::split_parse(cookies.as_str()).flatten();
-            all.find(|cookie| cookie.name() == name).map(|cookie| cookie.value().to_owned())
-        };
-        let sent = [SECURE_COOKIE, PLAIN_COOKIE].map(value_of);
-        let mut open = self.lock();
-        open.retain(|session| self.clock.now() < session.ends_at);
-        let is_sent = |it: &&Arc<Session>| sent.iter().flatten().any(|v| is_same(v, &it.cookie));
-        open.iter().find(is_sent).cloned()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, VecDeque<Arc<Session>>> {
-        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+impl Unconfirmed {
+    /// Whether it is from a page of this very session.
+    pub(crate) fn is_action(&self) -> bool {
+        self.owner.is_named_by(self.fields.text("csrf"))
     }
 }
 
 impl Console {
-    pub(crate) fn is_owner_token(&self, token: &str) -> Result<bool> {
-        Ok(self.hub.authenticate(token)?.is_some_and(|token| token.owner))
+    /// Opens a session if `token` is the owner's, and returns it with its `Set-Cookie` header.
+    pub(crate) async fn open_session(
+        &self,
+        token: &str,
+        is_secure: bool,
+    ) -> Result<Option<(Owner, String)>> {
+        let (lifetime, most) = (self.limits.session_lifetime, self.limits.sessions);
+        let Some(cookie) = self.hub.open_session(token, lifetime, most).await? else {
+            return Ok(None);
+        };
+        let header = set_cookie(SESSION_COOKIE, &cookie, lifetime + EXPLAINED_FOR, is_secure);
+        Ok(self.hub.session(&cookie, lifetime)?.ok().map(|session| (Owner(session), header)))
+    }
+
+    /// Ends the sessions whose cookies a request has.
+    pub(crate) async fn close_sessions(&self, headers: &HeaderMap) -> Result<()> {
+        for cookie in cookies(headers, SESSION_COOKIE) {
+            self.hub.close_session(&cookie).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn owner(&self, headers: &HeaderMap) -> Result<Result<Owner, Absence>> {
+        let mut ended = None;
+        for cookie in cookies(headers, SESSION_COOKIE) {
+            match self.hub.session(&cookie, self.limits.session_lifetime)? {
+                Ok(session) => return Ok(Ok(Owner(session))),
+                Err(end) => ended = ended.or(Some(end)),
+            }
+        }
+        Ok(Err(match ended {
+            Some(end) => Absence::Ended(end),
+            None if cookies(headers, SIGNED_OUT_COOKIE).is_empty() => Absence::NoCookie,
+            None => Absence::SignedOut,
+        }))
     }
 }
 
 /// Has the records of whatever a form changes name the token that its session was opened with.
 pub(crate) async fn name_token(console: State, request: Request, next: Next) -> Response {
     let is_form = !request.method().is_safe();
-    let session = is_form.then(|| console.sessions.find(request.headers())).flatten();
-    match session.and_then(|session| console.hub.authenticate(&session.token).ok()?) {
-        Some(token) => Hub::acting_with(&token.id, next.run(request)).await,
-        None => next.run(request).await,
+    match is_form.then(|| console.owner(request.headers())) {
+        Some(Ok(Ok(owner))) => Hub::acting_with(&owner.0.token.id, next.run(request)).await,
+        _ => next.run(request).await,
     }
 }
 
@@ -119,11 +122,21 @@ impl FromRequestParts<Arc<Console>> for Owner {
         parts: &mut Parts,
         console: &Arc<Console>,
     ) -> Result<Self, Response> {
-        let session = console.sessions.find(&parts.headers);
-        match session.map(|session| (console.is_owner_token(&session.token), session)) {
-            Some((Ok(true), session)) => Ok(Self(session)),
-            Some((Err(problem), _)) => Err(problem.into_response()),
-            Some((Ok(false), _)) | None => Err(sign_in::ask_to_sign_in(parts)),
+        let owner = console.owner(&parts.headers).map_err(Problem::into_response)?;
+        owner.map_err(|absence| sign_in::ask_to_sign_in(parts, absence, &Fields::default()))
+    }
+}
+
+impl FromRequest<Arc<Console>> for Unconfirmed {
+    type Rejection = Response;
+
+    async fn from_request(request: Request, console: &Arc<Console>) -> Result<Self, Response> {
+        // The body comes first, so that a slow one cannot outlast its session.
+        let (parts, body) = request.into_parts();
+        let fields = Fields::read(body, console.limits).await.map_err(Problem::into_response)?;
+        match console.owner(&parts.headers).map_err(Problem::into_response)? {
+            Ok(owner) => Ok(Self { owner, fields }),
+            Err(absence) => Err(sign_in::ask_to_sign_in(&parts, absence, &fields)),
         }
     }
 }
@@ -132,50 +145,36 @@ impl FromRequest<Arc<Console>> for Action {
     type Rejection = Response;
 
     async fn from_request(request: Request, console: &Arc<Console>) -> Result<Self, Response> {
-        // The body comes first, so that a slow one cannot outlast its session.
-        let (mut parts, body) = request.into_parts();
-        let fields = Fields::read(body, console.limits).await.map_err(Problem::into_response)?;
-        let owner = Owner::from_request_parts(&mut parts, console).await?;
-        if !is_same(fields.text("csrf"), &owner.0.csrf) {
-            let problem = Problem::forbidden("this form is not from your session; reload the page");
-            return Err(problem.into_response());
+        let form = Unconfirmed::from_request(request, console).await?;
+        if !form.is_action() {
+            let why = "that page is older than your sign-in, so nothing was changed; reload it";
+            return Err(Problem::forbidden(why).into_response());
         }
-        Ok(Self { owner, fields })
+        Ok(Self { fields: form.fields })
     }
 }
 
-fn set_cookie(value: &str, seconds: u64, is_secure: bool) -> String {
-    let (name, secure) = if is_secure { (SECURE_COOKIE, "; Secure") } else { (PLAIN_COOKIE, "") };
-    format!("{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}")
+/// The `Set-Cookie` headers for a browser that has signed out.
+pub(crate) fn signed_out_cookies(is_secure: bool) -> [String; 2] {
+    [
+        set_cookie(SESSION_COOKIE, "", Duration::ZERO, is_secure),
+        set_cookie(SIGNED_OUT_COOKIE, "yes", EXPLAINED_FOR, is_secure),
+    ]
 }
 
-/// Compares hashes, so that the time taken says nothing of the secret.
-fn is_same(sent: &str, secret: &str) -> bool {
-    digest(&SHA256, sent.as_bytes()).as_ref() == digest(&SHA256, secret.as_bytes()).as_ref()
+/// The value of the cookie `name` in its secure form and in its plain one, where they were sent.
+fn cookies(headers: &HeaderMap, name: &str) -> Vec<String> {
+    let lines = headers.get_all(COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
+    let line = Vec::from_iter(lines).join(";");
+    let value_of = |name: &str| {
+        let mut all = Cookie::split_parse(line.as_str()).flatten();
+        all.find(|cookie| cookie.name() == name).map(|cookie| cookie.value().to_owned())
+    };
+    [&format!("{SECURE_PREFIX}{name}"), name].into_iter().filter_map(value_of).collect()
 }
 
-fn random() -> Result<String> {
-    let bytes = ring::rand::generate::<[u8; 32]>(&SystemRandom::new()).map_err(|_| {
-        Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the system gave no random numbers")
-    })?;
-    Ok(BASE64.encode(bytes.expose()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_session_ends_with_its_lifetime() {
-        let (limits, clock) = (Limits::default(), Clock::default());
-        let sessions = Sessions::new(limits, clock.clone());
-        let Ok(set_cookie) = sessions.open("token", false) else { panic!("no session") };
-        let cookie = set_cookie.split(';').next().unwrap().parse().unwrap();
-        let headers = HeaderMap::from_iter([(COOKIE, cookie)]);
-
-        clock.advance(limits.session_lifetime / 2);
-        assert!(sessions.find(&headers).is_some());
-        clock.advance(limits.session_lifetime / 2);
-        assert!(sessions.find(&headers).is_none());
-    }
+fn set_cookie(name: &str, value: &str, lifetime: Duration, is_secure: bool) -> String {
+    let (prefix, secure) = if is_secure { (SECURE_PREFIX, "; Secure") } else { ("", "") };
+    let seconds = lifetime.as_secs();
+    format!("{prefix}{name}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}")
 }

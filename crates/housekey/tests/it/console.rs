@@ -151,6 +151,8 @@ fn a_session_ends_with_its_token_its_time_its_place_or_signing_out() {
     assert_eq!([&left, &lost].map(|it| it.get("/audit").status), [200, 200]);
     assert!(left.post("/sign-out", "").header("set-cookie").unwrap().contains("Max-Age=0"));
     home.run(&["token", "revoke", &revoked]).succeeds();
+    assert!(lost.get("/audit").body.contains("has been revoked. You need"));
+    assert!(oldest.get("/audit").body.contains("Newer ones may have taken its place"));
     let statuses = [oldest, left, stays, lost].map(|it| it.get("/audit").status);
     assert_eq!(statuses, [401, 401, 200, 401]);
 
@@ -158,6 +160,51 @@ fn a_session_ends_with_its_token_its_time_its_place_or_signing_out() {
     let response = send(&server, "POST /sign-in", &[], &format!("token={kept}"));
     let cookie = [("Cookie", response.header("set-cookie").unwrap())];
     wait_for("its end", || (send(&server, "GET /audit", &cookie, "").status == 401).then_some(()));
+    assert!(send(&server, "GET /audit", &cookie, "").body.contains("too old"));
+}
+
+#[test]
+fn a_session_outlives_its_process_and_the_store_holds_nothing_that_opens_it() {
+    let home = Home::with(LAB);
+    let (first, token) = (home.listen(&["--limit=console-sessions=2"]), home.token("--owner"));
+    let Browser { cookie, csrf, .. } = Browser::sign_in(&first, &token);
+    // A session that has ended gives way before an older one that has not.
+    let revoked = home.token("--owner");
+    Browser::sign_in(&first, &revoked);
+    home.run(&["token", "revoke", &revoked]).succeeds();
+    Browser::sign_in(&first, &token);
+    drop(first);
+
+    let server = home.listen(&[]);
+    let browser = Browser { server: &server, cookie, csrf };
+    let page = hold(&home, "lab_make", json!({"name": "made"}));
+    assert_eq!(browser.post(&page, "decision=approve").status, 303);
+
+    let store = home.open_store();
+    let mut rows = store.prepare("SELECT hash, token FROM console_sessions").unwrap();
+    let rows = rows.query_map([], |row| Ok([row.get::<_, String>(0)?, row.get(1)?])).unwrap();
+    let stored = Vec::from_iter(rows.flat_map(Result::unwrap));
+    assert_eq!(stored.len(), 4);
+    for value in stored {
+        let cookie = format!("housekey={value}");
+        assert_eq!(send(&server, "GET /audit", &[("Cookie", &cookie)], "").status, 401);
+        assert_eq!(send(&server, "POST /sign-in", &[], &format!("token={value}")).status, 401);
+    }
+}
+
+#[test]
+fn a_link_cannot_pose_as_a_choice_and_errors_have_plain_headings() {
+    let home = Home::with(LAB);
+    let server = home.listen(&[]);
+    let browser = Browser::sign_in(&server, &home.token("--owner"));
+    let page = hold(&home, "lab_make", json!({"name": "made"}));
+    let body = browser.get(&format!("{page}?decision=always&free=name")).body;
+    assert!(!body.contains("data-chosen") && !body.contains(" checked"));
+
+    let heading = |response: Response| between(&response.body, "<h1>", "<").to_owned();
+    assert_eq!(heading(browser.get("/approvals/none")), "There is nothing here");
+    assert_eq!(heading(browser.post("/rules", "id=none")), "That cannot be done");
+    assert_eq!(heading(browser.post(&page, "decision=perhaps")), "That could not be read");
 }
 
 #[test]
@@ -224,7 +271,7 @@ fn a_call_that_a_new_rule_lets_run_is_neither_expired_nor_approved() {
     home.call("careful", "lab_run", json!({"command": "touch t2"})).succeeds();
 
     let body = browser.get(&page).body;
-    assert_eq!(between(&body, r#"class="verdict">"#, "<"), "Allowed by a rule or grant");
+    assert!(between(&body, r#"class="verdict""#, "</p>").contains("Allowed by a rule or grant"));
     home.run(&["approvals", "--all"]).succeeds().prints("allowed by a rule or grant");
 }
 
