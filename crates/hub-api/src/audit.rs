@@ -86,7 +86,7 @@ impl Record {
         match (&self.account, self.tool.as_str()) {
             (Some(account), _) => account,
             (None, TUNNEL_REGISTRATION) => "(tunnel)",
-            (None, PRUNING | TOOLS_CHANGED | ACCESS_CHANGED) => "(hub)",
+            (None, PRUNING | crate::FAULT_FOUND | TOOLS_CHANGED | ACCESS_CHANGED) => "(hub)",
             (None, _) => "(owner)",
         }
     }

@@ -9,6 +9,7 @@ mod macros;
 mod access;
 mod approval;
 mod audit;
+mod chain;
 mod error;
 mod hook;
 mod inspect;
@@ -36,6 +37,7 @@ pub use audit::{
     ACCESS_CHANGED, AuditQuery, OWNER_SERVICE, Outcome, PRUNING, Record, RecordFields,
     TOOLS_CHANGED, TUNNEL_REGISTRATION,
 };
+pub use chain::{FAULT_FOUND, Fault, FaultKind, GivenHead, Head, Verified};
 pub use error::{Error, Result};
 pub use hook::{HookEvent, HookSetting, HookStage};
 pub use inspect::{Explanation, ExplanationFields, ToolInfo, ToolInfoFields};

@@ -8,11 +8,12 @@ use std::sync::Arc;
 #[cfg(doc)]
 use hub_api::Record;
 use hub_api::{OWNER_SERVICE, Outcome, Result, Time};
-use rusqlite::params;
+use rusqlite::types::ValueRef;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::ToolUseKey;
+use crate::chain::{columns, read_columns};
 use crate::transaction::Db;
 
 /// A record on its way to the store, with its bodies masked and serialised.
@@ -108,40 +109,38 @@ impl Db<'_> {
 
     /// Adds a copy of the entry `record` that has an outcome, and is shown in its place.
     pub(crate) fn finish_record(&self, record: i64, outcome: Outcome) -> Result<()> {
-        let sql =
-            "INSERT INTO audit (time, account, service, tool, capability, outcome, duration_ms,
-                                      arguments, approval, detail, hidden, finishes, token)
-                   SELECT time, account, service, tool, capability, $1, min(max($2 - time, 0), $3),
-                          arguments, approval, detail, hidden, id, token
-                   FROM audit WHERE id = $4";
-        self.execute(sql, params![outcome.as_str(), self.now.unix_millis(), u32::MAX, record])
-            .map(drop)
+        let sql = concat!("SELECT ", columns!(), " FROM audit WHERE id = $1");
+        let copied = self.first(sql, [record], |row| {
+            let mut columns = read_columns(row, 0)?;
+            let [time, _, _, _, _, old_outcome, duration, .., finishes, _] = &mut columns;
+            let lasted = self.now.unix_millis().saturating_sub(time.as_i64()?);
+            *duration = ValueRef::Integer(lasted.clamp(0, u32::MAX.into()));
+            *old_outcome = outcome.as_str().into();
+            *finishes = ValueRef::Integer(record);
+            Ok(self.append(columns))
+        })?;
+        copied.transpose().map(drop)
     }
 
     /// The same for the final entry of a call, which is shown in place of the entry `finishes`.
     pub(crate) fn insert_entry(&self, entry: &Entry, finishes: Option<i64>) -> Result<i64> {
-        self.execute(
-            "INSERT INTO audit (time, account, service, tool, capability, outcome, duration_ms,
-                                arguments, result, approval, detail, hidden, finishes, token)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
-            params![
-                entry.time.unix_millis(),
-                entry.account.as_deref(),
-                entry.service.as_deref(),
-                &*entry.tool,
-                entry.capability.as_deref(),
-                entry.outcome.as_str(),
-                entry.duration_ms,
-                entry.arguments,
-                entry.result,
-                entry.approval,
-                entry.detail,
-                (!entry.hidden.is_empty()).then(|| json!(entry.hidden).to_string()),
-                finishes,
-                entry.token.as_deref(),
-            ],
-        )?;
-        // `RETURNING` would be portable, but SQLite builds a temporary table for it on every row.
-        Ok(self.connection.last_insert_rowid())
+        let number = |number: Option<i64>| number.map_or(ValueRef::Null, ValueRef::Integer);
+        let hidden = (!entry.hidden.is_empty()).then(|| json!(entry.hidden).to_string());
+        self.append([
+            ValueRef::Integer(entry.time.unix_millis()),
+            entry.account.as_deref().into(),
+            entry.service.as_deref().into(),
+            (*entry.tool).into(),
+            entry.capability.as_deref().into(),
+            entry.outcome.as_str().into(),
+            number(entry.duration_ms.map(i64::from)),
+            entry.arguments.as_deref().into(),
+            entry.result.as_deref().into(),
+            entry.approval.as_deref().into(),
+            entry.detail.as_deref().into(),
+            hidden.as_deref().into(),
+            number(finishes),
+            entry.token.as_deref().into(),
+        ])
     }
 }

@@ -14,14 +14,13 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use hub_api::{Error, Result, Time};
+use hub_api::{Error, Outcome, Result, Time};
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use crate::identity::Identity;
-use crate::store::Now;
-use crate::transaction::{Db, transact};
+use crate::transaction::{Context, Db, transact};
 use crate::{Allowance, Entry, Store, lock, schema};
 
 /// The least time between two commits that nobody waits for.
@@ -48,7 +47,7 @@ struct Shared {
     /// The connection for callers. The thread holds it too while it writes, which keeps batches in
     /// their order.
     for_callers: Mutex<Connection>,
-    now: Now,
+    context: Arc<Context>,
     identity: Arc<Identity>,
     /// How long a call waits for its record.
     longest_wait: Duration,
@@ -88,7 +87,7 @@ impl AuditLog {
         let shared = Arc::new(Shared {
             queue: Mutex::default(),
             for_callers: Mutex::new(for_callers),
-            now: store.now.clone(),
+            context: store.context.clone(),
             identity: store.identity.clone(),
             longest_wait: store.wait.max(SHORTEST_WAIT),
             wake: Condvar::new(),
@@ -263,7 +262,7 @@ impl Shared {
         work: impl FnOnce(&Db<'_>) -> Result<()>,
     ) -> Result<()> {
         self.identity.check_not_lost()?;
-        transact(connection, TransactionBehavior::Immediate, &self.now, work)
+        transact(connection, TransactionBehavior::Immediate, &self.context, work)
     }
 
     /// Waits for `pause` and then for something to write, unless told to write now. Says whether to stop.
@@ -336,6 +335,9 @@ impl Write {
                 // Set in either case: an earlier try may have been rolled back.
                 let record = if has_turn { db.insert_record(entry)? } else { 0 };
                 id.0.store(record, Ordering::Relaxed);
+                if has_turn && entry.outcome == Outcome::Started {
+                    db.end_can_wait.set(true);
+                }
             }
             Self::Finish(entry, started) => {
                 let started = started.as_ref().map(|id| id.0.load(Ordering::Relaxed));
@@ -352,7 +354,6 @@ mod tests {
 
     use futures_util::FutureExt;
     use futures_util::future::join_all;
-    use hub_api::Outcome;
 
     use super::*;
 

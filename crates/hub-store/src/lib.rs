@@ -9,6 +9,7 @@ mod audit;
 mod audit_log;
 mod backup;
 mod call_counts;
+mod chain;
 mod contents;
 mod credentials;
 mod decisions;

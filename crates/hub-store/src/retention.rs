@@ -102,23 +102,27 @@ impl Db<'_> {
 
         // The newest entry stays in any case, or ids would start again. Entries from the future are
         // passed over, or they would hold up those behind them.
-        let deleted = self.execute(
-            "DELETE FROM audit
+        let old = self.all(
+            "SELECT id FROM audit
              WHERE time < $1 AND id < $2 AND id < (SELECT max(id) FROM audit)
-               AND id IN (SELECT id FROM audit WHERE time <= $3 ORDER BY id LIMIT $4)",
+               AND id IN (SELECT id FROM audit WHERE time <= $3 ORDER BY id LIMIT $4)
+             ORDER BY id",
             [
                 cutoff,
                 belief.set_back.map_or(i64::MAX, |set_back| set_back.first_id),
                 now,
                 PRUNE_STEP,
             ],
+            |row| row.get(0),
         )?;
-        if deleted > 0 {
-            let arguments = json!({"entries": deleted, "before": Time::from_unix_millis(cutoff)});
+        if !old.is_empty() {
+            let before = Time::from_unix_millis(cutoff);
+            self.cut_from_chain(&old, before)?;
+            let arguments = json!({"entries": old.len(), "before": before});
             let entry = Entry::by_owner(PRUNING, Outcome::Ok, self.now);
             self.insert_record(&Entry { arguments: Some(arguments.to_string()), ..entry })?;
         }
-        Ok(deleted > 0)
+        Ok(!old.is_empty())
     }
 
     /// Starts from the newest record, in a store that has not noted the clock yet.

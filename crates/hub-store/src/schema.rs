@@ -10,8 +10,7 @@ use hub_api::{Error, Result};
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
 use crate::epoch_file::EpochFile;
-use crate::store::Now;
-use crate::transaction::transact;
+use crate::transaction::{Context, transact};
 
 /// Migration `n` takes a store from version `n - 1` to `n`. A released one is never edited.
 const MIGRATIONS: &[&str] = &[
@@ -20,6 +19,9 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/3.sql"),
     include_str!("migrations/4.sql"),
 ];
+
+/// The first version whose audit trail is a chain.
+const FIRST_WITH_CHAIN: usize = 4;
 
 /// What a commit survives.
 #[derive(Clone, Copy, Debug)]
@@ -73,20 +75,24 @@ pub(crate) fn migrate(
     connection: &mut Connection,
     epoch_file: &EpochFile,
     wait: Duration,
-    now: &Now,
+    context: &Context,
 ) -> Result<()> {
     let is_current = version(connection)? == MIGRATIONS.len();
     use_wal(connection, wait)?;
     if is_current {
         return Ok(());
     }
-    transact(connection, TransactionBehavior::Immediate, now, |db| {
+    transact(connection, TransactionBehavior::Immediate, context, |db| {
         // Another process may have migrated while this one waited for the lock.
-        for migration in MIGRATIONS.iter().skip(version(db.connection)?) {
+        let found = version(db.connection)?;
+        for migration in MIGRATIONS.iter().skip(found) {
             db.connection.execute_batch(migration)?;
         }
         db.connection.execute_batch(&format!("PRAGMA user_version = {}", MIGRATIONS.len()))?;
         db.begin_following_clock()?;
+        if found < FIRST_WITH_CHAIN {
+            db.begin_chain()?;
+        }
         // A process of an earlier release reloads on this, and so finds that it must stop.
         epoch_file.write(db.advance_epoch()?)
     })

@@ -3,7 +3,6 @@
 
 //! Opening the store, and the ways in which an operation reaches the database.
 
-use std::fmt;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI64, Ordering};
@@ -13,11 +12,12 @@ use std::time::{Duration, Instant};
 use hub_api::{Error, Result, Time};
 use rusqlite::{Connection, TransactionBehavior};
 
+use crate::chain::ChainKeys;
 use crate::epoch_file::EpochFile;
 use crate::identity::{Identity, NEW_KEY, REPLACED};
 use crate::schema::Durability;
 use crate::token_uses::TokenUses;
-use crate::transaction::{Db, transact};
+use crate::transaction::{Context, Db, transact};
 use crate::{Keys, acting_token, files, lock, schema};
 
 pub(crate) const DATABASE: &str = "housekey.db";
@@ -34,7 +34,7 @@ const LONG_LOG_BYTES: u64 = 400 << 10;
 pub struct Store {
     pub(crate) folder: PathBuf,
     pub(crate) keys: Arc<Keys>,
-    pub(crate) now: Now,
+    pub(crate) context: Arc<Context>,
     pub(crate) wait: Duration,
     /// Apart from the writer, so that reading never waits for another process's lock.
     reader: Mutex<Connection>,
@@ -48,10 +48,6 @@ pub struct Store {
     pub(crate) token_uses: Mutex<TokenUses>,
 }
 
-/// Where the store reads the time.
-#[derive(Clone)]
-pub(crate) struct Now(Arc<dyn Fn() -> Time + Send + Sync>);
-
 impl Store {
     /// Opens or creates the store in `folder`, and its key, which by default is in the folder too.
     /// A write gives up after `wait` for the lock. `now` tells the time.
@@ -61,18 +57,18 @@ impl Store {
         wait: Duration,
         now: impl Fn() -> Time + Send + Sync + 'static,
     ) -> Result<Arc<Self>> {
-        let now = Now(Arc::new(now));
         let path = folder.join(DATABASE);
         files::prepare_folder(folder).map_err(Error::file(folder))?;
         // Before the database, so that whoever finds a store without a key knows that one is missing.
         let keys = Arc::new(Keys::open(&Self::key_path(folder, key_file))?);
+        let context = Arc::new(Context { now: Box::new(now), chain_keys: ChainKeys::of(&keys) });
         files::ensure_exists(&path).map_err(Error::file(&path))?;
         let epoch_file = EpochFile::open(folder.join(EPOCH_FILE))?;
 
         let connect = || {
             // A migration is the only thing that it ever writes.
             let mut reader = schema::connect(&path, wait, Durability::PowerLoss)?;
-            schema::migrate(&mut reader, &epoch_file, wait, &now)?;
+            schema::migrate(&mut reader, &epoch_file, wait, &context)?;
             Ok(reader)
         };
         let reader = connect().map_err(|error| match error {
@@ -82,7 +78,7 @@ impl Store {
         Ok(Arc::new(Self {
             folder: folder.to_owned(),
             keys,
-            now,
+            context,
             wait,
             reader: Mutex::new(reader),
             writer: Arc::default(),
@@ -139,7 +135,7 @@ impl Store {
         let mut connection = self.connect()?;
         schema::never_block(&connection)?;
         let prune = |db: &Db<'_>| db.prune_records(Duration::ZERO);
-        transact(&mut connection, TransactionBehavior::Immediate, &self.now, prune)?;
+        transact(&mut connection, TransactionBehavior::Immediate, &self.context, prune)?;
         schema::checkpoint(&connection)
     }
 
@@ -174,7 +170,7 @@ impl Store {
 
     /// Reads a few rows from one consistent view, on this thread. [`Self::scan`] is for more.
     pub(crate) fn read<T>(&self, work: impl FnOnce(&Db<'_>) -> Result<T>) -> Result<T> {
-        transact(&mut lock(&self.reader), TransactionBehavior::Deferred, &self.now, work)
+        transact(&mut lock(&self.reader), TransactionBehavior::Deferred, &self.context, work)
     }
 
     /// Reads off the runtime, on a connection of its own, so that no call waits for it.
@@ -184,7 +180,7 @@ impl Store {
     ) -> Result<T> {
         self.on_blocking_thread(|store| {
             store.identity.check_all()?;
-            transact(&mut store.connect()?, TransactionBehavior::Deferred, &store.now, work)
+            transact(&mut store.connect()?, TransactionBehavior::Deferred, &store.context, work)
         })
         .await
     }
@@ -205,7 +201,7 @@ impl Store {
             let writer = schema::connected(&mut writer, connect)?;
             // The time behind this process's other writes counts too.
             writer.busy_timeout(store.wait.saturating_sub(arrived.elapsed()))?;
-            transact(writer, TransactionBehavior::Immediate, &store.now, work)
+            transact(writer, TransactionBehavior::Immediate, &store.context, work)
         })
         .await
     }
@@ -216,7 +212,7 @@ impl Store {
         work: impl FnOnce(&Db<'_>) -> Result<T>,
     ) -> Result<T> {
         self.check_files()?;
-        transact(&mut self.connect()?, TransactionBehavior::Immediate, &self.now, work)
+        transact(&mut self.connect()?, TransactionBehavior::Immediate, &self.context, work)
     }
 
     /// Writes, and advances the epoch, so that every process reloads before its next decision.
@@ -268,17 +264,5 @@ impl Store {
         let store = Arc::clone(self);
         let done = tokio::task::spawn_blocking(move || work(&store)).await;
         done.map_err(|error| Error::Store(error.to_string()))?
-    }
-}
-
-impl Now {
-    pub(crate) fn read(&self) -> Time {
-        self.0()
-    }
-}
-
-impl fmt::Debug for Now {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Now").field(&self.read()).finish()
     }
 }

@@ -6,12 +6,20 @@
 //! Queries are methods of [`Db`], in the file of their topic. Outside `schema` they keep to the SQL
 //! that PostgreSQL reads too.
 
+use std::cell::Cell;
+use std::fmt;
 use std::sync::Arc;
 
 use hub_api::{Error, Result, Time};
 use rusqlite::{Connection, OptionalExtension, Params, Row, TransactionBehavior};
 
-use crate::store::Now;
+use crate::chain::{ChainKeys, Place};
+
+/// What every transaction on one store is given.
+pub(crate) struct Context {
+    pub(crate) now: Box<dyn Fn() -> Time + Send + Sync>,
+    pub(crate) chain_keys: ChainKeys,
+}
 
 /// An open transaction.
 #[derive(Debug)]
@@ -21,19 +29,41 @@ pub(crate) struct Db<'a> {
     pub(crate) now: Time,
     /// The id of the owner's token, if the transaction serves a request that came with one.
     pub(crate) token: Option<&'a Arc<str>>,
+    pub(crate) chain_keys: &'a ChainKeys,
+    /// The newest entry that it has added to the audit trail.
+    pub(crate) appended: &'a Cell<Option<Place>>,
+    /// Set if a later transaction is sure to add an entry, and so can note where the chain ends.
+    pub(crate) end_can_wait: &'a Cell<bool>,
 }
 
 /// Runs `work` in one transaction, which an error rolls back.
 pub(crate) fn transact<T>(
     connection: &mut Connection,
     behavior: TransactionBehavior,
-    now: &Now,
+    context: &Context,
     work: impl FnOnce(&Db<'_>) -> Result<T>,
 ) -> Result<T> {
     let transaction = connection.transaction_with_behavior(behavior)?;
-    let value = work(&Db { connection: &transaction, now: now.read(), token: None })?;
+    let db = Db {
+        connection: &transaction,
+        now: (context.now)(),
+        token: None,
+        chain_keys: &context.chain_keys,
+        appended: &Cell::default(),
+        end_can_wait: &Cell::default(),
+    };
+    let value = work(&db)?;
+    if db.appended.get().is_some() && !db.end_can_wait.get() {
+        db.note_end()?;
+    }
     transaction.commit()?;
     Ok(value)
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context").finish_non_exhaustive()
+    }
 }
 
 // SQLite numbers `$1`, `$2`, ... by first appearance, so each statement uses them in order.

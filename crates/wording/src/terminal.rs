@@ -6,12 +6,14 @@
 pub mod approval;
 pub mod style;
 mod table;
+mod verified;
 
 use std::fmt::Display;
 
 use serde_json::Value;
 
 pub use self::table::{headed_table, table};
+pub use self::verified::verified;
 use crate::Shown;
 
 /// A labelled line under a heading. `text` is styled, or otherwise safe to print.

@@ -3,6 +3,8 @@
 
 //! `housekey audit`
 
+mod verify;
+
 use std::io::{self, IsTerminal};
 use std::num::NonZeroU32;
 use std::time::Duration;
@@ -73,10 +75,15 @@ enum Command {
         #[arg(value_parser = parse::count::<u32>)]
         days: Option<u32>,
     },
+    /// Check that no record has been changed or removed; exits 1 if one has
+    Verify(verify::Args),
 }
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
+        if let Some(Command::Verify(args)) = self.command {
+            return args.run(app).await;
+        }
         if let Some(Command::Retention { days }) = self.command {
             if days.is_some() {
                 app.ensure_store()?;

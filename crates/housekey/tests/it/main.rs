@@ -51,5 +51,6 @@ mod trust;
 mod tunnels;
 mod upstreams;
 mod usage;
+mod verify;
 mod watch;
 mod webhook;

@@ -9,6 +9,7 @@
 
 mod approvals;
 mod audit;
+mod chain;
 mod credentials;
 mod inspect;
 mod login;
@@ -26,6 +27,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::approvals::*;
 pub use self::audit::*;
+pub use self::chain::*;
 pub use self::credentials::*;
 pub use self::inspect::*;
 pub use self::login::*;

@@ -3,6 +3,16 @@
 
 -- The chain over the audit trail
 
+-- A keyed hash of the entry and of the link before it. See chain/mod.rs.
+ALTER TABLE audit ADD COLUMN link BLOB;
+
+-- One row: where the chain begins and ends, as JSON, and a keyed hash of that.
+CREATE TABLE chain (
+    id INTEGER PRIMARY KEY,
+    ends TEXT NOT NULL,
+    seal BLOB NOT NULL
+);
+
 -- Reading the trail
 
 -- Tokens

@@ -10,6 +10,7 @@ mod access;
 mod approvals;
 mod audit;
 mod catalog;
+mod chain;
 mod client;
 mod credentials;
 mod house_check;
@@ -38,6 +39,7 @@ fn tools() -> Vec<AdminTool> {
         status::tools,
         approvals::tools,
         audit::tools,
+        chain::tools,
         listings::tools,
         login::tools,
         credentials::tools,

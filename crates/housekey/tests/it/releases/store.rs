@@ -25,6 +25,20 @@ fn every_listing_has_all_that_the_release_printed() {
 }
 
 #[test]
+fn the_trail_is_checked_from_the_upgrade_on() {
+    let mocks = Mocks::start();
+    for release in Release::all() {
+        let home = release.restore(&mocks);
+        home.run(&["audit", "retention", "3650"]).succeeds();
+        home.run(&["audit", "verify"]).succeeds().prints("Checked ");
+
+        let change = "UPDATE audit SET arguments = NULL WHERE tool = 'audit_retention'";
+        home.open_store().execute(change, []).unwrap();
+        home.run(&["audit", "verify"]).exits(1).prints("was changed");
+    }
+}
+
+#[test]
 fn the_file_and_its_export_plan_no_change() {
     let mocks = Mocks::start();
     for release in Release::all() {
