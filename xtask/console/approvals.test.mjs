@@ -301,6 +301,15 @@ test("a long argument is folded behind the short ones, and the buttons stay near
   }
 });
 
+test("padding does not push the end of a folded line out of view", async (t) => {
+  const hub = await filesHub(t);
+  const id = hub.call("files_write", { content: `start ${"fine ".repeat(900)}END`, path: "a" });
+  const page = await open(t, hub, PHONE);
+  const shown = await (await card(page, id)).locator(".values").innerText();
+  assert.match(shown, /1 line, 4509 characters\s+"start fine.*…\s+….*fine END"$/);
+  await photograph(page, "padded");
+});
+
 test("deep JSON keeps its nesting on a phone", async (t) => {
   const hub = await filesHub(t);
   const message = "The front door has been open for ten minutes.\nPlease close it.";

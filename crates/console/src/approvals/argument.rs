@@ -5,7 +5,7 @@
 
 use askama::Template;
 use serde_json::Value;
-use wording::{Line, count};
+use wording::{Line, Shown, count};
 
 use crate::exact::Exact;
 
@@ -90,10 +90,12 @@ impl Argument {
     fn preview(&self) -> Lines {
         let first = self.lines.iter().take(FIRST_LINES);
         let last_from = self.lines.len().saturating_sub(LAST_LINES).max(FIRST_LINES);
-        let most = PREVIEW_CHARS / self.lines.len().clamp(1, FIRST_LINES + LAST_LINES);
+        let most = PREVIEW_CHARS / self.lines.len().clamp(2, FIRST_LINES + LAST_LINES);
         let cut = |line: &Line| Some(Line { shown: line.shown.clone().cut(most), ..*line });
         let gap = (last_from > FIRST_LINES).then_some(None);
-        Lines::of(first.map(cut).chain(gap).chain(self.lines.iter().skip(last_from).map(cut)))
+        let last = self.lines.iter().skip(last_from).map(cut);
+        let end = self.lines.last().and_then(|line| end_of(line, most)).map(Some);
+        Lines::of(first.map(cut).chain(gap).chain(last).chain(end))
     }
 }
 
@@ -114,6 +116,14 @@ impl Lines {
         steps.extend((0..depth).map(|_| Step::Out));
         Self(steps)
     }
+}
+
+/// The last characters of a line that has more than `most`.
+fn end_of(line: &Line, most: usize) -> Option<Line> {
+    let text = line.shown.text();
+    let left_over = text.chars().count().checked_sub(most).filter(|&count| count > 0)?;
+    let end = String::from_iter(text.chars().skip(left_over));
+    Some(Line { shown: Shown::sentence(&format!("…{end}")), ..*line })
 }
 
 /// About how many of a phone's lines `text` takes.

@@ -125,6 +125,7 @@ fn without_a_pin_a_change_is_offered_and_noted_and_ends_rules_and_approvals() {
     home.run(&["status"]).prints("the tool `send` has changed, and goes to a, gated (asks)");
     assert_eq!(column(&home.audit(&["--tool", "tools_changed"]), "outcome"), ["ok"]);
     assert_eq!(home.json(&["approvals"]), json!([]));
+    home.run(&["approvals", "--all"]).prints("Can no longer run: its tool has changed");
     home.call("gated", "s_read", json!({"n": 1})).succeeds();
     home.call("gated", "s_send", json!({"n": 1})).exits(1);
 
