@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use house_model::{Kind, ProcessSettings, Service};
+use hub_api::request::DismissProposal;
 use hub_api::{Error, Result, Time};
 use rusqlite::params;
-use serde_json::json;
 
 use crate::Store;
 use crate::transaction::{Db, time};
@@ -62,13 +62,15 @@ impl Store {
         .await
     }
 
-    /// The owner drops every account's proposal of this name.
-    pub async fn dismiss_proposal(self: &Arc<Self>, service: String, name: String) -> Result<()> {
+    /// The owner drops one account's proposal, or every account's of that name.
+    pub async fn dismiss_proposal(self: &Arc<Self>, request: DismissProposal) -> Result<()> {
         self.write(move |db| {
-            if !db.delete_proposals(&service, &proposed_name(&name))? {
-                return Err(Error::missing("proposal", &name));
+            let DismissProposal { service, name, account } = &request;
+            if !db.delete_proposals(service, &proposed_name(name), account.as_deref())? {
+                let whose = account.as_ref().map(|it| format!(" from `{it}`")).unwrap_or_default();
+                return Err(Error::Refused(format!("{}{whose}", Error::missing("proposal", name))));
             }
-            db.record_change("proposal_dismiss", &json!({"service": service, "name": name}))
+            db.record_change("proposal_dismiss", &request)
         })
         .await
     }
@@ -79,7 +81,7 @@ pub(crate) fn drop_fulfilled(db: &Db<'_>, service: &Service) -> Result<()> {
     let Kind::Process(settings) = &service.kind else { return Ok(()) };
     for proposal in db.proposals(Some(&service.slug))? {
         if has_tool(settings, &proposal.name) {
-            db.delete_proposals(&service.slug, &proposal.name)?;
+            db.delete_proposals(&service.slug, &proposal.name, None)?;
         }
     }
     Ok(())
@@ -124,9 +126,10 @@ impl Db<'_> {
         })
     }
 
-    /// Deletes every account's proposal of this name, and returns whether there was one.
-    fn delete_proposals(&self, service: &str, name: &str) -> Result<bool> {
-        let sql = "DELETE FROM proposals WHERE service = $1 AND name = $2";
-        Ok(self.execute(sql, [service, name])? > 0)
+    /// Deletes one account's proposal of this name, or every account's. Returns whether there was one.
+    fn delete_proposals(&self, service: &str, name: &str, account: Option<&str>) -> Result<bool> {
+        let sql = "DELETE FROM proposals
+                   WHERE service = $1 AND name = $2 AND account = COALESCE($3, account)";
+        Ok(self.execute(sql, params![service, name, account])? > 0)
     }
 }

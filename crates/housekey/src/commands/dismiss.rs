@@ -16,12 +16,21 @@ pub(crate) struct Args {
 
     /// The proposed name, as `tools --proposed` lists it
     name: String,
+
+    /// Only this account's proposal [default: every account's of that name]
+    #[arg(long, visible_alias = "as")]
+    account: Option<String>,
 }
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
-        let Self { service, name } = self;
-        let done = app.admin(DismissProposal { service, name: name.clone() }).await?;
-        app.show(&done, |_| format!("Dismissed the proposal {}.", style::accent(name)))
+        let Self { service, name, account } = self;
+        let whose = account.as_ref().map(|it| format!(" from {}", style::accent(it)));
+        let told = format!(
+            "Dismissed the proposal {}{}.",
+            style::accent(&name),
+            whose.unwrap_or_default()
+        );
+        app.show(&app.admin(DismissProposal { service, name, account }).await?, |_| told)
     }
 }

@@ -57,6 +57,20 @@ fn it_stays_until_the_tool_is_added_or_it_is_dismissed() {
 }
 
 #[test]
+fn dismissing_one_accounts_proposal_leaves_anothers() {
+    let home = Home::with(LAB);
+    for account in ["claude", "nightly"] {
+        propose(&home, account, "prune").exits(0);
+    }
+    home.run(&["tools", "--proposed"]).prints("housekey dismiss lab prune --account claude");
+    let dismiss = |account| home.run(&["dismiss", "lab", "prune", "--account", account]);
+    dismiss("cluade").exits(1).says("did you mean `claude`?");
+    dismiss("claude").exits(0).prints("prune from claude");
+    dismiss("claude").exits(1).says("no proposal `prune` from `claude`");
+    assert_eq!(column(&proposed(&home), "account"), ["nightly"]);
+}
+
+#[test]
 fn each_account_has_its_own_bound_and_a_repeat_counts_once() {
     let home = Home::with(LAB).env("HOUSEKEY_LIMITS", "proposals=1");
     propose(&home, "claude", "a").exits(0);

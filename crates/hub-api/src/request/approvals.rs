@@ -116,7 +116,7 @@ pub struct ListProposals {
 }
 request!(ListProposals, "proposal_list", Vec<Proposal>);
 
-/// Drops a proposal, whoever made it.
+/// Drops one account's proposal, or every account's of that name.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "Dismiss")]
@@ -125,5 +125,8 @@ pub struct DismissProposal {
     pub service: String,
     /// The proposed name.
     pub name: String,
+    /// Only this account's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
 }
 request!(DismissProposal, "proposal_dismiss", Done);

@@ -17,7 +17,7 @@ use crate::backends::process::proposed_capability;
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
         AdminTool::new("The tools that agents have asked for.", list).read_only(),
-        AdminTool::new("Drops a proposal, whoever made it.", dismiss),
+        AdminTool::new("Drops one account's proposal, or every account's of that name.", dismiss),
     ]
 }
 
@@ -48,6 +48,9 @@ async fn list(admin: Arc<AdminState>, filter: ListProposals) -> Result<Vec<Propo
 }
 
 async fn dismiss(admin: Arc<AdminState>, request: DismissProposal) -> Result<Done> {
-    admin.core.shared.store.dismiss_proposal(request.service, request.name).await?;
+    if let Some(account) = &request.account {
+        admin.core.snapshot()?.require_account(account)?;
+    }
+    admin.core.shared.store.dismiss_proposal(request).await?;
     Ok(Done {})
 }

@@ -25,7 +25,10 @@ pub(super) fn render(proposals: &[Proposed]) -> String {
             detail("because", style::plain(&proposal.reason)),
             detail(
                 "dismiss",
-                style::accent(format!("housekey dismiss {} {}", proposal.service, proposal.name)),
+                style::accent(format!(
+                    "housekey dismiss {} {} --account {}",
+                    proposal.service, proposal.name, proposal.account
+                )),
             ),
             String::new(),
         ];
