@@ -61,6 +61,8 @@ def stay_local() -> None:
     """Listens on loopback alone, and turns off all that would reach the network."""
     # In configuration.yaml this would be a five-minute trial, and then all interfaces.
     http = {"server_host": ["127.0.0.1"], "server_port": PORT}
+    # A test's own proxy may say that a request comes from outside the home.
+    http |= {"use_x_forwarded_for": True, "trusted_proxies": ["127.0.0.1/32"]}
     (FOLDER / ".storage").mkdir(exist_ok=True)
     (FOLDER / ".storage/http").write_text(json.dumps({"version": 1, "key": "http", "data": http}))
 

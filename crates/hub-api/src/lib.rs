@@ -49,4 +49,4 @@ pub use status::{Health, ServiceStatus, ServiceStatusFields};
 pub use time::Time;
 pub use token::{IssuedToken, IssuedTokenFields, Token, TokenFields};
 pub use tool_change::{ToolChange, ToolChangeFields};
-pub use webhook::{WebhookFormat, WebhookInfo, WebhookInfoFields};
+pub use webhook::{WebhookFormat, WebhookInfo, WebhookInfoFields, WebhookTest, WebhookTestFields};

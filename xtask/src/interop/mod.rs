@@ -11,6 +11,7 @@ mod console;
 mod folders;
 mod home_assistant;
 mod linters;
+mod notices;
 mod remote;
 mod sandbox;
 mod servers;
@@ -31,6 +32,8 @@ const SUITES: &[Suite] = &[
     archive::SUITE,
     console::SUITE,
     home_assistant::SUITE,
+    notices::HOME_ASSISTANT,
+    notices::NTFY,
     linters::SUITE,
     api::SUITE,
     remote::SUITE,

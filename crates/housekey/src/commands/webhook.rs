@@ -4,6 +4,7 @@
 //! `housekey webhook`
 
 use hub::{WebhookFormat, WebhookInfo};
+use hub_api::WebhookTest;
 use hub_api::request::{DeleteWebhook, ListWebhooks, Secret, SetWebhook, TestWebhook};
 
 use super::secret;
@@ -32,7 +33,7 @@ enum Command {
         #[arg(long, value_name = "URL")]
         console: Option<String>,
     },
-    /// Send a test notice
+    /// Send a test notice, and say how the receiver answered
     Test,
     /// Stop announcing approvals
     Delete,
@@ -57,10 +58,7 @@ impl Args {
                     render,
                 )
             }
-            Some(Command::Test) => {
-                let webhook = app.admin(TestWebhook {}).await?;
-                app.show(&webhook, |it| format!("{} took the notice.", style::accent(&it.origin)))
-            }
+            Some(Command::Test) => app.show(&app.admin(TestWebhook {}).await?, render_test),
             Some(Command::Delete) => {
                 let deleted = app.admin(DeleteWebhook {}).await?;
                 app.show(&deleted, |_| "Approvals are no longer announced.".to_owned())
@@ -75,4 +73,13 @@ fn render(WebhookInfo { origin, format, console, .. }: &WebhookInfo) -> String {
         None => "Notices have no link: `webhook set --console URL` adds one.".to_owned(),
     };
     format!("New approvals are announced to {}, as {format}.\n{link}", style::accent(origin))
+}
+
+fn render_test(WebhookTest { webhook, status, note, .. }: &WebhookTest) -> String {
+    let status = status.map(|status| format!(" {status}")).unwrap_or_default();
+    let note = note.as_ref().map(|note| format!("\n{}", style::quoting(note))).unwrap_or_default();
+    format!(
+        "{} answered{status}. That does not show that the notice reached you: look at your phone.{note}",
+        style::accent(&webhook.origin)
+    )
 }

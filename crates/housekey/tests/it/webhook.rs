@@ -101,6 +101,19 @@ fn ntfy_gets_text_with_a_link_to_click() {
 }
 
 #[test]
+fn a_test_says_how_the_receiver_answered_and_claims_no_more() {
+    let (home, hook) = (Home::with(WORKSHOP), Hook::answering(202));
+    for (format, note) in [("json", "`local_only`"), ("ntfy", "nobody subscribes")] {
+        let set = home.json(&["webhook", "set", &hook.url, "--format", format]);
+        let doubt = "answered 202. That does not show that the notice reached you";
+        home.run(&["webhook", "test"]).succeeds().prints(doubt).prints(note);
+        let tested = home.json(&["webhook", "test"]);
+        assert!(set.as_object().unwrap().iter().all(|(key, value)| tested[key] == *value));
+        assert!(tested["status"] == 202 && tested["note"].as_str().unwrap().contains(note));
+    }
+}
+
+#[test]
 fn a_failing_webhook_is_reported_without_its_url_and_the_approval_stands() {
     let home = Home::with(WORKSHOP).env("HOUSEKEY_LOG", "trace");
     let (moved, silent) = (Hook::answering(307), TcpListener::bind("127.0.0.1:0").unwrap());

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Done, Secret};
-use crate::{WebhookFormat, WebhookInfo};
+use crate::{WebhookFormat, WebhookInfo, WebhookTest};
 
 /// Sets where new approvals are announced.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -35,7 +35,7 @@ request!(ListWebhooks, "webhook_list", Vec<WebhookInfo>);
 #[serde(deny_unknown_fields)]
 #[schemars(title = "Nothing")]
 pub struct TestWebhook {}
-request!(TestWebhook, "webhook_test", WebhookInfo);
+request!(TestWebhook, "webhook_test", WebhookTest);
 
 /// Stops announcing approvals.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -6,16 +6,20 @@
 use std::sync::Arc;
 
 use hub_api::request::{DeleteWebhook, Done, ListWebhooks, SetWebhook, TestWebhook};
-use hub_api::{Error, Result, WebhookInfo};
+use hub_api::{Error, Result, WebhookFormat, WebhookInfo, WebhookTest, WebhookTestFields};
 
 use super::catalog::{AdminState, AdminTool};
 use crate::call::{Core, Webhook};
+
+const AFTER_NTFY: &str = "ntfy accepts a notice for a topic that nobody subscribes to.";
+const AFTER_JSON: &str = "Home Assistant answers 200 even if no webhook has this id, or if \
+    `local_only` turns the hub away.";
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![
         AdminTool::new("Sets where new approvals are announced.", set),
         AdminTool::new("The webhook, if there is one.", list).read_only(),
-        AdminTool::new("Sends the webhook a test notice.", test),
+        AdminTool::new("Sends the webhook a test notice, and says how it answered.", test),
         AdminTool::new("Stops announcing approvals.", delete),
     ]
 }
@@ -33,10 +37,13 @@ async fn list(admin: Arc<AdminState>, _: ListWebhooks) -> Result<Vec<WebhookInfo
     Ok(stored(&admin.core)?.iter().map(Webhook::info).collect())
 }
 
-async fn test(admin: Arc<AdminState>, _: TestWebhook) -> Result<WebhookInfo> {
+async fn test(admin: Arc<AdminState>, _: TestWebhook) -> Result<WebhookTest> {
     let webhook = stored(&admin.core)?.ok_or_else(none_is_set)?;
-    webhook.send_test(admin.core.shared.config.webhook_wait).await?;
-    Ok(webhook.info())
+    let status = webhook.send_test(admin.core.shared.config.webhook_wait).await?;
+    let webhook = webhook.info();
+    let note = if webhook.format == WebhookFormat::Ntfy { AFTER_NTFY } else { AFTER_JSON };
+    let (status, note) = (Some(status.as_u16()), Some(note.to_owned()));
+    Ok(WebhookTest::from(WebhookTestFields { webhook, status, note }))
 }
 
 async fn delete(admin: Arc<AdminState>, _: DeleteWebhook) -> Result<Done> {

@@ -65,7 +65,7 @@ impl Notices {
         let notice = webhook.notice_of(approval);
         let mut sending = lock(&self.0);
         while sending.try_join_next().is_some() {}
-        sending.spawn(async move { webhook.send(&notice, wait).await.unwrap_or_else(warn) });
+        sending.spawn(async move { webhook.send(&notice, wait).await.map_or_else(warn, drop) });
     }
 
     pub(crate) async fn sent(&self) {
@@ -104,7 +104,7 @@ impl Webhook {
         })
     }
 
-    pub(crate) async fn send_test(&self, wait: Duration) -> Result<()> {
+    pub(crate) async fn send_test(&self, wait: Duration) -> Result<StatusCode> {
         let notice = Notice {
             event: "test",
             title: "Housekey".to_owned(),
@@ -136,9 +136,9 @@ impl Webhook {
         }
     }
 
-    async fn send(&self, notice: &Notice, wait: Duration) -> Result<()> {
+    async fn send(&self, notice: &Notice, wait: Duration) -> Result<StatusCode> {
         let problem = match timeout(wait, self.deliver(notice)).await {
-            Ok(Ok(status)) if status.is_success() => return Ok(()),
+            Ok(Ok(status)) if status.is_success() => return Ok(status),
             Ok(Ok(status)) => format!("answered {status}"),
             Ok(Err(failure)) => format!("cannot be reached: {}", failure.cause),
             Err(_) => format!("did not answer within {wait:?}"),

@@ -12,7 +12,7 @@ mod cases;
 mod find;
 mod reads;
 mod roles;
-mod server;
+pub(super) mod server;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -138,14 +138,14 @@ impl Setup {
     }
 }
 
-fn has(text: &str, parts: &[&str]) -> Result<()> {
+pub(super) fn has(text: &str, parts: &[&str]) -> Result<()> {
     for part in parts {
         ensure!(text.contains(part), "no `{part}` in:\n{text}");
     }
     Ok(())
 }
 
-fn lacks(text: &str, parts: &[&str]) -> Result<()> {
+pub(super) fn lacks(text: &str, parts: &[&str]) -> Result<()> {
     for part in parts {
         ensure!(!text.contains(part), "found `{part}` in:\n{text}");
     }
@@ -153,7 +153,7 @@ fn lacks(text: &str, parts: &[&str]) -> Result<()> {
 }
 
 /// Repeats `check` until it passes.
-fn eventually(mut check: impl FnMut() -> Result<()>) -> Result<()> {
+pub(super) fn eventually(mut check: impl FnMut() -> Result<()>) -> Result<()> {
     let deadline = Instant::now() + PATIENCE;
     loop {
         match check() {

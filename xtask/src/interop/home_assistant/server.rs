@@ -20,7 +20,7 @@ const PYTHON: Program =
     Program { name: "python3.14", at_least: &[3, 14, 2], conda: "python=3.14.8" };
 const OWN_CONSTRAINTS: &str = "lib/python3.14/site-packages/homeassistant/package_constraints.txt";
 
-pub(super) struct Server {
+pub(crate) struct Server {
     folder: PathBuf,
     address: SocketAddr,
     pub(super) tokens: Tokens,
@@ -34,12 +34,12 @@ pub(super) struct Tokens {
     pub(super) reader: String,
 }
 
-pub(super) fn file(name: &str) -> PathBuf {
+pub(crate) fn file(name: &str) -> PathBuf {
     repo::root().join("xtask/home-assistant").join(name)
 }
 
 /// Returns the virtual environment.
-pub(super) fn install() -> Result<PathBuf> {
+pub(crate) fn install() -> Result<PathBuf> {
     let (requirements, constraints) = (file("requirements.txt"), file("constraints.txt"));
     let pins = repo::read(&requirements)? + &repo::read(&constraints)?;
     tools::install("home-assistant-venv", &pins, |venv| {
@@ -60,7 +60,7 @@ impl Server {
         Self::launch_with(folder, &repo::read(file("configuration.yaml"))?)
     }
 
-    pub(super) fn launch_with(folder: &Path, configuration: &str) -> Result<Self> {
+    pub(crate) fn launch_with(folder: &Path, configuration: &str) -> Result<Self> {
         repo::write(folder.join("configuration.yaml"), configuration)?;
         repo::write(folder.join("actions.yaml"), repo::read(file("actions.yaml"))?)?;
         let (folder, address) = (folder.to_owned(), free_address()?);
@@ -97,11 +97,11 @@ impl Server {
         self.process = None;
     }
 
-    pub(super) fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("http://{}", self.address)
     }
 
-    pub(super) fn state(&self, entity_id: &str) -> Result<String> {
+    pub(crate) fn state(&self, entity_id: &str) -> Result<String> {
         let entity = self.rest("GET", &format!("states/{entity_id}"), &Value::Null)?;
         Ok(entity.get("state").and_then(Value::as_str).context("no state")?.to_owned())
     }
