@@ -11,6 +11,7 @@ mod approval;
 mod audit;
 mod chain;
 mod error;
+mod holdings;
 mod hook;
 mod inspect;
 mod proposal;
@@ -39,6 +40,10 @@ pub use audit::{
 };
 pub use chain::{FAULT_FOUND, Fault, FaultKind, GivenHead, Head, Verified};
 pub use error::{Error, Result};
+pub use holdings::{
+    AccessOverview, AccessOverviewFields, Gap, GrantInfo, GrantInfoFields, Holdings,
+    HoldingsFields, ItemInfo, ItemInfoFields,
+};
 pub use hook::{HookEvent, HookSetting, HookStage};
 pub use inspect::{Explanation, ExplanationFields, ToolInfo, ToolInfoFields};
 pub use proposal::{Proposal, ProposalFields};

@@ -26,6 +26,7 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `role_check` | `steps` | a list of [`RoleWarning`](crate::RoleWarning) |
 /// | `sandbox_check` | `steps`, `file` | a list of [`SandboxProblem`](crate::SandboxProblem) |
 /// | `tool_list` | `account`?, `capability`? | a list of [`ToolInfo`](crate::ToolInfo) |
+/// | `access_list` | `account`? | `{tools, accounts, gaps, entity_names}`, without waiting for a service |
 /// | `explain` | `account`, `tool`, `arguments`? | [`Explanation`](crate::Explanation) |
 /// | `status` | | a list of [`ServiceStatus`](crate::ServiceStatus) |
 /// | `approval_list` | `all`? | a list of [`Approval`](crate::Approval) |
@@ -37,7 +38,7 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `rule_add` | `account`, `service`, `rule`, `for_seconds`? | [`AddedRule`](crate::AddedRule) |
 /// | `rule_revoke`, `token_revoke` | `id` | `{}` |
 /// | `proposal_list` | `account`?, `capability`? | a list of [`Proposal`](crate::Proposal) |
-/// | `proposal_dismiss` | `service`, `name` | `{}` |
+/// | `proposal_dismiss` | `service`, `name`, `account`? | `{}` |
 /// | `role_change_list` | `service` | a list of [`RoleChange`](crate::RoleChange) |
 /// | `role_change_accept` | `service`, `changes`? | the same |
 /// | `tool_change_list` | `service` | a list of [`ToolChange`](crate::ToolChange) |
@@ -54,7 +55,7 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `logout` | `service` | `{}` |
 /// | `webhook_set` | `url`, `format`?, `console`? | [`WebhookInfo`](crate::WebhookInfo) |
 /// | `webhook_list` | | a list of at most one [`WebhookInfo`](crate::WebhookInfo) |
-/// | `webhook_test` | | [`WebhookInfo`](crate::WebhookInfo) |
+/// | `webhook_test` | | [`WebhookInfo`](crate::WebhookInfo), with the keys `status` and `note` |
 /// | `webhook_delete` | | `{}` |
 #[derive(Clone, Debug)]
 pub struct Admin(Route);

@@ -89,7 +89,7 @@ fn who_reaches(snapshot: &Snapshot, entity: String, only: Option<&str>) -> Vec<T
 }
 
 /// `None` if `holder`, an account and its grants, does not hold the tool.
-fn row(
+pub(super) fn row(
     snapshot: &Snapshot,
     service: &Service,
     tool: &OfferedTool,

@@ -13,6 +13,7 @@ mod catalog;
 mod chain;
 mod client;
 mod credentials;
+mod holdings;
 mod house_check;
 mod inspect;
 mod listings;
@@ -40,6 +41,7 @@ fn tools() -> Vec<AdminTool> {
         approvals::tools,
         audit::tools,
         chain::tools,
+        holdings::tools,
         listings::tools,
         login::tools,
         credentials::tools,

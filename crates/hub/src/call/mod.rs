@@ -31,6 +31,7 @@ pub(crate) use self::agent_tools::AgentTools;
 use self::in_flight::InFlight;
 pub(crate) use self::judge::Item;
 pub(crate) use self::list_changes::ListChanges;
+pub(crate) use self::passthrough::{granted_prompts, granted_resources, granted_templates};
 use self::webhook::Notices;
 pub(crate) use self::webhook::Webhook;
 use crate::backend::Masking;

@@ -140,12 +140,17 @@ impl Snapshot {
             || self.services.iter().any(may_differ)
     }
 
+    /// Every account, in no order.
+    pub(crate) fn account_slugs(&self) -> impl Iterator<Item = &str> {
+        self.accounts.keys().map(String::as_str)
+    }
+
     /// The error names the nearest account, so it is for the owner's eyes.
     pub(crate) fn require_account(&self, slug: &str) -> Result<()> {
         if self.accounts.contains_key(slug) {
             return Ok(());
         }
-        let help = match authority::nearest(slug, self.accounts.keys().map(String::as_str)) {
+        let help = match authority::nearest(slug, self.account_slugs()) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None => "declare it under `service_accounts` and run `housekey apply`".to_owned(),
         };

@@ -15,6 +15,7 @@ mod dispatch;
 mod expiry;
 mod explain;
 mod fixture;
+mod holdings;
 mod house;
 mod house_codes;
 mod list_changes;

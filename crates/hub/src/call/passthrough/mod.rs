@@ -17,8 +17,9 @@ use mcp_catalog::{Context, Error, ErrorKind, Object};
 use mcp_client::Request;
 use serde_json::Value;
 
-pub(super) use self::prompts::granted_prompts;
-pub(super) use self::resources::{granted_resources, granted_templates, may_read};
+pub(crate) use self::prompts::granted_prompts;
+pub(super) use self::resources::may_read;
+pub(crate) use self::resources::{granted_resources, granted_templates};
 use super::dispatch::unaudited;
 use super::judge::{Case, Item, Subject, Verdict, judge};
 use super::permission::ItemPermission;
