@@ -84,7 +84,7 @@ pub fn routes(hub: &Hub, listener: &Listener, has_tls: bool, limits: Limits) -> 
         .route("/live/cards", get(approvals::cards))
         .route("/live/standings", get(approvals::standings))
         .route("/live/rule/{id}", get(approvals::rule))
-        .route("/access", get(access::matrix))
+        .route("/access", get(access::overview))
         .route("/rules", get(access::rules).post(access::revoke_rule))
         .route("/proposals", get(access::proposals).post(access::dismiss_proposal))
         .route("/audit", get(audit::records))

@@ -25,6 +25,9 @@ pub enum Access {
 }
 
 impl Access {
+    /// Every value, from the freest to the strictest.
+    pub const ALL: [Self; 4] = [Self::Allowed, Self::Limited, Self::MayAsk, Self::Asks];
+
     /// `None` if the tool was not listed for an account.
     pub fn to(tool: &ToolInfo) -> Option<Self> {
         match tool.mode? {
