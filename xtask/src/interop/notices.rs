@@ -42,6 +42,7 @@ const DOUBT: &str = "does not show that the notice reached you";
 
 /// The trigger and the templates are those of docs/console.md. A note stands in for the phone.
 const AUTOMATION: &str = r#"
+webhook:
 automation notices:
   - triggers:
       - {trigger: webhook, webhook_id: near, allowed_methods: [POST]}
@@ -75,8 +76,9 @@ fn home_assistant() -> Result<()> {
         (format!("{outside}/api/webhook/near"), "remote request for local webhook near"),
     ] {
         hub.set(&url, "json")?;
+        // The automation may not have registered its webhooks yet.
+        eventually(|| hub.test().and_then(|_| has(&log()?, &[logged])))?;
         has(&hub.test()?, &["answered 200", DOUBT, "`local_only`"])?;
-        eventually(|| has(&log()?, &[logged]))?;
         ensure!(notice()? == "none", "{url} triggered the automation");
     }
 
