@@ -179,8 +179,9 @@ for (const accounts of [8, 20]) {
 test("where columns do not fit, each row lists who holds its tool", async (t) => {
   const { page } = await openHousehold(t, WIDE, 30);
   await search(page, "light_turn_on");
-  const allowed = page.locator(".holders li", { hasText: "allowed" });
-  assert.match(await allowed.innerText(), /claude, cook \(3 of 36\), .*nightly-21 .*zed/s);
+  const [whole, some, asking] = await page.locator(".holders li").allInnerTexts();
+  assert.deepEqual([whole, asking], ["allowed claude, zed", "may ask nursery"]);
+  assert.match(some, /^allowed for 3 of 36 cook, nightly-0, .*nightly-9$/);
   await shoot(page, "30-top");
   await page.setViewportSize(PHONE.viewport);
   await shoot(page, "30-phone", true);

@@ -4,6 +4,7 @@
 //! One tool in a table: what it is, who holds it, and on what terms.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use authority::Mode;
 use hub_api::{AccessOverview, ToolInfo};
@@ -158,13 +159,15 @@ impl<'a> Row<'a> {
         capability_group(self.tool)
     }
 
-    /// The accounts that hold the tool, by how they hold it.
-    pub(super) fn holders(&self) -> Vec<(&'static str, Vec<&Cell<'a>>)> {
-        let holders = Access::ALL.into_iter().map(|access| {
-            let alike = self.cells.iter().filter(|cell| cell.access == Some(access));
-            (access.label(), Vec::from_iter(alike))
-        });
-        holders.filter(|(_, cells)| !cells.is_empty()).collect()
+    /// The accounts that hold the tool: each group is the first one's cell, and all that are like it.
+    pub(super) fn holders(&self) -> Vec<(&Cell<'a>, Vec<&'a str>)> {
+        let mut groups = BTreeMap::new();
+        for cell in &self.cells {
+            if let Some(rank) = Access::ALL.iter().position(|it| Some(*it) == cell.access) {
+                groups.entry((rank, &cell.part)).or_insert((cell, Vec::new())).1.push(cell.account);
+            }
+        }
+        groups.into_values().collect()
     }
 }
 

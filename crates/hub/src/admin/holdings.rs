@@ -3,13 +3,13 @@
 
 //! Who may do what now. It asks the judge, as the lists of agents do, and waits for no service.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use authority::{ALL, Family, Grant, Mode};
 use hub_api::request::ListAccess;
 use hub_api::{
-    AccessOverview, AccessOverviewFields, Gap, GrantInfo, GrantInfoFields, Holdings,
+    AccessOverview, AccessOverviewFields, Gap, GrantInfo, GrantInfoFields, Health, Holdings,
     HoldingsFields, ItemInfo, ItemInfoFields, Result, ToolInfo,
 };
 use mcp_catalog::Object;
@@ -18,7 +18,7 @@ use super::catalog::{AdminState, AdminTool};
 use super::inspect::row;
 use crate::base::Caller;
 use crate::call::{granted_prompts, granted_resources, granted_templates};
-use crate::state::{Service, Snapshot};
+use crate::state::{Service, ServiceHealth, Snapshot};
 
 pub(super) fn tools() -> Vec<AdminTool> {
     vec![AdminTool::new("All that an account holds, or each account.", list).read_only()]
@@ -34,8 +34,14 @@ async fn list(
     }
     // The gaps come first, so that a service which starts meanwhile is not shown as up and empty.
     let only = account.as_deref();
-    let gaps = services_of(&before, only).filter_map(|it| Some((it.slug().to_string(), gap(it)?)));
-    let gaps = gaps.collect();
+    let wanted = BTreeSet::from_iter(services_of(&before, only).map(Service::slug));
+    let mut gaps = BTreeMap::new();
+    for health in admin.core.state.health(&before).await {
+        let slug = health.service.slug();
+        gaps.extend(
+            gap(&health).filter(|_| wanted.contains(slug)).map(|it| (slug.to_string(), it)),
+        );
+    }
     // A server's first tools become trusted as it starts.
     let snapshot = admin.core.snapshot()?;
 
@@ -71,20 +77,15 @@ fn services_of<'a>(
     })
 }
 
-/// It starts the service.
-fn gap(service: &Service) -> Option<Gap> {
-    if service.declared.archived {
-        return Some(Gap::Archived);
+fn gap(health: &ServiceHealth) -> Option<Gap> {
+    let backend = health.service.backend();
+    match health.status {
+        Health::Archived => Some(Gap::Archived),
+        _ if health.is_starting => Some(Gap::Starting),
+        Health::Up => backend.elsewhere().map(|_| Gap::Elsewhere),
+        _ if backend.tools().is_none() => Some(Gap::NeverUp),
+        _ => Some(Gap::Down),
     }
-    if service.start_and_is_starting() {
-        return Some(Gap::Starting);
-    }
-    let backend = service.backend();
-    if backend.elsewhere().is_some() {
-        return Some(Gap::Elsewhere);
-    }
-    backend.outage()?;
-    Some(if backend.tools().is_none() { Gap::NeverUp } else { Gap::Down })
 }
 
 fn holdings(snapshot: &Snapshot, account: &str) -> Holdings {
