@@ -265,7 +265,6 @@ test("a row that has gone meanwhile is not said to be removed now", async (t) =>
   // This gives the rule a new id.
   hub.run("rules", "add", "claude", "lab", "git log");
   await page.getByRole("button", { name: "Revoke" }).tap();
-  await page.getByText("That rule is no longer there").waitFor();
-  await page.getByRole("link", { name: "Back to the learned rules" }).tap();
-  await page.getByText("git log").waitFor();
+  await page.getByText("that rule is no longer there").waitFor();
+  assert.equal(hub.run("rules").length, 1);
 });

@@ -19,7 +19,7 @@ async function remove(form, button) {
   const signal = AbortSignal.timeout(REMOVAL_MS);
   const response = await fetch(form.action, { method: "POST", body, signal }).catch(() => null);
   response?.body?.cancel();
-  if (!response?.ok || !response.url.endsWith("?row=removed")) {
+  if (!response?.ok) {
     // Sent again in the ordinary way, it leads to the page that says what is wrong.
     form.submit();
     return;

@@ -8,43 +8,44 @@
 //! spares the owner that page, and leaves the row in its place.
 
 use askama::Template;
-use axum::http::Uri;
+use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect};
 use hub_api::LearnedRule;
 use hub_api::request::{DismissProposal, ListProposals, ListRules, Request, RevokeRule};
 use wording::{Proposed, time};
 
 use crate::exact::Exact;
-use crate::page::{Fields, Frame, filters, html};
+use crate::page::{Frame, filters, html};
 use crate::session::{Action, Owner};
-use crate::{Console, Result, State};
+use crate::{Console, Problem, Result, State};
+
+/// The query of the page that a removal leads to.
+const REMOVED: &str = "removed";
 
 /// One of the two lists, and what is said after a removal from it.
 struct List {
     path: &'static str,
+    heading: &'static str,
+    text: &'static str,
     back: &'static str,
-    removed: [&'static str; 2],
-    absent: [&'static str; 2],
+    /// For a row that has gone, as it has for the second of two quick taps.
+    absent: &'static str,
 }
 
 const RULES: List = List {
     path: "/rules",
+    heading: "The rule is revoked",
+    text: "It covers no more calls.",
     back: "Back to the learned rules",
-    removed: ["The rule is revoked", "It covers no more calls."],
-    absent: [
-        "That rule is no longer there",
-        "It was revoked already, has expired, or was learned anew. The list shows what is in force.",
-    ],
+    absent: "that rule is no longer there: it was revoked already, has expired, or was learned anew",
 };
 
 const PROPOSALS: List = List {
     path: "/proposals",
+    heading: "The proposal is dismissed",
+    text: "The agent can propose the tool again.",
     back: "Back to the proposals",
-    removed: ["The proposal is dismissed", "The agent can propose the tool again."],
-    absent: [
-        "That proposal is no longer there",
-        "It was dismissed already, or the tool was added.",
-    ],
+    absent: "that proposal is no longer there: it was dismissed already, or the tool was added",
 };
 
 #[derive(Template)]
@@ -63,25 +64,23 @@ struct Proposals {
 
 #[derive(Template)]
 #[template(path = "removed.html")]
-struct Outcome {
+struct Removed {
     frame: Frame,
     list: List,
-    heading: &'static str,
-    text: &'static str,
 }
 
 pub(crate) async fn rules(console: State, owner: Owner, uri: Uri) -> Result {
     let frame = console.frame(&owner, "access").await?;
-    match RULES.outcome(&uri) {
-        Some([heading, text]) => Ok(html(&Outcome { frame, list: RULES, heading, text })),
-        None => Ok(html(&Rules { frame, rules: console.admin(ListRules {}).await? })),
+    if uri.query() == Some(REMOVED) {
+        return Ok(html(&Removed { frame, list: RULES }));
     }
+    Ok(html(&Rules { frame, rules: console.admin(ListRules {}).await? }))
 }
 
 pub(crate) async fn proposals(console: State, owner: Owner, uri: Uri) -> Result {
     let frame = console.frame(&owner, "access").await?;
-    if let Some([heading, text]) = PROPOSALS.outcome(&uri) {
-        return Ok(html(&Outcome { frame, list: PROPOSALS, heading, text }));
+    if uri.query() == Some(REMOVED) {
+        return Ok(html(&Removed { frame, list: PROPOSALS }));
     }
     let proposals = console.admin(ListProposals::default()).await?;
     Ok(html(&Proposals { frame, proposals: proposals.into_iter().map(Proposed::from).collect() }))
@@ -98,22 +97,11 @@ pub(crate) async fn dismiss_proposal(console: State, Action { fields, .. }: Acti
 }
 
 impl List {
-    /// A row that has gone is no error: the first of two taps may have removed it.
     async fn remove(&self, console: &Console, request: impl Request) -> Result {
-        let outcome = match console.hub.admin().send(request).await {
-            Ok(_) => "removed",
-            Err(hub::Error::Refused(_)) => "absent",
-            Err(error) => return Err(error.into()),
-        };
-        Ok(Redirect::to(&format!("{}?row={outcome}", self.path)).into_response())
-    }
-
-    /// The heading and the text, if `uri` is where [`Self::remove`] leads.
-    fn outcome(&self, uri: &Uri) -> Option<[&'static str; 2]> {
-        match Fields::of(uri).get("row")? {
-            "removed" => Some(self.removed),
-            "absent" => Some(self.absent),
-            _ => None,
+        match console.hub.admin().send(request).await {
+            Ok(_) => Ok(Redirect::to(&format!("{}?{REMOVED}", self.path)).into_response()),
+            Err(hub::Error::Refused(_)) => Err(Problem::new(StatusCode::CONFLICT, self.absent)),
+            Err(error) => Err(error.into()),
         }
     }
 }
