@@ -53,7 +53,7 @@ record! {
         /// The approval that was asked for, decided or used.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub approval: Option<String>,
-        /// Why the hub refused.
+        /// Why the hub refused or asked. For an action on a house it starts with the call in words.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub detail: Option<String>,
         /// Each place in the arguments that is masked because it holds a secret, and which secret.
@@ -66,18 +66,54 @@ record! {
         /// That token's label, also once the token has been revoked.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub token_label: Option<String>,
+        /// For the owner's decision: what was asked, as the record of the call has it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub asked: Option<Asked>,
+    }
+}
+
+record! {
+    /// The call that the owner decided on.
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub struct Asked from AskedFields {
+        /// When it first arrived.
+        pub time: Time,
+        /// See [`Record::arguments`].
+        pub arguments: Value,
+        /// See [`Record::detail`].
+        pub detail: Option<String>,
+        /// See [`Record::hidden`].
+        pub hidden: Vec<String>,
     }
 }
 
 impl Record {
+    /// Its arguments, or for a decision those of the call that asked.
+    #[doc(hidden)]
+    pub fn call_arguments(&self) -> &Value {
+        self.asked.as_ref().map_or(&self.arguments, |asked| &asked.arguments)
+    }
+
+    /// For a decision: how long after the question it came.
+    #[doc(hidden)]
+    pub fn waited_ms(&self) -> Option<u64> {
+        Some(self.time.unix_millis().abs_diff(self.asked.as_ref()?.time.unix_millis()))
+    }
+
+    /// What is masked in [`Self::call_arguments`].
+    #[doc(hidden)]
+    pub fn call_hidden(&self) -> &[String] {
+        self.asked.as_ref().map_or(&self.hidden, |asked| &asked.hidden)
+    }
+
     /// The arguments for a short line: for a client's own tool, only its line, path, address or name.
     #[doc(hidden)]
     pub fn main_arguments(&self) -> Cow<'_, Value> {
         let is_native = self.capability.as_deref().is_some_and(|id| id.starts_with("native."));
         let mut names = NativeTool::ALL.into_iter().map(NativeTool::argument);
-        match names.find_map(|name| Some((name, self.arguments.get(name)?))) {
+        match names.find_map(|name| Some((name, self.call_arguments().get(name)?))) {
             Some((name, value)) if is_native => Cow::Owned(serde_json::json!({name: value})),
-            _ => Cow::Borrowed(&self.arguments),
+            _ => Cow::Borrowed(self.call_arguments()),
         }
     }
 
@@ -127,8 +163,32 @@ named_enum! {
     }
 }
 
+impl Outcome {
+    /// Whether a call that ended so was refused.
+    #[doc(hidden)]
+    pub fn is_refusal(self) -> bool {
+        matches!(self, Self::Denied | Self::Invalid | Self::Unavailable | Self::Rejected)
+    }
+}
+
+named_enum! {
+    /// A group of records that a summary counts.
+    RecordKind {
+        /// What accounts have sent, however it ended.
+        Calls = "calls",
+        /// The calls that were denied, invalid, unavailable or rejected.
+        Refusals = "refusals",
+        /// One record for each question to the owner: the last decision, or else the call that asked.
+        Questions = "questions",
+        /// The questions that the owner has decided.
+        Answered = "answered",
+        /// The other questions.
+        Unanswered = "unanswered",
+    }
+}
+
 /// Which records to read. By default, the last 100.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct AuditQuery {
@@ -136,8 +196,20 @@ pub struct AuditQuery {
     pub account: Option<String>,
     /// Only this service's.
     pub service: Option<String>,
-    /// Only this tool's, with or without its service's prefix.
+    /// Only those of the tools that this name or pattern matches, with or without the service's prefix.
     pub tool: Option<String>,
+    /// Only those whose `tool` is exactly this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exact_tool: Option<String>,
+    /// Only those that hold each of these words, in any case. Results are not searched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<String>,
+    /// Only those of this kind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<RecordKind>,
+    /// Only those about one of these approvals.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub approvals: Vec<String>,
     /// Only those that ended so.
     pub outcome: Option<Outcome>,
     /// Only those from this time on.

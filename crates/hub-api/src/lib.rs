@@ -7,6 +7,7 @@
 mod macros;
 
 mod access;
+mod activity;
 mod approval;
 mod audit;
 mod chain;
@@ -30,13 +31,17 @@ pub use access::{
     AccessChange, AccessChangeFields, RoleWarning, RoleWarningFields, SandboxProblem,
     SandboxProblemFields, Shift,
 };
+pub use activity::{
+    AccountActivity, Activity, AuditCount, AuditNames, Day, DayActivity, Questions, SavingRule,
+    ToolActivity, UnusedGrant, Wait,
+};
 pub use approval::{
     AddedRule, AddedRuleFields, Approval, ApprovalFields, ApprovalObstacle, ApprovalStatus,
     Decided, DecidedFields, LearnedRule, LearnedRuleFields,
 };
 pub use audit::{
-    ACCESS_CHANGED, AuditQuery, OWNER_SERVICE, Outcome, PRUNING, Record, RecordFields,
-    TOOLS_CHANGED, TUNNEL_REGISTRATION,
+    ACCESS_CHANGED, Asked, AskedFields, AuditQuery, OWNER_SERVICE, Outcome, PRUNING, Record,
+    RecordFields, RecordKind, TOOLS_CHANGED, TUNNEL_REGISTRATION,
 };
 pub use chain::{FAULT_FOUND, Fault, FaultKind, GivenHead, Head, Verified};
 pub use error::{Error, Result};

@@ -4,6 +4,7 @@
 #![doc = include_str!("../README.md")]
 
 mod acting;
+mod activity;
 mod approvals;
 mod audit;
 mod audit_log;
@@ -22,6 +23,8 @@ mod listings;
 mod observations;
 mod pins;
 mod proposals;
+mod questions;
+mod record_filter;
 mod records;
 mod retention;
 mod rules;
@@ -42,6 +45,7 @@ mod webhook;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use acting::{acting_token, acting_with};
+pub use activity::{Tally, Use};
 pub use audit::Entry;
 pub use audit_log::{AuditLog, StartedId};
 pub use backup::back_up;
@@ -55,6 +59,7 @@ pub use listings::Listing;
 pub use observations::{RoleHolders, TunnelRoles};
 pub use pins::{INSTRUCTIONS, Seen, Untrusted};
 pub use proposals::{StoredProposal, proposed_name};
+pub use questions::Question;
 pub use sign_ins::{SaveReason, oauth_settings};
 pub use state::{RecordedChange, StoredService};
 pub use store::Store;

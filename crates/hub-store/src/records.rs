@@ -3,10 +3,11 @@
 
 //! Reading the audit trail.
 
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use hub_api::{AuditQuery, Record, RecordFields, Result, Time};
-use rusqlite::params;
+use hub_api::{AuditCount, AuditQuery, Day, Record, RecordFields, Result};
 
 use crate::Store;
 use crate::transaction::{Db, json, time, variant};
@@ -14,38 +15,64 @@ use crate::transaction::{Db, json, time, variant};
 impl Store {
     /// The first `limit` matches after `query.after`, or else the last ones; oldest first.
     pub async fn records(self: &Arc<Self>, query: AuditQuery, limit: u32) -> Result<Vec<Record>> {
-        self.scan(move |db| db.records(&query, limit)).await
+        self.scan(move |db| db.records(&query, limit as usize)).await
+    }
+
+    /// How many records match, in all and on each of `days`.
+    pub async fn count_records(
+        self: &Arc<Self>,
+        query: AuditQuery,
+        days: Vec<Day>,
+    ) -> Result<AuditCount> {
+        self.scan(move |db| {
+            let mut count = AuditCount { total: 0, by_day: vec![0; days.len()] };
+            db.each_match(&query, |_, time| {
+                count.total += 1;
+                if let Some(day) = Day::find(&days, time).and_then(|it| count.by_day.get_mut(it)) {
+                    *day += 1;
+                }
+                ControlFlow::Continue(())
+            })?;
+            Ok(count)
+        })
+        .await
+    }
+
+    /// The accounts and the services that records name.
+    pub async fn recorded_names(self: &Arc<Self>) -> Result<[BTreeSet<String>; 2]> {
+        self.scan(|db| {
+            let sql = "SELECT DISTINCT account, service FROM audit";
+            let pairs: Vec<(Option<String>, Option<String>)> =
+                db.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            let (accounts, services): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
+            Ok([accounts, services].map(|names| names.into_iter().flatten().collect()))
+        })
+        .await
     }
 }
 
 impl Db<'_> {
-    fn records(&self, query: &AuditQuery, limit: u32) -> Result<Vec<Record>> {
-        let order = if query.after.is_some() { "ASC" } else { "DESC" };
-        let sql = format!(
+    fn records(&self, query: &AuditQuery, limit: usize) -> Result<Vec<Record>> {
+        let mut ids = Vec::new();
+        self.each_match(query, |id, _| {
+            ids.push(id);
+            if ids.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        ids.truncate(limit);
+        ids.sort_unstable();
+        let mut records = ids.into_iter().map(|id| self.record(id)).collect::<Result<Vec<_>>>()?;
+        self.add_what_was_asked(&mut records)?;
+        Ok(records)
+    }
+
+    /// The entry with this id, which must exist.
+    pub(crate) fn record(&self, id: i64) -> Result<Record> {
+        let sql =
             "SELECT id, time, account, service, tool, capability, outcome, duration_ms, arguments,
                     result, approval, detail, hidden, token,
                     (SELECT label FROM token_details WHERE token_details.id = audit.token)
-             FROM audit
-             WHERE id > $1 AND id < $2 AND time >= $3 AND time < $4
-               AND ($5 IS NULL OR account = $5) AND ($6 IS NULL OR service = $6)
-               AND ($7 IS NULL OR tool = $7 OR tool = service || '_' || $7)
-               AND ($8 IS NULL OR outcome = $8)
-               AND (outcome NOT IN ('started', 'allowed')
-                    OR NOT EXISTS (SELECT 1 FROM audit AS later WHERE later.finishes = audit.id))
-             ORDER BY id {order} LIMIT $9"
-        );
-        let params = params![
-            query.after.unwrap_or(0),
-            query.before.unwrap_or(i64::MAX),
-            query.since.map_or(i64::MIN, Time::unix_millis),
-            query.until.map_or(i64::MAX, Time::unix_millis),
-            query.account,
-            query.service,
-            query.tool,
-            query.outcome.map(|outcome| outcome.as_str()),
-            limit,
-        ];
-        let mut records = self.all(&sql, params, |row| {
+             FROM audit WHERE id = $1";
+        self.one(sql, [id], |row| {
             Ok(Record::from(RecordFields {
                 id: row.get(0)?,
                 time: time(row, 1)?,
@@ -62,9 +89,8 @@ impl Db<'_> {
                 hidden: json::<Option<_>>(row, 12)?.unwrap_or_default(),
                 token: row.get(13)?,
                 token_label: row.get(14)?,
+                asked: None,
             }))
-        })?;
-        records.sort_by_key(|record| record.id);
-        Ok(records)
+        })
     }
 }

@@ -119,11 +119,12 @@ impl AdminCatalog {
         }))
     }
 
-    /// Without its arguments or the reason, either of which may hold a secret.
-    fn record_refusal(&self, tool: &AdminTool) {
+    /// Without its arguments or what `reason` quotes of them, which may be a secret.
+    fn record_refusal(&self, tool: &AdminTool, reason: &str) {
         if !tool.is_read_only {
             let entry = Entry::by_owner(tool.name, Outcome::Invalid, self.0.core.shared.now());
-            self.0.core.shared.log.record(Entry { token: acting_token(), ..entry }, None);
+            let detail = Some(super::audit::unquoted(reason));
+            self.0.core.shared.log.record(Entry { token: acting_token(), detail, ..entry }, None);
         }
     }
 }
@@ -148,7 +149,7 @@ impl<C: Send + Sync> Dispatch<C> for AdminCatalog {
             Ok(object) => ToolResult::structured(object),
             Err(error) => {
                 if !matches!(error, Error::Store(_)) {
-                    self.record_refusal(tool);
+                    self.record_refusal(tool, &error.to_string());
                 }
                 let result = ToolResult::error(error.to_string())
                     .with_meta(wire::ERROR, wire::describe(&error));
@@ -159,7 +160,7 @@ impl<C: Send + Sync> Dispatch<C> for AdminCatalog {
 
     fn refused(&self, refusal: Refusal<'_>, _owner: &C) -> impl Future<Output = ()> + Send {
         if let Some(tool) = AdminTool::named(refusal.name) {
-            self.record_refusal(tool);
+            self.record_refusal(tool, "the arguments do not fit the tool's schema");
         }
         async {}
     }

@@ -44,6 +44,9 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `tool_change_list` | `service` | a list of [`ToolChange`](crate::ToolChange) |
 /// | `tool_change_accept` | `service`, `fingerprints` | `{}` |
 /// | `audit_list` | an [`AuditQuery`](crate::AuditQuery) | a list of [`Record`](crate::Record) |
+/// | `audit_count` | `query`?, `days`? as `{date, start, end}` | `{total, by_day}` |
+/// | `audit_names` | | `{accounts, deleted_accounts, services, deleted_services}` |
+/// | `audit_summary` | `since`?, `days`?, `wait`? | what `audit summary --json` prints |
 /// | `audit_retention` | `days`? | `{days}` |
 /// | `token_issue` | `account`, `service`, `owner` or `monitor`; `label`?, `days`? | [`IssuedToken`](crate::IssuedToken) |
 /// | `token_list` | | a list of [`Token`](crate::Token) |

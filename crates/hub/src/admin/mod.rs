@@ -25,6 +25,7 @@ mod sandbox_check;
 mod state;
 mod status;
 mod tool_changes;
+mod unused_grants;
 mod webhook;
 
 pub use self::access::access_change;

@@ -19,7 +19,7 @@ use super::gate::{Gate, Unneeded};
 use super::judge::{Cause, Verdict};
 use super::permission::CallPermission;
 use super::resolve::{Resolved, Target, resolve, resolve_once_started};
-use super::{Core, gate, refusal};
+use super::{Core, gate, reason, refusal};
 use crate::backend::{
     Finished, Masking, Permission, ROUND, Recorder, Run, WITHDRAWN, masked_result,
 };
@@ -54,7 +54,7 @@ pub(super) async fn call(
     let name = masked_name.as_deref().unwrap_or(spec.name());
     let mut record = Recorder::open(&core.shared, caller, name).await.map_err(unaudited)?;
     record.entry.tool_use = caller.hook.as_ref().and_then(|hook| hook.tool_use.clone());
-    let mut flow = Flow { core, context, record, gate: Gate::new(core) };
+    let mut flow = Flow { core, context, record, gate: Gate::new(core), summary: None };
     match flow.answer(spec, arguments, permit.is_none()).await {
         Ok(answer) => answer,
         Err(error) => Ok(flow.not_run(&error.to_string())),
@@ -67,6 +67,8 @@ struct Flow<'a> {
     context: &'a Context<Caller>,
     record: Recorder<'a>,
     gate: Gate<'a>,
+    /// An action on a house in words, if its record may have that.
+    summary: Option<String>,
 }
 
 /// What a call does once a verdict has been carried out.
@@ -130,6 +132,11 @@ impl Flow<'_> {
             let judged = attempt.judge().await;
             if let Some(target) = target {
                 self.record.entry.capability = Some(judged.capability(&target.offered));
+                if judged.assessment.house_plan.is_some() && target.service.declared.log_bodies {
+                    let summary = judged.assessment.summary.as_deref();
+                    self.summary = summary.and_then(|summary| masking.summary(summary));
+                    self.set_detail(None);
+                }
             }
 
             // A server need not announce that it has changed a tool while the owner was deciding.
@@ -186,7 +193,7 @@ impl Flow<'_> {
                     return Ok(Next::JudgeAgain);
                 };
                 self.record.entry.approval = approved;
-                self.record.entry.detail = judged.judgement.learned_rule();
+                self.set_detail(judged.judgement.learned_rule());
                 return Ok(Next::Run);
             }
             (Verdict::RunOnce(id), _) => {
@@ -210,8 +217,15 @@ impl Flow<'_> {
         if self.gate.wait(approval, attempt.resolved.snapshot.epoch, self.context).await? {
             return Ok(Next::JudgeAgain);
         }
-        self.record.entry.outcome = Outcome::Pending;
-        let why = judged.judgement.why_it_asks().map(|why| self.for_agent(&why));
+        let why = judged.judgement.why_it_asks();
+        // That may quote a line or a path.
+        let recorded = match why.as_deref().filter(|_| self.record.entry.arguments.is_some()) {
+            Some(why) => format!("it asks because {}", masking.text(why)),
+            None if approval.risk == Risk::Critical => "it is critical, and needs approval".into(),
+            None => "it needs approval".into(),
+        };
+        self.note(Outcome::Pending, &recorded);
+        let why = why.map(|why| self.for_agent(&why));
         Ok(Next::Answer(Ok(gate::still_pending(approval, why))))
     }
 
@@ -259,7 +273,7 @@ impl Flow<'_> {
                 self.not_run(&reason)
             }
             (Cause::TooLargeToAsk { .. } | Cause::TooDeepToAsk, _) => {
-                self.record.entry.outcome = Outcome::Invalid;
+                self.note(Outcome::Invalid, &cause.to_string());
                 ToolResult::error(cause.to_string())
             }
             (Cause::TooManyPending { .. }, _) => {
@@ -269,7 +283,7 @@ impl Flow<'_> {
             (Cause::Rejected { approval, reason }, _) => {
                 self.core.shared.store.close_rejection(approval.clone()).await?;
                 self.record.entry.approval = Some(approval.clone());
-                self.record.entry.outcome = Outcome::Rejected;
+                self.note(Outcome::Rejected, &cause.to_string());
                 let reason = reason.as_ref().map(|reason| format!(" The owner says: {reason}"));
                 ToolResult::error(format!(
                     "The owner rejected this call (approval `{approval}`). It has not run; do not \
@@ -327,7 +341,7 @@ impl Flow<'_> {
             && self.core.has_changed_since(&resolved.snapshot)
             && !permission.still_stands(Some(&arguments)).await
         {
-            self.record.entry.outcome = Outcome::Denied;
+            self.note(Outcome::Denied, WITHDRAWN);
             return Ok(Ok(ToolResult::error(WITHDRAWN)));
         }
         let run = Run {
@@ -359,28 +373,29 @@ impl Flow<'_> {
         masking: &Masking,
         ran: Result<Finished, Error>,
     ) -> Answer {
-        let (entry, mask) = (&mut self.record.entry, &target.offered.result_mask);
-        let logs_bodies = target.service.declared.log_bodies;
         match ran {
             Ok(Finished { mut result, outcome }) => {
-                entry.outcome = outcome;
-                if logs_bodies {
+                self.record.entry.outcome = outcome;
+                if outcome.is_refusal() {
+                    self.set_detail(Some(reason::of_result(target, masking, &result, outcome)));
+                }
+                if target.service.declared.log_bodies {
                     let shown;
-                    (result, shown) = masking.bounded_result(result, mask);
-                    entry.result = Some(shown);
+                    (result, shown) = masking.bounded_result(result, &target.offered.result_mask);
+                    self.record.entry.result = Some(shown);
                 }
                 let (known, slug) = (self.core.shared.secrets(), target.service.slug());
                 Ok(masked_result(result, &known.hidden_from_agents_since(masking.at_start(), slug)))
             }
             Err(error) => {
-                entry.outcome = match error.kind() {
+                let outcome = match error.kind() {
                     ErrorKind::InputRequired => Outcome::InputRequired,
                     ErrorKind::Cancelled => Outcome::Cancelled,
                     ErrorKind::InvalidArguments => Outcome::Invalid,
                     _ => Outcome::Error,
                 };
-                let may_quote = logs_bodies && mask.is_empty();
-                entry.detail = may_quote.then(|| masking.text(error.message()));
+                self.record.entry.outcome = outcome;
+                self.set_detail(reason::of_error(target, masking, error.message(), outcome));
                 Err(masking.relayed(error))
             }
         }
@@ -405,7 +420,14 @@ impl Flow<'_> {
 
     fn note(&mut self, outcome: Outcome, detail: &str) {
         self.record.entry.outcome = outcome;
-        self.record.entry.detail = Some(detail.to_owned());
+        self.set_detail(Some(detail.to_owned()));
+    }
+
+    fn set_detail(&mut self, detail: Option<String>) {
+        self.record.entry.detail = match (&self.summary, detail) {
+            (Some(summary), Some(detail)) => Some(format!("{summary}: {detail}")),
+            (summary, detail) => detail.or_else(|| summary.clone()),
+        };
     }
 }
 

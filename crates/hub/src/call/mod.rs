@@ -17,8 +17,10 @@ mod links;
 mod list_changes;
 mod passthrough;
 mod permission;
+mod reason;
 mod refusal;
 mod resolve;
+mod saving_rule;
 mod webhook;
 
 use std::sync::atomic::{AtomicBool, Ordering};

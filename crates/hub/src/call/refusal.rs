@@ -39,16 +39,17 @@ pub(super) async fn record(core: &Core, refusal: Refusal<'_>, caller: &Caller) {
         entry.tool = masked_name(core, refusal.name).into();
         let service = resolved.snapshot.service_of(caller, refusal.name);
         entry.service = service.map(|service| service.slug().clone());
-        let held_back = resolved.why_held_back(caller, refusal.name);
-        let why = held_back.unwrap_or_else(|| Cause::NoSuchTool.to_string());
-        entry.detail = (entry.outcome == Outcome::Denied).then_some(why);
+        entry.detail = Some(match resolved.why_held_back(caller, refusal.name) {
+            _ if entry.outcome != Outcome::Denied => masking.text(refusal.error.message()),
+            Some(why) => why,
+            None => Cause::NoSuchTool.to_string(),
+        });
         return;
     };
 
     target.name_in(entry);
     let mask = &target.offered.argument_mask;
-    let logs_bodies = target.service.declared.log_bodies;
-    if logs_bodies {
+    if target.service.declared.log_bodies {
         let schema = target.offered.exposed.input_schema();
         let masked = match refusal.arguments.as_object() {
             Some(fields) if schema.check(refusal.arguments).is_ok() => {
@@ -59,8 +60,8 @@ pub(super) async fn record(core: &Core, refusal: Refusal<'_>, caller: &Caller) {
         record.set_arguments(masked);
     }
     record.entry.detail = if resolved.held_tool(caller).is_some() {
-        // The message may quote an argument.
-        (logs_bodies && mask.is_empty()).then(|| masking.text(refusal.error.message()))
+        // The core and the schema name fields, and never repeat their values.
+        Some(masking.text(refusal.error.message()))
     } else {
         Some(Cause::NotGranted.to_string())
     };

@@ -53,7 +53,12 @@ async fn serve(stream: TcpStream) -> Option<()> {
         let result = |result| json!({"id": command["id"], "success": true, "result": result});
         reply = match command["type"].as_str()? {
             "auth" => json!({"type": "auth_ok"}),
-            "get_states" => result(json!([{"entity_id": "lock.door", "state": "locked"}])),
+            "get_states" => {
+                let attributes = json!({"friendly_name": "Front Door"});
+                result(
+                    json!([{"entity_id": "lock.door", "state": "locked", "attributes": attributes}]),
+                )
+            }
             "get_services" => result(json!({"lock": {"unlock": {"target": {"entity": [{}]}}}})),
             _ => result(Value::Null),
         };
@@ -118,4 +123,25 @@ async fn a_plan_sends_no_token_beyond_the_home_network() {
     assert!(preview("0.0.0.0").await.contains("not known"));
     assert_eq!(house.connections.load(Ordering::Relaxed), 0);
     assert_eq!(preview("127.0.0.1").await, "claude gains house.lock.unlock (asks): lock.door");
+}
+
+#[tokio::test]
+async fn a_record_has_the_doors_name_and_no_rule_is_suggested_for_it() {
+    for logs_bodies in [true, false] {
+        let (f, fake) = (Fixture::new(&[]).await, Fake::start().await);
+        let mut service = fake.service("127.0.0.1");
+        service["log_bodies"] = logs_bodies.into();
+        f.add_service(service, &["all"]).await;
+        for _ in 0..2 {
+            let unlock = || f.call("home_lock_unlock", json!({"entity_id": "lock.door"}));
+            let id = crate::fixture::approval_id(&unlock().await.unwrap());
+            f.admin::<Value>("approve", json!({"id": id})).await;
+            unlock().await.unwrap();
+        }
+        let found: Vec<Value> = f.admin("audit_list", json!({"search": "FRONT unlock"})).await;
+        assert_eq!(found.len(), if logs_bodies { 6 } else { 0 }, "{:#?}", f.records().await);
+        let summary: Value = f.admin("audit_summary", json!({})).await;
+        assert_eq!(summary["questions"]["approved"], 2);
+        assert_eq!(summary["suggested_rule"], Value::Null);
+    }
 }

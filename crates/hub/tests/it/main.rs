@@ -7,6 +7,7 @@
 #![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "a test fails by panicking")]
 
 mod access;
+mod activity;
 mod admin;
 mod approvals;
 mod audit;
@@ -21,6 +22,7 @@ mod house_codes;
 mod list_changes;
 mod masking;
 mod queue;
+mod reasons;
 mod released;
 mod rules;
 mod secrets;

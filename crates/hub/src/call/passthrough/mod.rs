@@ -13,6 +13,7 @@ use std::sync::Arc;
 use authority::{Family, Grant, Mode};
 use futures_util::future::join_all;
 use hub_api::Outcome;
+use hub_store::Entry;
 use mcp_catalog::{Context, Error, ErrorKind, Object};
 use mcp_client::Request;
 use serde_json::Value;
@@ -29,6 +30,8 @@ use crate::backend::{
 use crate::base::{Caller, internal};
 use crate::call::Core;
 use crate::state::{InUse, Service, Snapshot};
+
+const NOT_HELD: &str = "no service has it, or no grant allows it";
 
 /// A service that is an MCP server, as one caller holds it.
 struct GrantedServer<'a> {
@@ -81,6 +84,12 @@ fn granted_servers<'a>(
     })
 }
 
+/// Adds the reason to the prompt or URI that the record names.
+fn refuse(entry: &mut Entry, outcome: Outcome, reason: &str) {
+    entry.outcome = outcome;
+    entry.detail = Some(format!("{}: {reason}", entry.detail.as_deref().unwrap_or_default()));
+}
+
 impl Core {
     /// The state, once the caller's services that may offer `capability` have had a moment to start.
     async fn snapshot_for(
@@ -112,7 +121,7 @@ impl Core {
         entry.detail = Some(format!("{target:.256}"));
 
         let Route { granted, family, name, request } =
-            forwarded.route.inspect_err(|_| entry.outcome = Outcome::Denied)?;
+            forwarded.route.inspect_err(|_| refuse(entry, Outcome::Denied, NOT_HELD))?;
         entry.service = Some(granted.service.slug().clone());
         let item = Item::named(granted.grants, granted.service.roles(), family, &name);
         let judgement = judge(&Case {
@@ -120,7 +129,7 @@ impl Core {
             ..Case::any_call_of(Subject::OfService(item))
         });
         if let Verdict::Refuse(cause) = judgement.verdict {
-            entry.outcome = Outcome::Unavailable;
+            refuse(entry, Outcome::Unavailable, &cause.to_string());
             return Err(internal(cause));
         }
         record.start().await.map_err(unaudited)?;
@@ -132,7 +141,7 @@ impl Core {
             name,
         });
         if self.has_changed_since(forwarded.snapshot) && !permission.still_stands(None).await {
-            record.entry.outcome = Outcome::Denied;
+            refuse(&mut record.entry, Outcome::Denied, WITHDRAWN);
             return Err(internal(WITHDRAWN));
         }
         let sender = Sender { context, grants: granted.grants, round: None, permission };
