@@ -8,9 +8,7 @@ use std::io::{self, IsTerminal, Write};
 
 use authority::escape_lines;
 use serde::Serialize;
-pub(crate) use wording::terminal::{
-    detail, headed_table, hidden_details, style, table, value_details,
-};
+pub(crate) use wording::terminal::{detail, headed_table, style, table};
 
 use crate::failure::{Exit, Failure, Result};
 

@@ -4,7 +4,9 @@
 #![doc = include_str!("../README.md")]
 
 mod access;
+pub mod activity;
 mod approval;
+mod calendar;
 mod difference;
 pub mod parse;
 mod proposal;
@@ -18,6 +20,7 @@ mod tool;
 
 pub use access::{AccessLine, access_lines};
 pub use approval::{offered_rules, rule_reach, rule_seconds, rule_with_end, wider_rules};
+pub use calendar::Calendar;
 pub use difference::{Difference, differences};
 pub use proposal::Proposed;
 pub use shown::{Line, Part, Shown};

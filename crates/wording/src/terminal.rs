@@ -3,7 +3,9 @@
 
 //! Styled lines and tables for the command line. Nothing here prints.
 
+mod activity;
 pub mod approval;
+mod records;
 pub mod style;
 mod table;
 mod verified;
@@ -12,6 +14,8 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
+pub use self::activity::activity;
+pub use self::records::records;
 pub use self::table::{headed_table, table};
 pub use self::verified::verified;
 use crate::Shown;

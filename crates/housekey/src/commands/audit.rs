@@ -3,15 +3,16 @@
 
 //! `housekey audit`
 
+mod summary;
 mod verify;
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use hub::{AuditQuery, Outcome, Record, Time};
-use hub_api::request::Retention;
-use wording::{Shown, count, parse, time};
+use hub::{AuditQuery, Outcome, Record, RecordKind, Time};
+use hub_api::request::{ListAuditNames, Retention};
+use wording::{count, parse, terminal};
 
 use crate::app::App;
 use crate::failure::Result;
@@ -35,9 +36,21 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SLUG")]
     service: Option<String>,
 
-    /// Only this tool's
+    /// Only this tool's, or those that a pattern such as 'get_*' matches
     #[arg(long)]
     tool: Option<String>,
+
+    /// Only those that hold each of these words, in any case
+    #[arg(long, value_name = "WORDS")]
+    search: Option<String>,
+
+    /// Only calls, refusals, questions, answered or unanswered
+    #[arg(long)]
+    kind: Option<RecordKind>,
+
+    /// Only those about this approval
+    #[arg(long, value_name = "ID")]
+    approval: Vec<String>,
 
     /// Only those that ended so, such as ok, error, denied or pending
     #[arg(long)]
@@ -69,6 +82,8 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Show what the agents did: calls, refusals, questions and unused grants
+    Summary(summary::Args),
     /// Show or set how long records are kept
     Retention {
         /// The new number of days
@@ -93,6 +108,9 @@ impl Args {
             return app
                 .show(&kept, |_| format!("Records are kept for {}.", count(days as usize, "day")));
         }
+        if let Some(Command::Summary(summary)) = &self.command {
+            return summary.run(app, self.query()).await;
+        }
         let is_screen = io::stdout().is_terminal() && !app.options.json && self.since.is_none();
         let mut after = match self.last.or(is_screen.then_some(SCREENFUL)) {
             Some(last) => self.id_before_last(app, last).await?,
@@ -101,12 +119,22 @@ impl Args {
         if after > 0 && self.last.is_none() {
             output::note(style::dim("Earlier records are left out: see --last and --since."));
         }
+        let mut is_first_page = true;
         loop {
             let page = self.page(app, |query| query.after = Some(after)).await?;
+            let has_names = self.account.is_some() || self.service.is_some() || self.tool.is_some();
+            // A hub of an earlier release cannot list its names.
+            if std::mem::take(&mut is_first_page)
+                && page.is_empty()
+                && has_names
+                && let Ok(names) = app.admin(ListAuditNames {}).await
+            {
+                names.check(&self.query())?;
+            }
             if app.options.json {
                 page.iter().try_for_each(output::json_line)?;
             } else {
-                output::print(&self.render(&page))?;
+                output::print(&terminal::records(&page, self.verbose))?;
             }
             after = page.last().map_or(after, |record| record.id);
             if page.is_empty() {
@@ -134,66 +162,21 @@ impl Args {
     }
 
     async fn page(&self, app: &App, place: impl FnOnce(&mut AuditQuery)) -> Result<Vec<Record>> {
-        let mut query = AuditQuery::default();
-        query.account.clone_from(&self.account);
-        query.service.clone_from(&self.service);
-        query.tool.clone_from(&self.tool);
-        (query.outcome, query.since, query.until) = (self.outcome, self.since, self.until);
+        let mut query = self.query();
         query.limit = Some(PAGE);
         place(&mut query);
         app.admin(query).await
     }
 
-    fn render(&self, records: &[Record]) -> String {
-        let rows = records.iter().map(|record| {
-            let has_arguments = !self.verbose && !record.arguments.is_null();
-            let arguments = has_arguments.then(|| Shown::json(&record.main_arguments()).cut(80));
-            let duration = record.duration_ms.map(|ms| format!("{ms} ms"));
-            [
-                style::dim(time::local(record.time)),
-                record.account.as_ref().map_or(style::dim(record.actor()), style::plain),
-                style::exact(&Shown::name(&record.tool).cut(64)).bold(),
-                outcome(record.outcome),
-                style::dim(duration.unwrap_or_default()),
-                style::exact(&arguments.unwrap_or_default()),
-            ]
-        });
-        let mut lines = Vec::new();
-        for (line, record) in output::table(rows).into_iter().zip(records) {
-            lines.push(line);
-            lines.extend(output::hidden_details(&record.hidden));
-            if self.verbose {
-                lines.extend(details(record));
-            }
-        }
-        lines.join("\n")
+    fn query(&self) -> AuditQuery {
+        let mut query = AuditQuery::default();
+        query.account.clone_from(&self.account);
+        query.service.clone_from(&self.service);
+        query.tool.clone_from(&self.tool);
+        (query.outcome, query.since, query.until) = (self.outcome, self.since, self.until);
+        query.search.clone_from(&self.search);
+        query.approvals.clone_from(&self.approval);
+        query.kind = self.kind;
+        query
     }
-}
-
-fn outcome(outcome: Outcome) -> style::Styled {
-    match outcome {
-        Outcome::Ok | Outcome::Approved | Outcome::Allowed => style::good(outcome),
-        Outcome::Error | Outcome::Denied | Outcome::Invalid | Outcome::Rejected => {
-            style::bad(outcome)
-        }
-        _ => style::caution(outcome),
-    }
-}
-
-fn details(record: &Record) -> Vec<String> {
-    let mut lines = Vec::new();
-    let texts = [
-        ("capability", &record.capability),
-        ("approval", &record.approval),
-        ("detail", &record.detail),
-    ];
-    for (label, text) in texts {
-        lines.extend(text.as_ref().map(|text| output::detail(label, style::quoting(text))));
-    }
-    for (label, value) in [("arguments", &record.arguments), ("result", &record.result)] {
-        if !value.is_null() {
-            lines.extend(output::value_details(label, value));
-        }
-    }
-    lines
 }

@@ -68,3 +68,53 @@ fn an_unknown_name_cannot_pass_for_a_tool() {
     home.call("reader", "shop_say ", json!({})).exits(1);
     home.run(&["audit"]).succeeds().prints(r#""shop_say ""#);
 }
+
+#[test]
+fn a_mistyped_name_is_told_apart_from_a_deleted_or_an_idle_one() {
+    let home = Home::with(WORKSHOP);
+    home.call("reader", "shop_say", json!({"text": "hi"})).succeeds();
+    for (flag, typed, says) in [
+        ("--account", "raeder", "there is no account `raeder`; did you mean `reader`?"),
+        ("--service", "shpo", "there is no service `shpo`; did you mean `shop`?"),
+        ("--tool", "say(", "does not compile"),
+    ] {
+        let stderr = home.run(&["audit", flag, typed]).exits(1).stderr;
+        assert!(stderr.contains(says), "{stderr}");
+    }
+    assert_eq!(home.audit(&["--account", "careful"]).len(), 0);
+    home.apply("services: {other: {kind: process, shell: {}}}");
+    assert_eq!(home.audit(&["--account=reader", "--service=shop", "--tool=s*"]).len(), 1);
+    assert_eq!(home.audit(&["--account=reader", "--outcome=denied"]).len(), 0);
+}
+
+#[test]
+fn a_summary_counts_by_the_terminals_days_when_the_clocks_change() {
+    let home = Home::with(WORKSHOP).env("TZ", "CET-1CEST,M3.5.0,M10.5.0/3");
+    home.run(&["audit", "retention", "36500"]).succeeds();
+    // 26 October 2025 had 25 hours there.
+    for time in ["25T21:59", "25T22:00", "26T22:59", "26T23:00"] {
+        let time: hub::Time = format!("2025-10-{time}:00Z").parse().unwrap();
+        let sql = "INSERT INTO audit (time, account, service, tool, outcome, duration_ms)
+                   VALUES ($1, 'reader', 'shop', 'shop_say', 'ok', 1)";
+        home.open_store().execute(sql, [time.unix_millis()]).unwrap();
+    }
+    let summary = home.json(&["audit", "summary", "--since", "2025-10-25"]);
+    let days = &summary["days"].as_array().unwrap()[..3];
+    assert_eq!(column(days, "date"), ["2025-10-25", "2025-10-26", "2025-10-27"]);
+    assert_eq!(Vec::from_iter(days.iter().map(|day| &day["calls"])), [1, 2, 1]);
+
+    home.call("reader", "shop_make", json!({"name": "a"})).exits(1);
+    let week = home.run(&["audit", "summary"]).succeeds();
+    week.prints("1 call, 1 refused").prints("no grant covers").prints("back to 25 October 2025");
+    home.run(&["audit", "--account=reader", "summary"]).exits(2);
+}
+
+#[test]
+fn a_refused_resource_has_its_reason() {
+    let home = Home::with(WORKSHOP);
+    let mut session = home.serve("reader", &[]);
+    session.request("resources/read", json!({"uri": "note://a"}));
+    session.process.finish().succeeds();
+    let expected = ["note://a: no service has it, or no grant allows it"];
+    assert_eq!(column(&home.audit(&["--kind=refusals"]), "detail"), expected);
+}
