@@ -4,6 +4,7 @@
 #![doc = include_str!("../README.md")]
 
 mod access;
+mod activity;
 mod approvals;
 mod assets;
 mod audit;
@@ -14,6 +15,7 @@ mod page;
 mod session;
 mod sign_in;
 mod status;
+mod zone;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -87,6 +89,7 @@ pub fn routes(hub: &Hub, listener: &Listener, has_tls: bool, limits: Limits) -> 
         .route("/access", get(access::overview))
         .route("/rules", get(access::rules).post(access::revoke_rule))
         .route("/proposals", get(access::proposals).post(access::dismiss_proposal))
+        .route("/activity", get(activity::summary))
         .route("/audit", get(audit::records))
         .route("/status", get(status::services))
         .route("/sign-in", get(sign_in::form).post(sign_in::sign_in))
