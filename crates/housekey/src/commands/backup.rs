@@ -27,6 +27,9 @@ impl Args {
             return Err(Failure::usage("`backup` copies a local store, and does not take `--hub`")
                 .help("run it on the hub's machine; the hub can go on running"));
         }
+        if self.file.as_os_str() == "-" {
+            return Err(Failure::usage("`backup` cannot write to stdout").help("name a file"));
+        }
         let config = app.config()?;
         let bytes = config.back_up(&self.file, self.force).map_err(|it| app.store_failure(it))?;
         let [file, key] = [self.file, config.key_path()].map(|path| path.display().to_string());

@@ -84,6 +84,7 @@ fn it_replaces_a_file_only_when_told_and_never_one_of_a_live_store() {
         home.run(&["backup", "--force", unfit]).exits(1).says(unfit);
     }
     home.run(&["backup", "--hub", &running.url, "copy.db"]).exits(2).says("local store");
+    home.run(&["backup", "-"]).exits(2).says("stdout");
     home.call("reader", "shop_say", json!({"text": "still here"})).succeeds();
 }
 
