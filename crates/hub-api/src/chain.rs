@@ -26,6 +26,8 @@ pub struct Verified {
     pub began_at: Option<Time>,
     /// Retention has deleted entries from before this time.
     pub pruned_before: Option<Time>,
+    /// The id of the newest entry that it has deleted.
+    pub last_pruned: Option<i64>,
     /// The newest entry, to keep elsewhere.
     pub head: Option<Head>,
     /// What became of the head that was given.

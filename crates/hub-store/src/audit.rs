@@ -111,13 +111,14 @@ impl Db<'_> {
     pub(crate) fn finish_record(&self, record: i64, outcome: Outcome) -> Result<()> {
         let sql = concat!("SELECT ", columns!(), " FROM audit WHERE id = $1");
         let copied = self.first(sql, [record], |row| {
-            let mut columns = read_columns(row, 0)?;
+            let stored = read_columns(row, 0)?;
+            let mut columns = stored;
             let [time, _, _, _, _, old_outcome, duration, .., finishes, _] = &mut columns;
             let lasted = self.now.unix_millis().saturating_sub(time.as_i64()?);
             *duration = ValueRef::Integer(lasted.clamp(0, u32::MAX.into()));
             *old_outcome = outcome.as_str().into();
             *finishes = ValueRef::Integer(record);
-            Ok(self.append(columns))
+            Ok(self.check_entry(record, &stored).and_then(|()| self.append(columns)))
         })?;
         copied.transpose().map(drop)
     }

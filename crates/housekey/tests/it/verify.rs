@@ -108,3 +108,17 @@ fn another_key_fits_no_entry() {
         .prints(&format!("entries 1 to {last} were changed, or written with another key"));
     home.run(&["audit", "verify"]).succeeds();
 }
+
+#[test]
+fn a_head_that_cannot_be_compared_fails_the_check() {
+    let home = used_home();
+    let (_, early) = head(&home);
+    home.call("trusted", "shop_make", json!({"name": "d"})).succeeds();
+    let last = head(&home).0.to_string();
+    tamper(&home, "UPDATE audit SET time = 1");
+    home.run(&["audit", "retention", "1"]).succeeds();
+
+    let verify = ["audit", "verify", "--after", &last, "--head", &early];
+    home.run(&verify[..4]).succeeds().prints(&format!("up to entry {last}"));
+    home.run(&verify).exits(1).prints("cannot be compared");
+}

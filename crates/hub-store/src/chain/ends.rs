@@ -3,7 +3,8 @@
 
 //! The sealed note of where the chain begins, what retention has cut from it, and where it ends.
 //!
-//! Writing the note anew, or pruning, would hide a fault. So both check first, and record what they find.
+//! Writing the note anew, pruning, or copying an entry would hide a fault. So each checks first, and
+//! records what it finds.
 
 use hub_api::{FAULT_FOUND, Fault, FaultKind, Outcome, Result, Time};
 use ring::hmac;
@@ -11,7 +12,7 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::walk::Walk;
-use super::{Link, read_link};
+use super::{Columns, Link, Place};
 use crate::Entry;
 use crate::transaction::{Db, to_json};
 
@@ -86,6 +87,23 @@ impl Db<'_> {
         self.put_ends(ends)
     }
 
+    /// Records a fault unless the stored entry `id` fits its link. Call it before copying the entry,
+    /// since the copy gets a good link whatever it holds.
+    pub(crate) fn check_entry(&self, id: i64, columns: &Columns<'_>) -> Result<()> {
+        let (link, id_before) = (self.link_of(id)?, id.saturating_sub(1));
+        let follows = |previous: Link| link == Some(self.chain_keys.link(&previous, id, columns));
+        if follows(self.link_of(id_before)?.unwrap_or_default()) {
+            return Ok(());
+        }
+        let ends = self.checked_ends()?;
+        if id <= ends.last_unchained
+            || ends.pruned_at(id_before).is_some_and(|run| follows(run.link))
+        {
+            return Ok(());
+        }
+        self.record_fault(Fault { kind: FaultKind::Changed, first: id, last: id, found_at: None })
+    }
+
     /// The note, as far as it can be read, and what is wrong with it or with the entry that it ends at.
     pub(super) fn ends(&self) -> Result<(Ends, Option<Fault>)> {
         let stored = self.first("SELECT ends, seal FROM chain", [], |row| {
@@ -100,12 +118,11 @@ impl Db<'_> {
             let newest = self.last_place()?.id;
             return Ok((ends, fault(FaultKind::Ends, newest, newest)));
         }
-        if ends.last_id <= ends.last_unchained {
+        if ends.last_id == 0 {
             return Ok((ends, None));
         }
-        let sql = "SELECT link FROM audit WHERE id = $1";
-        let fault = match self.first(sql, [ends.last_id], |row| Ok(read_link(row.get_ref(0)?)))? {
-            Some(link) if link == Some(ends.last_link) => None,
+        let fault = match self.link_of(ends.last_id)? {
+            Some(link) if link == ends.last_link => None,
             Some(_) => fault(FaultKind::Changed, ends.last_id, ends.last_id),
             None => {
                 let first = self.last_place()?.id.saturating_add(1).min(ends.last_id);
@@ -117,9 +134,12 @@ impl Db<'_> {
 
     fn checked_ends(&self) -> Result<Ends> {
         let (ends, fault) = self.ends()?;
-        if let Some(fault) = fault {
-            self.record_fault(fault)?;
+        let Some(fault) = fault else { return Ok(ends) };
+        // The ids of a lost end are not given again. Whoever overlooks this fault would overlook those entries too.
+        if fault.kind == FaultKind::Missing && self.last_place()?.id < ends.last_id {
+            self.appended.set(Some(Place { id: ends.last_id, link: ends.last_link }));
         }
+        self.record_fault(fault)?;
         Ok(ends)
     }
 
@@ -146,9 +166,13 @@ impl Ends {
     }
 }
 
-/// Adds a fault, as part of the last one if it goes on from there.
+/// Adds a fault, as part of the last one if it repeats that or goes on from there.
 pub(super) fn add_fault(faults: &mut Vec<Fault>, fault: Fault) {
     if let Some(last) = faults.last_mut()
+        && (last.kind, last.first, last.last) == (fault.kind, fault.first, fault.last)
+    {
+        last.found_at = last.found_at.or(fault.found_at);
+    } else if let Some(last) = faults.last_mut()
         && last.kind == fault.kind
         && (last.first..=last.last.saturating_add(1)).contains(&fault.first)
         && (last.found_at, fault.found_at) == (None, None)

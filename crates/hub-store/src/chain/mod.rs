@@ -102,6 +102,12 @@ impl Db<'_> {
         Ok(id)
     }
 
+    /// The link of the entry `id`, if it is there. One that has no link gives all zeros.
+    fn link_of(&self, id: i64) -> Result<Option<Link>> {
+        let sql = "SELECT link FROM audit WHERE id = $1";
+        self.first(sql, [id], |row| Ok(read_link(row.get_ref(0)?).unwrap_or_default()))
+    }
+
     /// The newest entry's place.
     fn last_place(&self) -> Result<Place> {
         if let Some(place) = self.appended.get() {

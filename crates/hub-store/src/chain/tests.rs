@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use hub_api::request::VerifyTrail;
-use hub_api::{GivenHead, Head, Outcome, Time, Verified};
+use hub_api::{FaultKind, GivenHead, Head, Outcome, Time, Verified};
 use tempfile::TempDir;
 
 use crate::{Entry, Store};
@@ -78,6 +78,7 @@ async fn pruning_never_looks_like_tampering() {
         }
         let report = trail.verify(heads.first().cloned()).await;
         assert_eq!((report.intact, report.given_head), (true, Some(GivenHead::Pruned)));
+        assert!(report.last_pruned > heads.first().map(|head| head.id), "{report:?}");
         assert!(report.pruned_before.is_some() && report.checked < 60, "{report:?}");
     }
 }
@@ -114,6 +115,45 @@ async fn tampering_is_found_and_neither_writing_nor_pruning_hides_it() {
             trail.grow(1);
         }
     }
+}
+
+#[tokio::test]
+async fn overlooking_a_lost_end_overlooks_no_later_entry() {
+    for act in ["DELETE FROM audit", "DELETE FROM audit WHERE id > (SELECT min(id) FROM audit)"] {
+        let mut trail = Trail::new(2).await;
+        trail.grow(25);
+        let lost = trail.verify(None).await.head.unwrap().id;
+        trail.tamper(act);
+        trail.grow(2);
+        let after = VerifyTrail { head: None, after: Some(lost) };
+        let report = trail.store.verify_trail(after.clone()).await.unwrap();
+        assert!(report.intact, "{act}: {report:?}");
+
+        trail.tamper("UPDATE audit SET tool = 'other' WHERE id = (SELECT max(id) FROM audit)");
+        assert!(!trail.store.verify_trail(after).await.unwrap().intact, "{act}");
+    }
+}
+
+#[tokio::test]
+async fn finishing_a_record_gives_no_good_link_to_a_change() {
+    let mut trail = Trail::new(3).await;
+    trail.grow(25);
+    let finish =
+        |id| trail.store.write_without_sync(|db| db.finish_record(id, Outcome::Ok)).unwrap();
+    // Some of them follow a pruned entry.
+    trail.ids().into_iter().for_each(finish);
+    let report = trail.verify(None).await;
+    assert!(report.intact, "{report:?}");
+
+    let id = report.head.unwrap().id;
+    trail.tamper(&format!("UPDATE audit SET detail = 'other' WHERE id = {id}"));
+    finish(id);
+    trail.tamper(&format!("UPDATE audit SET detail = NULL WHERE id = {id}"));
+    let faults = trail.verify(None).await.faults;
+    assert_eq!(
+        Vec::from_iter(faults.iter().map(|it| (it.kind, it.first))),
+        [(FaultKind::Changed, id)]
+    );
 }
 
 #[tokio::test]

@@ -33,6 +33,7 @@ impl Db<'_> {
         let mut report = Verified {
             began_at: ends.began_at,
             pruned_before: ends.pruned_before,
+            last_pruned: ends.pruned.last().map(|run| run.last),
             given_head: request.head.as_ref().map(|head| among_pruned(&ends, head)),
             ..Verified::default()
         };

@@ -30,7 +30,7 @@ pub fn verified(report: &Verified) -> String {
         GivenHead::Found => detail("your head", "is in the trail"),
         GivenHead::Pruned => detail(
             "your head",
-            style::caution("cannot be compared, because retention has deleted its entry"),
+            style::bad("cannot be compared, because retention has deleted its entry"),
         ),
         _ => {
             detail("your head", style::bad("is not in the trail, which was cut back or rewritten"))
@@ -41,14 +41,14 @@ pub fn verified(report: &Verified) -> String {
         let text = format!("{} from before the chain began", report.unchained);
         lines.push(detail("unchecked", style::caution(text)));
     }
-    if let Some(before) = report.pruned_before {
-        lines.push(detail("pruned", format!("entries from before {}", time::local(before))));
+    if let Some((before, last)) = report.pruned_before.zip(report.last_pruned) {
+        let text = format!("entries from before {}, up to entry {last}", time::local(before));
+        lines.push(detail("pruned", text));
     }
-    if let Some(head) = &report.head {
-        lines.push(detail("head", style::accent(head)));
-        lines.push(style::dim(CANNOT_SHOW).to_string());
-        lines.push(style::dim(KEEP_THE_HEAD).to_string());
-    }
+    lines.extend(report.head.as_ref().map(|head| detail("head", style::accent(head))));
+    lines.push(style::dim(CANNOT_SHOW).to_string());
+    let advice = if report.head.is_some() { KEEP_THE_HEAD } else { NO_HEAD_YET };
+    lines.push(style::dim(advice).to_string());
     lines.join("\n")
 }
 
@@ -56,6 +56,7 @@ const CANNOT_SHOW: &str =
     "This cannot show that an older copy was put back, or a change by someone who has the key.";
 const KEEP_THE_HEAD: &str =
     "To find those too, keep the head on another machine, and pass it to a later check as --head.";
+const NO_HEAD_YET: &str = "There is no head to keep until the next record is written.";
 
 fn fault_in_words(fault: &Fault) -> String {
     let Fault { first, last, .. } = fault;

@@ -3,8 +3,8 @@
 
 //! `housekey audit verify`
 
-use hub_api::Head;
 use hub_api::request::VerifyTrail;
+use hub_api::{GivenHead, Head};
 
 use crate::app::App;
 use crate::failure::{Exit, Result};
@@ -24,6 +24,11 @@ impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
         let report = app.admin(VerifyTrail { head: self.head, after: self.after }).await?;
         app.show(&report, wording::terminal::verified)?;
-        if report.intact { Ok(()) } else { Err(Exit::Failed.into()) }
+        // Whoever has the key can make any head look pruned.
+        if report.intact && report.given_head != Some(GivenHead::Pruned) {
+            Ok(())
+        } else {
+            Err(Exit::Failed.into())
+        }
     }
 }
