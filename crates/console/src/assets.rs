@@ -27,6 +27,7 @@ pub(crate) async fn file(Path(name): Path<String>) -> Result<impl IntoResponse> 
         "frame.js" => (SCRIPT, include_str!("../assets/frame.js")),
         "access.js" => (SCRIPT, include_str!("../assets/access.js")),
         "zone.js" => (SCRIPT, include_str!("../assets/zone.js")),
+        "status.js" => (SCRIPT, include_str!("../assets/status.js")),
         "icon.svg" => ("image/svg+xml", include_str!("../assets/icon.svg")),
         _ => return Err(Problem::not_found("there is no such file")),
     };

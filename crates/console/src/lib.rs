@@ -91,7 +91,7 @@ pub fn routes(hub: &Hub, listener: &Listener, has_tls: bool, limits: Limits) -> 
         .route("/proposals", get(access::proposals).post(access::dismiss_proposal))
         .route("/activity", get(activity::summary))
         .route("/audit", get(audit::records))
-        .route("/status", get(status::services))
+        .route("/status", get(status::services).post(status::restart))
         .route("/sign-in", get(sign_in::form).post(sign_in::sign_in))
         .route("/sign-out", post(sign_in::sign_out))
         .route("/assets/{name}", get(assets::file))

@@ -23,6 +23,7 @@ mod login;
 mod manual;
 mod prefix;
 mod reject;
+mod restart;
 mod rules;
 mod schema;
 mod secret;
@@ -88,7 +89,9 @@ pub(crate) enum Command {
     /// Read the record of calls, decisions and changes
     Audit(audit::Args),
     /// Show whether each service is up, and why not
-    Status,
+    Status(status::Args),
+    /// Restart a service, in every hub that runs on this store
+    Restart(restart::Args),
     /// Store, list and delete a service's credentials
     #[command(subcommand)]
     Secret(secret::Command),
@@ -134,7 +137,8 @@ impl Command {
             Self::Rules(args) => args.run(app).await,
             Self::Prefix(args) => args.run(app),
             Self::Audit(args) => args.run(app).await,
-            Self::Status => status::run(app).await,
+            Self::Status(args) => args.run(app).await,
+            Self::Restart(args) => args.run(app).await,
             Self::Secret(command) => command.run(app).await,
             Self::Login(args) => args.run(app).await,
             Self::Logout(args) => args.run(app).await,

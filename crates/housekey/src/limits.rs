@@ -44,6 +44,7 @@ const SETTINGS: &[(&str, Set)] = &[
     ("store-wait", |l, v| duration(v).map(|v| l.hub.store_wait = v)),
     ("discovery-wait", |l, v| duration(v).map(|v| l.hub.discovery_wait = v)),
     ("start-wait", |l, v| duration(v).map(|v| l.hub.start_wait = v)),
+    ("ping-interval", |l, v| duration(v).map(|v| l.hub.ping_interval = v)),
     ("hang-wait", |l, v| duration(v).map(|v| l.hub.hang_wait = v)),
     ("message-size", |l, v| size(v).map(|v| l.set_message_size(v))),
     ("parsed-size", |l, v| size(v).map(|v| l.set_parsed_size(v))),

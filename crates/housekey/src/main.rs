@@ -54,7 +54,7 @@ fn run(Cli { command, options }: Cli) -> Result {
     let outcome = runtime.block_on(async {
         // These start servers, and a signal must not cut the refresh of a sign-in short.
         let outcome = match command {
-            Command::Status | Command::Tools(_) | Command::Explain(_) => {
+            Command::Status(_) | Command::Tools(_) | Command::Explain(_) => {
                 signal::unless_stopped(command.run(&app)).await.and_then(|outcome| outcome)
             }
             _ => command.run(&app).await,

@@ -55,7 +55,7 @@ pub use proposal::{Proposal, ProposalFields};
 pub use role_change::{RoleChange, RoleChangeFields};
 pub use session::{Session, SessionEnd};
 pub use state::{Applied, AppliedFields, StoredState, StoredStateFields};
-pub use status::{Health, ServiceStatus, ServiceStatusFields};
+pub use status::{Health, Restarted, RestartedFields, ServiceStatus, ServiceStatusFields};
 pub use time::Time;
 pub use token::{IssuedToken, IssuedTokenFields, Token, TokenFields};
 pub use tool_change::{ToolChange, ToolChangeFields};

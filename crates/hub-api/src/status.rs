@@ -5,8 +5,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Time;
+
 record! {
-    /// How one service is doing, as the process that answers sees it.
+    /// How one service is doing, as the process that answers sees it, and those that serve from its store.
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     pub struct ServiceStatus from ServiceStatusFields {
         /// Its slug.
@@ -22,6 +24,12 @@ record! {
         pub starting: bool,
         /// How many tools it has, or last had. Absent if that has never been known.
         pub tools: Option<usize>,
+        /// The tools that cannot run, by the service's own names. `reason` or a note says why.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub broken_tools: Vec<String>,
+        /// For a `native` service, the time of the newest record of a client's hook.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub last_hook: Option<Time>,
         /// What else needs the owner's attention.
         pub notes: Vec<String>,
     }
@@ -36,5 +44,16 @@ named_enum! {
         Down = "down",
         /// The owner has put it aside.
         Archived = "archived",
+    }
+}
+
+record! {
+    /// What a restart has reached.
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub struct Restarted from RestartedFields {
+        /// The service's slug.
+        pub service: String,
+        /// How many processes were serving from the store. With none, nothing was restarted.
+        pub processes: usize,
     }
 }

@@ -11,6 +11,10 @@ use std::path::{Path, PathBuf};
 /// Starts the name of the file that a process locks while it refreshes a service's sign-in.
 pub(crate) const LOCK_PREFIX: &str = "housekey.lock";
 
+/// Starts the name of the file that a process locks while it serves. It has the prefix of a lock, so
+/// that it counts among the hub's files.
+pub const PRESENCE_PREFIX: &str = "housekey.lock-serving.";
+
 const TUNNEL_PREFIX: &str = "housekey.tunnel.";
 
 /// What the names of the hub's files start with.

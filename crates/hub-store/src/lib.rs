@@ -26,6 +26,7 @@ mod proposals;
 mod questions;
 mod record_filter;
 mod records;
+mod restarts;
 mod retention;
 mod rules;
 mod schema;
@@ -64,7 +65,7 @@ pub use sign_ins::{SaveReason, oauth_settings};
 pub use state::{RecordedChange, StoredService};
 pub use store::Store;
 pub use tokens::{Holder, TOKEN_LENGTH, TOKEN_PREFIX, hash_token};
-pub use tool_uses::ToolUseKey;
+pub use tool_uses::{LastUse, ToolUseKey};
 pub use turns::Allowance;
 pub use waiters::Waiter;
 

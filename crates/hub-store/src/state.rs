@@ -11,6 +11,7 @@ use hub_api::{Applied, AppliedFields, Error, Result, StoredState, StoredStateFie
 
 use crate::observations::ROLES;
 use crate::pins::TRUST_REVISION;
+use crate::restarts::RESTARTS;
 use crate::transaction::{Db, json, to_json};
 use crate::{Store, credentials, proposals};
 
@@ -25,6 +26,8 @@ pub struct StoredService {
     roles: Option<String>,
     /// Differs whenever other versions of its tools are trusted.
     trust_revision: Option<String>,
+    /// Differs after each restart.
+    pub restarts: Option<String>,
 }
 
 /// One step of a plan, with what its audit record shows of it.
@@ -142,12 +145,14 @@ impl Db<'_> {
     }
 
     pub(crate) fn services(&self) -> Result<Vec<StoredService>> {
-        let sql = "SELECT slug, definition, roles.value, trust.value FROM services
+        let sql = "SELECT slug, definition, roles.value, trust.value, restarts.value FROM services
                    LEFT JOIN observations roles ON roles.service = slug AND roles.name = $1
-                   LEFT JOIN observations trust ON trust.service = slug AND trust.name = $2";
-        self.all(sql, [ROLES, TRUST_REVISION], |row| {
-            let (roles, trust_revision) = (row.get(2)?, row.get(3)?);
-            Ok(StoredService { slug: row.get(0)?, definition: row.get(1)?, roles, trust_revision })
+                   LEFT JOIN observations trust ON trust.service = slug AND trust.name = $2
+                   LEFT JOIN observations restarts ON restarts.service = slug AND restarts.name = $3";
+        self.all(sql, [ROLES, TRUST_REVISION, RESTARTS], |row| {
+            let (slug, definition) = (row.get(0)?, row.get(1)?);
+            let (roles, trust_revision, restarts) = (row.get(2)?, row.get(3)?, row.get(4)?);
+            Ok(StoredService { slug, definition, roles, trust_revision, restarts })
         })
     }
 

@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hub_api::{Outcome, Result};
+use hub_api::{Outcome, Result, Time};
 use rusqlite::params;
 
 use crate::Store;
-use crate::transaction::Db;
+use crate::transaction::{Db, time};
 
 /// How many uses wait for their outcome. An older one stays `allowed`.
 const KEPT: u32 = 256;
@@ -28,7 +28,30 @@ pub struct ToolUseKey {
     pub is_announced_again: bool,
 }
 
+/// When a service was last used, as of one record of the trail.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LastUse {
+    /// `None` if no use is on record.
+    pub time: Option<Time>,
+    /// The last record that was searched. The trail has no index by service.
+    searched_to: i64,
+}
+
 impl Store {
+    /// When an account last used `service`. Only the records that are newer than `known` are searched.
+    pub async fn last_use(self: &Arc<Self>, service: String, known: LastUse) -> Result<LastUse> {
+        self.scan(move |db| {
+            let sql =
+                "SELECT time FROM audit WHERE id > $1 AND service = $2 AND account IS NOT NULL
+                       ORDER BY id DESC LIMIT 1";
+            let found = db.first(sql, params![known.searched_to, service], |row| time(row, 0))?;
+            let sql = "SELECT coalesce(max(id), 0) FROM audit";
+            let searched_to = db.one(sql, [], |row| row.get(0))?;
+            Ok(LastUse { time: found.or(known.time), searched_to })
+        })
+        .await
+    }
+
     /// Whether the use with this key has just been allowed, and was to be announced again. That is true only once.
     pub async fn claim_second_event(self: &Arc<Self>, key: String) -> Result<bool> {
         let first_event = move |db: &Db<'_>| {

@@ -87,7 +87,8 @@ impl Hub {
         Admin::local(AdminCatalog::new(self.0.agents.clone(), Duration::ZERO))
     }
 
-    /// Begins to tell connected clients of changes that other processes make.
+    /// Begins to tell connected clients of changes that other processes make. From now on those
+    /// processes count this one as a running hub.
     pub fn start(&self) {
         self.core().follow_store();
     }

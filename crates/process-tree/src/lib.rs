@@ -16,6 +16,7 @@ mod members;
 mod open_files;
 #[cfg_attr(not(unix), path = "server_without_unix.rs")]
 mod server;
+mod stopped;
 
 #[cfg(unix)]
 pub use command::CommandTree;
@@ -23,6 +24,7 @@ pub use environment::clean_environment;
 #[cfg(unix)]
 pub use open_files::keep_open_files_limit_for_children;
 pub use server::ServerTree;
+pub use stopped::is_stopped;
 
 /// The id of a child that has not been reaped yet.
 #[cfg(unix)]

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use rustix::process::Pid;
 
 use crate::mark::Mark;
+use crate::stopped::stat_fields;
 
 /// The living processes of a tree, as start times by process id. The start time tells a member from
 /// a later process with the same id. With no `/proc` there are none.
@@ -62,9 +63,7 @@ fn living_processes(mark: Mark) -> Vec<Process> {
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     let read = |entry: std::fs::DirEntry| {
         let id = entry.file_name().to_str()?.parse().ok()?;
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        // The program's name comes first, in parentheses, and may hold anything. See proc_pid_stat(5).
-        let fields = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
+        let fields = stat_fields(&entry.path())?;
         let mut fields = fields.split_whitespace();
         fields.next().filter(|&state| state != "Z")?;
         let parent = fields.next()?.parse().ok()?;

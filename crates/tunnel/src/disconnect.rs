@@ -21,7 +21,7 @@ impl Disconnect {
     pub const TOO_LARGE: u16 = 1009;
     /// The server or the hub failed.
     pub const FAILED: u16 = 1011;
-    /// The service's settings changed.
+    /// The service was restarted, or its settings changed.
     pub const RESTART: u16 = 1012;
     /// Another connection of the same service took over.
     pub const REPLACED: u16 = 4000;

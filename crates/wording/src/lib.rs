@@ -12,6 +12,7 @@ pub mod parse;
 mod proposal;
 mod shown;
 mod standing;
+pub mod status;
 pub mod terminal;
 mod text;
 pub mod time;

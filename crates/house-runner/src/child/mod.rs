@@ -102,6 +102,14 @@ impl Launcher {
         sandbox::check_signals().map_err(|error| SetupError::Sandbox(error.to_string()))
     }
 
+    /// Checks that a command could still be confined, if it is to be. For Housekey's own crates only.
+    #[doc(hidden)]
+    pub fn check_sandbox(&self) -> Result<(), SetupError> {
+        let Some(sandbox) = &self.sandbox else { return Ok(()) };
+        let never_started = &mut std::process::Command::new("");
+        sandbox.confine(never_started).map_err(|error| SetupError::Sandbox(error.to_string()))
+    }
+
     /// The same, but a sandbox leaves its commands nothing to write but a temporary folder.
     pub(crate) fn read_only(&self) -> Self {
         Self { sandbox: self.sandbox.as_ref().map(Sandbox::read_only), ..self.clone() }

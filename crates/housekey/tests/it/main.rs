@@ -46,6 +46,7 @@ mod releases;
 mod remote;
 mod secrets;
 mod serve;
+mod status;
 mod tokens;
 mod trust;
 mod tunnels;

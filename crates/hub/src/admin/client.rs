@@ -29,6 +29,7 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `access_list` | `account`? | `{tools, accounts, gaps, entity_names}`, without waiting for a service |
 /// | `explain` | `account`, `tool`, `arguments`? | [`Explanation`](crate::Explanation) |
 /// | `status` | | a list of [`ServiceStatus`](crate::ServiceStatus) |
+/// | `restart` | `service` | `{service, processes}` |
 /// | `approval_list` | `all`? | a list of [`Approval`](crate::Approval) |
 /// | `approval_get` | `ids` | the same |
 /// | `approve` | `id`, `always`?, `wide`?, `for_seconds`?, `free`? | [`Decided`](crate::Decided) |

@@ -1,13 +1,13 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! How the services are doing.
+//! How the services are doing, and restarting one.
 
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use hub_api::request::GetStatus;
-use hub_api::{Result, ServiceStatus, ServiceStatusFields};
+use hub_api::request::{GetStatus, Restart};
+use hub_api::{Restarted, RestartedFields, Result, ServiceStatus, ServiceStatusFields};
 
 use super::catalog::{AdminState, AdminTool};
 use super::{role_check, tool_changes};
@@ -15,18 +15,34 @@ use crate::call::Core;
 use crate::state::{Service, ServiceHealth, Snapshot};
 
 pub(super) fn tools() -> Vec<AdminTool> {
-    vec![AdminTool::new("Each service: up or down, why, and its tools.", status).read_only()]
+    vec![
+        AdminTool::new("Each service: up or down, why, and its tools.", status).read_only(),
+        AdminTool::new("Restarts one service, in every running process.", restart),
+    ]
 }
 
 async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatus>> {
     let (core, snapshot) = (&admin.core, admin.core.snapshot()?);
-    let services = snapshot.services.values();
-    join_all(services.map(|service| service.wait_until_started(admin.start_wait))).await;
+    let healths = if admin.start_wait.is_zero() {
+        core.state.health(&snapshot).await
+    } else {
+        let services = snapshot.services.values();
+        join_all(services.map(|it| core.state.health_of(it, &snapshot, admin.start_wait))).await
+    };
     let mut statuses = Vec::new();
-    for health in core.state.health(&snapshot).await {
+    for health in healths {
         statuses.push(describe(core, &snapshot, health).await?);
     }
     Ok(statuses)
+}
+
+async fn restart(admin: Arc<AdminState>, request: Restart) -> Result<Restarted> {
+    let (core, service) = (&admin.core, request.service.clone());
+    core.snapshot()?.require_known_service(&service)?;
+    core.shared.store.restart(request).await?;
+    // This process follows at once, and the others when they next look at the epoch.
+    core.snapshot()?;
+    Ok(RestartedFields { service, processes: core.state.presence.count() }.into())
 }
 
 async fn describe(
@@ -37,6 +53,10 @@ async fn describe(
     let (service, masking) = (&health.service, core.masking(snapshot));
     let backend = service.backend();
     let mut notes = Vec::from_iter(backend.elsewhere().filter(|_| !service.declared.archived));
+    notes.extend(health.notes);
+    if service.is_native() && snapshot.holders(service.slug()).next().is_none() {
+        notes.push("no account holds a grant on it, so no hook can use it".to_owned());
+    }
     notes.extend(tool_changes::notes(core, snapshot, service).await?);
     notes.extend(backend.notes());
     notes.extend(notes_on_settings(service));
@@ -47,6 +67,8 @@ async fn describe(
         reason: health.reason.map(|reason| masking.text(&reason)),
         starting: health.is_starting,
         tools: backend.tools().map(|tools| tools.len()),
+        broken_tools: health.broken_tools,
+        last_hook: backend.last_hook().await?,
         notes: notes.iter().map(|note| masking.text(note)).collect(),
     }))
 }

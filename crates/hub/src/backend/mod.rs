@@ -9,6 +9,7 @@
 mod confinement;
 mod entities;
 mod excerpt;
+mod faults;
 mod features;
 mod fingerprint;
 mod for_agents;
@@ -26,12 +27,13 @@ use std::sync::Arc;
 use authority::{Coverage, Grant, Patterns, Risk, ToolRule};
 use house_model::Service;
 use house_runner::LinePlan;
-use hub_api::{LearnedRule, Outcome};
+use hub_api::{LearnedRule, Outcome, Time};
 use hub_store::Credentials;
 use mcp_catalog::{BoxFuture, Context, Error, Object, ToolResult};
 
 pub(crate) use self::confinement::sandbox_policy;
 pub(crate) use self::entities::{OfHouse, OnEntity};
+pub(crate) use self::faults::{Faults, SearchPath, folder_fault, program_fault};
 pub(crate) use self::features::{Features, Inventory, Sender, failed_during_call};
 pub(crate) use self::fingerprint::{Fingerprint, Instructions, definition};
 pub(crate) use self::for_agents::{masked, masked_result};
@@ -62,6 +64,23 @@ pub(crate) trait Backend: Any + Send + Sync {
     /// `status` shows them all; stored credentials are masked in both.
     fn outage(&self) -> Option<String>;
 
+    /// Set if it is connected but answers nothing: why, for `status`. Calls are still sent to it.
+    fn frozen(&self) -> Option<String> {
+        None
+    }
+
+    /// Looks at its folders and programs, as hubs with each of these `paths` would find them. It may
+    /// block, so it is called off the runtime, and never for a call.
+    fn faults(&self, paths: &[SearchPath]) -> Faults {
+        let _ = paths;
+        Faults::default()
+    }
+
+    /// When a client's hook last asked, if it is of the kind that hooks ask.
+    fn last_hook(&self) -> BoxFuture<'_, hub_api::Result<Option<Time>>> {
+        Box::pin(async { Ok(None) })
+    }
+
     /// Set if it is up, but in another process on this store: where, for `status`.
     fn elsewhere(&self) -> Option<String> {
         None
@@ -87,6 +106,10 @@ pub(crate) trait Backend: Any + Send + Sync {
     fn features(&self) -> Option<&dyn Features> {
         None
     }
+
+    /// The owner has restarted the service. From now on, a server that has frozen is ended, and not
+    /// kept for its calls.
+    fn note_restart(&self) {}
 
     /// Ends whatever it started, because the service was changed or the hub is closing. None of its
     /// calls is in flight.

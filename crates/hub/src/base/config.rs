@@ -62,6 +62,8 @@ pub struct Config {
     pub discovery_wait: Duration,
     /// How long a call, or `status`, waits for a service that is starting: 30 s.
     pub start_wait: Duration,
+    /// How long after one answered ping an MCP server is sent the next: 15 s.
+    pub ping_interval: Duration,
     /// How long a silent MCP server gets to answer each of two requests, beyond the time left to
     /// its calls, before it is restarted: 10 s.
     pub hang_wait: Duration,
@@ -95,6 +97,7 @@ impl Config {
             store_wait: Duration::from_secs(10),
             discovery_wait: Duration::from_secs(3),
             start_wait: Duration::from_secs(30),
+            ping_interval: Duration::from_secs(15),
             hang_wait: Duration::from_secs(10),
             clock: Clock::default(),
         }

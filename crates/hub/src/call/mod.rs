@@ -80,9 +80,13 @@ impl Core {
         Masking::new(snapshot.secrets.clone(), self.shared.config.max_body_bytes)
     }
 
-    /// Begins to look for other processes' changes even while no request comes.
+    /// Begins to look for other processes' changes even while no request comes, and tells them that
+    /// this one serves.
     pub(crate) fn follow_store(self: &Arc<Self>) {
-        self.following_store.call_once(|| drop(tokio::spawn(watch(Arc::downgrade(self)))));
+        self.following_store.call_once(|| {
+            self.state.presence.announce();
+            tokio::spawn(watch(Arc::downgrade(self)));
+        });
     }
 
     /// Ends the waits for approval.
@@ -97,6 +101,7 @@ impl Core {
     /// Lets running calls finish, stops the services, and writes out what is still in memory.
     pub(crate) async fn close(&self) -> Result<()> {
         self.begin_closing();
+        self.state.presence.withdraw();
         self.in_flight.drained().await;
         self.state.stop_backends().await;
         let flushed = self.shared.log.flush().await;
@@ -112,8 +117,10 @@ async fn watch(core: Weak<Core>) {
         tokio::time::sleep(WATCH_EVERY).await;
         let Some(core) = core.upgrade().filter(|core| !core.is_closing()) else { return };
         let reloaded = core.state.reload();
-        if let (Err(error), true) = (&reloaded, was_readable) {
-            tracing::error!(%error, "cannot read the store");
+        match &reloaded {
+            Ok(snapshot) => core.state.presence.report(snapshot),
+            Err(error) if was_readable => tracing::error!(%error, "cannot read the store"),
+            Err(_) => {}
         }
         was_readable = reloaded.is_ok();
     }

@@ -181,7 +181,8 @@ impl Session {
         }
         if !Tunnel::of(service.backend()).is_some_and(|current| Arc::ptr_eq(&current, &self.tunnel))
         {
-            return Err(Disconnect::new(Disconnect::RESTART, "the service's settings changed"));
+            let why = "the service was restarted, or its settings changed";
+            return Err(Disconnect::new(Disconnect::RESTART, why));
         }
         Ok(())
     }

@@ -4,11 +4,17 @@
 //! Whether each service is up, as far as that is known now.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use hub_api::Health;
 
+use super::presence::Report;
 use super::{LiveState, Service, Snapshot};
+use crate::backend::{Faults, SearchPath};
+
+/// How long an answer waits for a look at a service's files, before it goes by the last one.
+const LOOK_WAIT: Duration = Duration::from_millis(250);
 
 /// How one service is doing. Its texts may hold a credential.
 #[derive(Debug)]
@@ -19,26 +25,69 @@ pub(crate) struct ServiceHealth {
     pub(crate) reason: Option<String>,
     /// It is down only because its first start has not ended yet.
     pub(crate) is_starting: bool,
+    /// The tools that cannot run, by the service's own names.
+    pub(crate) broken_tools: Vec<String>,
+    /// Why those cannot, and what else is wrong without bringing it down.
+    pub(crate) notes: Vec<String>,
 }
 
 impl LiveState {
     /// Every service's present health, by slug. It starts those that have not been started, and
     /// waits for none.
     pub(crate) async fn health(&self, snapshot: &Snapshot) -> Vec<ServiceHealth> {
-        join_all(snapshot.services.values().map(|service| async { health_of(service) })).await
+        let services = snapshot.services.values();
+        join_all(services.map(|service| self.health_of(service, snapshot, Duration::ZERO))).await
     }
-}
 
-fn health_of(service: &Arc<Service>) -> ServiceHealth {
-    let is_starting = service.start_and_is_starting();
-    let (backend, is_archived) = (service.backend(), service.declared.archived);
-    let reason =
-        (!is_archived && backend.elsewhere().is_none()).then(|| backend.outage()).flatten();
-    let status = match reason {
-        _ if is_archived => Health::Archived,
-        Some(_) => Health::Down,
-        None => Health::Up,
-    };
-    let is_starting = is_starting && status == Health::Down;
-    ServiceHealth { service: service.clone(), status, reason, is_starting }
+    /// One service's health, once it has started or `wait` has passed.
+    pub(crate) async fn health_of(
+        &self,
+        service: &Arc<Service>,
+        snapshot: &Snapshot,
+        wait: Duration,
+    ) -> ServiceHealth {
+        let mut health = ServiceHealth {
+            service: service.clone(),
+            status: Health::Archived,
+            reason: None,
+            is_starting: false,
+            broken_tools: Vec::new(),
+            notes: Vec::new(),
+        };
+        if service.declared.archived {
+            return health;
+        }
+        let (faults, ()) = tokio::join!(
+            service.faults(self.search_paths(service), wait.max(LOOK_WAIT)),
+            service.wait_until_started(wait),
+        );
+        let Faults { outage, broken_tools, notes } = faults;
+
+        let backend = service.backend();
+        let not_callable = backend.elsewhere().is_none().then(|| backend.outage()).flatten();
+        let of_another = |report: Report| {
+            let reason = report.services.get(service.slug())?.as_ref()?;
+            let is_current = report.epoch >= snapshot.epoch;
+            is_current.then(|| format!("in the Housekey process {}, {reason}", report.process))
+        };
+        health.is_starting = not_callable.is_some() && service.start_and_is_starting();
+        health.reason = not_callable
+            .or_else(|| backend.frozen())
+            .or(outage)
+            .or_else(|| self.presence.others().into_iter().find_map(of_another));
+        health.status = if health.reason.is_some() { Health::Down } else { Health::Up };
+        ServiceHealth { broken_tools, notes, ..health }
+    }
+
+    /// The `PATH` of each process that serves it. A command such as `status` may have another, which
+    /// counts only while no process does.
+    fn search_paths(&self, service: &Service) -> Vec<SearchPath> {
+        let others = self.presence.others().into_iter();
+        let serving = others.filter(|report| report.services.contains_key(service.slug()));
+        let mut paths = Vec::from_iter(serving.map(|report| report.path));
+        if paths.is_empty() || self.presence.is_serving() {
+            paths.push(std::env::var("PATH").ok());
+        }
+        paths
+    }
 }

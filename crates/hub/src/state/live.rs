@@ -13,6 +13,7 @@ use mcp_catalog::{Cancellation, Change};
 use tokio::sync::watch;
 
 use super::Snapshot;
+use super::presence::Presence;
 use crate::backends::Builder;
 use crate::base::{Clock, Shared};
 
@@ -22,6 +23,7 @@ const EXPIRY_CHECK: Duration = Duration::from_secs(5);
 /// The newest snapshot, and how to get a newer one.
 #[derive(Debug)]
 pub(crate) struct LiveState {
+    pub(crate) presence: Presence,
     shared: Arc<Shared>,
     builder: Arc<Builder>,
     snapshot: Mutex<Arc<Snapshot>>,
@@ -41,6 +43,7 @@ impl LiveState {
         let builder = Arc::default();
         let snapshot = Snapshot::load(&shared, &builder, &Snapshot::default())?;
         Ok(Self {
+            presence: Presence::new(&shared.config.data_dir),
             shared,
             builder,
             snapshot: Mutex::new(Arc::new(snapshot)),

@@ -5,7 +5,9 @@
 
 mod health;
 mod live;
+mod lookout;
 mod offer;
+mod presence;
 mod preview;
 mod running;
 mod service;

@@ -15,6 +15,7 @@ use tokio::runtime::Handle;
 use tokio::time::Instant;
 
 use super::Offer;
+use super::lookout::Lookout;
 use crate::backend::Backend;
 
 /// One backend. It outlives a change that it need not hear of, such as one to roles or redaction.
@@ -23,6 +24,7 @@ pub(super) struct Running {
     pub(super) backend: OnceLock<Arc<dyn Backend>>,
     /// What was last offered of its tools under `pin`.
     pub(super) pinned_offer: Mutex<Option<Arc<Offer>>>,
+    pub(super) lookout: Lookout,
     /// When it was first started, and on which runtime.
     started: OnceLock<(Instant, Handle)>,
     usage: Mutex<Usage>,
@@ -55,6 +57,10 @@ impl Running {
     /// Notes that the backend has been started, and returns when that first happened.
     pub(super) fn mark_started(&self) -> Instant {
         self.started.get_or_init(|| (Instant::now(), Handle::current())).0
+    }
+
+    pub(super) fn is_started(&self) -> bool {
+        self.started.get().is_some()
     }
 
     /// Takes no more calls, and stops the backend after those that it has. The signal that it

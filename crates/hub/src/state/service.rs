@@ -17,7 +17,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::running::{InUse, Running};
 use super::{Offer, Trusted};
-use crate::backend::{Backend, Setup, Tool};
+use crate::backend::{Backend, Faults, SearchPath, Setup, Tool};
 use crate::backends::{Broken, Builder};
 use crate::base::Shared;
 
@@ -44,7 +44,8 @@ impl Service {
         shared: &Arc<Shared>,
         builder: &Arc<Builder>,
     ) -> Result<Arc<Self>> {
-        let previous = previous.filter(|previous| previous.secrets == secrets);
+        let previous =
+            previous.filter(|it| it.secrets == secrets && it.stored.restarts == stored.restarts);
         if let Some(same) = previous.filter(|previous| previous.stored == stored) {
             return Ok(same.clone());
         }
@@ -119,6 +120,10 @@ impl Service {
     /// Retires its backend, unless `successor` has taken that over. See [`Running::retire`].
     pub(super) fn retire(&self, successor: Option<&Arc<Self>>) -> Option<Cancellation> {
         let lives_on = successor.is_some_and(|next| Arc::ptr_eq(&next.running, &self.running));
+        let is_restart = successor.is_some_and(|next| next.stored.restarts != self.stored.restarts);
+        if is_restart && let Some(backend) = self.running.backend.get() {
+            backend.note_restart();
+        }
         (!lives_on).then(|| self.running.retire())
     }
 
@@ -214,6 +219,28 @@ impl Service {
             return Some("is archived".to_owned());
         }
         self.backend().outage().map(|reason| format!("is down: {reason}"))
+    }
+
+    pub(super) fn is_started(&self) -> bool {
+        self.running.is_started()
+    }
+
+    /// Why it is down in this process, where another process could not find that out for itself.
+    pub(super) fn outage_of_own_copy(&self) -> Option<String> {
+        let backend = self.running.backend.get()?;
+        let is_own = matches!(self.declared.kind, Kind::Stdio(_));
+        let has_started = || backend.finished_starting().now_or_never().is_some();
+        let outage = is_own.then(|| backend.outage()).flatten().filter(|_| has_started());
+        outage.or_else(|| backend.frozen())
+    }
+
+    /// What is wrong with its folders and programs, or else was when last seen, after `wait`.
+    pub(super) async fn faults(&self, paths: Vec<SearchPath>, wait: Duration) -> Faults {
+        if !matches!(self.declared.kind, Kind::Process(_) | Kind::Stdio(_) | Kind::Native(_)) {
+            return Faults::default();
+        }
+        let (backend, stuck_after) = (self.backend().clone(), self.shared.config.hang_wait);
+        self.running.lookout.faults(wait, stuck_after, move || backend.faults(&paths)).await
     }
 }
 

@@ -157,6 +157,18 @@ impl Snapshot {
         Err(Error::Refused(format!("{}; {help}", Error::missing("account", slug))))
     }
 
+    /// The error names the nearest service, so it is for the owner's eyes.
+    pub(crate) fn require_known_service(&self, slug: &str) -> Result<()> {
+        if self.services.contains_key(slug) {
+            return Ok(());
+        }
+        let help = match authority::nearest(slug, self.services.keys().map(String::as_str)) {
+            Some(nearest) => format!("did you mean `{nearest}`?"),
+            None => "`housekey status` lists them".to_owned(),
+        };
+        Err(Error::Refused(format!("{}; {help}", Error::missing("service", slug))))
+    }
+
     /// The token with this hash, unless it was revoked or has expired.
     pub(crate) fn token(&self, hash: &str) -> Option<&Token> {
         let known = self.tokens.get(hash)?;

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::{Agent, Case, Setup, eventually, has, lacks};
 use crate::process::CommandExt;
 use crate::repo;
+use crate::service::{Service, free_address};
 
 pub(super) const ALL: &[(&str, Case)] = &[
     ("the allowlist can be read", allowlist),
@@ -24,6 +25,7 @@ pub(super) const ALL: &[(&str, Case)] = &[
     ("entities that come and go are followed", following),
     ("a bad token and a timeout each have their message", failures),
     ("no call that does not ask lets anyone in", sweep),
+    ("a frozen house is down until it thaws", frozen),
     ("the house comes back by itself", restart),
 ];
 
@@ -321,6 +323,30 @@ fn sweep(setup: &mut Setup) -> Result<()> {
             "cover.test_covers\"}",
         ],
     )
+}
+
+/// No call is made, so the hub has to find it out by itself.
+fn frozen(setup: &mut Setup) -> Result<()> {
+    let issued: Value =
+        serde_json::from_str(&setup.housekey(&["--json", "token", "issue", "--owner"]).read()?)?;
+    let address = free_address()?;
+    let mut serve = setup.housekey(&["serve", "--listen", &address.to_string()]);
+    let mut hub = Service::start(&mut serve, &setup.folder.join("hub.log"))?;
+    hub.wait_for_port(address)?;
+    let home_is = |wanted: &[&str]| {
+        let mut status =
+            setup.housekey(&["--json", "status", "--hub", &format!("http://{address}")]);
+        let printed = status.env("HOUSEKEY_TOKEN", text(&issued, "token")).read()?;
+        let services: Vec<Value> = serde_json::from_str(&printed)?;
+        has(&json!(services.iter().find(|it| text(it, "service") == "home")).to_string(), wanted)
+    };
+    eventually(|| home_is(&[r#""status":"up""#]))?;
+
+    setup.house.signal("STOP")?;
+    let found = eventually(|| home_is(&[r#""status":"down""#, "did not answer"]));
+    setup.house.signal("CONT")?;
+    found?;
+    eventually(|| home_is(&[r#""status":"up""#]))
 }
 
 fn restart(setup: &mut Setup) -> Result<()> {

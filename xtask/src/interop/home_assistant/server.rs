@@ -97,6 +97,13 @@ impl Server {
         self.process = None;
     }
 
+    /// Sends it a signal, such as `STOP`.
+    pub(super) fn signal(&self, name: &str) -> Result<()> {
+        let process = self.process.as_ref().context("the house was not started from here")?;
+        let mut kill = command("sh");
+        kill.args(["-c", r#"kill -s "$0" "$1""#, name, &process.id().to_string()]).read().map(drop)
+    }
+
     pub(crate) fn url(&self) -> String {
         format!("http://{}", self.address)
     }

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::path::Path;
 
 use house_model::{Kind, ProxySettings, StdioSettings};
 use house_tools::env;
@@ -13,7 +14,7 @@ use mcp_client::{Client, Endpoint, Program, Transport};
 
 use super::Upstream;
 use super::upstream::describe;
-use crate::backend::secret_or_variable;
+use crate::backend::{Faults, Setup, folder_fault, program_fault, secret_or_variable};
 use crate::base::network;
 
 /// A service's credentials, by name.
@@ -63,6 +64,20 @@ pub(super) async fn connect(upstream: &Upstream, oauth: Option<&OAuth>) -> Resul
              or set `auth: oauth` and run `housekey login {slug}`"
         )
     })
+}
+
+/// What a `stdio` server lacks. One that runs can do without its program until its next start.
+pub(super) fn faults(Setup { service, credentials, .. }: &Setup) -> Faults {
+    let Kind::Stdio(settings) = &service.kind else { return Faults::default() };
+    let (secrets, folder) = (&credentials.0, Path::new(settings.cwd.as_deref().unwrap_or(".")));
+    if let Some(reason) = folder_fault("working folder", folder) {
+        return Faults::down(reason);
+    }
+    let written = settings.env.get("PATH").and_then(|path| expand(path, secrets).ok());
+    let path = secrets.get("PATH").cloned().or(written).or_else(|| std::env::var("PATH").ok());
+    let program = settings.command.first().and_then(|word| expand(word, secrets).ok());
+    let fault = program.and_then(|program| program_fault(&program, path.as_deref(), folder));
+    Faults { notes: Vec::from_iter(fault), ..Faults::default() }
 }
 
 fn program(settings: &StdioSettings, secrets: &Secrets) -> Result<Program, String> {

@@ -82,8 +82,14 @@ impl Upstream {
                 setup: &self.setup,
             }),
         };
-        let _running = self.liveness.note_call();
-        relay.send(&client, request).await.map_err(|error| match error {
+        let mut running = self.liveness.note_call();
+        let answer = relay.send(&client, request).await;
+        running.is_answered = match &answer {
+            Ok(_) => true,
+            Err(RelayError::Server(error)) => error.reply().is_some(),
+            Err(_) => false,
+        };
+        answer.map_err(|error| match error {
             RelayError::Client(error) => Failure::Request(error),
             RelayError::Server(error) => self.failure(error),
             RelayError::Withdrawn => Failure::Service(Outcome::Denied, WITHDRAWN.to_owned()),

@@ -3,38 +3,67 @@
 
 //! Tells a server that has hung from one that is slow to start, or busy with a long call.
 
+use std::convert::Infallible;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use house_model::{Kind, Service};
 use hub_store::lock;
+use mcp_catalog::Cancellation;
 use mcp_client::{Client, ErrorKind, Limits, Request};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Upstream;
+use super::upstream::means_down;
 
-/// How long a server may say nothing before it is asked. Its lists are read about as often.
-const CHECK_EVERY: Duration = Duration::from_mins(1);
 /// After this, calls fail at once instead of waiting for a start that has no `start_timeout_ms`.
 const SLOW_START: Duration = Duration::from_mins(1);
+/// After this many times `hang_wait`, a silent server counts as down even while a call has time left.
+const BUSY_WAITS: u32 = 6;
+/// The least time between two looks at a silent server's process, and between two pings.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 
 /// What a server's calls have shown of its health.
 #[derive(Default)]
 pub(super) struct Liveness {
-    last_call: Mutex<Option<Instant>>,
-    running: Mutex<Vec<Weak<()>>>,
+    /// When each running call was sent.
+    running: Mutex<Vec<Weak<Instant>>>,
+    /// When the latest call was sent that ended without an answer. The server may still work on it.
+    unanswered: Mutex<Option<Instant>>,
     timed_out: Notify,
+    silence: Mutex<Option<Silence>>,
+    /// The owner has restarted the service, and this copy only finishes its calls.
+    pub(super) replaced: Cancellation,
 }
 
+/// Why a server that is still connected has not answered a ping.
+#[derive(Clone, Copy, PartialEq)]
+enum Silence {
+    /// It may do one thing at a time.
+    MayBeBusy,
+    /// It has been silent for longer than that excuses.
+    TooLong,
+    /// Its process is stopped, as by SIGSTOP.
+    Stopped,
+}
+
+/// One call, which counts as running until this is dropped.
+pub(super) struct RunningCall<'a> {
+    liveness: &'a Liveness,
+    sent: Arc<Instant>,
+    pub(super) is_answered: bool,
+}
+
+/// Forgets the silence when dropped.
+struct SilenceGuard<'a>(&'a Liveness);
+
 impl Liveness {
-    /// The call counts as running for as long as the result is kept.
-    pub(super) fn note_call(&self) -> Arc<()> {
-        *lock(&self.last_call) = Some(Instant::now());
-        let (call, mut running) = (Arc::new(()), lock(&self.running));
+    pub(super) fn note_call(&self) -> RunningCall<'_> {
+        let (sent, mut running) = (Arc::new(Instant::now()), lock(&self.running));
         running.retain(is_running);
-        running.push(Arc::downgrade(&call));
-        call
+        running.push(Arc::downgrade(&sent));
+        RunningCall { liveness: self, sent, is_answered: false }
     }
 
     pub(super) fn note_timeout(&self) {
@@ -45,12 +74,33 @@ impl Liveness {
     fn busy_for(&self, service: &Service) -> Duration {
         let allowed =
             service.timeout_ms.map_or(Limits::default().request_timeout, Duration::from_millis);
-        lock(&self.last_call).map_or(Duration::ZERO, |sent| allowed.saturating_sub(sent.elapsed()))
+        let running = lock(&self.running).iter().filter_map(|call| Some(*call.upgrade()?)).max();
+        let latest = running.max(*lock(&self.unanswered));
+        latest.map_or(Duration::ZERO, |sent| allowed.saturating_sub(sent.elapsed()))
     }
 }
 
-fn is_running(call: &Weak<()>) -> bool {
+impl Drop for RunningCall<'_> {
+    fn drop(&mut self) {
+        if !self.is_answered {
+            let mut unanswered = lock(&self.liveness.unanswered);
+            *unanswered = unanswered.max(Some(*self.sent));
+        }
+    }
+}
+
+impl Drop for SilenceGuard<'_> {
+    fn drop(&mut self) {
+        *lock(&self.0.silence) = None;
+    }
+}
+
+fn is_running(call: &Weak<Instant>) -> bool {
     call.strong_count() > 0
+}
+
+fn is_stopped(client: &Client) -> bool {
+    client.process_id().is_some_and(process_tree::is_stopped)
 }
 
 /// How long the handshake may take. A program would start all over again, so it is given as long as
@@ -68,9 +118,14 @@ impl Upstream {
     /// Waits for `start`, and marks the service as down meanwhile if that takes long.
     pub(super) async fn wait_for_start<T>(&self, start: impl Future<Output = T>) -> T {
         let slow = async {
-            if self.setup.service.kind.start_timeout().is_none() {
+            let kind = &self.setup.service.kind;
+            if kind.start_timeout().is_none() {
                 sleep(SLOW_START.max(self.setup.shared.config.start_wait)).await;
-                self.disconnect("it is still starting, and has not answered yet").await;
+                let reason = match kind {
+                    Kind::Proxy(_) => "it does not answer",
+                    _ => "it is still starting, and has not answered yet",
+                };
+                self.disconnect(reason).await;
             }
             std::future::pending().await
         };
@@ -81,38 +136,96 @@ impl Upstream {
         }
     }
 
+    /// Why it counts as down, though it is left connected for the sake of its calls.
+    pub(crate) fn frozen(&self) -> Option<String> {
+        let silence = (*lock(&self.liveness.silence))?;
+        let cause = match silence {
+            Silence::MayBeBusy => return None,
+            Silence::TooLong => "it is frozen, or held up by one long call",
+            Silence::Stopped => "its process has been stopped by a signal",
+        };
+        Some(format!("it has stopped answering: {cause}"))
+    }
+
+    /// For the owner, while it is too early to call a silent server frozen.
+    pub(crate) fn note_on_silence(&self) -> Option<String> {
+        let may_be_busy = *lock(&self.liveness.silence) == Some(Silence::MayBeBusy);
+        may_be_busy.then(|| "it has not answered a ping: it is busy, or has frozen".to_owned())
+    }
+
     /// Ends when the server has hung, and says so.
-    pub(super) async fn until_hung(&self, client: &Client) -> String {
-        loop {
-            let before = client.signs_of_life();
-            let has_timed_out =
-                timeout(CHECK_EVERY, self.liveness.timed_out.notified()).await.is_ok();
-            let is_suspect = has_timed_out || client.signs_of_life() == before;
-            // Until it has listed its tools, it may still be loading.
-            if is_suspect && self.client().is_some() && self.stays_silent(client).await {
-                tracing::warn!("the server has stopped answering");
-                let reason = format!("it has stopped answering\n{}", client.stderr_tail().trim());
-                return reason.trim_end().to_owned();
+    pub(crate) async fn until_hung(&self, client: &Client) -> String {
+        let every = self.setup.shared.config.ping_interval.max(SHORTEST_PAUSE);
+        let silent = async {
+            loop {
+                let _ = timeout(every, self.liveness.timed_out.notified()).await;
+                // Until it has listed its tools, it may still be loading.
+                if self.client().is_some() && self.stays_silent(client).await {
+                    break;
+                }
             }
+        };
+        // Its calls would keep it for minutes, and with it any port or lock that the new copy needs.
+        let replaced_and_frozen = async {
+            self.liveness.replaced.cancelled().await;
+            while self.frozen().is_none() && !is_stopped(client) {
+                sleep(Duration::from_secs(1)).await;
+            }
+        };
+        tokio::select! {
+            () = silent => {}
+            () = replaced_and_frozen => {}
         }
+        tracing::warn!(service = self.setup.service.slug, "the server has stopped answering");
+        format!("it has stopped answering\n{}", client.stderr_tail().trim()).trim_end().to_owned()
     }
 
     /// Whether it sends nothing, though it is asked and has no call left to work on.
     async fn stays_silent(&self, client: &Client) -> bool {
         let (before, wait) = (client.signs_of_life(), self.setup.shared.config.hang_wait);
         let is_alive = || client.signs_of_life() != before || !self.parked.is_empty();
-        if timeout(wait, client.ping()).await.is_ok() || is_alive() {
-            return false;
+        match timeout(wait, client.ping()).await {
+            Ok(Err(error)) if means_down(&error) => self.check_soon(),
+            Ok(_) => {}
+            Err(_) if is_alive() => {}
+            Err(_) => return self.leaves_list_unanswered(client, is_alive).await,
         }
-        // Some servers ignore `ping`. Others do one thing at a time, and so answer only after the
-        // calls that were sent before this. Later calls cannot hold it up.
+        false
+    }
+
+    /// Some servers ignore `ping`. Others do one thing at a time, and so answer only after the calls
+    /// that were sent before this. Later calls cannot hold it up.
+    async fn leaves_list_unanswered(&self, client: &Client, is_alive: impl Fn() -> bool) -> bool {
+        let wait = self.setup.shared.config.hang_wait;
         let limit = self.liveness.busy_for(&self.setup.service).saturating_add(wait);
         let earlier_calls = lock(&self.liveness.running).clone();
-        let listed = client.send(Request::new("tools/list").with_timeout(limit)).await;
+        let listed = tokio::select! {
+            listed = client.send(Request::new("tools/list").with_timeout(limit)) => listed,
+            never = self.describe_silence(client, &is_alive) => match never {},
+        };
         // Only a question keeps a call running past its time, and the server may be waiting for the
         // answer or working on it.
         listed.is_err_and(|error| error.kind() == ErrorKind::Timeout)
             && !is_alive()
             && !earlier_calls.iter().any(is_running)
+    }
+
+    /// Keeps what [`Self::frozen`] says true, from one `hang_wait` of silence on, until it is dropped.
+    async fn describe_silence(&self, client: &Client, is_alive: impl Fn() -> bool) -> Infallible {
+        let (_guard, mut waits) = (SilenceGuard(&self.liveness), 1_u32);
+        loop {
+            let silence = if is_alive() {
+                None
+            } else if is_stopped(client) {
+                Some(Silence::Stopped)
+            } else if waits < BUSY_WAITS {
+                Some(Silence::MayBeBusy)
+            } else {
+                Some(Silence::TooLong)
+            };
+            *lock(&self.liveness.silence) = silence;
+            sleep(self.setup.shared.config.hang_wait.max(SHORTEST_PAUSE)).await;
+            waits = waits.saturating_add(1);
+        }
     }
 }

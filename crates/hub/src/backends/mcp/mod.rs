@@ -29,7 +29,9 @@ pub(crate) use self::dial::endpoint;
 pub use self::dial::transport_to;
 pub(crate) use self::relay::{Relay, RelayError};
 pub(crate) use self::upstream::Upstream;
-use crate::backend::{Assessment, Backend, Call, Features, Finished, Run, Setup, Tool};
+use crate::backend::{
+    Assessment, Backend, Call, Faults, Features, Finished, Run, SearchPath, Setup, Tool,
+};
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// The pauses before a server that has failed is tried again.
@@ -107,6 +109,9 @@ impl Supervisor {
             if let Some(hint) = self.upstream.denial_hint(|| reason.clone()) {
                 reason = format!("{reason}\n{hint}");
             }
+            if self.upstream.liveness.replaced.is_cancelled() {
+                return self.upstream.disconnect(&reason).await;
+            }
             // Each HTTP request stands alone, and may still learn its own outcome.
             if matches!(self.upstream.setup.service.kind, Kind::Proxy(_)) {
                 self.upstream.keep_client_for_running_calls();
@@ -153,9 +158,19 @@ impl Backend for Supervised {
         self.supervisor.upstream.outage()
     }
 
+    fn frozen(&self) -> Option<String> {
+        self.supervisor.upstream.frozen()
+    }
+
+    /// Another process says itself if it cannot start its copy.
+    fn faults(&self, _paths: &[SearchPath]) -> Faults {
+        dial::faults(&self.supervisor.upstream.setup)
+    }
+
     fn notes(&self) -> Vec<String> {
         let upstream = &self.supervisor.upstream;
         let mut notes = upstream.inventory().notes.clone();
+        notes.extend(upstream.note_on_silence());
         if upstream.outage().is_none() {
             notes.extend(oauth::missing_login(&upstream.setup));
         }
@@ -172,6 +187,10 @@ impl Backend for Supervised {
 
     fn features(&self) -> Option<&dyn Features> {
         Some(&self.supervisor.upstream)
+    }
+
+    fn note_restart(&self) {
+        self.supervisor.upstream.liveness.replaced.cancel();
     }
 
     fn stop(&self) -> BoxFuture<'_, ()> {

@@ -3,18 +3,20 @@
 
 //! `kind: native`: a client's own tools. The hub decides and records, and the client runs them.
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use house_model::NativeSettings;
 use house_runner::ClientPlaces;
 use house_tools::ShellPolicy;
 use house_tools::native::{NativeCall, NativeTool};
-use hub_api::Outcome;
+use hub_api::{Outcome, Time};
+use hub_store::{LastUse, lock};
 use mcp_catalog::{BoxFuture, Cancellation, Error, Object, Schema, ToolResult, ToolSpec};
 
 use crate::backend::{
-    Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool, first_few, shell_line,
+    Assessment, Backend, Call, Faults, Finished, Outline, Run, SearchPath, Setup, Tool, first_few,
+    shell_line,
 };
 
 pub(super) struct Native {
@@ -22,6 +24,7 @@ pub(super) struct Native {
     setup: Setup,
     policy: Result<ShellPolicy, String>,
     tools: Arc<[Tool]>,
+    last_use: Mutex<LastUse>,
 }
 
 /// The tools that a service with these settings has.
@@ -49,7 +52,8 @@ impl Native {
         };
         let tools = NativeTool::ALL.into_iter().zip(outlines(&settings)).filter_map(tool).collect();
         let policy = ShellPolicy::new(&settings.shell.clone().unwrap_or_default());
-        Self { settings, setup, policy: policy.map_err(|error| error.to_string()), tools }
+        let policy = policy.map_err(|error| error.to_string());
+        Self { settings, setup, policy, tools, last_use: Mutex::default() }
     }
 
     fn places(&self, call: Call<'_>) -> Result<ClientPlaces, String> {
@@ -119,6 +123,23 @@ impl Backend for Native {
 
     fn outage(&self) -> Option<String> {
         self.policy.as_ref().err().cloned()
+    }
+
+    /// Hooks are still answered without the root, which may be on the client's machine alone.
+    fn faults(&self, _paths: &[SearchPath]) -> Faults {
+        let missing = self.settings.root.iter().filter(|root| !Path::new(root).is_dir());
+        let notes =
+            missing.map(|root| format!("its root `{root}` is not a folder on this machine"));
+        Faults { notes: notes.collect(), ..Faults::default() }
+    }
+
+    fn last_hook(&self) -> BoxFuture<'_, hub_api::Result<Option<Time>>> {
+        Box::pin(async {
+            let (Setup { service, shared, .. }, known) = (&self.setup, *lock(&self.last_use));
+            let found = shared.store.last_use(service.slug.clone(), known).await?;
+            *lock(&self.last_use) = found;
+            Ok(found.time)
+        })
     }
 
     fn assess<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {

@@ -3,6 +3,7 @@
 
 //! `kind: process`: commands on this machine.
 
+mod faults;
 mod propose;
 mod shell;
 
@@ -21,8 +22,8 @@ pub(super) use self::propose::Proposing;
 pub(crate) use self::propose::proposed_capability;
 pub(crate) use self::shell::describe_rules;
 use crate::backend::{
-    Assessment, Backend, Call, Finished, Outline, Permission, Run, Setup, Tool, WITHDRAWN,
-    shell_line,
+    Assessment, Backend, Call, Faults, Finished, Outline, Permission, Run, SearchPath, Setup, Tool,
+    WITHDRAWN, shell_line,
 };
 use crate::base::Caller;
 
@@ -146,6 +147,10 @@ impl Backend for Process {
 
     fn outage(&self) -> Option<String> {
         self.ready().err()
+    }
+
+    fn faults(&self, paths: &[SearchPath]) -> Faults {
+        self.ready().map_or_else(Faults::down, |ready| self.faults_of(&ready.commands, paths))
     }
 
     fn assess<'a>(&'a self, call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {

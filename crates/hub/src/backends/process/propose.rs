@@ -12,7 +12,9 @@ use hub_store::{StoredProposal, proposed_name};
 use mcp_catalog::{BoxFuture, Error, Hint, ToolResult, ToolSpec};
 use serde_json::{Value, json};
 
-use crate::backend::{Assessment, Backend, Call, Finished, Outline, Run, Setup, Tool};
+use crate::backend::{
+    Assessment, Backend, Call, Faults, Finished, Outline, Run, SearchPath, Setup, Tool,
+};
 use crate::base::internal;
 
 const MAX_NAME_CHARS: usize = 64;
@@ -66,6 +68,10 @@ impl Backend for Proposing {
 
     fn outage(&self) -> Option<String> {
         self.others.outage()
+    }
+
+    fn faults(&self, paths: &[SearchPath]) -> Faults {
+        self.others.faults(paths)
     }
 
     fn notes(&self) -> Vec<String> {

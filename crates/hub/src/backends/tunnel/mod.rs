@@ -159,7 +159,8 @@ impl ConnectionGuard<'_> {
             std::future::pending().await
         };
         let reason = tokio::select! {
-            reason = upstream.serve(client) => reason,
+            reason = upstream.serve(client.clone()) => reason,
+            reason = upstream.until_hung(&client) => reason,
             never = announcing => never,
         };
         upstream.disconnect(OFFLINE).await;
@@ -215,6 +216,10 @@ impl Backend for Tunnel {
         }
     }
 
+    fn frozen(&self) -> Option<String> {
+        self.upstream.frozen()
+    }
+
     fn elsewhere(&self) -> Option<String> {
         let hub = self.connection().err().and_then(|_| self.lock_file.hub())?;
         Some(format!(
@@ -229,7 +234,8 @@ impl Backend for Tunnel {
         let waiting = roles::waiting_changes(&roles)
             .into_iter()
             .map(|change| format!("waits for `housekey accept {slug}`: {}", change.summary));
-        waiting.chain(self.upstream.inventory().notes.iter().cloned()).collect()
+        let of_server = self.upstream.inventory().notes.clone();
+        waiting.chain(of_server).chain(self.upstream.note_on_silence()).collect()
     }
 
     fn assess<'a>(&'a self, _call: Call<'a>) -> BoxFuture<'a, Result<Assessment, ToolResult>> {
