@@ -129,7 +129,7 @@ test("Restart replaces the server once, with or without the script", async (t) =
   const page = await open(t, hub, PHONE, `${hub.url}/status`);
   await shows(page, "wiki", "up");
   await page.getByRole("button", { name: "Restart wiki" }).dblclick();
-  await row(page, "wiki").getByText("Restarted at").waitFor();
+  await row(page, "wiki").getByText("Told to restart at").waitFor();
   await shows(page, "wiki", "up");
   assert.deepEqual([starts(hub).length, restarts()], [2, { service: "wiki" }]);
   assert.equal(await page.locator(":focus").getAttribute("aria-label"), "Restart wiki");

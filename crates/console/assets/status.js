@@ -76,7 +76,7 @@ async function restart(event) {
   const problem = await load({ method: "POST", body }).catch(
     () => "The hub did not answer, so the service may not have been restarted.",
   );
-  said.textContent = problem || `Restarted at ${new Date().toLocaleTimeString()}`;
+  said.textContent = problem || `Told to restart at ${new Date().toLocaleTimeString()}`;
   said.classList.toggle("error", problem !== "");
   setTimeout(() => row.classList.remove("sending"), RESTART_PAUSE_MS);
 }

@@ -36,11 +36,11 @@ pub(crate) async fn restart(console: State, Action { fields, .. }: Action) -> Re
 }
 
 impl Status {
-    /// "3 up · 1 starting"
+    /// "1 starting · 3 up", with no line break inside a part.
     fn tally(&self) -> String {
         let counted = |word| {
             let count = self.services.iter().filter(|service| health(service) == word).count();
-            (count > 0).then(|| format!("{count} {word}"))
+            (count > 0).then(|| format!("{count} {word}").replace(' ', "\u{a0}"))
         };
         let words = ["down", "starting", "partly up", "up", "archived"];
         Vec::from_iter(words.into_iter().filter_map(counted)).join(" · ")

@@ -23,20 +23,20 @@ const SERVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/scripted-s
 /// Finds a frozen server in seconds, and leaves a loaded machine time to answer.
 const QUICK: &str = "--limit=ping-interval=200ms,hang-wait=2s";
 
-/// A hub that listens, and its owner's token.
+/// A hub that listens, and a token for its admin tools.
 struct Running {
     hub: Server,
-    owner: String,
+    token: String,
 }
 
 impl Running {
     fn on(home: &Home, flags: &[&str]) -> Self {
-        Self { owner: home.token("--owner"), hub: home.listen(flags) }
+        Self { token: home.token("--owner"), hub: home.listen(flags) }
     }
 
     /// Runs a command through `--hub`.
     fn run(&self, args: &[&str]) -> Output {
-        let elsewhere = Home::empty().env("HOUSEKEY_TOKEN", &self.owner);
+        let elsewhere = Home::empty().env("HOUSEKEY_TOKEN", &self.token);
         elsewhere.run(&[&["--hub", &self.hub.url], args].concat())
     }
 
@@ -133,4 +133,14 @@ fn a_native_service_says_whether_a_hook_has_reached_it() {
         assert_eq!((&services[0]["last_hook"], &services[1]["last_hook"]), (heard, &Value::Null));
     }
     home.run(&["status"]).prints("hook last asked").prints("no account holds a grant on it");
+}
+
+#[test]
+fn a_monitors_token_may_check_and_may_not_restart() {
+    let home = Home::with("services: {laptop: {}}");
+    let monitor = Running { token: home.token("--monitor"), hub: home.listen(&[]) };
+    monitor.run(&["status"]).succeeds().prints("its tunnel is offline");
+    monitor.run(&["status", "--check"]).exits(1).says("`laptop` is down");
+    monitor.run(&["restart", "laptop"]).exits(1);
+    assert!(home.audit(&["--tool", "restart", "--outcome", "ok"]).is_empty());
 }
