@@ -61,7 +61,7 @@ impl LiveState {
             service.faults(self.search_paths(service), wait.max(LOOK_WAIT)),
             service.wait_until_started(wait),
         );
-        let Faults { outage, broken_tools, notes } = faults;
+        let Faults { outage, broken_tools, mut notes } = faults;
 
         let backend = service.backend();
         let not_callable = backend.elsewhere().is_none().then(|| backend.outage()).flatten();
@@ -71,7 +71,10 @@ impl LiveState {
             is_current.then(|| format!("in the Housekey process {}, {reason}", report.process))
         };
         health.is_starting = not_callable.is_some() && service.start_and_is_starting();
+        // What was found is then the likely cause.
+        let with_cause = |reason| [vec![reason], std::mem::take(&mut notes)].concat().join("\n");
         health.reason = not_callable
+            .map(with_cause)
             .or_else(|| backend.frozen())
             .or(outage)
             .or_else(|| self.presence.others().into_iter().find_map(of_another));

@@ -150,11 +150,8 @@ impl Snapshot {
         if self.accounts.contains_key(slug) {
             return Ok(());
         }
-        let help = match authority::nearest(slug, self.account_slugs()) {
-            Some(nearest) => format!("did you mean `{nearest}`?"),
-            None => "declare it under `service_accounts` and run `housekey apply`".to_owned(),
-        };
-        Err(Error::Refused(format!("{}; {help}", Error::missing("account", slug))))
+        let advice = "declare it under `service_accounts` and run `housekey apply`";
+        Err(unknown("account", slug, self.accounts.keys(), advice))
     }
 
     /// The error names the nearest service, so it is for the owner's eyes.
@@ -162,11 +159,7 @@ impl Snapshot {
         if self.services.contains_key(slug) {
             return Ok(());
         }
-        let help = match authority::nearest(slug, self.services.keys().map(String::as_str)) {
-            Some(nearest) => format!("did you mean `{nearest}`?"),
-            None => "`housekey status` lists them".to_owned(),
-        };
-        Err(Error::Refused(format!("{}; {help}", Error::missing("service", slug))))
+        Err(unknown("service", slug, self.services.keys(), "`housekey status` lists them"))
     }
 
     /// The token with this hash, unless it was revoked or has expired.
@@ -233,4 +226,18 @@ impl Snapshot {
         let is_signed_in = caller.token.as_deref().is_none_or(|hash| self.token(hash).is_some());
         self.accounts.get(&*caller.account).filter(|_| is_signed_in)
     }
+}
+
+/// The refusal of a slug, with the nearest that is known, or else with `advice`.
+fn unknown<'a>(
+    what: &str,
+    slug: &str,
+    known: impl Iterator<Item = &'a String>,
+    advice: &str,
+) -> Error {
+    let help = match authority::nearest(slug, known.map(String::as_str)) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None => advice.to_owned(),
+    };
+    Error::Refused(format!("{}; {help}", Error::missing(what, slug)))
 }
