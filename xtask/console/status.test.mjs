@@ -67,8 +67,9 @@ test("no page and no decision waits for a service that hangs at its start", asyn
   const id = hub.call("lab_note", {});
   const page = await open(t, hub, DESKTOP);
   await page.getByRole("heading", { name: "Post a note" }).waitFor();
+  const decided = page.waitForResponse((it) => it.url().includes(`/approvals/${id}`) && it.ok());
   await page.getByRole("button", { name: "Approve", exact: true }).click();
-  await page.locator('article[data-status="approved"]').waitFor();
+  await decided;
   assert.equal(hub.statusOf(id), "approved");
   for (const path of ["access", "access?account=claude", "audit", "status"]) {
     assert.equal((await page.goto(`${hub.url}/${path}`))?.status(), 200, path);

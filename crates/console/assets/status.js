@@ -5,8 +5,9 @@
 //
 // Only the texts that have changed are replaced, so the focus and a selection stay where they are.
 
+import { pageOf, Refusal, request, say } from "./frame.js";
+
 const POLL_MS = 2000;
-const REQUEST_MS = 10_000;
 /** A second tap within this time restarts nothing. */
 const RESTART_PAUSE_MS = 2000;
 
@@ -17,12 +18,11 @@ let asked = 0;
 /** Shows the hub's answer. Returns why there is none, or nothing. @param {RequestInit} [options] */
 async function load(options) {
   const turn = ++asked;
-  const response = await fetch("/status", { ...options, signal: AbortSignal.timeout(REQUEST_MS) });
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const response = await request("/status", options);
+  const page = await pageOf(response);
   const current = page.getElementById("board");
   if (current && turn === asked) show(current);
-  if (current) return "";
-  return page.getElementById("problem")?.textContent || "The hub refused; reload the page.";
+  return current ? "" : new Refusal(response.status, page).message;
 }
 
 /** @param {ParentNode} parent @returns {Map<string, HTMLElement>} */
@@ -50,8 +50,7 @@ function show(current) {
     previous = known ?? row;
   }
   update(board, current);
-  const announcer = document.getElementById("changes");
-  if (announcer && news.length > 0) announcer.textContent = news.join(". ");
+  if (news.length > 0) say("changes", news.join(". "));
 }
 
 /** Copies the children of `current` that can change. @param {Element} shown @param {Element} current */
