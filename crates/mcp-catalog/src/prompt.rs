@@ -73,6 +73,18 @@ pub trait PromptCatalog<C = ()>: Send + Sync + 'static {
         context: Context<C>,
     ) -> impl Future<Output = Result<PromptResult, Error>> + Send;
 
+    /// Hears of a request that was refused before it reached [`get_prompt`](Self::get_prompt).
+    /// `name` is the client's text, of any length. The client gets `error` once this returns.
+    fn prompt_refused(
+        &self,
+        name: &str,
+        error: &Error,
+        caller: &C,
+    ) -> impl Future<Output = ()> + Send {
+        let _ = (name, error, caller);
+        async {}
+    }
+
     /// Where the host announces [`Change::Prompts`](crate::Change::Prompts). `None` if it never does.
     fn changes(&self) -> Option<Changes> {
         None
@@ -175,6 +187,15 @@ impl<C, T: PromptCatalog<C>> PromptCatalog<C> for Arc<T> {
         context: Context<C>,
     ) -> impl Future<Output = Result<PromptResult, Error>> + Send {
         T::get_prompt(self, name, arguments, context)
+    }
+
+    fn prompt_refused(
+        &self,
+        name: &str,
+        error: &Error,
+        caller: &C,
+    ) -> impl Future<Output = ()> + Send {
+        T::prompt_refused(self, name, error, caller)
     }
 
     fn changes(&self) -> Option<Changes> {

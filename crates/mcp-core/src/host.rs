@@ -68,6 +68,8 @@ pub(crate) trait Prompts<C>: Send + Sync {
         arguments: BTreeMap<String, String>,
         context: Context<C>,
     ) -> Outcome<'a, PromptResult>;
+
+    fn refused<'a>(&'a self, name: &'a str, error: &'a Error, caller: &'a C) -> BoxFuture<'a, ()>;
 }
 
 pub(crate) trait Resources<C>: Send + Sync {
@@ -129,6 +131,10 @@ impl<C: Caller, T: PromptCatalog<C>> Prompts<C> for T {
         context: Context<C>,
     ) -> Outcome<'a, PromptResult> {
         Box::pin(self.get_prompt(name, arguments, context))
+    }
+
+    fn refused<'a>(&'a self, name: &'a str, error: &'a Error, caller: &'a C) -> BoxFuture<'a, ()> {
+        Box::pin(self.prompt_refused(name, error, caller))
     }
 }
 

@@ -176,18 +176,14 @@ impl<C: Caller> Request<C> {
 
     async fn get_prompt(self: &Arc<Self>, arguments: Value) -> Result<Body, Error> {
         let (prompts, name) = (self.prompts()?, self.target("name")?);
-        let arguments: Option<BTreeMap<String, String>> = serde_json::from_value(arguments)
-            .map_err(|_| {
-                Error::invalid_params("`params.arguments` must be an object of strings")
-            })?;
-        let arguments = arguments.unwrap_or_default();
         let listed = prompts.list(self.caller()).await?;
-        let prompt = listed.iter().find(|prompt| prompt.name() == name);
-        let prompt = prompt.ok_or_else(|| Error::unknown_prompt(name))?;
-        if let Some(absent) = prompt.required_arguments().find(|key| !arguments.contains_key(*key))
-        {
-            return Err(Error::invalid_params(format!("`{name}` needs the argument `{absent}`")));
-        }
+        let arguments = match admit_prompt(&listed, name, arguments) {
+            Ok(arguments) => arguments,
+            Err(error) => {
+                prompts.refused(name, &error, self.caller()).await;
+                return Err(error);
+            }
+        };
         let result = prompts.get(name, arguments, self.context()).await;
         let mut result = result.map_err(|error| self.with_known_kind(error))?.into_fields();
         adapt::prompt_result(&mut result, self.revision);
@@ -311,4 +307,21 @@ fn check_is_object(arguments: &Value) -> Result<(), Error> {
         return Err(Error::invalid_params("`params.arguments` must be an object"));
     }
     Ok(())
+}
+
+/// The arguments for the prompt `name`, if it is `listed` and has all that it requires.
+fn admit_prompt(
+    listed: &[Prompt],
+    name: &str,
+    arguments: Value,
+) -> Result<BTreeMap<String, String>, Error> {
+    let arguments: Option<BTreeMap<String, String>> = serde_json::from_value(arguments)
+        .map_err(|_| Error::invalid_params("`params.arguments` must be an object of strings"))?;
+    let arguments = arguments.unwrap_or_default();
+    let prompt = listed.iter().find(|prompt| prompt.name() == name);
+    let prompt = prompt.ok_or_else(|| Error::unknown_prompt(name))?;
+    if let Some(absent) = prompt.required_arguments().find(|key| !arguments.contains_key(*key)) {
+        return Err(Error::invalid_params(format!("`{name}` needs the argument `{absent}`")));
+    }
+    Ok(arguments)
 }

@@ -186,6 +186,8 @@ fn prompts_resources_and_completions_need_the_capability_and_a_role_that_allows(
         session.request("prompts/get", json!({"name": "wild_private"}))["error"]["code"],
         -32602
     );
+    let mistyped = session.request("prompts/get", json!({"name": name, "arguments": {"a": 1}}));
+    assert_eq!(mistyped["error"]["code"], -32602);
 
     let resources = session.request("resources/list", json!({}))["result"]["resources"].clone();
     assert_eq!(column(resources.as_array().unwrap(), "uri"), ["wild://open/a"]);
@@ -197,6 +199,10 @@ fn prompts_resources_and_completions_need_the_capability_and_a_role_that_allows(
     session.process.finish().succeeds();
     let reads = home.audit(&["--tool", "resources/read"]);
     assert_eq!(column(&reads, "outcome"), ["ok", "denied", "denied", "denied"]);
+    let gets = home.audit(&["--tool", "prompts/get"]);
+    assert_eq!(column(&gets, "outcome"), ["ok", "denied", "invalid"]);
+    assert_eq!(gets[1]["detail"], "wild_private: no service has it, or no grant allows it");
+    assert!(gets[2]["detail"].as_str().unwrap().ends_with("must be an object of strings"));
 }
 
 #[test]

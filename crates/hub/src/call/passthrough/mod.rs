@@ -106,6 +106,19 @@ impl Core {
         self.snapshot().map_err(internal)
     }
 
+    /// Begins the record of a request for the prompt or URI `target`.
+    async fn open_record(
+        &self,
+        snapshot: &Snapshot,
+        caller: &Caller,
+        method: &str,
+        target: &str,
+    ) -> Result<Recorder<'_>, Error> {
+        let mut record = Recorder::open(&self.shared, caller, method).await.map_err(unaudited)?;
+        record.entry.detail = Some(format!("{:.256}", self.masking(snapshot).text(target)));
+        Ok(record)
+    }
+
     /// Passes a request on, within the account's limit, once it is on record.
     async fn pass<T: TryFrom<Object, Error = Error>>(
         &self,
@@ -114,11 +127,9 @@ impl Core {
     ) -> Result<T, Error> {
         let caller = context.caller();
         let permit = self.in_flight.enter(caller);
-        let record = Recorder::open(&self.shared, caller, forwarded.method).await;
-        let mut record = record.map_err(unaudited)?;
+        let Forwarded { snapshot, method, target, .. } = forwarded;
+        let mut record = self.open_record(snapshot, caller, method, target).await?;
         let entry = &mut record.entry;
-        let target = self.masking(forwarded.snapshot).text(forwarded.target);
-        entry.detail = Some(format!("{target:.256}"));
 
         let Route { granted, family, name, request } =
             forwarded.route.inspect_err(|_| refuse(entry, Outcome::Denied, NOT_HELD))?;

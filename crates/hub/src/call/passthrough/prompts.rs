@@ -6,16 +6,18 @@
 use std::collections::BTreeMap;
 
 use authority::Family;
+use hub_api::Outcome;
 use mcp_catalog::{Changes, Context, Error, Prompt, PromptCatalog, PromptResult};
 use mcp_client::Request;
 use serde_json::json;
 
-use super::{Forwarded, GrantedServer, Route, granted_servers};
+use super::{Forwarded, GrantedServer, NOT_HELD, Route, granted_servers, refuse};
 use crate::base::{Caller, names};
 use crate::call::Core;
 use crate::state::Snapshot;
 
 const PROMPTS: &str = "prompts";
+const METHOD: &str = "prompts/get";
 
 impl PromptCatalog<Caller> for Core {
     async fn prompts(&self, caller: &Caller) -> Result<Vec<Prompt>, Error> {
@@ -34,9 +36,24 @@ impl PromptCatalog<Caller> for Core {
             let request = Request::get_prompt(&name, json!(arguments));
             Route { granted, family: Family::Prompts, name, request }
         });
-        let forwarded =
-            Forwarded { snapshot: &snapshot, method: "prompts/get", target: name, route };
+        let forwarded = Forwarded { snapshot: &snapshot, method: METHOD, target: name, route };
         self.pass(forwarded, &context).await
+    }
+
+    async fn prompt_refused(&self, name: &str, error: &Error, caller: &Caller) {
+        let snapshot = self.state.last_loaded();
+        let Ok(mut record) = self.open_record(&snapshot, caller, METHOD, name).await else {
+            return;
+        };
+        match find(&snapshot, caller, name) {
+            Ok((granted, _)) => {
+                record.entry.service = Some(granted.service.slug().clone());
+                // The core names an argument, and never repeats a value.
+                let reason = self.masking(&snapshot).text(error.message());
+                refuse(&mut record.entry, Outcome::Invalid, &reason);
+            }
+            Err(_) => refuse(&mut record.entry, Outcome::Denied, NOT_HELD),
+        }
     }
 
     fn changes(&self) -> Option<Changes> {
