@@ -183,6 +183,10 @@ impl Flow<'_> {
         judged: &Judged,
         masking: &Masking,
     ) -> hub_api::Result<Next> {
+        // A rule has values of the call, and a reason may have part of a line or a path, which masking
+        // would not know for part of a redacted argument.
+        let may_quote = self.record.entry.arguments.is_some()
+            && attempt.target.is_some_and(|target| target.offered.argument_mask.is_empty());
         let approval = match (&judged.judgement.verdict, attempt.target) {
             (Verdict::Refuse(cause), _) => {
                 return Ok(Next::Answer(self.refuse(attempt, cause, judged, masking).await?));
@@ -193,7 +197,13 @@ impl Flow<'_> {
                     return Ok(Next::JudgeAgain);
                 };
                 self.record.entry.approval = approved;
-                self.set_detail(judged.judgement.learned_rule());
+                self.set_detail(judged.judgement.learned_rule().map(|rule| {
+                    if may_quote {
+                        masking.text(&rule)
+                    } else {
+                        "a learned rule covers the call".into()
+                    }
+                }));
                 return Ok(Next::Run);
             }
             (Verdict::RunOnce(id), _) => {
@@ -218,8 +228,7 @@ impl Flow<'_> {
             return Ok(Next::JudgeAgain);
         }
         let why = judged.judgement.why_it_asks();
-        // That may quote a line or a path.
-        let recorded = match why.as_deref().filter(|_| self.record.entry.arguments.is_some()) {
+        let recorded = match why.as_deref().filter(|_| may_quote) {
             Some(why) => format!("it asks because {}", masking.text(why)),
             None if approval.risk == Risk::Critical => "it is critical, and needs approval".into(),
             None => "it needs approval".into(),

@@ -125,3 +125,28 @@ async fn a_decision_says_what_was_asked_after_the_approval_is_gone() {
         assert_eq!(decision.asked.unwrap().arguments, arguments);
     }
 }
+
+#[tokio::test]
+async fn a_call_quotes_its_learned_rule_only_where_bodies_are_logged() {
+    for logs_bodies in [true, false] {
+        let f = Fixture::new(&["all:approval"]).await;
+        f.update(json!({"log_bodies": logs_bodies})).await;
+        let id = approval_id(&f.mark(VALUE).await);
+        f.admin::<Value>("approve", json!({"id": id, "always": true})).await;
+        assert!(!f.mark(VALUE).await.is_error());
+        let calls: Vec<Record> = f.admin("audit_list", json!({"kind": "calls"})).await;
+        assert_reason(calls.last().unwrap(), Outcome::Ok, "a learned rule covers the call");
+        assert_eq!(calls.last().unwrap().detail.as_ref().unwrap().contains(VALUE), logs_bodies);
+        assert_eq!(json!(calls).to_string().contains(VALUE), logs_bodies);
+    }
+}
+
+#[tokio::test]
+async fn the_reason_to_ask_quotes_no_part_of_a_redacted_argument() {
+    let f = Fixture::new(&[]).await;
+    let service = json!({"slug": "sh", "shell": {}, "redact": {"run": ["command"]}});
+    f.add_process(service, &["all"]).await;
+    let record = refused(&f, "sh_run", json!({"command": format!("{VALUE} --now")})).await;
+    assert_reason(&record, Outcome::Pending, "needs approval");
+    assert!(!record.detail.unwrap().contains(VALUE));
+}
