@@ -119,7 +119,13 @@ impl Record {
 
     /// Who acted, for a person to read: the account, `(owner)`, `(tunnel)` or `(hub)`.
     pub fn actor(&self) -> &str {
-        match (&self.account, self.tool.as_str()) {
+        Self::actor_of(self.account.as_deref(), &self.tool)
+    }
+
+    /// [`Self::actor`] of a record with this account and tool.
+    #[doc(hidden)]
+    pub fn actor_of<'a>(account: Option<&'a str>, tool: &str) -> &'a str {
+        match (account, tool) {
             (Some(account), _) => account,
             (None, TUNNEL_REGISTRATION) => "(tunnel)",
             (None, PRUNING | crate::FAULT_FOUND | TOOLS_CHANGED | ACCESS_CHANGED) => "(hub)",

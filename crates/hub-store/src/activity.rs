@@ -129,7 +129,7 @@ impl Db<'_> {
             "SELECT id, time, account, service, tool, {IS_REFUSAL}, approval IS NOT NULL,
                     CASE WHEN tool IN ('prompts/get', 'resources/read', 'completion/complete')
                          THEN detail END,
-                    account IS NOT NULL AND NOT {IS_DECISION}
+                    account IS NOT NULL AND NOT {IS_DECISION}, outcome = 'unavailable'
              FROM audit WHERE {IS_RECORD} ORDER BY id"
         );
         let by_day = vec![Count::default(); days.len()];
@@ -139,7 +139,9 @@ impl Db<'_> {
             counts.trail_since = Some(counts.trail_since.map_or(time, |oldest| oldest.min(time)));
             if is_call {
                 let (is_refusal, has_asked): (bool, bool) = (row.get(5)?, row.get(6)?);
-                if !is_refusal || has_asked {
+                // It would have needed its grant, had the service been up. Its name may be made up.
+                let met_outage = row.get::<_, bool>(9)? && counts.uses.len() < MAX_NAMES;
+                if !is_refusal || has_asked || met_outage {
                     counts.note_use(row);
                 }
                 if time >= since {

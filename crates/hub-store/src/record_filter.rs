@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use authority::{Pattern, check_patterns};
-use hub_api::{AuditQuery, Error, RecordKind, Result, Time};
+use hub_api::{AuditQuery, Error, Record, RecordKind, Result, Time};
 use rusqlite::{Params, Row, params};
 use serde_json::json;
 
@@ -24,9 +24,9 @@ pub(crate) const IS_DECISION: &str =
 
 pub(crate) const IS_REFUSAL: &str = "outcome IN ('denied', 'invalid', 'unavailable', 'rejected')";
 
-/// The columns that a search reads.
+/// The columns that a search reads. The account is the first.
 const SEARCHED: &str =
-    "tool, capability, arguments, detail, account, service, outcome, approval, hidden, token,
+    "account, tool, capability, arguments, detail, service, outcome, approval, hidden, token,
      CASE WHEN token IS NOT NULL THEN (SELECT label FROM token_details WHERE id = audit.token) END";
 
 /// One bit of a `u32` for each.
@@ -105,6 +105,11 @@ pub(crate) fn text<'a>(row: &'a Row<'_>, column: usize) -> &'a str {
     row.get_ref(column).ok().and_then(|value| value.as_str().ok()).unwrap_or_default()
 }
 
+/// The texts of the columns from `first` on.
+fn texts<'a>(row: &'a Row<'_>, first: usize) -> impl Iterator<Item = &'a str> {
+    (first..row.as_ref().column_count()).map(move |column| text(row, column))
+}
+
 fn is_of_kind(kind: RecordKind) -> String {
     let is_call = format!("account IS NOT NULL AND NOT {IS_DECISION}");
     let is_question = format!(
@@ -168,7 +173,10 @@ impl Search {
     }
 
     fn matches(&mut self, db: &Db<'_>, row: &Row<'_>) -> Result<bool> {
-        let mut found = self.words_in(row, Self::FIRST_COLUMN);
+        let account = Some(text(row, Self::FIRST_COLUMN)).filter(|it| !it.is_empty());
+        let actor = Record::actor_of(account, text(row, 3));
+        let mut found =
+            self.words_in([actor].into_iter().chain(texts(row, Self::FIRST_COLUMN + 1)));
         let is_decision: bool = row.get(5)?;
         if is_decision {
             if self.of_calls.is_none() {
@@ -186,7 +194,7 @@ impl Search {
         );
         let mut of_calls = HashMap::new();
         db.each(&sql, [], |row| {
-            let found = self.words_in(row, 1);
+            let found = self.words_in(texts(row, 1));
             if found != 0 {
                 *of_calls.entry(text(row, 0).to_owned()).or_default() |= found;
             }
@@ -195,11 +203,11 @@ impl Search {
         Ok(of_calls)
     }
 
-    /// A bit for each word that the columns from `first` on hold.
-    fn words_in(&mut self, row: &Row<'_>, first: usize) -> u32 {
+    /// A bit for each word that `texts` hold.
+    fn words_in<'a>(&mut self, texts: impl Iterator<Item = &'a str>) -> u32 {
         self.lowered.clear();
-        for column in first..row.as_ref().column_count() {
-            match text(row, column) {
+        for text in texts {
+            match text {
                 ascii if ascii.is_ascii() => self.lowered.push_str(ascii),
                 other => self.lowered.extend(lower(other)),
             }

@@ -5,7 +5,7 @@
 //!
 //! A record does not say which grant let its call through, and may have no arguments to test a
 //! condition on. So a call counts for each grant that could have covered it: one that is listed here
-//! could have been taken away without stopping a call that ran or asked.
+//! could have been taken away without stopping a call that ran, asked or met an outage.
 
 use std::collections::HashMap;
 use std::slice;

@@ -186,3 +186,32 @@ async fn a_flood_of_made_up_names_leaves_the_figures_exact() {
     assert_eq!((calls, tools.len()), (11_002, 50));
     assert_eq!((tools[0].tool.as_str(), tools[0].calls, tools[0].refusals), ("box_say", 2, 1));
 }
+
+#[tokio::test]
+async fn a_withdrawn_approval_is_one_rejected_question() {
+    let f = Fixture::new(&["all:approval"]).await;
+    let id = ask(&f, "box_mark", json!({"text": "a"}), Some("approve")).await;
+    f.admin::<Value>("withdraw", json!({"id": id})).await;
+    let Activity { calls, refusals, questions, .. } = summary(&f).await;
+    assert_eq!([calls, refusals], [1, 0]);
+    assert_eq!([questions.asked, questions.approved, questions.rejected], [1, 0, 1]);
+    assert_eq!(count(&f, json!({"kind": "answered"})).await, 1);
+}
+
+#[tokio::test]
+async fn a_grant_is_not_unused_because_its_service_is_down() {
+    let f = Fixture::new(&["all"]).await;
+    let printer = json!({"slug": "printer", "kind": "stdio", "command": ["./no-such-program"]});
+    f.add_service(printer, &["all"]).await;
+    assert!(f.call("printer_print", json!({})).await.unwrap().is_error());
+    let unused = summary(&f).await.unused_grants;
+    assert_eq!(Vec::from_iter(unused.iter().map(|it| it.service.as_str())), ["box"]);
+}
+
+#[tokio::test]
+async fn a_search_finds_who_stands_in_place_of_an_account() {
+    let f = Fixture::new(&["all"]).await;
+    f.mark("a").await;
+    assert_eq!(count(&f, json!({"search": "(owner) account_create"})).await, 1);
+    assert_eq!(count(&f, json!({"search": "(owner)", "kind": "calls"})).await, 0);
+}
