@@ -121,6 +121,7 @@ impl Args {
         }
         let mut is_first_page = true;
         loop {
+            let newest = if self.follow { newest_id(app).await? } else { 0 };
             let page = self.page(app, |query| query.after = Some(after)).await?;
             let has_names = self.account.is_some() || self.service.is_some() || self.tool.is_some();
             // A hub of an earlier release cannot list its names.
@@ -136,7 +137,8 @@ impl Args {
             } else {
                 output::print(&terminal::records(&page, self.verbose))?;
             }
-            after = page.last().map_or(after, |record| record.id);
+            // What did not match is not searched again at every turn.
+            after = page.last().map_or(after.max(newest), |record| record.id);
             if page.is_empty() {
                 if !self.follow {
                     return Ok(());
@@ -179,4 +181,11 @@ impl Args {
         query.kind = self.kind;
         query
     }
+}
+
+/// The id of the last record of all, or 0 if there is none.
+async fn newest_id(app: &App) -> Result<i64> {
+    let mut query = AuditQuery::default();
+    query.limit = Some(1);
+    Ok(app.admin(query).await?.last().map_or(0, |record| record.id))
 }
