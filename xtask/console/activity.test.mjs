@@ -47,7 +47,7 @@ test("the week's activity", async (t) => {
     const phone = await open(t, hub, { ...PHONE, timezoneId });
     const tablet = await open(t, hub, { viewport: { width: 800, height: 1000 }, timezoneId });
     for (const device of [page, tablet, phone]) {
-      for (const days of [90, 7]) {
+      for (const days of [366, 90, 7]) {
         await device.goto(`${hub.url}/activity?days=${days}`);
         await device.locator("#zone", { hasText: /Kat.?mandu/ }).waitFor();
         await shootWhole(device, `activity-${days}`);
