@@ -53,7 +53,7 @@ fn check(console: &Console, request: &Request) -> Result<()> {
 }
 
 /// A browser says where a request comes from. A request that does not say passes here, and still
-/// needs the form's token.
+/// needs the form's token to do more than sign out.
 fn is_same_origin(headers: &HeaderMap) -> bool {
     let header = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
     if let Some(site) = header("sec-fetch-site") {

@@ -197,8 +197,8 @@ impl Client {
         }
     }
 
-    /// How many replies and requests the server has sent, late replies included. A server that has
-    /// hung may go on logging, but this stands still.
+    /// How many replies and requests the server has sent, late replies included, and how many reports
+    /// of an open request's progress. A server that has hung may go on logging, but this stands still.
     pub fn signs_of_life(&self) -> u64 {
         self.connection().router.signs_of_life.load(Ordering::Relaxed)
     }

@@ -7,12 +7,18 @@
 # process id to `starts` and each line that it reads to `received`, and writes its variables to
 # `variables`. It never answers a method that it does not know, not even `ping`. If there is
 # a file `ask`, a call first asks a question, and whatever comes before the answer is ignored.
+# A held call reports progress once for a file `report`. A file `chore` holds it up after a call.
 
 echo $$ >>starts
 env >variables
 
 reply() {
   printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$1"
+}
+
+report() {
+  rm report
+  printf '{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":1}}\n' "$id"
 }
 
 ask() {
@@ -32,7 +38,11 @@ while read -r line; do
     *'"method":"tools/list"'*) reply "{\"tools\":$(cat tools.json)}" ;;
     *'"method":"tools/call"'*)
       if [ -e ask ]; then ask; fi
-      while [ -e block ]; do sleep 0.02; done
-      reply "$(cat result.json)" ;;
+      while [ -e block ]; do
+        if [ -e report ]; then report; fi
+        sleep 0.02
+      done
+      reply "$(cat result.json)"
+      while [ -e chore ]; do sleep 0.02; done ;;
   esac
 done

@@ -64,8 +64,8 @@ pub struct Config {
     pub start_wait: Duration,
     /// How long after one answered ping an MCP server is sent the next: 15 s.
     pub ping_interval: Duration,
-    /// How long a silent MCP server gets to answer each of two requests, beyond the time left to
-    /// its calls, before it is restarted: 10 s.
+    /// How long a silent MCP server gets to answer each of two requests before it is down: 10 s.
+    /// One that may be working, on a call or by itself, is not restarted that soon.
     pub hang_wait: Duration,
     /// Where the hub reads the time. By default it shows the system's.
     pub clock: Clock,

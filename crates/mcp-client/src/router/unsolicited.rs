@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use mcp_catalog::{Change, ErrorKind, LogMessage, Object, Progress, Question};
 use mcp_core::code::METHOD_NOT_FOUND;
@@ -151,6 +152,7 @@ impl Router {
         let hear =
             pending.get(&id).filter(|slot| slot.reply.is_none())?.listeners.progress.clone()?;
         drop(pending);
+        self.signs_of_life.fetch_add(1, Ordering::Relaxed);
         hear(Progress::deserialize(params).ok()?);
         Some(())
     }

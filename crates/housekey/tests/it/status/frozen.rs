@@ -63,6 +63,32 @@ fn a_server_that_one_call_holds_up_for_long_is_down_but_keeps_that_call() {
 }
 
 #[test]
+fn a_report_of_progress_excuses_the_silence_before_it_and_not_that_after_it() {
+    let home = home_with_server();
+    home.write("block", "");
+    let (running, token) = (Running::on(&home, &[QUICK]), home.token("a"));
+    let params = json!({"name": "s_t", "_meta": {"progressToken": 1}});
+    let _call = running.hub.begin("/mcp", &token, "tools/call", params);
+    running.await_status("down");
+    home.write("report", "");
+    running.await_status("up");
+    assert!(reason(&running.await_status("down")).contains("one long call"));
+    fs::remove_file(home.path("block")).unwrap();
+}
+
+#[test]
+fn a_server_that_work_of_its_own_holds_up_is_down_well_before_it_is_ended() {
+    let home = home_with_server();
+    home.write("chore", "");
+    let (running, token) = (Running::on(&home, &[QUICK]), home.token("a"));
+    assert_eq!(text_of(&running.hub.call("/mcp", &token, "s_t", json!({})).json()), "done");
+    assert!(reason(&running.await_status("down")).contains("work of its own"));
+    fs::remove_file(home.path("chore")).unwrap();
+    running.await_status("up");
+    assert_eq!(fs::read_to_string(home.path("starts")).unwrap().lines().count(), 1);
+}
+
+#[test]
 fn a_frozen_http_server_is_down_until_it_thaws() {
     let far = Home::with(WORKSHOP);
     let upstream = far.listen(&[]);

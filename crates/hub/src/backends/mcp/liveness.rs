@@ -21,6 +21,13 @@ use super::upstream::means_down;
 const SLOW_START: Duration = Duration::from_mins(1);
 /// After this many times `hang_wait`, a silent server counts as down even while a call has time left.
 const BUSY_WAITS: u32 = 6;
+/// The same for one that has no call to work on.
+const IDLE_WAITS: u32 = 2;
+/// How many more waits than its ping's a program is kept for. It may have work of its own, such as
+/// loading a model, which a new copy would begin all over again.
+const KEPT_WAITS: u32 = 7;
+/// How often a copy that has been replaced is looked at, and how long it then has to answer.
+const REPLACED_WAIT: Duration = Duration::from_secs(1);
 /// The least time between two looks at a silent server's process, and between two pings.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 
@@ -44,6 +51,8 @@ enum Silence {
     MayBeBusy,
     /// It has been silent for longer than that excuses.
     TooLong,
+    /// It has no call to excuse it.
+    Unexplained,
     /// Its process is stopped, as by SIGSTOP.
     Stopped,
 }
@@ -103,6 +112,11 @@ fn is_stopped(client: &Client) -> bool {
     client.process_id().is_some_and(process_tree::is_stopped)
 }
 
+/// A server that is well may have paused a process of its own.
+async fn is_stopped_and_silent(client: &Client) -> bool {
+    is_stopped(client) && timeout(REPLACED_WAIT, client.ping()).await.is_err()
+}
+
 /// How long the handshake may take. A program would start all over again, so it is given as long as
 /// it needs. A connection that stays silent may be dead, so it is made anew in the end.
 pub(super) fn connect_timeout(kind: &Kind) -> Duration {
@@ -142,6 +156,7 @@ impl Upstream {
         let cause = match silence {
             Silence::MayBeBusy => return None,
             Silence::TooLong => "it is frozen, or held up by one long call",
+            Silence::Unexplained => "it is frozen, or held up by work of its own",
             Silence::Stopped => "its process has been stopped by a signal",
         };
         Some(format!("it has stopped answering: {cause}"))
@@ -158,9 +173,10 @@ impl Upstream {
         let every = self.setup.shared.config.ping_interval.max(SHORTEST_PAUSE);
         let silent = async {
             loop {
-                let _ = timeout(every, self.liveness.timed_out.notified()).await;
+                let has_timed_out =
+                    timeout(every, self.liveness.timed_out.notified()).await.is_ok();
                 // Until it has listed its tools, it may still be loading.
-                if self.client().is_some() && self.stays_silent(client).await {
+                if self.client().is_some() && self.stays_silent(client, has_timed_out).await {
                     break;
                 }
             }
@@ -168,8 +184,8 @@ impl Upstream {
         // Its calls would keep it for minutes, and with it any port or lock that the new copy needs.
         let replaced_and_frozen = async {
             self.liveness.replaced.cancelled().await;
-            while self.frozen().is_none() && !is_stopped(client) {
-                sleep(Duration::from_secs(1)).await;
+            while self.frozen().is_none() && !is_stopped_and_silent(client).await {
+                sleep(REPLACED_WAIT).await;
             }
         };
         tokio::select! {
@@ -181,27 +197,37 @@ impl Upstream {
     }
 
     /// Whether it sends nothing, though it is asked and has no call left to work on.
-    async fn stays_silent(&self, client: &Client) -> bool {
+    async fn stays_silent(&self, client: &Client, has_timed_out: bool) -> bool {
         let (before, wait) = (client.signs_of_life(), self.setup.shared.config.hang_wait);
         let is_alive = || client.signs_of_life() != before || !self.parked.is_empty();
         match timeout(wait, client.ping()).await {
             Ok(Err(error)) if means_down(&error) => self.check_soon(),
             Ok(_) => {}
             Err(_) if is_alive() => {}
-            Err(_) => return self.leaves_list_unanswered(client, is_alive).await,
+            Err(_) => {
+                let is_dialled = matches!(self.setup.service.kind, Kind::Proxy(_));
+                let may_have_own_work = !(has_timed_out || is_dialled || is_stopped(client));
+                let kept = wait.saturating_mul(if may_have_own_work { KEPT_WAITS } else { 0 });
+                return self.leaves_list_unanswered(client, kept, is_alive).await;
+            }
         }
         false
     }
 
     /// Some servers ignore `ping`. Others do one thing at a time, and so answer only after the calls
-    /// that were sent before this. Later calls cannot hold it up.
-    async fn leaves_list_unanswered(&self, client: &Client, is_alive: impl Fn() -> bool) -> bool {
-        let wait = self.setup.shared.config.hang_wait;
-        let limit = self.liveness.busy_for(&self.setup.service).saturating_add(wait);
+    /// that were sent before this. Later calls cannot hold it up. It has at least the time `kept`.
+    async fn leaves_list_unanswered(
+        &self,
+        client: &Client,
+        kept: Duration,
+        is_alive: impl Fn() -> bool,
+    ) -> bool {
+        let busy_for = self.liveness.busy_for(&self.setup.service);
+        let limit = busy_for.saturating_add(self.setup.shared.config.hang_wait).max(kept);
         let earlier_calls = lock(&self.liveness.running).clone();
         let listed = tokio::select! {
             listed = client.send(Request::new("tools/list").with_timeout(limit)) => listed,
-            never = self.describe_silence(client, &is_alive) => match never {},
+            never = self.describe_silence(client, !busy_for.is_zero()) => match never {},
         };
         // Only a question keeps a call running past its time, and the server may be waiting for the
         // answer or working on it.
@@ -211,17 +237,26 @@ impl Upstream {
     }
 
     /// Keeps what [`Self::frozen`] says true, from one `hang_wait` of silence on, until it is dropped.
-    async fn describe_silence(&self, client: &Client, is_alive: impl Fn() -> bool) -> Infallible {
+    async fn describe_silence(&self, client: &Client, has_call: bool) -> Infallible {
         let (_guard, mut waits) = (SilenceGuard(&self.liveness), 1_u32);
+        let (excused_waits, unexcused) = if has_call {
+            (BUSY_WAITS, Silence::TooLong)
+        } else {
+            (IDLE_WAITS, Silence::Unexplained)
+        };
+        let mut signs = client.signs_of_life();
         loop {
-            let silence = if is_alive() {
+            // A sign of life excuses the silence before it, and none that follows.
+            let before = std::mem::replace(&mut signs, client.signs_of_life());
+            let silence = if signs != before || !self.parked.is_empty() {
+                waits = 0;
                 None
             } else if is_stopped(client) {
                 Some(Silence::Stopped)
-            } else if waits < BUSY_WAITS {
+            } else if waits < excused_waits {
                 Some(Silence::MayBeBusy)
             } else {
-                Some(Silence::TooLong)
+                Some(unexcused)
             };
             *lock(&self.liveness.silence) = silence;
             sleep(self.setup.shared.config.hang_wait.max(SHORTEST_PAUSE)).await;
