@@ -43,6 +43,7 @@ impl<'a> Call<'a> {
 
     /// The account's learned rules on this service. One settles a call that would otherwise ask,
     /// unless that is a critical call or a shell line.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_learned(self, rules: &'a [&'a ToolRule]) -> Self {
         Self { learned: rules, ..self }

@@ -73,6 +73,7 @@ impl<'a> Facts<'a> {
     /// they are those that the tool works on, and one is enough.
     ///
     /// Without this, a role that has `entities` covers no particular call.
+    #[doc(hidden)]
     #[must_use]
     pub fn on_entities(self, selection: &'a Selection, entities: &'a [String]) -> Self {
         Self { entities: Some((selection, entities)), ..self }

@@ -21,7 +21,7 @@ mod terms;
 mod tool_rule;
 
 pub use call::Call;
-pub use condition::{Conditions, Paths, Unmet};
+pub use condition::{Paths, Unmet};
 pub use decide::{Budget, Coverage, Decision, Facts, Verdict, decide, decide_call};
 pub use escape::{escape, escape_json, escape_lines};
 pub use grant::{Grant, GrantError, Mode, check_grants};
@@ -31,11 +31,15 @@ pub use problem::{Problem, Severity, nearest};
 pub use reason::Reason;
 pub use redact::{DeclaredRedactions, MASKED, Mask, Redactions, Secrets, check_redactions};
 pub use risk::Risk;
-pub use role::{
-    ALL, DeclaredRole, DeclaredRoles, Family, NarrowedRole, Roles, check_announced_roles,
-    check_roles, check_roles_against, check_tool_names,
-};
-pub use selection::Selection;
+pub use role::{ALL, DeclaredRole, DeclaredRoles, Family, NarrowedRole, Roles, check_roles};
 pub use slug::{check_account_slug, check_service_slug, is_reserved};
-pub use terms::Terms;
 pub use tool_rule::ToolRule;
+
+// For Housekey's own crates only.
+#[doc(hidden)]
+pub use self::{
+    condition::Conditions,
+    role::{check_announced_roles, check_roles_against, check_tool_names},
+    selection::Selection,
+    terms::Terms,
+};

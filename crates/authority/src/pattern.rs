@@ -94,6 +94,7 @@ impl Patterns {
 
     /// Whether all of `sources` together take no more than about 100 MiB once compiled. Ask this
     /// first of patterns that the owner did not write: checking them may compile them.
+    #[doc(hidden)]
     pub fn fit_in_memory(sources: impl IntoIterator<Item = impl AsRef<str>>) -> bool {
         let spend = |left, source: &str| {
             // The check refuses a longer one without reading it.

@@ -68,6 +68,7 @@ impl Roles {
 
     /// What a role with `except`, `entities`, `when` or `limit` covers, in plain words that need no list of the
     /// service's tools: "`send` at most 10 times an hour". `None` for any other role.
+    #[doc(hidden)]
     pub fn describe(&self, role: &str) -> Option<String> {
         let role = self.get(role)?;
         let listed = |patterns: &Patterns| {
@@ -83,11 +84,13 @@ impl Roles {
     }
 
     /// The `entities` of a role that has them, as written.
+    #[doc(hidden)]
     pub fn entities(&self, role: &str) -> Option<&[String]> {
         self.get(role)?.entities.as_deref()
     }
 
     /// Whether a role has `when`.
+    #[doc(hidden)]
     pub fn has_conditions(&self, role: &str) -> bool {
         self.get(role).is_some_and(|role| role.when.is_some())
     }

@@ -14,7 +14,7 @@ use crate::condition::{ANY, name};
 use crate::{Call, Conditions, DeclaredRole, Family, NarrowedRole, Problem};
 
 /// Lets some calls of one tool run without asking. It displays in plain words: the tool, and
-/// then its [`Conditions`].
+/// then its conditions.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ToolRule {
     tool: String,
@@ -27,6 +27,7 @@ impl ToolRule {
     /// An absolute path keeps its folder and a URL its host. What is masked in `shown` is free, so
     /// the rule holds no secret. Any other value is kept exactly, and no other argument may be
     /// added. `None` if `when` cannot say that, or would be too long to read.
+    #[doc(hidden)]
     pub fn learn(tool: &str, call: &Call<'_>, shown: &Map<String, Value>) -> Option<Self> {
         let when = learn::when(call.arguments, shown, &call.paths)?;
         let rule = Self { tool: tool.to_owned(), when: Conditions::new(when).ok()? };
@@ -34,6 +35,7 @@ impl ToolRule {
     }
 
     /// The rule for every call of a tool.
+    #[doc(hidden)]
     pub fn with_any_arguments(tool: &str) -> Self {
         Self { tool: tool.to_owned(), when: Conditions::any_arguments() }
     }
@@ -44,6 +46,7 @@ impl ToolRule {
     }
 
     /// The arguments that it ties down, and that [`Self::freeing`] can therefore free.
+    #[doc(hidden)]
     pub fn tied_arguments(&self) -> impl Iterator<Item = &str> {
         self.when.required_keys()
     }
@@ -53,6 +56,7 @@ impl ToolRule {
     /// # Errors
     ///
     /// If the rule does not name that argument.
+    #[doc(hidden)]
     pub fn freeing(self, argument: &str) -> Result<Self, Problem> {
         let mut when = self.when.declared().clone();
         let inside = format!("{argument}.");

@@ -69,7 +69,7 @@ impl Entry {
     }
 
     /// Whether it leads to a hub, perhaps through `ssh` or `docker`.
-    pub fn is_housekey(&self) -> bool {
+    pub(crate) fn is_housekey(&self) -> bool {
         let Some(program) = self.field("command").and_then(Value::as_str) else {
             return self.name == ENTRY_NAME;
         };

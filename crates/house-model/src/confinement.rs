@@ -21,6 +21,7 @@ pub enum Widening {
 
 impl Kind {
     /// The sandbox with its defaults filled in, if the service has one.
+    #[doc(hidden)]
     pub fn sandbox(&self) -> Option<SandboxSettings> {
         match self {
             Self::Process(process) => process.effective_sandbox(),
@@ -30,12 +31,14 @@ impl Kind {
     }
 
     /// The paths that the service's sandbox lets it change. None if it has no sandbox.
+    #[doc(hidden)]
     pub fn sandbox_writes(&self) -> Vec<PathBuf> {
         let paths = self.sandbox().and_then(|sandbox| sandbox.write).unwrap_or_default();
         paths.into_iter().map(PathBuf::from).collect()
     }
 
     /// What the sandbox lets `tool` reach under `self` and did not under `old`, if anything.
+    #[doc(hidden)]
     pub fn widens_sandbox_of(&self, old: &Self, tool: &str) -> Option<Widening> {
         let old = old.reach_of(tool)?;
         let Some(new) = self.reach_of(tool) else { return Some(Widening::Unconfined) };

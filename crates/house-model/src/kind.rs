@@ -124,6 +124,7 @@ impl Kind {
     }
 
     /// The `start_timeout_ms` key, if it is set.
+    #[doc(hidden)]
     pub fn start_timeout(&self) -> Option<Duration> {
         match self {
             Self::Proxy(proxy) => proxy.start_timeout_ms.map(Duration::from_millis),

@@ -22,11 +22,13 @@ mod upstream;
 
 pub use account::Account;
 pub use change::Change;
+#[doc(hidden)]
 pub use confinement::Widening;
 pub use hide::hide_secrets;
 pub use house_tools::{HouseSettings, NativeSettings, ProcessSettings, SandboxSettings};
 pub use kind::Kind;
 pub use oauth::OauthSettings;
+#[doc(hidden)]
 pub use rules::RuleLoss;
 pub use service::Service;
 pub use state::{Effect, State};

@@ -11,6 +11,7 @@ use crate::{Kind, ProxySettings, Service};
 impl Service {
     /// A warning for each variable or header that would be sent as one of the `stored` secrets, and
     /// not as it is written. In a `process` service the file's value wins, so it has none.
+    #[doc(hidden)]
     pub fn overridden_by(&self, stored: &[String]) -> Vec<Problem> {
         let mut problems = Vec::new();
         for secret in stored {
@@ -26,6 +27,7 @@ impl Service {
 
 impl ProxySettings {
     /// Whether `endpoint` or `headers` refers to this secret. Any other is a header of its own.
+    #[doc(hidden)]
     pub fn refers_to(&self, secret: &str) -> bool {
         let texts = self.headers.values().chain([&self.endpoint]);
         texts.flat_map(|text| env::names(text)).any(|name| name == secret)

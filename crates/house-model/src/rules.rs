@@ -23,6 +23,7 @@ pub enum RuleLoss {
 impl State {
     /// Whether a grant of `account` could cover a call of a service's tool. An archived service counts,
     /// since it keeps its grants.
+    #[doc(hidden)]
     pub fn holds(&self, account: &str, service: &str, tool: &str) -> bool {
         let (Some(account), Some(service)) =
             (self.accounts.get(account), self.services.get(service))
@@ -40,6 +41,7 @@ impl State {
     }
 
     /// Why a rule that was learned for this tool under `before` does not outlast the change to `self`.
+    #[doc(hidden)]
     pub fn ends_rule(
         &self,
         before: &Self,

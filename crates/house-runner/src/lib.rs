@@ -15,6 +15,6 @@ pub use child::sandbox_policy;
 pub use house::Acted;
 pub use house::{HouseService, HouseView, Outage, Unanswered};
 pub use process::{ProcessBuilder, ProcessService, SetupError};
+pub use shell::ShellService;
 #[doc(hidden)]
-pub use shell::{ClientPlaces, look_at_files, real_path};
-pub use shell::{LinePlan, LineRequest, ShellService};
+pub use shell::{ClientPlaces, LinePlan, LineRequest, look_at_files, real_path};

@@ -31,6 +31,7 @@ pub fn is_reference(text: &str) -> bool {
 }
 
 /// The references in `text` as they are written, in order.
+#[doc(hidden)]
 pub fn references(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let (before, _, rest) = split_reference(text)?;
@@ -78,6 +79,7 @@ pub fn expand(
 /// # Errors
 ///
 /// As for [`expand`].
+#[doc(hidden)]
 pub fn expand_all(
     values: &BTreeMap<String, String>,
     lookup: impl Fn(&str) -> Option<String>,

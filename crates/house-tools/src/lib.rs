@@ -13,13 +13,11 @@ mod row;
 mod sandbox;
 
 pub use capability::{CapabilityError, CapabilityId, CapabilityPattern, Scope, group_by_domain};
+pub use house::{Action, ActionError, Entity, House, HouseSettings, HouseTool, Target};
 #[doc(hidden)]
-pub use house::Plan;
 pub use house::{
-    Action, ActionError, Entity, House, HouseSettings, HouseTool, Target, check_ca_file,
+    History, Plan, Sight, ToolWords, check_ca_file, check_house_roles, picks_by_place,
 };
-#[doc(hidden)]
-pub use house::{History, Sight, ToolWords, check_house_roles, picks_by_place};
 pub use native::NativeSettings;
 pub use process::{
     ArgumentError, Guard, GuardedPath, Invocation, ProcessSettings, ProcessTool, ShellLine,

@@ -30,11 +30,13 @@ pub struct SandboxSettings {
 
 impl SandboxSettings {
     /// The paths under `write`.
+    #[doc(hidden)]
     pub fn writable(&self) -> &[String] {
         self.write.as_deref().unwrap_or_default()
     }
 
     /// The same, with `folder` among the readable paths.
+    #[doc(hidden)]
     #[must_use]
     pub fn starting_in(mut self, folder: Option<&str>) -> Self {
         let is_new = |folder: &&str| !self.writable().iter().chain(&self.read).any(|p| p == folder);
@@ -45,6 +47,7 @@ impl SandboxSettings {
 
     /// What this allows and `old` does not, each in words such as `write /srv/www`. Paths are
     /// compared as they are written.
+    #[doc(hidden)]
     pub fn gains_over(&self, old: &Self) -> Vec<String> {
         let was_writable = |path: &str| old.writable().iter().any(|old| is_within(path, old));
         let was_readable = |path: &str| old.read.iter().any(|old| is_within(path, old));
@@ -62,6 +65,7 @@ impl SandboxSettings {
     }
 
     /// Everything that is wrong or doubtful. Paths start at `sandbox`.
+    #[doc(hidden)]
     pub fn check(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
         for (key, paths) in [("write", self.writable()), ("read", &self.read)] {

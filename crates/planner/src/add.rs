@@ -21,6 +21,7 @@ impl Config {
     ///
     /// If the file has one of those services or grants, or if the result would declare anything else,
     /// as it may where an anchor is shared.
+    #[doc(hidden)]
     pub fn text_with(
         &self,
         more: &State,

@@ -79,33 +79,39 @@ impl Config {
     }
 
     /// The services and accounts that it declares, which may not make sense.
+    #[doc(hidden)]
     pub fn declared(&self) -> &State {
         &self.desired
     }
 
     /// Whether any role has `except`, `entities`, `when` or `limit`, which may not fit a server's tools.
+    #[doc(hidden)]
     pub fn has_narrowed_roles(&self) -> bool {
         let mut roles = self.desired.services.values().flat_map(|service| service.roles.values());
         roles.any(|role| matches!(role, DeclaredRole::Narrowed(_)))
     }
 
     /// Whether any service is a house, whose lists may not fit its entities.
+    #[doc(hidden)]
     pub fn has_house(&self) -> bool {
         self.desired.services.values().any(|service| matches!(service.kind, Kind::House(_)))
     }
 
     /// Whether any service has a sandbox, which may not fit the hub's machine.
+    #[doc(hidden)]
     pub fn has_sandbox(&self) -> bool {
         self.desired.services.values().any(|service| service.kind.sandbox().is_some())
     }
 
     /// Like [`Self::warning`], for an error.
+    #[doc(hidden)]
     pub fn error(&self, problem: &Problem) -> Diagnostic {
         locate(problem, &self.root).into_error(&self.source)
     }
 
     /// Places a warning that planning could not give, since it depends on a server's tools. Its path
     /// starts at the file's root.
+    #[doc(hidden)]
     pub fn warning(&self, problem: &Problem) -> Diagnostic {
         locate(problem, &self.root).into_warning(&self.source)
     }

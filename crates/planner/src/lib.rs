@@ -25,6 +25,7 @@ pub use config::Config;
 pub use diagnostic::{Diagnostic, ParseError};
 pub use export::{export, export_with_comments};
 pub use house_model::{Change, State};
+#[doc(hidden)]
 pub use learned::RuleFragment;
 pub use limits::Limits;
 pub use plan::{Plan, plan};

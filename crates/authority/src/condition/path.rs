@@ -52,6 +52,7 @@ impl<'a> Paths<'a> {
     }
 
     /// No rule is learned for the whole of this folder, as none is for the usual home folders.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_home(self, home: &'a Path) -> Self {
         Self { home: Some(home), ..self }
@@ -59,6 +60,7 @@ impl<'a> Paths<'a> {
 
     /// A rule that is learned from a path for which this holds is for that folder, and not for the
     /// one above it.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_folders(self, is_folder: fn(&Path) -> bool) -> Self {
         Self { is_folder, ..self }

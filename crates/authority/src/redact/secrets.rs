@@ -40,6 +40,7 @@ impl Secrets {
 
     /// The same without any value, or part of one, that has fewer than `bytes`. Of the header
     /// `Bearer admin`, a floor of 12 keeps the whole but not `admin`.
+    #[doc(hidden)]
     pub fn of_at_least(bytes: usize, values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut spellings = BTreeSet::new();
         for value in values {

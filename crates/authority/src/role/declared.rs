@@ -77,6 +77,7 @@ impl DeclaredRole {
     }
 
     /// Each folder of its `under` tests, for the reader of a file to make absolute.
+    #[doc(hidden)]
     pub fn folders_mut(&mut self) -> Vec<&mut String> {
         let Self::Narrowed(NarrowedRole { when: Some(when), .. }) = self else { return Vec::new() };
         let mut folders = Vec::new();

@@ -79,15 +79,11 @@ impl Launcher {
     /// Lets its commands open IP sockets. Their files stay confined, and their temporary folder is
     /// the same. What one leaves running is ended with it, since that would keep the network. With
     /// no sandbox, this changes nothing.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_network(self) -> Self {
         let sandbox = self.sandbox.as_ref().map(Sandbox::with_network);
         Self { keeps_daemons: sandbox.is_none(), sandbox, ..self }
-    }
-
-    /// Whether its commands run in a sandbox.
-    pub fn is_confined(&self) -> bool {
-        self.sandbox.is_some()
     }
 
     /// Checks that its commands cannot signal other processes either, which takes Landlock ABI 6.
@@ -95,8 +91,8 @@ impl Launcher {
     /// # Errors
     ///
     /// If there is no sandbox, or the kernel is too old.
-    pub fn check_signals_are_confined(&self) -> Result<(), SetupError> {
-        if !self.is_confined() {
+    pub(crate) fn check_signals_are_confined(&self) -> Result<(), SetupError> {
+        if self.sandbox.is_none() {
             return Err(SetupError::Sandbox("the service has no `sandbox`".to_owned()));
         }
         sandbox::check_signals().map_err(|error| SetupError::Sandbox(error.to_string()))

@@ -100,6 +100,7 @@ impl<'a> ProcessBuilder<'a> {
 
     /// Where output is cut to its limit, leaves no part of a secret, since only a whole one can be
     /// masked. `secrets` is asked each time that a command has ended.
+    #[doc(hidden)]
     pub fn never_cut(self, secrets: impl Fn() -> Arc<Secrets> + Send + Sync + 'static) -> Self {
         // A `Launcher` has always been unwind safe, and only ever reads through this.
         let secrets = AssertUnwindSafe(secrets);

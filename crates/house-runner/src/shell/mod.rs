@@ -96,6 +96,7 @@ impl ShellService {
     /// The name of the argument that holds the line.
     pub const ARGUMENT: &str = "command";
     /// The name of the argument that asks for the network, under `trust_sandbox`.
+    #[doc(hidden)]
     pub const NETWORK: &str = "network";
 
     /// Joins the queue of `commands`. One command's globs may match `max_glob_paths` paths.
@@ -119,6 +120,7 @@ impl ShellService {
     /// # Errors
     ///
     /// As for [`new`](Self::new).
+    #[doc(hidden)]
     pub fn guarding(
         commands: &ProcessService,
         policy: ShellPolicy,
@@ -166,6 +168,7 @@ impl ShellService {
     /// # Errors
     ///
     /// As for [`spec`](Self::spec).
+    #[doc(hidden)]
     pub fn spec_for(settings: &ShellSettings) -> Result<ToolSpec, SetupError> {
         let line = json!({"type": "string", "minLength": 1, "description": "The command line"});
         let mut properties = Object::from_iter([(Self::ARGUMENT.to_owned(), line)]);
@@ -200,6 +203,7 @@ impl ShellService {
 
     /// The same without blocking, and with how the line would run. A line whose files cannot be
     /// checked within the service's timeout is not covered.
+    #[doc(hidden)]
     pub async fn assess(&self, request: LineRequest) -> (ShellLine, LinePlan) {
         let (setup, asked) = (self.setup.clone(), request.clone());
         let look = move |stop: &Cancellation| assess::assess(&setup, asked, stop);
@@ -231,6 +235,7 @@ impl ShellService {
     /// # Errors
     ///
     /// Only if the call is cancelled.
+    #[doc(hidden)]
     pub async fn run_plan(
         &self,
         plan: &LinePlan,

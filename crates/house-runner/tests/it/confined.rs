@@ -54,7 +54,6 @@ async fn a_tool_reads_nothing_outside_and_is_told_why() {
     }
     assert_eq!(text(&free, "peek").await, "sings");
     assert!(!text(&confined, "fail").await.contains("sandbox"));
-    assert!(confined.service.launcher().is_confined() && !free.service.launcher().is_confined());
 }
 
 #[tokio::test]

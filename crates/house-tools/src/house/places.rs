@@ -46,6 +46,7 @@ impl House {
     }
 
     /// The name of its time zone, such as `Europe/Oslo`.
+    #[doc(hidden)]
     pub fn time_zone(&self) -> Option<&str> {
         self.places.time_zone.as_deref()
     }

@@ -23,6 +23,7 @@ pub struct NativeSettings {
 
 impl NativeSettings {
     /// Every problem with these settings. Paths start at their keys.
+    #[doc(hidden)]
     pub fn check(&self) -> Vec<Problem> {
         let mut problems = Vec::new();
         if self.root.as_ref().is_some_and(|root| root.is_empty() || root.contains('\0')) {

@@ -110,6 +110,7 @@ impl ProcessSettings {
 
     /// The sandbox with its defaults filled in: the root is readable, and writable unless `write`
     /// says what is.
+    #[doc(hidden)]
     pub fn effective_sandbox(&self) -> Option<SandboxSettings> {
         let (mut sandbox, root) = (self.sandbox.clone()?, self.root.as_deref().unwrap_or("."));
         sandbox.write.get_or_insert_with(|| vec![root.to_owned()]);

@@ -57,6 +57,7 @@ impl ShellPolicy {
     }
 
     /// Whether the service says `trust_sandbox`. Judging here goes by rules alone.
+    #[doc(hidden)]
     pub fn trusts_sandbox(&self) -> bool {
         self.trusts_sandbox
     }
@@ -70,6 +71,7 @@ impl ShellPolicy {
     }
 
     /// The same for a line that has been read.
+    #[doc(hidden)]
     pub fn judge_script<'a>(
         &self,
         script: Script,
@@ -123,6 +125,7 @@ impl ShellPolicy {
     /// # Errors
     ///
     /// If `text` is not a rule.
+    #[doc(hidden)]
     pub fn read_rule(&self, text: &str) -> Result<(String, Option<Problem>), Problem> {
         let rule = Rule::parse(Shell::Bash, text).map_err(|refusal| match refusal {
             Refusal::Empty => Problem::error("the rule is empty"),
@@ -160,6 +163,7 @@ impl ShellPolicy {
     }
 
     /// The built-in knowledge of programs, with the service's own statements.
+    #[doc(hidden)]
     pub fn programs(&self) -> &Programs {
         self.programs.as_deref().unwrap_or_else(|| Programs::builtin())
     }
@@ -167,6 +171,7 @@ impl ShellPolicy {
 
 impl ShellLine {
     /// A line that holds more than literal commands.
+    #[doc(hidden)]
     pub fn unreadable(why: &Refusal) -> Self {
         Self::refused(None, format!("it could not be read: {why}"))
     }
