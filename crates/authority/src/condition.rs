@@ -19,12 +19,13 @@ use serde_json::{Map, Value};
 
 pub(crate) use self::address::Address;
 use self::keys::Step;
-pub use self::path::Paths;
+pub use self::path::{Paths, without_dots};
 pub(crate) use self::path::{has_parent_segment, is_only_a_path};
 pub(crate) use self::read::{ANY, UNDER};
 use self::test::Test;
 use self::words::Length;
-pub(crate) use self::words::{joined, name};
+pub use self::words::joined;
+pub(crate) use self::words::name;
 use crate::{Call, Problem};
 
 /// How many values of one call are tested. A call that has more fails.

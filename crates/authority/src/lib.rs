@@ -43,3 +43,10 @@ pub use self::{
     selection::Selection,
     terms::Terms,
 };
+
+/// Small helpers that Housekey's other crates share.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::condition::{joined, without_dots};
+    pub use crate::pattern::Glob;
+}

@@ -7,7 +7,7 @@ mod glob;
 mod regex;
 mod size;
 
-pub(crate) use self::glob::Glob;
+pub use self::glob::Glob;
 use self::regex::LazyRegex;
 use crate::Problem;
 

@@ -10,6 +10,7 @@ mod opencode;
 
 use std::path::{Path, PathBuf};
 
+use authority::internal::Glob;
 use serde_json::Value;
 
 use crate::entries::content;
@@ -144,12 +145,12 @@ impl Restrictions {
 
     pub(crate) fn is_on(&self, tool: &str) -> bool {
         self.only.as_ref().is_none_or(|only| only.iter().any(|name| name == tool))
-            && !self.off.iter().any(|name| names(name, tool))
+            && !self.off.iter().any(|name| stands_for(name, tool))
     }
 
     pub(crate) fn asks_for(&self, tool: &str) -> bool {
         self.asks_all_but.as_ref().is_some_and(|exempt| !exempt.iter().any(|name| name == tool))
-            || self.asks.iter().any(|name| names(name, tool))
+            || self.asks.iter().any(|name| stands_for(name, tool))
     }
 
     fn refuse(&mut self, reason: String) {
@@ -199,25 +200,20 @@ fn apply_codex_layer(entry: &mut Entry, settings: &Settings, content: &Value) {
 }
 
 /// Whether a client's `name`, in which `*` is any text, stands for `tool`.
-pub(crate) fn names(name: &str, tool: &str) -> bool {
-    fits(name, tool) || fits(name, &plain_name(tool))
+pub(crate) fn stands_for(name: &str, tool: &str) -> bool {
+    glob_matches(name, tool) || glob_matches(name, &plain_name(tool))
 }
 
 /// Whether `text` is `glob`, with any text for each `*`.
-fn fits(glob: &str, text: &str) -> bool {
-    let Some((start, rest)) = glob.split_once('*') else { return glob == text };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
-    let after =
-        |text| middle.split('*').try_fold(text, |text: &str, part| Some(text.split_once(part)?.1));
-    inner.and_then(after).is_some()
+fn glob_matches(glob: &str, text: &str) -> bool {
+    Glob::with_stars(glob).matches(text)
 }
 
 /// The tools that `glob` stands for, if it is about names that are `prefix` and then a tool's.
 fn tools_after(prefix: &str, glob: &str) -> Vec<String> {
     let mut tools = Vec::new();
     for (start, rest) in (0..=glob.len()).filter_map(|at| glob.split_at_checked(at)) {
-        if fits(start, prefix) {
+        if glob_matches(start, prefix) {
             // A star that ends the prefix may reach into the tool's name too.
             tools.push(if start.ends_with('*') { format!("*{rest}") } else { rest.to_owned() });
         }

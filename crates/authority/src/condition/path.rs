@@ -177,7 +177,7 @@ fn is_plain_relative_path(text: &str) -> bool {
 }
 
 /// Applies `..` to the text alone, as programs that tidy a path before opening it do.
-fn without_dots(path: &Path) -> PathBuf {
+pub fn without_dots(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for part in path.components() {
         if part == Component::ParentDir {

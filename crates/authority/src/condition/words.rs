@@ -81,11 +81,13 @@ fn any_of<T>(items: &[T], word: impl Fn(&T) -> String) -> String {
 }
 
 /// "a", "a or b", "a, b or c".
-pub(crate) fn joined(items: &[String], conjunction: &str) -> String {
-    match items {
-        [] => String::new(),
-        [only] => only.clone(),
-        [most @ .., last] => format!("{} {conjunction} {last}", most.join(", ")),
+pub fn joined(items: &[impl AsRef<str>], conjunction: &str) -> String {
+    let items: Vec<_> = items.iter().map(AsRef::as_ref).collect();
+    match items.as_slice() {
+        [most @ .., last] if !most.is_empty() => {
+            format!("{} {conjunction} {last}", most.join(", "))
+        }
+        _ => items.concat(),
     }
 }
 

@@ -7,7 +7,7 @@
 
 /// The literal pieces between wildcards. There is always at least one, and any may be empty.
 #[derive(Clone, Debug)]
-pub(crate) struct Glob(Box<[Box<str>]>);
+pub struct Glob(Box<[Box<str>]>);
 
 impl Glob {
     /// `None` when `source` is a regular expression.
@@ -17,11 +17,12 @@ impl Glob {
     }
 
     /// Only `*` is special in `source`.
-    pub(crate) fn with_stars(source: &str) -> Self {
+    pub fn with_stars(source: &str) -> Self {
         Self(source.split('*').map(Box::from).collect())
     }
 
-    pub(crate) fn matches(&self, name: &str) -> bool {
+    /// Whether it matches the whole of `name`.
+    pub fn matches(&self, name: &str) -> bool {
         let [first, middle @ .., last] = &*self.0 else {
             return self.0.first().is_some_and(|only| **only == *name);
         };

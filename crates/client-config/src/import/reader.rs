@@ -10,7 +10,7 @@ use mcp_catalog::{Hint, ToolSpec};
 use serde_json::json;
 
 use super::{Draft, ToolCount};
-use crate::restrictions::names;
+use crate::restrictions::stands_for;
 
 /// The role whose tools run without asking.
 pub const READER: &str = "reader";
@@ -24,7 +24,7 @@ impl Draft {
         // A rule may spell a tool otherwise than its server does, as `a_b` for `a.b`.
         let off = &mut self.entry.restrictions.off;
         for tool in tools.iter().map(ToolSpec::name) {
-            if off.iter().any(|name| names(name, tool)) && !tool.chars().all(is_plain) {
+            if off.iter().any(|name| stands_for(name, tool)) && !tool.chars().all(is_plain) {
                 off.push(tool.to_owned());
             }
         }
@@ -95,16 +95,18 @@ fn patterns(names: &[&str], star: Star) -> (Vec<String>, bool) {
             || (star == Star::AnyText && name.chars().all(|c| is_plain(c) || c == '*'))
     };
     let each = names.iter().map(|&it| if is_literal(it) { it.into() } else { escaped(it, star) });
-    let mut patterns: Vec<String> = each.filter(|pattern| fits(pattern)).collect();
+    let mut patterns: Vec<String> = each.filter(|pattern| is_valid_pattern(pattern)).collect();
     if check_patterns(&patterns).is_empty() {
         let is_whole = patterns.len() == names.len();
         return (patterns, is_whole);
     }
     patterns.clear();
     let mut packed = 0;
-    for name in names.iter().map(|name| escaped(name, star)).filter(|pattern| fits(pattern)) {
+    for name in
+        names.iter().map(|name| escaped(name, star)).filter(|pattern| is_valid_pattern(pattern))
+    {
         match patterns.last_mut() {
-            Some(last) if fits(&format!("{last}|{name}")) => last.extend(["|", &name]),
+            Some(last) if is_valid_pattern(&format!("{last}|{name}")) => last.extend(["|", &name]),
             _ => patterns.push(name),
         }
         if !check_patterns(&patterns).is_empty() {
@@ -120,7 +122,7 @@ fn is_plain(c: char) -> bool {
     c.is_ascii_alphanumeric() || "_-".contains(c)
 }
 
-fn fits(pattern: &str) -> bool {
+fn is_valid_pattern(pattern: &str) -> bool {
     Pattern::new(pattern).is_ok() && check_patterns(&[pattern.to_owned()]).is_empty()
 }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Reader, Settings, fits, items, plain_name, texts};
+use super::{Reader, Settings, glob_matches, items, plain_name, texts};
 use crate::client::folder_in;
 use crate::{Client, ClientFile, Entry};
 
@@ -96,12 +96,12 @@ fn tools_in(rule: &str, server: &str) -> Option<String> {
         return Some("*".to_owned());
     }
     let rule = rule.strip_prefix("mcp__")?;
-    if fits(rule, server) {
+    if glob_matches(rule, server) {
         return Some("*".to_owned());
     }
     // A server's name may have two underscores in a row too.
     let splits = (0..rule.len()).filter_map(|at| rule.split_at_checked(at));
-    let mut of_server = splits.filter(|(name, _)| fits(name, server));
+    let mut of_server = splits.filter(|(name, _)| glob_matches(name, server));
     of_server.find_map(|(_, rest)| rest.strip_prefix("__")).map(str::to_owned)
 }
 
@@ -119,5 +119,5 @@ fn describes(item: &Value, entry: &Entry) -> bool {
     let urls = item.get("serverUrl").and_then(Value::as_str).zip(url);
     item.get("serverName").unwrap_or(item) == entry.name.as_str()
         || (program.is_some() && texts(item.get("serverCommand")).eq(command))
-        || urls.is_some_and(|(glob, url)| fits(glob, url))
+        || urls.is_some_and(|(glob, url)| glob_matches(glob, url))
 }

@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use serde_json::{Value, json};
 
-use super::{Reader, Settings, fits, texts};
+use super::{Reader, Settings, glob_matches, texts};
 use crate::{Entry, TextFile};
 
 const DISABLED: &str = "mcp-disabled.json";
@@ -48,7 +48,7 @@ pub(super) fn apply(entry: &mut Entry, settings: &Settings, content: &Value) {
             continue;
         };
         match rule.rsplit_once(':').unwrap_or((rule, "*")) {
-            (server, _) if !fits(server.trim(), &entry.name) => {}
+            (server, _) if !glob_matches(server.trim(), &entry.name) => {}
             (_, "*") => settings.turn_off(entry, "permissions.deny"),
             (_, tool) => entry.restrictions.off.push(tool.trim().to_owned()),
         }

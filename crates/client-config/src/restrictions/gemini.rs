@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Reader, Restrictions, Settings, fits, items, switch, texts, tools_after};
+use super::{Reader, Restrictions, Settings, glob_matches, items, switch, texts, tools_after};
 use crate::client::folder_in;
 use crate::{Client, Entry};
 
@@ -77,7 +77,7 @@ pub(super) fn apply(entry: &mut Entry, settings: &Settings, content: &Value) {
         };
         let names = texts(rule.get("toolName"));
         match rule.get("mcpName").and_then(Value::as_str) {
-            Some(server) if !fits(server, &entry.name) => {}
+            Some(server) if !glob_matches(server, &entry.name) => {}
             Some(_) if rule.get("toolName").is_none() => list.push("*".to_owned()),
             Some(_) => list.extend(names.map(str::to_owned)),
             None => list.extend(names.flat_map(|name| tools_after(&prefix, name))),

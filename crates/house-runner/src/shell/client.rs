@@ -8,13 +8,14 @@
 
 use std::path::{Path, PathBuf};
 
+use authority::internal::without_dots;
 use command_prefix::{Command, Condition, Pipeline, Script, Shell, Word};
 use house_tools::native::NativeCall;
 use house_tools::{ShellLine, ShellPolicy};
 use mcp_catalog::Cancellation;
 
 use super::assess::{LineRequest, by_rules};
-use super::place::{real_path, tidied};
+use super::place::real_path;
 use super::protected::Protected;
 use super::reach::{Bounds, Reach};
 use super::{cd, glob};
@@ -164,7 +165,7 @@ impl Look<'_> {
 
     fn inside_root(&self, folder: &Path) -> Option<PathBuf> {
         // A shell applies `..` to the text, and the kernel to where links lead.
-        let (place, tidy_place) = (real_path(folder)?, real_path(&tidied(folder))?);
+        let (place, tidy_place) = (real_path(folder)?, real_path(&without_dots(folder))?);
         (place == tidy_place && place.starts_with(&self.root)).then_some(place)
     }
 

@@ -64,18 +64,6 @@ pub fn real_path(path: &Path) -> Option<PathBuf> {
     }
 }
 
-/// Applies `..` to the text alone, as programs that tidy a path before opening it do.
-pub(super) fn tidied(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => _ = tidy.pop(),
-            _ => tidy.push(part),
-        }
-    }
-    tidy
-}
-
 /// Ignores case, as some file systems do.
 pub(super) fn is_under(path: &Path, folder: &Path) -> bool {
     let mut parts = path.iter();

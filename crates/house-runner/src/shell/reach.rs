@@ -7,10 +7,11 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use authority::internal::without_dots;
 use command_prefix::{Command, Programs, Shell, Word};
 use mcp_catalog::Cancellation;
 
-use super::place::{Place, is_under, locate, tidied};
+use super::place::{Place, is_under, locate};
 use super::protected::Protected;
 use super::words::{Candidate, Part, candidates, file_url};
 
@@ -63,7 +64,7 @@ impl Bounds {
 
     /// Completes "the path ...", if a client's tool must ask before it reads or writes all that is there.
     pub(super) fn why_file_asks(&self, path: &Path, writes: bool) -> Option<&'static str> {
-        [path.to_owned(), tidied(path)].iter().find_map(|path| {
+        [path.to_owned(), without_dots(path)].iter().find_map(|path| {
             let place = match locate(path) {
                 Place::At(place) => place,
                 Place::OtherProcess => return Some(OTHER_PROCESS),
@@ -191,7 +192,7 @@ impl Survey<'_> {
         let mut paths: Vec<_> = self.folders.iter().map(|folder| folder.join(text)).collect();
         paths.extend(in_home(text));
         if text.contains("..") {
-            paths.extend(paths.clone().iter().map(|path| tidied(path)));
+            paths.extend(paths.clone().iter().map(|path| without_dots(path)));
         }
         let reach =
             paths.iter().map(|path| self.of_path(path, part)).max().unwrap_or(Reach::InRoot);

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use authority::internal::joined;
 use authority::{Risk, escape};
 use mcp_catalog::{Object, ToolResult};
 use serde_json::Value;
@@ -127,14 +128,14 @@ impl Plan {
     pub fn summary(&self) -> String {
         let Some(first) = self.actions.first() else { return String::new() };
         let names: Vec<_> = self.actions.iter().map(|action| action.before.name()).collect();
-        let phrase = wording::phrase(first.before.domain(), &first.service, &wording::and(&names));
+        let phrase = wording::phrase(first.before.domain(), &first.service, &joined(&names, "and"));
         let state = |action: &Action| {
             let subject = if names.len() == 1 { "it" } else { action.before.name() };
             Some(format!("{subject} is {}", action.critical_state()?))
         };
         match self.actions.iter().filter_map(state).collect::<Vec<_>>() {
             states if states.is_empty() => phrase,
-            states => format!("{phrase} while {}", wording::and(&states)),
+            states => format!("{phrase} while {}", joined(&states, "and")),
         }
     }
 
@@ -161,7 +162,7 @@ impl Plan {
         let with_code = self.actions.iter().filter(|action| action.stored_code.is_some());
         let ids: Vec<_> = with_code.map(|action| action.before.id()).collect();
         if !ids.is_empty() {
-            return Some(format!("it uses the stored code of {}", wording::and(&ids)));
+            return Some(format!("it uses the stored code of {}", joined(&ids, "and")));
         }
         let is_public = self.actions.iter().any(Action::publishes);
         is_public.then(|| "it saves under `www`, where anyone can fetch the file".to_owned())

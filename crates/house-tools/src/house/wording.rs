@@ -31,12 +31,3 @@ pub(super) fn description(domain: &str, service: &str) -> String {
     }
     sentence + "."
 }
-
-/// "a, b and c"
-pub(super) fn and(items: &[impl AsRef<str>]) -> String {
-    let items: Vec<_> = items.iter().map(AsRef::as_ref).collect();
-    match items.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => items.concat(),
-    }
-}
