@@ -34,8 +34,9 @@ impl<'a> Call<'a> {
         Self { parameters: schema.get("properties").and_then(Value::as_object), ..self }
     }
 
-    /// `next_turn` is given a role and its limit. It returns `None` if the account has a turn left,
-    /// and otherwise completes "the next turn is ...". Without it, a role with a limit covers nothing.
+    /// Says how to test a `limit`. `next_turn` is given a role and its limit, and returns `None` if the
+    /// account may make another call now. Otherwise it says when, in words that complete "the next
+    /// turn is ...". Without this function, a role with a limit covers nothing.
     #[must_use]
     pub fn with_budgets(self, next_turn: &'a dyn Fn(&str, Limit) -> Option<String>) -> Self {
         Self { next_turn: Some(next_turn), ..self }

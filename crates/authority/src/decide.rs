@@ -25,7 +25,7 @@ pub fn decide_call(grants: &[Grant], facts: &Facts<'_>, call: &Call<'_>) -> Deci
     Search { facts, call: Some(call), reasons: Vec::new() }.decide(grants)
 }
 
-/// What is known about a request.
+/// What is known about a request, apart from its arguments.
 #[derive(Clone, Copy, Debug)]
 pub struct Facts<'a> {
     roles: &'a Roles,
@@ -115,11 +115,11 @@ pub struct Decision {
     pub verdict: Verdict,
     /// The steps to the verdict, in order. Never empty.
     pub reasons: Vec<Reason>,
-    /// What the call must take a turn from if it runs.
+    /// The limit that the call counts against if it runs. The caller does the counting.
     pub budget: Option<Budget>,
 }
 
-/// The turns that one account has under one role.
+/// A role with a `limit`. Each call of an account under that role uses one turn of the limit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Budget {

@@ -108,7 +108,7 @@ pub fn check_grants(
             let help = "grants add up; take `all` away, or write `all:approval`";
             problems.push(Problem::warning(message).help(help).at([index]));
         } else if let Some(declared) = declared {
-            problems.extend(check_not_outdone(grant, grants, declared).map(|it| it.at([index])));
+            problems.extend(check_not_bypassed(grant, grants, declared).map(|it| it.at([index])));
         }
     }
     problems
@@ -116,7 +116,11 @@ pub fn check_grants(
 
 /// Warns if `grant` has conditions or a limit for a tool that another grant allows outright. The tools
 /// are not known here, so each pattern stands in for the names that it matches.
-fn check_not_outdone(grant: &Grant, grants: &[Grant], declared: &DeclaredRoles) -> Option<Problem> {
+fn check_not_bypassed(
+    grant: &Grant,
+    grants: &[Grant],
+    declared: &DeclaredRoles,
+) -> Option<Problem> {
     let has_terms = |role: &&DeclaredRole| role.when().is_some() || role.limit().is_some();
     let narrowed = declared.get(&grant.role).filter(has_terms)?;
     for other in grants.iter().filter(|other| other.mode == Mode::Allow) {

@@ -69,9 +69,9 @@ pub enum Reason {
         /// What is wrong with them.
         unmet: Unmet,
     },
-    /// The role that covers the call has a turn left.
+    /// The role that covers the call has a `limit`, which is not reached yet.
     Counted(Limit),
-    /// A granted role would cover the call, but has no turn left.
+    /// A granted role would cover the call, but its `limit` is reached.
     Spent {
         /// The grant.
         grant: Grant,

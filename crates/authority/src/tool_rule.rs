@@ -45,7 +45,7 @@ impl ToolRule {
         &self.tool
     }
 
-    /// The arguments that it ties down, and that [`Self::freeing`] can therefore free.
+    /// The arguments whose values it restricts. [`Self::freeing`] lifts one such restriction.
     #[doc(hidden)]
     pub fn tied_arguments(&self) -> impl Iterator<Item = &str> {
         self.when.required_keys()

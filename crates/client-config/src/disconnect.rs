@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use crate::entries::{content, json_error, json_options};
 use crate::hook::{HookClient, HookFile, is_own_plugin, text_of, without_hooks};
-use crate::remove::{is_hollow, marks};
+use crate::remove::{is_empty_container, without_layout};
 use crate::{Backup, Change, Client, ClientFile, Replacement, TextFile, entries, token, without};
 
 /// opencode adds this to a file that lacks it.
@@ -107,15 +107,15 @@ fn restore(file: &ClientFile, most_bytes: usize) -> Result<Option<Change>, Strin
     }
 
     // The edit may leave a line break or an empty table, which the file from before did not have.
-    let rest = essence(file, &text).map_err(failure)?;
+    let rest = user_content(file, &text).map_err(failure)?;
     let is_original = |backup: &String| {
         without_housekey(file, backup).as_ref() == Ok(backup)
-            && essence(file, backup).as_ref() == Ok(&rest)
+            && user_content(file, backup).as_ref() == Ok(&rest)
     };
     let backups = Backup::Plain.all(path).chain(Backup::Replaced.all(path));
     let backups = backups.filter_map(|path| TextFile::read(&path, most_bytes).ok());
     let change = match backups.map(|backup| backup.text).filter(is_original).last() {
-        None if rest == Essence::default() && !path.is_symlink() => Change::delete(path)?,
+        None if rest == UserContent::default() && !path.is_symlink() => Change::delete(path)?,
         original => Change::write(path, &old, &original.unwrap_or(text), false, Backup::Private)?,
     };
     for replacement in replacements.iter().rev() {
@@ -137,13 +137,13 @@ fn without_housekey(file: &ClientFile, text: &str) -> Result<String, String> {
 /// All that the user has written in a file. It leaves out the layout, and the empty tables and fixed
 /// keys that `connect` or the client may have added.
 #[derive(Default, PartialEq)]
-struct Essence {
+struct UserContent {
     comments: String,
     settings: Map<String, Value>,
 }
 
-fn essence(file: &ClientFile, text: &str) -> Result<Essence, String> {
-    let is_empty = |value: &Value| value.is_null() || is_hollow(value);
+fn user_content(file: &ClientFile, text: &str) -> Result<UserContent, String> {
+    let is_empty = |value: &Value| value.is_null() || is_empty_container(value);
     let mut settings = content(file.client, text)?.as_object().cloned().unwrap_or_default();
     if let Some(Value::Object(events)) = settings.get_mut("hooks") {
         events.retain(|_, list| !is_empty(list));
@@ -156,11 +156,11 @@ fn essence(file: &ClientFile, text: &str) -> Result<Essence, String> {
     });
     let comments = if file.client == Client::Codex {
         // TOML's comments are not told from the rest, which `connect` has left as it was.
-        marks(text)
+        without_layout(text)
     } else {
         comments_in(&CstRootNode::parse(text, &json_options()).map_err(json_error)?.children())
     };
-    Ok(Essence { comments, settings })
+    Ok(UserContent { comments, settings })
 }
 
 fn comments_in(nodes: &[CstNode]) -> String {

@@ -168,7 +168,7 @@ fn edit_toml(text: &str, launch: &Launch, lacks: &Lacks<'_>) -> Result<String, S
     Ok(with_line_ends_of(text, document.to_string()))
 }
 
-/// For a writer that knows line feeds alone.
+/// `edited` with CRLF line ends if `original` has them. The TOML and YAML writers emit only LF.
 pub fn with_line_ends_of(original: &str, edited: String) -> String {
     let is_crlf = original.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
     if is_crlf { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited }

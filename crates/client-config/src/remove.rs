@@ -55,7 +55,7 @@ pub(crate) fn restored(
 
     let rest = without(file, text, &Vec::from_iter(now.iter().filter(is_ours)))?;
     let rest_then = without(file, backup, &back)?;
-    if marks(&rest) == marks(&rest_then)
+    if without_layout(&rest) == without_layout(&rest_then)
         && content(file.client, &rest)? == content(file.client, &rest_then)?
     {
         return Ok((backup.to_owned(), removed));
@@ -85,13 +85,13 @@ pub(crate) fn restored(
 }
 
 /// JSON or TOML without its layout.
-pub(crate) fn marks(text: &str) -> String {
+pub(crate) fn without_layout(text: &str) -> String {
     text.replace(|c: char| c.is_whitespace() || c == ',', "")
 }
 
 /// Whether a JSON value is a list or a table with nothing in it, not even a comment.
-pub(crate) fn is_hollow(value: &impl ToString) -> bool {
-    matches!(marks(&value.to_string()).as_str(), "[]" | "{}")
+pub(crate) fn is_empty_container(value: &impl ToString) -> bool {
+    matches!(without_layout(&value.to_string()).as_str(), "[]" | "{}")
 }
 
 /// The comments above a table stay. They may be the file's heading, or a server that is commented out.

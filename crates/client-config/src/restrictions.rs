@@ -159,7 +159,8 @@ impl Restrictions {
 }
 
 impl Settings {
-    /// Through the hub an account has a server in every folder, so one project's word is enough.
+    /// Through the hub an account has a server in every folder, so it is left out if any project
+    /// turns it off.
     fn turn_off(&self, entry: &mut Entry, key: &str) {
         let place =
             ClientFile { path: self.path.clone(), project: self.project.clone(), ..entry.file };

@@ -69,7 +69,7 @@ impl Kind {
         }
     }
 
-    /// The keys that this kind adds to [`Service::KEYS`](crate::Service::KEYS).
+    /// The keys of this kind's settings, and `roles`. [`Service::keys`](crate::Service::keys) has all.
     pub fn keys(&self) -> &'static [&'static str] {
         match self {
             Self::Tunnel => &[],

@@ -208,7 +208,7 @@ impl Service {
         ] {
             problems.extend(found.into_iter().map(|problem| problem.under([key])));
         }
-        problems.extend(self.told_secrets());
+        problems.extend(self.check_masked_conditions());
         let of_roles = local_roles::check(&self.roles, &self.kind);
         problems.extend(of_roles.into_iter().map(|problem| problem.under(["roles"])));
         let start_timeout = self.kind.start_timeout().and_then(|it| check_timeout(it.as_millis()));
@@ -242,7 +242,7 @@ impl Service {
     }
 
     /// Warns of each condition that spells out the values of a masked argument.
-    fn told_secrets(&self) -> Vec<Problem> {
+    fn check_masked_conditions(&self) -> Vec<Problem> {
         let is_masked = |key: &str| {
             let mut rests = self.redact.values().flatten().filter_map(|it| key.strip_prefix(it));
             rests.any(|rest| rest.is_empty() || rest.starts_with('.'))

@@ -38,8 +38,8 @@ impl Secrets {
         Self::of_at_least(SHORTEST, values)
     }
 
-    /// The same without any value, or part of one, that has fewer than `bytes`. Of the header
-    /// `Bearer admin`, a floor of 12 keeps the whole but not `admin`.
+    /// Like [`Self::new`], but ignores any value, or part of one, that is shorter than `bytes`. With
+    /// 12, the header `Bearer admin` is masked as a whole, and `admin` alone is not.
     #[doc(hidden)]
     pub fn of_at_least(bytes: usize, values: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut spellings = BTreeSet::new();

@@ -126,16 +126,17 @@ fn check_arguments(when: &Conditions, tools: &[(&str, &Value)]) -> Vec<Problem> 
         let is_named = |parameter: &str| when.keys().any(|k| k == "*" || leads_into(k, parameter));
         let required = schema.get("required").and_then(Value::as_array).into_iter().flatten();
         let unnamed = required.filter_map(Value::as_str).find(|parameter| !is_named(parameter));
-        let is_had = |key: &&str| parameters(schema).any(|parameter| leads_into(key, parameter));
+        let tool_has = |key: &&str| parameters(schema).any(|parameter| leads_into(key, parameter));
         let never_covered =
             |why| Problem::warning(format!("no call of `{tool}` is covered: {why}"));
-        if let Some(key) = when.required_keys().find(|key| !is_had(key)) {
+        if let Some(key) = when.required_keys().find(|key| !tool_has(key)) {
             let problem = never_covered(format!("it has no argument `{key}`"));
             problems.push(problem.help("give the tool a role of its own").at([key]));
         } else if let Some(parameter) = unnamed {
             let problem = never_covered(format!("it needs `{parameter}`, which is not named"));
             problems.push(problem.help(format!("add a test for it, or else `{parameter}: any`")));
-        } else if when.tested_keys().next().is_some() && !when.tested_keys().any(|key| is_had(&key))
+        } else if when.tested_keys().next().is_some()
+            && !when.tested_keys().any(|key| tool_has(&key))
         {
             let message =
                 format!("`{tool}` has none of the tested arguments, so no test narrows it");

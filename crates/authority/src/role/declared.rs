@@ -76,7 +76,7 @@ impl DeclaredRole {
         self.narrowed()?.limit.as_deref()
     }
 
-    /// Each folder of its `under` tests, for the reader of a file to make absolute.
+    /// Each folder of its `under` tests, so that the planner can make them absolute.
     #[doc(hidden)]
     pub fn folders_mut(&mut self) -> Vec<&mut String> {
         let Self::Narrowed(NarrowedRole { when: Some(when), .. }) = self else { return Vec::new() };

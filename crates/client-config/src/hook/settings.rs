@@ -10,7 +10,7 @@ use super::{HookClient, Moment, command};
 use crate::Client;
 use crate::edit::{ENTRY_NAME, object_at, property, set};
 use crate::entries::{content, json_error, json_options};
-use crate::remove::{as_input, is_hollow};
+use crate::remove::{as_input, is_empty_container};
 use crate::restrictions::texts;
 
 /// `text` with a hook for each of the client's events. An earlier one keeps its place, by which Codex
@@ -77,12 +77,12 @@ pub(crate) fn without_hooks(text: &str) -> Result<String, String> {
         if !own.is_empty() {
             has_changed = true;
             own.into_iter().for_each(Own::remove);
-            if is_hollow(&list) {
+            if is_empty_container(&list) {
                 event.remove();
             }
         }
     }
-    if has_changed && hooks.value().is_some_and(|table| is_hollow(&table)) {
+    if has_changed && hooks.value().is_some_and(|table| is_empty_container(&table)) {
         hooks.remove();
     }
     let edited = root.to_string();
@@ -147,7 +147,7 @@ struct Own {
 impl Own {
     fn remove(self) {
         self.handler.remove();
-        if let Some((group, _)) = self.group.filter(|(_, handlers)| is_hollow(handlers)) {
+        if let Some((group, _)) = self.group.filter(|(_, handlers)| is_empty_container(handlers)) {
             group.remove();
         }
     }

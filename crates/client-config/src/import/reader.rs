@@ -47,7 +47,7 @@ impl Draft {
         self.service.roles.insert(READER.to_owned(), DeclaredRole::Tools(patterns));
     }
 
-    /// The tools that its client asked for, and that so do not belong in `reader`.
+    /// The tools before which its client asked the user, in words. They do not belong in `reader`.
     pub fn asked_for(&self) -> Option<String> {
         let restrictions = &self.entry.restrictions;
         if restrictions.asks_all_but.is_some() {

@@ -30,7 +30,7 @@ pub struct Acted {
 }
 
 impl HouseService {
-    /// What a call to a tool other than `states` would do. Nothing is sent.
+    /// What a call to a tool that acts on one entity would do. Nothing is sent.
     ///
     /// # Errors
     ///

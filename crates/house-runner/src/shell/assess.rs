@@ -78,8 +78,9 @@ pub(super) fn assess(
     (judged, plan)
 }
 
-/// Takes the rules that do not reach far enough out of the request. `look` says why those that stay in
-/// the root do not count, if they do not, and its error why no rule does.
+/// Judges the line by the rules of `request`. `look` checks its files: `Ok(Some(why))` means that a
+/// path leaves the root, so `rules_in_root` are dropped from `request`, and `Err(why)` that no rule
+/// can cover the line.
 pub(super) fn by_rules(
     policy: &ShellPolicy,
     request: &mut LineRequest,
@@ -110,7 +111,7 @@ pub(super) fn by_rules(
 
 fn judge(policy: &ShellPolicy, script: &Script, request: &LineRequest) -> ShellLine {
     let learned = request.rules.iter().chain(&request.rules_in_root).map(String::as_str);
-    let mut judged = policy.judge_script(cd::without_free_changes(script), learned);
+    let mut judged = policy.judge_script(cd::without_plain_cds(script), learned);
     judged.script = Some(script.clone());
     judged
 }
@@ -142,7 +143,8 @@ fn look_at_files(
     Ok(outside)
 }
 
-/// A glob that cannot be expanded stops the line when its turn comes, and says why then.
+/// The paths that a word expands to. A glob that cannot be expanded stays as it is: it stops
+/// the line when its turn comes, and says why then.
 fn names(setup: &ShellSetup, word: &Word, folder: &Path, stop: &Cancellation) -> Vec<Word> {
     let expanded = glob::expand(vec![word.clone()], folder, setup.max_glob_paths, stop);
     expanded.unwrap_or_else(|_| vec![word.clone()])

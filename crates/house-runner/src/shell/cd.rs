@@ -9,7 +9,7 @@ use command_prefix::{Command, Script};
 use mcp_registry::Root;
 
 /// The part of a line that needs rules. A `cd` needs none if the line has other commands.
-pub(super) fn without_free_changes(script: &Script) -> Script {
+pub(super) fn without_plain_cds(script: &Script) -> Script {
     let mut rest = script.clone();
     rest.pipelines.retain(|it| as_cd(&it.commands).is_none_or(|cd| !cd.variables.is_empty()));
     if rest.pipelines.is_empty() { script.clone() } else { rest }

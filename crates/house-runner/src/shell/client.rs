@@ -37,8 +37,8 @@ pub struct ClientPlaces {
     pub max_glob_paths: usize,
 }
 
-/// The look at the files of one line.
-struct Look<'a> {
+/// The check of the files that one line names.
+struct FileCheck<'a> {
     policy: &'a ShellPolicy,
     bounds: Bounds,
     root: PathBuf,
@@ -67,7 +67,7 @@ impl ClientPlaces {
         stop: &Cancellation,
     ) -> ShellLine {
         let root = self.real_root();
-        let look = Look {
+        let check = FileCheck {
             policy,
             bounds: self.bounds(&root, &call.cwd),
             root,
@@ -76,7 +76,8 @@ impl ClientPlaces {
             stop,
         };
         let mut expanded = Vec::new();
-        let judged = by_rules(policy, &mut request, |script| look.at(script, call, &mut expanded));
+        let judged =
+            by_rules(policy, &mut request, |script| check.run(script, call, &mut expanded));
         let (authority::Coverage::Learned { rules } | authority::Coverage::Declared { rules }) =
             &judged.coverage
         else {
@@ -100,10 +101,10 @@ impl ClientPlaces {
     }
 }
 
-impl Look<'_> {
-    /// Says why the rules that stay in the root do not count, if they do not. The error is why no rule
+impl FileCheck<'_> {
+    /// `Ok(Some(why))` means that the rules for the root do not count, and `Err(why)` that no rule
     /// does. Each command that has a glob is added to `expanded` as its program will get it.
-    fn at(
+    fn run(
         &self,
         script: &mut Script,
         call: &NativeCall,

@@ -68,7 +68,7 @@ impl Bounds {
             let place = match locate(path) {
                 Place::At(place) => place,
                 Place::OtherProcess => return Some(OTHER_PROCESS),
-                Place::OwnProcess | Place::Unknown => return Some(UNTOLD),
+                Place::OwnProcess | Place::Unknown => return Some(UNKNOWN_PLACE),
             };
             if let Reach::Forbidden(why) = self.of_real_path(&place, true, writes) {
                 return Some(why);
@@ -288,8 +288,8 @@ impl Reach {
 
 const ABOVE_PROTECTED: &str = "holds a client's settings or one of Housekey's own files";
 const OTHER_PROCESS: &str = "leads into another process";
-const UNTOLD: &str = "leads to a place that cannot be told";
-const UNKNOWN: Reach = Reach::Forbidden(UNTOLD);
+const UNKNOWN_PLACE: &str = "leads to a place that cannot be told";
+const UNKNOWN: Reach = Reach::Forbidden(UNKNOWN_PLACE);
 
 /// Bash has not expanded this `~`, but many programs do.
 fn in_home(text: &str) -> Option<PathBuf> {

@@ -16,7 +16,7 @@ use super::values::{is_public_file, reaches_further};
 use super::{Entity, House, list, wording};
 use crate::{CapabilityId, Row};
 
-/// What a call to a house's tool amounts to.
+/// What a call to a house's tool would do to one entity.
 #[derive(Clone)]
 pub struct Action {
     pub(super) row: Row,

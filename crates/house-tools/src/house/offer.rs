@@ -108,7 +108,7 @@ impl House {
 }
 
 impl HouseTool {
-    /// `states`, or `<domain>_<service>`.
+    /// `states`, `history`, or `<domain>_<service>`.
     pub fn name(&self) -> &str {
         &self.name
     }

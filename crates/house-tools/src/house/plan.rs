@@ -151,7 +151,7 @@ impl Plan {
         Ok(())
     }
 
-    /// The entities for which the caller gave a code.
+    /// The entities for which the caller gave a code, which may be a guess.
     pub fn guessed_at(&self) -> Vec<String> {
         let guesses = self.actions.iter().filter(|action| action.has_callers_code());
         guesses.map(|action| action.before.id().to_owned()).collect()
@@ -168,7 +168,8 @@ impl Plan {
         is_public.then(|| "it saves under `www`, where anyone can fetch the file".to_owned())
     }
 
-    /// What an approval of this call rests on beside its arguments, if anything.
+    /// The states that make the call critical, and whether it uses stored codes. An approval is tied
+    /// to these as well as to the arguments. `None` if there are neither.
     pub fn circumstances(&self) -> Option<String> {
         let of = |action| (Action::critical_state(action), action.stored_code.is_some());
         let each: Vec<_> = self.actions.iter().map(of).collect();

@@ -22,7 +22,7 @@ const UNKNOWN_FOLDER: &str = "folder_is_unknown";
 /// One call of a `native` service's tool.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NativeCall {
-    /// The line, the absolute paths, the addresses or the name. Only paths and addresses come in numbers.
+    /// The line, the absolute paths, the addresses or the name. Only paths and addresses can be several.
     pub values: Vec<String>,
     /// The folder that the client works in.
     pub cwd: PathBuf,
