@@ -57,11 +57,12 @@ fn starts_expansion(text: &str) -> bool {
     )
 }
 
-/// The length of the `${env:NAME}`, or of the parameter `{name}`, at the start of `text`.
+/// The length of the `${env:NAME}`, `${env:NAME:-}` or parameter `{name}` at the start of `text`.
 fn reference_length(text: &str) -> Option<usize> {
     let inner = text.strip_prefix("${env:").or_else(|| text.strip_prefix('{'))?;
     let after_name = inner.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-    let rest = after_name.strip_prefix('}')?;
+    let after_optional = after_name.strip_prefix(":-}").filter(|_| text.starts_with('$'));
+    let rest = after_name.strip_prefix('}').or(after_optional)?;
     (after_name.len() < inner.len()).then_some(text.len() - rest.len())
 }
 

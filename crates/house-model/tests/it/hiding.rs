@@ -24,6 +24,8 @@ const COMMANDS: &[&str] = &[
     "server¦--api-key=§¦serve",
     "server¦--auth¦Bearer §",
     "server¦--token¦§${env:SUFFIX}",
+    "server¦--token¦§${env:SUFFIX:-}",
+    "sh¦-c¦TOKEN=§${env:MIDDLE:-}§ server",
     "env¦GITHUB_TOKEN=§¦server",
     "docker¦run¦-e¦PGPASSWORD=§¦--env=API_KEY=§¦-e¦AUTH=Bearer §¦image:1",
     "npx¦mcp-remote¦--header¦Authorization: Bearer §¦--header¦X-Api-Key:§",
