@@ -58,6 +58,11 @@ pub mod internal {
     pub use crate::http::{client::post, failure::Failure, net::is_loopback};
     pub use crate::listing::AsSent;
     pub use crate::noise::{Noise, is_result};
+    #[cfg(feature = "oauth")]
+    pub use crate::oauth::internal::{
+        Remedy, can_use, is_short_lived, with_advice, with_client_id, with_scope_filter,
+        withheld_scopes,
+    };
     pub use crate::turn::Turn;
 }
 

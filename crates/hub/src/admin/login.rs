@@ -10,6 +10,7 @@ use house_model::OauthSettings;
 use hub_api::request::{BeginLogin, Done, FinishLogin, LoginBegun, LoginFinished, Logout};
 use hub_api::{Error, Result};
 use hub_store::{SaveReason, lock, oauth_settings};
+use mcp_client::internal::{is_short_lived, with_client_id, withheld_scopes};
 use mcp_client::oauth::SignIn;
 
 use super::catalog::{AdminState, AdminTool};
@@ -35,7 +36,7 @@ async fn begin(admin: Arc<AdminState>, request: BeginLogin) -> Result<LoginBegun
     let mut client = oauth::client(&setup, SaveReason::Login);
     let secret = request.client_secret.as_ref().map(|secret| secret.0.as_str());
     client = match (&request.client_id, &settings.oauth.client_id) {
-        (None, Some(id)) if secret.is_none() => client.with_client_id(id),
+        (None, Some(id)) if secret.is_none() => with_client_id(client, id),
         (Some(id), _) | (None, Some(id)) => client.with_client(id, secret),
         (None, None) => client,
     };
@@ -59,7 +60,7 @@ async fn finish(admin: Arc<AdminState>, request: FinishLogin) -> Result<LoginFin
     sign_in.finish(&redirected_to.0).await.map_err(|error| cannot_log_in(&service, &error))?;
     lock(&admin.sign_ins).remove(&service);
     let record = oauth::stored(&admin.core.shared.store, &service).ok().flatten();
-    let note = record.is_some_and(|record| record.is_short_lived()).then(|| {
+    let note = record.as_ref().is_some_and(is_short_lived).then(|| {
         "the issuer gave no refresh token, so this login ends when its token does; if the issuer \
          wants a scope or a parameter for one, set `oauth.scopes` or `oauth.authorize_params`"
             .to_owned()
@@ -84,7 +85,7 @@ fn notes_on(sign_in: &SignIn, settings: &OauthSettings, is_client_given: bool) -
             "the code and any client secret go to {endpoint}, which the issuer does not confirm"
         ));
     }
-    let withheld: Vec<_> = sign_in.withheld_scopes().collect();
+    let withheld: Vec<_> = withheld_scopes(sign_in).collect();
     if !withheld.is_empty() {
         notes.push(format!("left out, unless you choose them: {}", withheld.join(" ")));
     }

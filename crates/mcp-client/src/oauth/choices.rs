@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{OAuth, failure};
 use crate::Error;
 
-/// What would mend a failure. [`OAuth::with_advice`] puts it in a program's own words.
+/// What would mend a failure. [`with_advice`](super::internal::with_advice) puts it in a program's own words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Remedy<'a> {
@@ -36,7 +36,7 @@ pub(super) struct Choices {
     pub(super) assumes_pkce: bool,
     pub(super) omits_resource: bool,
     pub(super) parameters: BTreeMap<String, String>,
-    advice: Option<fn(Remedy<'_>) -> Option<String>>,
+    pub(super) advice: Option<fn(Remedy<'_>) -> Option<String>>,
 }
 
 impl OAuth {
@@ -44,13 +44,6 @@ impl OAuth {
     /// is added, where the issuer lists it. A stored sign-in that asked for more is not used.
     pub fn with_scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.choices.scopes = Some(scopes.into_iter().map(Into::into).collect());
-        self
-    }
-
-    /// Of the scopes that the server wants, asks only for those that `may_ask` accepts. If it
-    /// accepts none of them, all are asked for. [`with_scopes`](Self::with_scopes) comes before it.
-    pub fn with_scope_filter(mut self, may_ask: fn(&str) -> bool) -> Self {
-        self.choices.scope_filter = Some(may_ask);
         self
     }
 
@@ -80,13 +73,6 @@ impl OAuth {
     /// value leaves that out. It never replaces a parameter of the protocol, such as `state`.
     pub fn with_parameter(mut self, name: &str, value: &str) -> Self {
         self.choices.parameters.insert(name.to_owned(), value.to_owned());
-        self
-    }
-
-    /// Ends each error that has a [`Remedy`] with what `advice` says of it, such as the name of the
-    /// program's own setting.
-    pub fn with_advice(mut self, advice: fn(Remedy<'_>) -> Option<String>) -> Self {
-        self.choices.advice = Some(advice);
         self
     }
 }

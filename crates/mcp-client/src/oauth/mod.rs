@@ -27,6 +27,7 @@
 mod choices;
 mod discovery;
 mod guard;
+pub(crate) mod internal;
 mod issuer;
 mod lookup;
 mod loopback;
@@ -41,8 +42,7 @@ mod web;
 use std::fmt;
 use std::sync::Arc;
 
-use self::choices::Choices;
-pub use self::choices::Remedy;
+use self::choices::{Choices, Remedy};
 pub use self::loopback::Loopback;
 use self::refresh::TokenCache;
 pub use self::sign_in::SignIn;
@@ -84,12 +84,6 @@ impl OAuth {
         Self { registered, keeps_secret: false, ..self }
     }
 
-    /// Like [`with_client`](Self::with_client), with the secret that the store remembers for this
-    /// client at this issuer, if any.
-    pub fn with_client_id(self, id: &str) -> Self {
-        Self { keeps_secret: true, ..self.with_client(id, None) }
-    }
-
     /// Uses the HTTPS URL of this program's client ID metadata document as its id, wherever that is
     /// supported. Elsewhere the client registers itself.
     pub fn with_metadata_url(self, url: &str) -> Self {
@@ -99,14 +93,6 @@ impl OAuth {
     /// Replaces "sign in again" at the end of errors, for instance with the command that does it.
     pub fn with_hint(self, hint: &str) -> Self {
         Self { hint: hint.to_owned(), ..self }
-    }
-
-    /// Whether `record` may still serve: its token has not ended for good, and it has no more scopes
-    /// than are [chosen](Self::with_scopes). Only the server knows whether it was revoked.
-    pub fn can_use(&self, record: &Record) -> bool {
-        let tokens = record.tokens.as_ref();
-        tokens.is_some_and(|tokens| tokens.refresh.is_some() || !tokens.have_expired())
-            && !self.choices.is_exceeded_by(record)
     }
 }
 

@@ -29,7 +29,7 @@ pub struct SignIn {
     web: GuardedClient,
     choices: Choices,
     record: Record,
-    withheld: BTreeSet<String>,
+    pub(super) withheld: BTreeSet<String>,
     url: Url,
     redirect_uri: String,
     state: String,
@@ -144,11 +144,6 @@ impl SignIn {
     /// The scopes that the page asks for.
     pub fn scopes(&self) -> impl Iterator<Item = &str> {
         self.record.scopes.iter().map(String::as_str)
-    }
-
-    /// The scopes that the server wants, and that [the filter](OAuth::with_scope_filter) left out.
-    pub fn withheld_scopes(&self) -> impl Iterator<Item = &str> {
-        self.withheld.iter().map(String::as_str)
     }
 
     /// Takes the whole URL that the browser was sent back to, gets the tokens and stores them.

@@ -64,11 +64,6 @@ impl Record {
         &self.issuer
     }
 
-    /// Whether the sign-in ends with its access token, which expires and cannot be refreshed.
-    pub fn is_short_lived(&self) -> bool {
-        self.tokens.as_ref().is_some_and(Tokens::are_short_lived)
-    }
-
     /// The issuer that the metadata was fetched for.
     pub(super) fn source(&self) -> &str {
         self.fetched_for.as_deref().unwrap_or(&self.issuer)

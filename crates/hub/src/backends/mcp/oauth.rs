@@ -10,8 +10,9 @@ use std::time::Duration;
 use house_model::{Auth, Kind, OauthSettings, Service};
 use hub_store::{SaveReason, Store, lock, oauth_settings};
 use mcp_catalog::BoxFuture;
+use mcp_client::internal::{Remedy, can_use, with_advice, with_scope_filter};
 use mcp_client::oauth;
-use mcp_client::oauth::{OAuth, Record, Remedy};
+use mcp_client::oauth::{OAuth, Record};
 use serde_json::json;
 use tokio::task::JoinSet;
 
@@ -40,10 +41,9 @@ pub(crate) fn client(setup: &Setup, reason: SaveReason) -> OAuth {
         reason,
         settling: Mutex::default(),
     };
-    let client = OAuth::new("Housekey", stored)
-        .with_hint(&hint(&setup.service.slug))
-        .with_advice(advice)
-        .with_scope_filter(|scope| !is_dangerous(scope));
+    let client = OAuth::new("Housekey", stored).with_hint(&hint(&setup.service.slug));
+    let client = with_advice(client, advice);
+    let client = with_scope_filter(client, |scope| !is_dangerous(scope));
     match oauth_settings(&setup.service) {
         Some(proxy) => with_settings(client, &proxy.oauth),
         None => client,
@@ -112,7 +112,7 @@ pub(super) fn missing_login(setup: &Setup) -> Option<String> {
     let slug = &setup.service.slug;
     let problem = match stored(&setup.shared.store, slug).ok()? {
         None => "not signed in",
-        Some(record) if client(setup, SaveReason::Refresh).can_use(&record) => return None,
+        Some(record) if can_use(&client(setup, SaveReason::Refresh), &record) => return None,
         Some(_) => "the sign-in has expired or has more scopes than are now chosen",
     };
     Some(format!("{problem}, so calls may fail; {}", hint(slug)))
