@@ -25,10 +25,9 @@ pub(crate) use self::lines::{read_lines, write_lines};
 pub use self::running::Running;
 use self::stderr::Stderr;
 use self::tail::Tail;
-use crate::error::with_causes;
+use crate::Error;
 use crate::router::Router;
 use crate::secrets::Secrets;
-use crate::{Error, ErrorKind};
 
 /// A server to start as a child process, and speak to on its stdin and stdout.
 ///
@@ -153,20 +152,8 @@ impl Program {
     }
 
     pub(crate) fn start(&self, router: &Arc<Router>) -> Result<Process, Error> {
-        let name = self.path.to_string_lossy().into_owned();
-        let cannot_start = |cause: &dyn fmt::Display| {
-            Error::new(ErrorKind::Unreachable, format!("cannot start `{name}`: {cause}"))
-        };
-        if let Some(path) = self.current_dir.as_ref().filter(|path| !path.is_dir()) {
-            return Err(cannot_start(&format!("there is no directory `{}`", path.display())));
-        }
-        let (tree, mut child) = self
-            .command()
-            .and_then(ServerTree::spawn)
-            .map_err(|error| cannot_start(&with_causes(&error)))?;
-        let (Some(stdin), Some(stdout)) = (child.stdin.take(), child.stdout.take()) else {
-            return Err(cannot_start(&"it has no pipes"));
-        };
+        let (Running { name, mut child, tree }, stdin, stdout) =
+            self.launch(self.stderr.stdio())?;
         let tail = Arc::new(Tail::new(router.options.limits.stderr_bytes, router.secrets.clone()));
         let process = Process { id: child.id(), tail: tail.clone() };
         let supervisor = Supervisor {
@@ -181,7 +168,7 @@ impl Program {
         Ok(process)
     }
 
-    fn command(&self) -> io::Result<Command> {
+    fn command(&self, stderr: Stdio) -> io::Result<Command> {
         let mut command = Command::new(&self.path);
         if self.has_clean_env {
             let also: Vec<_> = self.inherited.iter().map(String::as_str).chain(["TZ"]).collect();
@@ -197,7 +184,7 @@ impl Program {
         for prepare in &self.preparations {
             prepare(command.as_std_mut())?;
         }
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(self.stderr.stdio());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
         Ok(command)
     }
 }

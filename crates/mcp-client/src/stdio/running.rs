@@ -16,9 +16,9 @@ use crate::{Error, ErrorKind};
 
 /// A [`Program`] that was started without a client. Dropping it ends all that it started.
 pub struct Running {
-    name: String,
-    child: Child,
-    tree: ServerTree,
+    pub(super) name: String,
+    pub(super) child: Child,
+    pub(super) tree: ServerTree,
 }
 
 impl Program {
@@ -29,14 +29,23 @@ impl Program {
     ///
     /// If it cannot be started.
     pub fn spawn(&self) -> Result<(Running, ChildStdin, ChildStdout), Error> {
+        self.launch(Stdio::inherit())
+    }
+
+    pub(super) fn launch(
+        &self,
+        stderr: Stdio,
+    ) -> Result<(Running, ChildStdin, ChildStdout), Error> {
         let name = self.path.to_string_lossy().into_owned();
         let cannot_start = |cause: &dyn fmt::Display| {
             Error::new(ErrorKind::Unreachable, format!("cannot start `{name}`: {cause}"))
         };
-        let mut command = self.command().map_err(|error| cannot_start(&with_causes(&error)))?;
-        command.stderr(Stdio::inherit());
-        let (tree, mut child) =
-            ServerTree::spawn(command).map_err(|error| cannot_start(&with_causes(&error)))?;
+        // The system's own error would seem to say that the program is missing.
+        if let Some(path) = self.current_dir.as_ref().filter(|path| !path.is_dir()) {
+            return Err(cannot_start(&format!("there is no directory `{}`", path.display())));
+        }
+        let spawned = self.command(stderr).and_then(ServerTree::spawn);
+        let (tree, mut child) = spawned.map_err(|error| cannot_start(&with_causes(&error)))?;
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (stdin, stdout) = pipes.ok_or_else(|| cannot_start(&"it has no pipes"))?;
         Ok((Running { name, child, tree }, stdin, stdout))

@@ -80,6 +80,8 @@ async fn a_failed_start_says_why_and_keeps_secrets() {
     assert!(error.to_string().starts_with("cannot start `no-such-program`: No such file"));
 
     let elsewhere = server("").with_current_dir("/no/such/folder");
+    let error = elsewhere.spawn().unwrap_err();
+    assert!(error.to_string().contains("no directory `/no/such/folder`"), "{error}");
     let error = Client::connect(elsewhere, options()).await.unwrap_err();
     assert!(error.to_string().contains("no directory `/no/such/folder`"));
 
