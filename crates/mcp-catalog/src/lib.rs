@@ -7,6 +7,7 @@
 mod object;
 
 mod cancellation;
+mod causes;
 mod changes;
 mod completion;
 mod content;
@@ -50,6 +51,7 @@ pub use tool_spec::{Hint, SpecError, ToolSpec};
 /// For Housekey's own crates only. Any release may change or remove what is here.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::causes::{causes, with_causes};
     pub use crate::context::{Answers, Watcher, watcher};
     pub use crate::gateway::{Gateway, Reachable};
 }

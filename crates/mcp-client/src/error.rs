@@ -3,7 +3,6 @@
 
 //! Why a request has no result, and whether the server may have acted on it.
 
-use std::error::Error as StdError;
 use std::time::Duration;
 
 use mcp_core::code::{
@@ -199,25 +198,6 @@ impl Error {
         self.0.stderr_tail = tail;
         self
     }
-}
-
-/// `error`, then its cause, and so on.
-pub(crate) fn causes<'a>(
-    error: &'a (dyn StdError + 'static),
-) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
-    const MOST: usize = 32;
-    std::iter::successors(Some(error), |&error| error.source()).take(MOST)
-}
-
-/// The text of `error` and of each cause that it does not already repeat.
-pub(crate) fn with_causes(error: &(dyn StdError + 'static)) -> String {
-    let mut text = error.to_string();
-    for cause in causes(error).map(ToString::to_string) {
-        if !text.contains(&cause) {
-            text = format!("{text}: {cause}");
-        }
-    }
-    text
 }
 
 /// Leaves out the server's own words, which may repeat a credential.

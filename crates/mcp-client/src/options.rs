@@ -9,10 +9,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_catalog::{BoxFuture, Changes, Object, Question};
-use mcp_core::internal::PARSED_BYTES;
+use mcp_core::internal::{PARSED_BYTES, TASKS_EXTENSION};
 use serde_json::{Value, json};
 
-use crate::{Revision, task};
+use crate::Revision;
 
 pub(crate) type Answering = BoxFuture<'static, Result<Value, mcp_catalog::Error>>;
 type Handler = Arc<dyn Fn(Question) -> Answering + Send + Sync>;
@@ -185,7 +185,7 @@ impl Options {
             && let Value::Object(all) = &mut capabilities
             && let Value::Object(extensions) = all.entry("extensions").or_insert_with(|| json!({}))
         {
-            extensions.entry(task::EXTENSION).or_insert_with(|| json!({}));
+            extensions.entry(TASKS_EXTENSION).or_insert_with(|| json!({}));
         }
         capabilities
     }

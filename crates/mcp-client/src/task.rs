@@ -16,8 +16,6 @@ use crate::connection::{Connection, deadline_after};
 use crate::round::{read_questions, without_identity};
 use crate::{Error, ErrorKind, Request};
 
-pub(crate) const EXTENSION: &str = "io.modelcontextprotocol/tasks";
-
 /// The pause between two polls, if the server names none.
 const DEFAULT_PAUSE: Duration = Duration::from_millis(500);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(10);

@@ -65,6 +65,7 @@ pub mod internal {
     pub use crate::message::{excess_bytes, is_about_task, is_costly};
     pub use crate::reply::withhold;
     pub use crate::span::set_transport;
+    pub use crate::tasks::EXTENSION as TASKS_EXTENSION;
     pub use crate::work::stand_in;
 }
 

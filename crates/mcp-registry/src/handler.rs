@@ -4,8 +4,8 @@
 //! The functions that can be commands, and what they may return.
 
 use std::future::ready;
-use std::iter::successors;
 
+use mcp_catalog::internal::with_causes;
 use mcp_catalog::{BoxFuture, Content, Error, Object, ToolResult};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -14,9 +14,6 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::Call;
-
-/// Nothing stops a chain of causes from looping.
-const MAX_CAUSES: usize = 32;
 
 /// Any error, for a handler that uses `?` on several kinds.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -230,16 +227,4 @@ impl<T: IntoToolResult, E: Into<BoxError>> IntoToolResult for Result<T, E> {
     fn output_schema() -> Option<Value> {
         T::output_schema()
     }
-}
-
-/// `error: cause: its cause`, without the causes that an error has put in its own text.
-fn with_causes(error: &dyn std::error::Error) -> String {
-    let mut text = error.to_string();
-    for cause in successors(error.source(), |cause| cause.source()).take(MAX_CAUSES) {
-        let cause = cause.to_string();
-        if !text.contains(&cause) {
-            text = format!("{text}: {cause}");
-        }
-    }
-    text
 }

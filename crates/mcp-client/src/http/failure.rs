@@ -6,10 +6,10 @@
 use std::error::Error as StdError;
 
 use hyper_util::client::legacy;
+use mcp_catalog::internal::{causes, with_causes};
 use url::Url;
 
 use super::net;
-use crate::error::{causes, with_causes};
 use crate::{Error, ErrorKind};
 
 pub(super) type BoxError = Box<dyn StdError + Send + Sync>;

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use http::HeaderValue;
 use http::header::AUTHORIZATION;
+use mcp_catalog::internal::with_causes;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
@@ -16,7 +17,6 @@ use tokio_util::task::TaskTracker;
 use super::token::Tokens;
 use super::web::GuardedClient;
 use super::{OAuth, Record, Remedy, Store, quote};
-use crate::error::with_causes;
 use crate::http::client::{HttpClient, HttpRequest, Response};
 use crate::http::net;
 use crate::router::Router;

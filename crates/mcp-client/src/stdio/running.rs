@@ -7,11 +7,11 @@ use std::fmt;
 use std::process::Stdio;
 use std::time::Duration;
 
+use mcp_catalog::internal::with_causes;
 use process_tree::ServerTree;
 use tokio::process::{Child, ChildStdin, ChildStdout};
 
 use super::{Program, describe_end, end_tree};
-use crate::error::with_causes;
 use crate::{Error, ErrorKind};
 
 /// A [`Program`] that was started without a client. Dropping it ends all that it started.

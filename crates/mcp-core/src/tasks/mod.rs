@@ -20,7 +20,7 @@ pub(crate) use table::TaskTable;
 use crate::Caller;
 
 /// The extension's key in the capabilities of both sides.
-pub(crate) const EXTENSION: &str = "io.modelcontextprotocol/tasks";
+pub const EXTENSION: &str = "io.modelcontextprotocol/tasks";
 
 /// Who owns a task, and the limits on tasks, for [`ServerBuilder::tasks`](crate::ServerBuilder::tasks).
 ///
