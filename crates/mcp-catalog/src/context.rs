@@ -23,7 +23,7 @@ pub struct Context<C = ()> {
     watcher: Option<Arc<dyn Watcher>>,
 }
 
-/// Hears when a handler waits for its client, as a queue must that would let other calls pass.
+/// Wraps each wait for the client's answers, so that a queue can let other calls run meanwhile.
 pub trait Watcher: Any + Send + Sync {
     /// Awaits `answers`.
     fn wait<'a>(&'a self, answers: Answers<'a>) -> Answers<'a>;
@@ -32,7 +32,7 @@ pub trait Watcher: Any + Send + Sync {
 /// The wait for a client's answers.
 pub type Answers<'a> = BoxFuture<'a, Result<Object, Error>>;
 
-/// Who hears of the questions that are asked through `context` and its later clones.
+/// The watcher of `context`, to read or to replace. Later clones of the context inherit it.
 pub fn watcher<C>(context: &mut Context<C>) -> &mut Option<Arc<dyn Watcher>> {
     &mut context.watcher
 }

@@ -16,11 +16,11 @@ use crate::{Context, Dispatch, Error, ToolCall, ToolCatalog, ToolList, ToolSpec}
 pub enum Gateway {
     /// It stands for a call of the tool in its argument `name`, with its argument `arguments`.
     Call,
-    /// It tells of these tools. Its context gets those that the caller can reach, as [`Reachable`].
+    /// It searches these tools. Its context gets those that the caller can reach, as [`Reachable`].
     Search(ToolList),
 }
 
-/// The tools that a [`Gateway::Search`] may tell of.
+/// The tools that a [`Gateway::Search`] may show to its caller.
 #[derive(Debug)]
 pub struct Reachable(pub Vec<Arc<ToolSpec>>);
 

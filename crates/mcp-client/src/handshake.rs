@@ -176,8 +176,8 @@ impl Connection {
         }
     }
 
-    /// Sends `initialize`, with less each time while the server may be refusing a capability.
-    async fn introduce(self: &Arc<Self>, offer: Revision) -> Result<Object, Error> {
+    /// Sends `initialize`. After an error that may be about a capability, it offers less and tries again.
+    async fn send_initialize(self: &Arc<Self>, offer: Revision) -> Result<Object, Error> {
         let options = &self.router.options;
         let mut capabilities = options.capabilities();
         let mut refusal = None;
@@ -188,7 +188,9 @@ impl Connection {
                 .with_param("clientInfo", options.info.clone());
             let reply = async { self.start(&request, None, Answerer::Handler)?.reply().await };
             match reply.await {
-                Err(error) if may_refuse_capability(&error) && reduce(&mut capabilities) => {
+                Err(error)
+                    if may_refuse_capability(&error) && reduce_elicitation(&mut capabilities) =>
+                {
                     refusal = Some(error);
                 }
                 // A server that exits after its refusal has said why in that.
@@ -201,7 +203,7 @@ impl Connection {
     }
 
     async fn initialize(self: &Arc<Self>, offer: Revision) -> Result<(), Error> {
-        let fields = self.introduce(offer).await?;
+        let fields = self.send_initialize(offer).await?;
         let answer = fields.get("protocolVersion").and_then(Value::as_str).unwrap_or_default();
         let Some(revision) = Revision::parse(answer).filter(|revision| !revision.is_stateless())
         else {
@@ -241,7 +243,7 @@ fn may_refuse_capability(error: &Error) -> bool {
 
 /// Offers `elicitation` as 2025-06-18 has it, where `{}` means forms, or else not at all. Returns
 /// `false` if there is nothing left to take away.
-fn reduce(capabilities: &mut Value) -> bool {
+fn reduce_elicitation(capabilities: &mut Value) -> bool {
     let Value::Object(capabilities) = capabilities else { return false };
     let Some(elicitation) = capabilities.remove("elicitation") else { return false };
     if elicitation.get("form").is_some() {

@@ -35,7 +35,7 @@ pub(crate) enum Parsed {
 }
 
 /// Bytes that gave no message.
-pub(crate) struct Unread {
+pub(crate) struct Unreadable {
     /// The request that they answer, if they look like a response.
     pub(crate) response_id: Option<u64>,
     pub(crate) cause: Cause,
@@ -62,7 +62,7 @@ impl Cause {
 }
 
 /// Parses `bytes`, unless they would take both more than `allowance` and many times their size.
-pub(crate) async fn read(bytes: &[u8], allowance: usize) -> Result<Parsed, Unread> {
+pub(crate) async fn read(bytes: &[u8], allowance: usize) -> Result<Parsed, Unreadable> {
     if bytes.len() < LONG_MESSAGE_BYTES {
         return read_now(bytes, allowance);
     }
@@ -72,13 +72,13 @@ pub(crate) async fn read(bytes: &[u8], allowance: usize) -> Result<Parsed, Unrea
     reading.await.unwrap_or(Ok(Parsed::Batch(Vec::new())))
 }
 
-fn read_now(bytes: &[u8], allowance: usize) -> Result<Parsed, Unread> {
+fn read_now(bytes: &[u8], allowance: usize) -> Result<Parsed, Unreadable> {
     let checked = check_density(bytes, allowance).map_err(Cause::TooDense);
     let parsed = checked.and_then(|()| parse(bytes).map_err(Cause::NotJson));
     parsed.map_err(|cause| {
         let mut scanner = IdScanner::default();
         scanner.feed(bytes);
-        Unread { response_id: scanner.response_id(), cause }
+        Unreadable { response_id: scanner.response_id(), cause }
     })
 }
 

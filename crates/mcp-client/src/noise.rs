@@ -17,7 +17,7 @@ const REMEMBERED: usize = 256;
 /// How much of each message goes into its fingerprint.
 const FINGERPRINT_BYTES: usize = 1 << 10;
 
-/// What the methods that only a server sends start with.
+/// The prefixes of the methods that only a server sends.
 const SERVER_METHODS: [&str; 9] = [
     "elicitation/",
     "notifications/message",

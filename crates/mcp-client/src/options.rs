@@ -44,8 +44,9 @@ pub struct Options {
 pub struct Limits {
     /// The size of one message. A larger reply fails its own request only. Default 64 MiB.
     ///
-    /// So does one of so many small values that it would take 17 times its size in memory, and more
-    /// than both this limit and 64 MiB. All pages of a list may take four times as much.
+    /// A reply also fails if its parsed values would take over 17 times its size, and more than
+    /// both this limit and 64 MiB. All pages of a list together may take four times the larger of
+    /// those two.
     pub message_bytes: usize,
     /// Requests in flight, after which more wait their turn. Also bounds subscriptions, the
     /// server's open questions, and all the questions of one task. Default 1,024.

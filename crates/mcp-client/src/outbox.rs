@@ -42,8 +42,8 @@ impl Outbox {
         self.one_way_count.load(Ordering::Relaxed)
     }
 
-    /// Requests are bounded by the number in flight. Anything else is dropped once a server has
-    /// stopped reading for this long.
+    /// Queues `message`. A notification or a response is dropped if the queue is full. A request
+    /// never is, since the number in flight bounds those.
     pub(crate) fn push(&self, message: Outgoing) {
         let mut queue = lock(&self.queue);
         if !matches!(message.kind, Kind::Request(_)) {

@@ -19,7 +19,7 @@ use tokio_util::task::TaskTracker;
 
 use self::owner::History;
 use crate::http::HttpSettings;
-use crate::incoming::{IdScanner, Message, Parsed, Unread, own_id, read};
+use crate::incoming::{IdScanner, Message, Parsed, Unreadable, own_id, read};
 use crate::noise::Noise;
 use crate::outbox::Outbox;
 use crate::request::Listeners;
@@ -37,7 +37,8 @@ pub(crate) struct Router {
     pub(crate) outbox: Outbox,
     /// How many replies and requests have come from the server.
     pub(crate) signs_of_life: AtomicU64,
-    /// How many of the outbox's notifications and responses no error can be about any more.
+    /// How many of the outbox's notifications and responses the server is known to have handled.
+    /// An error with no id may be about any of the others.
     one_way_settled: AtomicU64,
     pub(crate) noise: Noise,
     /// Everything that has work to do after the close, such as ending a process.
@@ -202,7 +203,7 @@ impl Router {
                     turn.spend(0).await;
                 }
             }
-            Err(Unread { response_id: Some(id), cause }) => {
+            Err(Unreadable { response_id: Some(id), cause }) => {
                 self.finish(id, Err(cause.describe(&self.secrets)));
             }
             Err(_) => {

@@ -115,7 +115,7 @@ impl Task {
         let request = self.request("tasks/get");
         for _ in 1..MAX_FAILED_POLLS {
             match self.connection.result(&request).await {
-                Err(error) if self.may_pass(&error) => sleep(pause).await,
+                Err(error) if self.is_transient(&error) => sleep(pause).await,
                 outcome => return outcome,
             }
             pause = LONGEST_PAUSE.min(pause * 2);
@@ -123,7 +123,7 @@ impl Task {
         self.connection.result(&request).await
     }
 
-    fn may_pass(&self, error: &Error) -> bool {
+    fn is_transient(&self, error: &Error) -> bool {
         use ErrorKind::{Disconnected, Timeout, Unreachable};
         let is_busy = matches!(error.status(), Some(408 | 429 | 502..=504));
         (is_busy || matches!(error.kind(), Unreachable | Disconnected | Timeout))

@@ -66,7 +66,7 @@ pub mod internal {
     pub use crate::reply::withhold;
     pub use crate::span::set_transport;
     pub use crate::tasks::EXTENSION as TASKS_EXTENSION;
-    pub use crate::work::stand_in;
+    pub use crate::work::work_from;
 }
 
 /// No state here is left half-changed by a panic, so poisoning means nothing.

@@ -181,8 +181,8 @@ impl<C: Caller> Request<C> {
         self.task.as_ref()?.state.get()
     }
 
-    /// A handler that fails after its round has ended is taken to have failed for that reason,
-    /// whatever it made of the error. One that succeeds may have acted, so it must not run again.
+    /// If the handler has ended its round with questions and then fails in any way, returns the
+    /// questions instead. A success is kept: the handler may have acted, so it must not run again.
     pub(crate) fn or_round_end(&self, outcome: Result<Body, Error>) -> Result<Body, Error> {
         match &outcome {
             Ok(body) if !body.is_tool_error() => outcome,
@@ -211,7 +211,7 @@ impl<C: Caller> Request<C> {
     }
 }
 
-/// The order is the one that clients rely on to tell the eras apart.
+/// Keep the order of these checks: clients tell a stateless server from an older one by the error.
 fn check_stateless(incoming: &Incoming) -> Result<(), Error> {
     let version = incoming.params.meta.required()?;
     if let Some(headers) = &incoming.headers {

@@ -204,8 +204,9 @@ impl<C: Caller> ServerBuilder<C> {
         self
     }
 
-    /// The same, for a host whose instructions differ by caller. Where `instructions_of` gives `None`,
-    /// those of [`Self::instructions`] stand. The handshake's reply waits for it, so it must end soon.
+    /// Gives each caller its own instructions, or those of [`Self::instructions`] if `instructions_of`
+    /// returns `None`. The reply to `initialize` or `server/discover` waits for it, so it must end
+    /// soon. Do not combine it with [`CacheHint::public`], which lets callers share that reply.
     pub fn instructions_by_caller<F>(
         mut self,
         instructions_of: impl Fn(Arc<C>) -> F + Send + Sync + 'static,

@@ -16,7 +16,7 @@ use crate::message::{self, Incoming, Kind};
 use crate::questions::Questions;
 use crate::request::Request;
 use crate::server::ServerSetup;
-use crate::work::{InFlight, stand_in};
+use crate::work::{InFlight, work_from};
 use crate::{Caller, Message, Reply, Revision, Server, Work, code, lock, span};
 
 /// Where a server's messages other than replies go: notifications, and requests to the client.
@@ -153,7 +153,7 @@ impl<C: Caller> Session<C> {
             }
             Some(Reply::result(&id, result.into(), None))
         };
-        stand_in(Box::pin(reply), Cancellation::new()).in_span(span)
+        work_from(Box::pin(reply), Cancellation::new()).in_span(span)
     }
 
     fn handle_batch(&self, json: &str, outbox: &Arc<dyn Outbox>) -> Option<Work> {

@@ -156,8 +156,8 @@ pub(crate) async fn run<C: Caller>(
     outcome
 }
 
-/// Work that ends with `future` instead, for a transport that runs the real work elsewhere.
-pub fn stand_in(future: BoxFuture<'static, Option<Reply>>, cancellation: Cancellation) -> Work {
+/// Makes work of any future, such as one that waits for work which runs on another thread.
+pub fn work_from(future: BoxFuture<'static, Option<Reply>>, cancellation: Cancellation) -> Work {
     Work { future, cancellation }
 }
 

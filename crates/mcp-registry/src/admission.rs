@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! What a host says about one call's wait in the queue.
+//! Whose call is waiting in the queue, and what the host checks after the wait.
 
 use std::fmt;
 use std::sync::Arc;

@@ -270,7 +270,7 @@ impl Command {
         &self.name
     }
 
-    /// The options that were ignored, and why. Registering logs them through `tracing`.
+    /// The options that were ignored or cut, and why. Registering logs them through `tracing`.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 /// A host's test of a caller and a `T`. By default everything passes.
 ///
-/// The tables that hold one are `UnwindSafe`, and a test has nothing of theirs to leave half-changed.
+/// `AssertUnwindSafe` keeps the public tables that hold a filter `UnwindSafe`. That is sound, since
+/// a test that panics has no access to a table's state.
 pub(crate) struct Filter<C, T: ?Sized>(Option<AssertUnwindSafe<Test<C, T>>>);
 
 type Test<C, T> = Arc<dyn Fn(&C, &T) -> bool + Send + Sync>;

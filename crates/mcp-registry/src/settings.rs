@@ -102,8 +102,8 @@ impl<C: Send + Sync + 'static> RegistryBuilder<C> {
         self
     }
 
-    /// Uses the queue of `other`, with its limit, as a registry must that replaces one which is
-    /// still running calls.
+    /// Uses the queue of `other`, with its limit. Do this when the new registry replaces one that
+    /// may still be running calls.
     pub fn share_queue(mut self, other: &Registry<C>) -> Self {
         self.settings.shared_queue = Some(other.queue().clone());
         self

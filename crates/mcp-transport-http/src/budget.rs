@@ -40,7 +40,7 @@ pub(crate) struct Reservation {
 }
 
 /// A reply that counts against a budget until its last byte is written or given up.
-struct Unread {
+struct UnreadReply {
     json: Vec<u8>,
     _reservation: Reservation,
 }
@@ -65,13 +65,13 @@ impl Budget {
             return withhold(reply).into_json().into();
         }
         reservation.add(reply.json().len());
-        Bytes::from_owner(Unread { json: reply.into_json(), _reservation: reservation })
+        Bytes::from_owner(UnreadReply { json: reply.into_json(), _reservation: reservation })
     }
 }
 
 impl Reservation {
-    /// Adds `bytes`. Says whether the budget still covers all that is held, and the holder's other
-    /// reservations leave some of its share.
+    /// Adds `bytes`. Returns `false` if the total is now over the limit, or if the holder's other
+    /// reservations already fill its share.
     pub(crate) fn add(&mut self, bytes: usize) -> bool {
         let used = &mut *lock(&self.budget.used);
         let held = used.by_holder.entry(self.holder).or_default();
@@ -95,7 +95,7 @@ impl Drop for Reservation {
     }
 }
 
-impl AsRef<[u8]> for Unread {
+impl AsRef<[u8]> for UnreadReply {
     fn as_ref(&self) -> &[u8] {
         &self.json
     }

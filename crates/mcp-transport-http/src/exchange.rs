@@ -207,7 +207,7 @@ fn start_task<C: Caller>(
     None
 }
 
-/// A client tells the eras apart by these.
+/// A client tells a stateless server from an older one by these statuses.
 fn stateless_status(code: i64, lacks_meta: bool) -> StatusCode {
     match code {
         code::HEADER_MISMATCH | code::MISSING_CAPABILITY | code::UNSUPPORTED_VERSION => {

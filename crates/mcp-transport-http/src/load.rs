@@ -111,7 +111,7 @@ impl Phase {
 
 impl<C: Caller> Ticket<C> {
     /// Counts `bytes` as part of the body.
-    pub(crate) fn weigh(&mut self, bytes: usize) {
+    pub(crate) fn add_body_bytes(&mut self, bytes: usize) {
         self.is_over_limit |= bytes > 0 && !self.body.add(bytes);
     }
 

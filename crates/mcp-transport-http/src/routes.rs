@@ -60,7 +60,7 @@ impl<C: Caller> Shared<C> {
             worker::parse(body, self.limits.max_parsed_bytes, ticket).await?;
         let pairs = headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
         let message = message.with_headers(pairs.collect());
-        ticket.weigh(excess_bytes(&message));
+        ticket.add_body_bytes(excess_bytes(&message));
         if message.is_handshake() {
             return self.handshake(message, caller, accepts, ticket).await;
         }

@@ -8,7 +8,7 @@ use std::thread;
 
 use http::StatusCode;
 use mcp_catalog::BoxFuture;
-use mcp_core::internal::stand_in;
+use mcp_core::internal::work_from;
 use mcp_core::{Caller, Message, Work};
 use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
@@ -19,7 +19,7 @@ use crate::load::Ticket;
 
 /// Reading a shorter body takes a few milliseconds at most.
 const LONG_BODY_BYTES: usize = 256 << 10;
-/// That of a program's main thread.
+/// The worker's stack is as large as that of a program's main thread.
 const STACK_BYTES: usize = 8 << 20;
 
 type Jobs = mpsc::UnboundedSender<BoxFuture<'static, ()>>;
@@ -40,7 +40,7 @@ impl Worker {
         let (reply, replied) = oneshot::channel();
         // If either send fails, the request ends without a reply, as a cancelled one does.
         let _ = jobs.send(Box::pin(async { drop(reply.send(work.await)) }));
-        stand_in(Box::pin(async { replied.await.ok().flatten() }), cancellation)
+        work_from(Box::pin(async { replied.await.ok().flatten() }), cancellation)
     }
 }
 

@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! What a program chooses of a sign-in, and which choice would mend a failure.
+//! The optional settings of a sign-in, and which of them would mend a failure.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -69,7 +69,7 @@ impl OAuth {
         self
     }
 
-    /// Adds a parameter to the user's page. It replaces `access_type` or `prompt`, and an empty
+    /// Adds a parameter to the URL that the user opens. It replaces `access_type` or `prompt`, and an empty
     /// value leaves that out. It never replaces a parameter of the protocol, such as `state`.
     pub fn with_parameter(mut self, name: &str, value: &str) -> Self {
         self.choices.parameters.insert(name.to_owned(), value.to_owned());

@@ -15,7 +15,7 @@ use super::failure;
 use crate::http::net;
 use crate::{Error, ErrorKind};
 
-/// A server may point to its own network or to an earlier one.
+/// Where an address is. A server may point to its own kind, or to one that is listed before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Network {

@@ -35,7 +35,7 @@ pub(super) struct TokenCache {
     /// The record as it was last seen, which spares most requests the store.
     cached: Mutex<Option<Arc<Record>>>,
     renewal: tokio::sync::Mutex<Renewal>,
-    /// When the latest refresh of a token that was due began, and the sign of its end.
+    /// When the latest background refresh began, and a signal that is raised when it ends.
     early_refresh: Mutex<Option<(Instant, CancellationToken)>>,
     /// Refreshes and saves, which go on when their request or their client is dropped.
     tasks: TaskTracker,

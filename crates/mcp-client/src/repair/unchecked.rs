@@ -40,19 +40,19 @@ pub(super) fn drop_unusable(root: &mut Value) {
 /// one, or a reference that may lead to one, is marked as a whole.
 fn drop_from_each(root: &mut Value, has_marks: bool, mut change: impl FnMut(&mut Object)) {
     each_subschema(root, &mut |keywords| {
-        let before = has_marks.then(|| count_leads(keywords));
+        let before = has_marks.then(|| count_marks_and_refs(keywords));
         change(keywords);
-        if before.is_some_and(|before| count_leads(keywords) < before) {
+        if before.is_some_and(|before| count_marks_and_refs(keywords) < before) {
             keywords.insert("writeOnly".to_owned(), true.into());
         }
     });
 }
 
-/// How many marks and references there are, at any depth.
-fn count_leads(fields: &Object) -> usize {
+/// How many `writeOnly` and `$ref` keywords there are, at any depth.
+fn count_marks_and_refs(fields: &Object) -> usize {
     fn inside(value: &Value) -> usize {
         match value {
-            Value::Object(fields) => count_leads(fields),
+            Value::Object(fields) => count_marks_and_refs(fields),
             Value::Array(items) => items.iter().map(inside).sum(),
             _ => 0,
         }

@@ -16,7 +16,7 @@ use tracing::Instrument;
 use super::state::End;
 use crate::reply::{Body, StatelessFields, error_json, result_json};
 use crate::request::{Arguments, Request};
-use crate::work::{run, stand_in};
+use crate::work::{run, work_from};
 use crate::{Caller, Reply, Work, span};
 
 type Handler = BoxFuture<'static, Result<Body, Error>>;
@@ -64,7 +64,7 @@ pub(crate) fn serve<C: Caller>(
     let cancellation = Cancellation::new();
     let client = cancellation.clone();
     let future = async move {
-        let keeper = Keeper { request: request.clone(), has_ended: false };
+        let guard = TaskGuard { request: request.clone(), has_ended: false };
         let running = request.clone();
         let mut handler: Handler =
             Box::pin(async move { run(&running, arguments, admitted).await });
@@ -82,9 +82,9 @@ pub(crate) fn serve<C: Caller>(
             }
             handler = Box::pin(ready(outcome));
         }
-        keeper.announce(handler)
+        guard.announce(handler)
     };
-    stand_in(Box::pin(future), cancellation)
+    work_from(Box::pin(future), cancellation)
 }
 
 /// The handler's outcome, or `None` once it runs on as a task.
@@ -97,13 +97,13 @@ async fn until_task<C>(request: &Request<C>, handler: &mut Handler) -> Option<Re
     .await
 }
 
-/// Keeps the end of a request's task. If it is dropped first, the task is forgotten.
-struct Keeper<C: Caller> {
+/// Records how a request's task ended. If it is dropped before that, the task is removed.
+struct TaskGuard<C: Caller> {
     request: Arc<Request<C>>,
     has_ended: bool,
 }
 
-impl<C: Caller> Keeper<C> {
+impl<C: Caller> TaskGuard<C> {
     /// The reply that gives the client its task.
     fn announce(self, handler: Handler) -> Option<Reply> {
         let request = self.request.clone();
@@ -117,7 +117,7 @@ impl<C: Caller> Keeper<C> {
 
         let mut reply = Reply::result(&request.id, body, Some(fields));
         reply.task = Some(Box::new(Mutex::new(Task {
-            future: Box::pin(async move { self.keep(handler.await) }.in_current_span()),
+            future: Box::pin(async move { self.record_end(handler.await) }.in_current_span()),
             cancellation: request.cancellation.clone(),
             lifetime: table.settings.lifetime,
         })));
@@ -125,7 +125,7 @@ impl<C: Caller> Keeper<C> {
     }
 
     /// A handler that outlives its cancellation and succeeds has acted, so its result is kept.
-    fn keep(mut self, outcome: Result<Body, Error>) {
+    fn record_end(mut self, outcome: Result<Body, Error>) {
         let setup = &self.request.session.setup;
         span::record_outcome(&self.request.span, &outcome, self.request.revision);
         let has_failed = outcome.as_ref().map_or(true, Body::is_tool_error);
@@ -141,7 +141,7 @@ impl<C: Caller> Keeper<C> {
     }
 }
 
-impl<C: Caller> Drop for Keeper<C> {
+impl<C: Caller> Drop for TaskGuard<C> {
     fn drop(&mut self) {
         if !self.has_ended
             && let (Some(table), Some(task)) =

@@ -146,7 +146,7 @@ impl<T, D> Grouped<T, D> {
         FIXED_TOOLS.iter().any(|fixed| Arc::ptr_eq(fixed, tool))
     }
 
-    /// The view that a search may tell of: less than the caller's, if a wrapper hides tools.
+    /// The tools that `find_tools` may show: the caller's, without those that a wrapper hides.
     async fn searched<C: Sync>(
         &self,
         search: &ToolSpec,

@@ -27,7 +27,7 @@ pub struct Group {
     keywords: Vec<String>,
 }
 
-/// More words by which `find_tools` finds one tool, and so its group. They are in no answer.
+/// More words by which `find_tools` finds one tool, and so its group. They are never sent.
 ///
 /// Attach them with [`ToolSpec::with_attachment`](mcp_catalog::ToolSpec::with_attachment).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
