@@ -197,12 +197,6 @@ impl Client {
         }
     }
 
-    /// How many replies and requests the server has sent, late replies included, and how many reports
-    /// of an open request's progress. A server that has hung may go on logging, but this stands still.
-    pub fn signs_of_life(&self) -> u64 {
-        self.connection().router.signs_of_life.load(Ordering::Relaxed)
-    }
-
     /// Runs any request to its result. [`Options::with_handler`] answers the server's questions.
     ///
     /// # Errors
@@ -316,6 +310,12 @@ impl Client {
     fn connection(&self) -> &Arc<Connection> {
         &self.0.0
     }
+}
+
+/// How many replies and requests the server has sent, late replies included, and how many reports
+/// of an open request's progress. A server that has hung may go on logging, but this stands still.
+pub fn signs_of_life(client: &Client) -> u64 {
+    client.connection().router.signs_of_life.load(Ordering::Relaxed)
 }
 
 fn closed_by_client() -> Error {

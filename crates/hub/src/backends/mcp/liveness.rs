@@ -10,6 +10,7 @@ use std::time::Duration;
 use house_model::{Kind, Service};
 use hub_store::lock;
 use mcp_catalog::Cancellation;
+use mcp_client::internal::signs_of_life;
 use mcp_client::{Client, ErrorKind, Limits, Request};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
@@ -198,8 +199,8 @@ impl Upstream {
 
     /// Whether it sends nothing, though it is asked and has no call left to work on.
     async fn stays_silent(&self, client: &Client, has_timed_out: bool) -> bool {
-        let (before, wait) = (client.signs_of_life(), self.setup.shared.config.hang_wait);
-        let is_alive = || client.signs_of_life() != before || !self.parked.is_empty();
+        let (before, wait) = (signs_of_life(client), self.setup.shared.config.hang_wait);
+        let is_alive = || signs_of_life(client) != before || !self.parked.is_empty();
         match timeout(wait, client.ping()).await {
             Ok(Err(error)) if means_down(&error) => self.check_soon(),
             Ok(_) => {}
@@ -244,10 +245,10 @@ impl Upstream {
         } else {
             (IDLE_WAITS, Silence::Unexplained)
         };
-        let mut signs = client.signs_of_life();
+        let mut signs = signs_of_life(client);
         loop {
             // A sign of life excuses the silence before it, and none that follows.
-            let before = std::mem::replace(&mut signs, client.signs_of_life());
+            let before = std::mem::replace(&mut signs, signs_of_life(client));
             let silence = if signs != before || !self.parked.is_empty() {
                 waits = 0;
                 None
