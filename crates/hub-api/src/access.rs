@@ -31,12 +31,15 @@ record! {
         pub conditions: Option<String>,
         /// Those of the entities on which it is critical.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[doc(hidden)]
         pub critical_targets: Vec<String>,
         /// Those that are covers, and would be critical but for their class.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[doc(hidden)]
         pub harmless_covers: Vec<String>,
         /// What the summary has in brackets, such as "no longer asks".
         #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[doc(hidden)]
         pub note: Option<String>,
         /// All this in words: "claude gains homelab.docker.restart (asks)". Safe to print.
         pub summary: String,
@@ -57,30 +60,26 @@ named_enum! {
     }
 }
 
-record! {
-    /// Something in a role that does not fit the tools that its service is known to have.
-    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-    pub struct RoleWarning from RoleWarningFields {
-        /// The keys that lead to it in the file.
-        pub path: Vec<String>,
-        /// What is wrong. Safe to print, as is `help`.
-        pub message: String,
-        /// What to do about it.
-        pub help: Option<String>,
-    }
+/// Something in a role that does not fit the tools that its service is known to have.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RoleWarning {
+    /// The keys that lead to it in the file.
+    pub path: Vec<String>,
+    /// What is wrong. Safe to print, as is `help`.
+    pub message: String,
+    /// What to do about it.
+    pub help: Option<String>,
 }
 
-record! {
-    /// Something about a service's sandbox that only the hub's machine can tell.
-    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-    pub struct SandboxProblem from SandboxProblemFields {
-        /// Whether the plan must not be applied. Otherwise it is a warning.
-        pub is_error: bool,
-        /// The keys that lead to it in the file.
-        pub path: Vec<String>,
-        /// What is wrong. Safe to print, as is `help`.
-        pub message: String,
-        /// What to do about it.
-        pub help: Option<String>,
-    }
+/// Something about a service's sandbox that only the hub's machine can tell.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SandboxProblem {
+    /// Whether the plan must not be applied. Otherwise it is a warning.
+    pub is_error: bool,
+    /// The keys that lead to it in the file.
+    pub path: Vec<String>,
+    /// What is wrong. Safe to print, as is `help`.
+    pub message: String,
+    /// What to do about it.
+    pub help: Option<String>,
 }

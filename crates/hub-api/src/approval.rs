@@ -31,7 +31,7 @@ record! {
         pub hidden: Vec<String>,
         /// Where it stands.
         pub status: ApprovalStatus,
-        /// The rules that `--always` would store: a shell line's prefixes, or `tool_rule` in words.
+        /// The rules that `--always` would store: a shell line's prefixes, or a rule for the tool in words.
         /// Empty if there are none to offer.
         pub suggest: Vec<String>,
         /// The wider rules that `--always --wide` would store.
@@ -39,6 +39,7 @@ record! {
         /// The rule that `--always` would store for a call that is no shell line. If `suggest` is empty,
         /// it is the one that `--wide` would.
         #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[doc(hidden)]
         pub tool_rule: Option<ToolRule>,
         /// What the call amounts to.
         pub capability: String,
@@ -119,10 +120,11 @@ record! {
         pub account: String,
         /// Where it counts.
         pub service: String,
-        /// The words that a command must start with, or else `tool_rule` in words.
+        /// The words that a command must start with, or else a rule about a tool's arguments, in words.
         pub rule: String,
         /// Set for a rule that is about a tool's arguments, and not about shell lines.
         #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[doc(hidden)]
         pub tool_rule: Option<ToolRule>,
         /// Set for a shell rule that covers only lines whose paths stay in the service's root.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -136,6 +138,7 @@ record! {
 
 impl LearnedRule {
     /// The service's own name for the tool that it serves.
+    #[doc(hidden)]
     pub fn tool(&self) -> &str {
         self.tool_rule.as_ref().map_or(ProcessSettings::RUN, ToolRule::tool)
     }
@@ -152,13 +155,11 @@ record! {
     }
 }
 
-record! {
-    /// A shell rule that the owner has added by hand.
-    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-    pub struct AddedRule from AddedRuleFields {
-        /// The rule.
-        pub rule: LearnedRule,
-        /// Why it is dangerous, if it is.
-        pub warning: Option<String>,
-    }
+/// A shell rule that the owner has added by hand.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AddedRule {
+    /// The rule.
+    pub rule: LearnedRule,
+    /// Why it is dangerous, if it is.
+    pub warning: Option<String>,
 }

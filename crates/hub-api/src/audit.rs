@@ -68,23 +68,22 @@ record! {
         pub token_label: Option<String>,
         /// For the owner's decision: what was asked, as the record of the call has it.
         #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[doc(hidden)]
         pub asked: Option<Asked>,
     }
 }
 
-record! {
-    /// The call that the owner decided on.
-    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-    pub struct Asked from AskedFields {
-        /// When it first arrived.
-        pub time: Time,
-        /// See [`Record::arguments`].
-        pub arguments: Value,
-        /// See [`Record::detail`].
-        pub detail: Option<String>,
-        /// See [`Record::hidden`].
-        pub hidden: Vec<String>,
-    }
+/// The call that the owner decided on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Asked {
+    /// When it first arrived.
+    pub time: Time,
+    /// See [`Record::arguments`].
+    pub arguments: Value,
+    /// See [`Record::detail`].
+    pub detail: Option<String>,
+    /// See [`Record::hidden`].
+    pub hidden: Vec<String>,
 }
 
 impl Record {
@@ -206,12 +205,14 @@ pub struct AuditQuery {
     pub tool: Option<String>,
     /// Only those whose `tool` is exactly this.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
     pub exact_tool: Option<String>,
     /// Only those that hold each of these words, in any case. Results are not searched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<String>,
     /// Only those of this kind.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[doc(hidden)]
     pub kind: Option<RecordKind>,
     /// Only those about one of these approvals.
     #[serde(skip_serializing_if = "Vec::is_empty")]

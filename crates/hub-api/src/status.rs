@@ -47,13 +47,11 @@ named_enum! {
     }
 }
 
-record! {
-    /// What a restart has reached.
-    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-    pub struct Restarted from RestartedFields {
-        /// The service's slug.
-        pub service: String,
-        /// How many processes were serving from the store. With none, nothing was restarted.
-        pub processes: usize,
-    }
+/// What a restart has reached.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Restarted {
+    /// The service's slug.
+    pub service: String,
+    /// How many processes were serving from the store. With none, nothing was restarted.
+    pub processes: usize,
 }

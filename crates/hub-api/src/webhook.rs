@@ -28,16 +28,14 @@ record! {
     }
 }
 
-record! {
-    /// What is known after a test notice: that the receiver answered, not that anybody was told.
-    #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-    pub struct WebhookTest from WebhookTestFields {
-        /// Where it went.
-        #[serde(flatten)]
-        pub webhook: WebhookInfo,
-        /// The HTTP status of the answer. A hub of release 0.1 tells neither this nor the next.
-        pub status: Option<u16>,
-        /// What that answer leaves open, and where to look.
-        pub note: Option<String>,
-    }
+/// What is known after a test notice: that the receiver answered, not that anybody was told.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WebhookTest {
+    /// Where it went.
+    #[serde(flatten)]
+    pub webhook: WebhookInfo,
+    /// The HTTP status of the answer. A hub of release 0.1 tells neither this nor the next.
+    pub status: Option<u16>,
+    /// What that answer leaves open, and where to look.
+    pub note: Option<String>,
 }

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 
-use hub_api::{AskedFields, Outcome, Questions, Record, Result, Time, Wait};
+use hub_api::{Asked, Outcome, Questions, Record, Result, Time, Wait};
 
 use crate::record_filter::{IS_DECISION, question_record, text};
 use crate::transaction::{Db, variant};
@@ -61,7 +61,7 @@ impl Db<'_> {
         for record in records.iter_mut().filter(|record| is_decision(record)) {
             if let Some(id) = record.approval.as_ref().and_then(|id| *calls.get(id)?) {
                 let Record { time, arguments, detail, hidden, .. } = self.record(id)?;
-                record.asked = Some(AskedFields { time, arguments, detail, hidden }.into());
+                record.asked = Some(Asked { time, arguments, detail, hidden });
             }
         }
         Ok(())

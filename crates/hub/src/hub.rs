@@ -71,7 +71,8 @@ impl Hub {
         hub_store::acting_with(id.into(), work).await
     }
 
-    /// The clock that it was opened with.
+    /// For the console: the clock that it was opened with.
+    #[doc(hidden)]
     pub fn clock(&self) -> &Clock {
         &self.core().shared.config.clock
     }

@@ -23,10 +23,10 @@ mod serve;
 mod remote;
 
 pub use hub_api::{
-    AccessChange, AddedRule, Applied, Approval, ApprovalObstacle, ApprovalStatus, Asked,
-    AuditQuery, Decided, Error, Explanation, Health, IssuedToken, LearnedRule, Outcome, Proposal,
-    Record, RecordKind, Result, RoleChange, RoleWarning, SandboxProblem, ServiceStatus, Shift,
-    StoredState, Time, Token, ToolChange, ToolInfo, WebhookFormat, WebhookInfo,
+    AccessChange, Applied, Approval, ApprovalObstacle, ApprovalStatus, AuditQuery, Decided, Error,
+    Explanation, Health, IssuedToken, LearnedRule, Outcome, Proposal, Record, Result, RoleChange,
+    ServiceStatus, Shift, StoredState, Time, Token, ToolChange, ToolInfo, WebhookFormat,
+    WebhookInfo,
 };
 pub use tunnel::{TunnelConfig, TunnelEvent, TunnelLimits};
 

@@ -10,7 +10,8 @@ use std::io::{self, IsTerminal};
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use hub::{AuditQuery, Outcome, Record, RecordKind, Time};
+use hub::{AuditQuery, Outcome, Record, Time};
+use hub_api::RecordKind;
 use hub_api::request::{ListAuditNames, Retention};
 use wording::{count, parse, terminal};
 

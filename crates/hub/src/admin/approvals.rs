@@ -13,8 +13,7 @@ use hub_api::request::{
     AddRule, Approve, Done, GetApprovals, ListApprovals, ListRules, Reject, RevokeRule, Withdraw,
 };
 use hub_api::{
-    AddedRule, AddedRuleFields, Approval, ApprovalObstacle, ApprovalStatus, Decided, Error,
-    LearnedRule, Result,
+    AddedRule, Approval, ApprovalObstacle, ApprovalStatus, Decided, Error, LearnedRule, Result,
 };
 use hub_store::Always;
 
@@ -118,7 +117,7 @@ async fn add_rule(admin: Arc<AdminState>, request: AddRule) -> Result<AddedRule>
     }
     let lifetime = for_seconds.map(Duration::from_secs);
     let rule = admin.core.shared.store.add_rule(account, service, prefix, lifetime).await?;
-    Ok(AddedRuleFields { rule, warning: warning.map(|warning| warning.message) }.into())
+    Ok(AddedRule { rule, warning: warning.map(|warning| warning.message) })
 }
 
 async fn rules(admin: Arc<AdminState>, _: ListRules) -> Result<Vec<LearnedRule>> {

@@ -23,8 +23,8 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `access_preview` | `steps` | a list of [`AccessChange`](crate::AccessChange) |
 /// | `listing_set` | `service`, `tools` | `{}` |
 /// | `file_protect` | `path` | `{}` |
-/// | `role_check` | `steps` | a list of [`RoleWarning`](crate::RoleWarning) |
-/// | `sandbox_check` | `steps`, `file` | a list of [`SandboxProblem`](crate::SandboxProblem) |
+/// | `role_check` | `steps` | a list of `{path, message, help}` |
+/// | `sandbox_check` | `steps`, `file` | a list of `{is_error, path, message, help}` |
 /// | `tool_list` | `account`?, `capability`? | a list of [`ToolInfo`](crate::ToolInfo) |
 /// | `access_list` | `account`? | `{tools, accounts, gaps, entity_names}`, without waiting for a service |
 /// | `explain` | `account`, `tool`, `arguments`? | [`Explanation`](crate::Explanation) |
@@ -36,7 +36,7 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `reject` | `id`, `reason`? | [`Decided`](crate::Decided) |
 /// | `withdraw` | `id` | [`Decided`](crate::Decided) |
 /// | `rule_list` | | a list of [`LearnedRule`](crate::LearnedRule) |
-/// | `rule_add` | `account`, `service`, `rule`, `for_seconds`? | [`AddedRule`](crate::AddedRule) |
+/// | `rule_add` | `account`, `service`, `rule`, `for_seconds`? | `{rule, warning}` |
 /// | `rule_revoke`, `token_revoke` | `id` | `{}` |
 /// | `proposal_list` | `account`?, `capability`? | a list of [`Proposal`](crate::Proposal) |
 /// | `proposal_dismiss` | `service`, `name`, `account`? | `{}` |
@@ -49,6 +49,7 @@ use super::catalog::{AdminCatalog, ITEMS, STALE};
 /// | `audit_names` | | `{accounts, deleted_accounts, services, deleted_services}` |
 /// | `audit_summary` | `since`?, `days`?, `wait`? | what `audit summary --json` prints |
 /// | `audit_retention` | `days`? | `{days}` |
+/// | `audit_verify` | `head`?, `after`? | what `audit verify --json` prints |
 /// | `token_issue` | `account`, `service`, `owner` or `monitor`; `label`?, `days`? | [`IssuedToken`](crate::IssuedToken) |
 /// | `token_list` | | a list of [`Token`](crate::Token) |
 /// | `secret_set` | `service`, `name`, `value`, `early`?, `origin`? | `{}` |

@@ -8,10 +8,7 @@ use std::sync::Arc;
 
 use authority::{ALL, Family, Grant, Mode};
 use hub_api::request::ListAccess;
-use hub_api::{
-    AccessOverview, AccessOverviewFields, Gap, GrantInfo, GrantInfoFields, Health, Holdings,
-    HoldingsFields, ItemInfo, ItemInfoFields, Result, ToolInfo,
-};
+use hub_api::{AccessOverview, Gap, GrantInfo, Health, Holdings, ItemInfo, Result, ToolInfo};
 use mcp_catalog::Object;
 
 use super::catalog::{AdminState, AdminTool};
@@ -58,12 +55,12 @@ async fn list(
             entity_names.insert(service.slug().to_string(), names);
         }
     }
-    Ok(AccessOverview::from(AccessOverviewFields {
+    Ok(AccessOverview {
         tools: by_capability(tools),
         accounts: accounts.into_iter().map(|account| holdings(&snapshot, account)).collect(),
         gaps,
         entity_names,
-    }))
+    })
 }
 
 /// The services on which `account` has a grant, or else all.
@@ -97,12 +94,10 @@ fn holdings(snapshot: &Snapshot, account: &str) -> Holdings {
         // At the service's own address, no other service's resource hides one with the same URI.
         let caller = Caller { service: Some(slug.clone()), ..Caller::new(account) };
         let held = snapshot.grants(&caller, slug);
-        grants.extend(held.iter().map(|grant| {
-            GrantInfo::from(GrantInfoFields {
-                service: slug.to_string(),
-                grant: grant.to_string(),
-                covers: shown(&covers(service, grant)),
-            })
+        grants.extend(held.iter().map(|grant| GrantInfo {
+            service: slug.to_string(),
+            grant: grant.to_string(),
+            covers: shown(&covers(service, grant)),
         }));
         if service.declared.archived {
             continue;
@@ -114,7 +109,7 @@ fn holdings(snapshot: &Snapshot, account: &str) -> Holdings {
                 fields.get(key)?.as_str().filter(|text| !text.is_empty() && *text != name)
             });
             let (service, description) = (slug.to_string(), texts.next().map(shown));
-            ItemInfo::from(ItemInfoFields { service, name: shown(name), description })
+            ItemInfo { service, name: shown(name), description }
         };
         for prompt in granted_prompts(snapshot, &caller) {
             prompts.push(item(prompt.name(), prompt.fields()));
@@ -127,7 +122,7 @@ fn holdings(snapshot: &Snapshot, account: &str) -> Holdings {
         }
     }
     let (account, tools) = (account.to_owned(), by_capability(tools));
-    Holdings::from(HoldingsFields { account, grants, tools, prompts, resources })
+    Holdings { account, grants, tools, prompts, resources }
 }
 
 /// The tools that `holder`, an account and its grants, holds on a service, or else all of them.

@@ -10,7 +10,7 @@ use authority::{DeclaredRole, Problem, check_roles_against};
 use futures_util::future::join_all;
 use house_model::{Kind, Service, State};
 use hub_api::request::CheckRoles;
-use hub_api::{Result, RoleWarning, RoleWarningFields};
+use hub_api::{Result, RoleWarning};
 use serde_json::Value;
 
 use super::catalog::{AdminState, AdminTool};
@@ -58,7 +58,7 @@ async fn check(admin: Arc<AdminState>, request: CheckRoles) -> Result<Vec<RoleWa
     let warning = |problem: Problem| {
         let Problem { path, message, help, .. } = problem.under(["services"]);
         let (message, help) = (masking.text(&message), help.map(|help| masking.text(&help)));
-        RoleWarning::from(RoleWarningFields { path, message, help })
+        RoleWarning { path, message, help }
     };
     Ok(problems.into_iter().map(warning).collect())
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use authority::Problem;
 use house_model::{Kind, State};
 use hub_api::request::CheckSandboxes;
-use hub_api::{Result, SandboxProblem, SandboxProblemFields};
+use hub_api::{Result, SandboxProblem};
 use sandbox::{Error, Origin, Policy};
 
 use super::catalog::{AdminState, AdminTool};
@@ -43,12 +43,12 @@ async fn check(admin: Arc<AdminState>, request: CheckSandboxes) -> Result<Vec<Sa
         policy.changeable.set(changeable.clone());
         for problem in problems(&service.kind, &policy, file) {
             let problem = problem.under(["services", &service.slug]);
-            let problem = SandboxProblem::from(SandboxProblemFields {
+            let problem = SandboxProblem {
                 is_error: problem.is_error(),
                 path: problem.path,
                 message: masking.text(&problem.message),
                 help: problem.help,
-            });
+            };
             // `PATH` often names a folder twice.
             if found.last() != Some(&problem) {
                 found.push(problem);
@@ -59,12 +59,12 @@ async fn check(admin: Arc<AdminState>, request: CheckSandboxes) -> Result<Vec<Sa
     if let Some(slug) = writer_now
         && file.and_then(|file| writer_of(&state, file)).is_none()
     {
-        found.push(SandboxProblem::from(SandboxProblemFields {
+        found.push(SandboxProblem {
             is_error: false,
             message: format!("an agent may have written this file, in the sandbox of `{slug}`"),
             help: Some("read the plan with care, and keep your file outside".to_owned()),
             path: vec!["services".to_owned(), slug],
-        }));
+        });
     }
     Ok(found)
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use hub_api::request::{GetStatus, Restart};
-use hub_api::{Restarted, RestartedFields, Result, ServiceStatus, ServiceStatusFields};
+use hub_api::{Restarted, Result, ServiceStatus, ServiceStatusFields};
 
 use super::catalog::{AdminState, AdminTool};
 use super::{role_check, tool_changes};
@@ -42,7 +42,7 @@ async fn restart(admin: Arc<AdminState>, request: Restart) -> Result<Restarted> 
     core.shared.store.restart(request).await?;
     // This process follows at once, and the others when they next look at the epoch.
     core.snapshot()?;
-    Ok(RestartedFields { service, processes: core.state.presence.count() }.into())
+    Ok(Restarted { service, processes: core.state.presence.count() })
 }
 
 async fn describe(

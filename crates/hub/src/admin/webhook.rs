@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use hub_api::request::{DeleteWebhook, Done, ListWebhooks, SetWebhook, TestWebhook};
-use hub_api::{Error, Result, WebhookFormat, WebhookInfo, WebhookTest, WebhookTestFields};
+use hub_api::{Error, Result, WebhookFormat, WebhookInfo, WebhookTest};
 
 use super::catalog::{AdminState, AdminTool};
 use crate::call::{Core, Webhook};
@@ -43,7 +43,7 @@ async fn test(admin: Arc<AdminState>, _: TestWebhook) -> Result<WebhookTest> {
     let webhook = webhook.info();
     let note = if webhook.format == WebhookFormat::Ntfy { AFTER_NTFY } else { AFTER_JSON };
     let (status, note) = (Some(status.as_u16()), Some(note.to_owned()));
-    Ok(WebhookTest::from(WebhookTestFields { webhook, status, note }))
+    Ok(WebhookTest { webhook, status, note })
 }
 
 async fn delete(admin: Arc<AdminState>, _: DeleteWebhook) -> Result<Done> {

@@ -85,6 +85,7 @@ pub struct HttpConfig {
 /// | `/mcp`, `/mcp/SLUG` | An account's token |
 /// | `/mcp/housekey` | The owner's token, or for `status` a monitor's |
 /// | `/metrics` | Either of those, if [`HttpConfig::metrics`] is set |
+/// | `/hook` | An account's token, from `housekey hook --hub` |
 /// | `/connect` | A tunnel's token |
 /// | `/health` | Anybody |
 pub struct Listener {

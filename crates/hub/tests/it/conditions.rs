@@ -8,7 +8,8 @@ use std::os::unix::fs::symlink;
 use std::time::Duration;
 
 use authority::Verdict;
-use hub::{Explanation, Outcome, RoleWarning, ServiceStatus, ToolInfo};
+use hub::{Explanation, Outcome, ServiceStatus, ToolInfo};
+use hub_api::RoleWarning;
 use mcp_catalog::ToolCatalog;
 use serde_json::{Value, json};
 
