@@ -215,5 +215,5 @@ fn gist(record: &Record) -> Option<Exact> {
         }
         other => Shown::json(other),
     };
-    Some(Exact::from(shown.cut(GIST_CHARS)))
+    Some(Exact::new(shown.cut(GIST_CHARS)))
 }

@@ -29,9 +29,3 @@ impl Exact {
         Self(Shown::sentence(text))
     }
 }
-
-impl From<Shown> for Exact {
-    fn from(shown: Shown) -> Self {
-        Self(shown)
-    }
-}

@@ -21,7 +21,7 @@ pub const TOOLS_CHANGED: &str = "tools_changed";
 pub const PRUNING: &str = "audit_prune";
 
 /// The tool that a tunnel's registration is recorded under.
-pub const TUNNEL_REGISTRATION: &str = "hub/register";
+const TUNNEL_REGISTRATION: &str = "hub/register";
 
 /// The `tool` of the record that an account has gained or lost an entity of a house by a move.
 pub const ACCESS_CHANGED: &str = "access_changed";

@@ -38,7 +38,7 @@ pub use approval::{
 };
 pub use audit::{
     ACCESS_CHANGED, Asked, AuditQuery, OWNER_SERVICE, Outcome, PRUNING, Record, RecordFields,
-    RecordKind, TOOLS_CHANGED, TUNNEL_REGISTRATION,
+    RecordKind, TOOLS_CHANGED,
 };
 pub use chain::{FAULT_FOUND, Fault, FaultKind, GivenHead, Head, Verified};
 pub use error::{Error, Result};

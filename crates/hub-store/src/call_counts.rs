@@ -8,7 +8,7 @@ use std::sync::Arc;
 use hub_api::{Outcome, Result};
 
 use crate::Store;
-use crate::transaction::variant;
+use crate::transaction::{Db, variant};
 
 /// How many entries one read looks at.
 const STEP: i64 = 10_000;
@@ -36,7 +36,7 @@ pub struct CountedCalls {
 impl Store {
     /// The id of the trail's newest entry, or 0.
     pub fn newest_entry_id(&self) -> Result<i64> {
-        self.read(|db| db.one("SELECT coalesce(max(id), 0) FROM audit", [], |row| row.get(0)))
+        self.read(|db| db.newest_entry_id())
     }
 
     /// The calls in the next stretch of entries after `id`, which ends at `newest` or before it.
@@ -65,5 +65,11 @@ impl Store {
     pub async fn count_waiting_approvals(self: &Arc<Self>) -> Result<u32> {
         let sql = "SELECT count(*) FROM approvals WHERE status = 'pending' AND expires_at > $1";
         self.scan(move |db| db.one(sql, [db.now.unix_millis()], |row| row.get(0))).await
+    }
+}
+
+impl Db<'_> {
+    pub(crate) fn newest_entry_id(&self) -> Result<i64> {
+        self.one("SELECT coalesce(max(id), 0) FROM audit", [], |row| row.get(0))
     }
 }

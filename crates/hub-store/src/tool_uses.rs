@@ -45,9 +45,7 @@ impl Store {
                 "SELECT time FROM audit WHERE id > $1 AND service = $2 AND account IS NOT NULL
                        ORDER BY id DESC LIMIT 1";
             let found = db.first(sql, params![known.searched_to, service], |row| time(row, 0))?;
-            let sql = "SELECT coalesce(max(id), 0) FROM audit";
-            let searched_to = db.one(sql, [], |row| row.get(0))?;
-            Ok(LastUse { time: found.or(known.time), searched_to })
+            Ok(LastUse { time: found.or(known.time), searched_to: db.newest_entry_id()? })
         })
         .await
     }

@@ -23,7 +23,7 @@ pub fn rule_seconds(lifetime: Duration) -> u64 {
 }
 
 /// Offered rules in one line. A shell prefix is in backticks, and a rule for a tool is a phrase.
-pub fn offered_rules(approval: &Approval, rules: &[String]) -> String {
+pub(crate) fn offered_rules(approval: &Approval, rules: &[String]) -> String {
     match approval.tool_rule {
         Some(_) => rules.join(", "),
         None => format!("{} {IN_ROOT}", in_backticks(rules)),

@@ -16,16 +16,14 @@ pub mod status;
 pub mod terminal;
 mod text;
 pub mod time;
-mod token;
 mod tool;
 
 pub use access::{AccessLine, access_lines};
-pub use approval::{offered_rules, rule_reach, rule_seconds, rule_with_end, wider_rules};
+pub use approval::{rule_reach, rule_seconds, rule_with_end, wider_rules};
 pub use calendar::Calendar;
 pub use difference::{Difference, differences};
 pub use proposal::Proposed;
 pub use shown::{Line, Part, Shown};
 pub use standing::{Standing, Tone};
 pub use text::{brief, count, in_backticks};
-pub use token::token_table;
-pub use tool::{Access, capability_group, terms_of, tool_count, who_reaches};
+pub use tool::{Access, capability_group, is_of_house, terms_of, tool_count, who_reaches};

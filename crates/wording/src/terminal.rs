@@ -8,6 +8,7 @@ pub mod approval;
 mod records;
 pub mod style;
 mod table;
+mod tokens;
 mod verified;
 
 use std::fmt::Display;
@@ -17,6 +18,7 @@ use serde_json::Value;
 pub use self::activity::activity;
 pub use self::records::records;
 pub use self::table::{headed_table, table};
+pub use self::tokens::tokens;
 pub use self::verified::verified;
 use crate::Shown;
 
@@ -26,13 +28,13 @@ pub fn detail(label: &str, text: impl Display) -> String {
 }
 
 /// What Housekey has masked in a call's arguments, each on a line of its own.
-pub fn hidden_details(hidden: &[String]) -> impl Iterator<Item = String> {
+fn hidden_details(hidden: &[String]) -> impl Iterator<Item = String> {
     hidden.iter().map(|sentence| detail("hidden", style::quoting(sentence).cautioning()))
 }
 
 /// A labelled value, whole. Some terminals reorder right-to-left words in spite of direction marks,
 /// so where that could mislead, a second line spells them out.
-pub fn value_details(label: &str, value: &Value) -> Vec<String> {
+fn value_details(label: &str, value: &Value) -> Vec<String> {
     let shown = Shown::json(value);
     let mut lines = vec![detail(label, style::exact(&shown))];
     lines.extend(shown.without_right_to_left().map(|text| detail("spelled", text)));

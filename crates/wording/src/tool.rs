@@ -86,6 +86,11 @@ pub fn capability_group(tool: &ToolInfo) -> &str {
     tool.capability.rsplit_once('.').map_or("", |(group, _)| group)
 }
 
+/// Whether it is a house's tool, whose targets are entities.
+pub fn is_of_house(tool: &ToolInfo) -> bool {
+    tool.capability.starts_with("house.")
+}
+
 /// "3 tools", or "tools unknown" for a service that has never listed them.
 pub fn tool_count(tools: Option<usize>) -> String {
     match tools {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use authority::Mode;
 use hub_api::{AccessOverview, ToolInfo};
-use wording::{Access, brief, capability_group};
+use wording::{Access, brief, capability_group, is_of_house};
 
 use super::note::{Note, listed};
 use super::search::Search;
@@ -190,8 +190,4 @@ pub(super) fn short_description(text: &str) -> String {
 /// Whether its targets are a shell's rules from the file, and not a house's entities.
 fn has_rules(tool: &ToolInfo) -> bool {
     !tool.targets.is_empty() && !is_of_house(tool)
-}
-
-fn is_of_house(tool: &ToolInfo) -> bool {
-    tool.capability.starts_with("house.")
 }

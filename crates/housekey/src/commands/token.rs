@@ -4,7 +4,7 @@
 //! `housekey token`
 
 use hub_api::request::{IssueToken, ListTokens, RevokeToken};
-use wording::{time, token_table};
+use wording::{terminal, time};
 
 use crate::app::App;
 use crate::failure::Result;
@@ -72,7 +72,7 @@ impl Command {
             }
             Self::List => {
                 let tokens = app.admin(ListTokens {}).await?;
-                app.show(&tokens, |tokens| token_table(tokens))
+                app.show(&tokens, |tokens| terminal::tokens(tokens))
             }
             Self::Revoke { id } => {
                 let revoked = app.admin(RevokeToken { id: id.clone() }).await?;

@@ -10,7 +10,7 @@ use authority::Mode;
 use house_tools::{CapabilityError, CapabilityPattern};
 use hub::ToolInfo;
 use hub_api::request::{ListProposals, ListTools};
-use wording::{Access, Proposed, brief, capability_group, count, terms_of};
+use wording::{Access, Proposed, brief, capability_group, count, is_of_house, terms_of};
 
 use crate::app::App;
 use crate::failure::Result;
@@ -70,12 +70,13 @@ fn render(tools: &[ToolInfo]) -> String {
         };
         [style::accent(&tool.name), style::risk(tool.risk), mode(tool), about]
     };
-    let mut rows = output::table(tools.iter().filter(|tool| !is_house(tool)).map(row)).into_iter();
+    let mut rows =
+        output::table(tools.iter().filter(|tool| !is_of_house(tool)).map(row)).into_iter();
 
     let mut lines = Vec::new();
     for tools in tools.chunk_by(|a, b| capability_group(a) == capability_group(b)) {
         let Some(first) = tools.first() else { continue };
-        if is_house(first) {
+        if is_of_house(first) {
             lines.extend(house::render(capability_group(first), tools));
             continue;
         }
@@ -92,10 +93,6 @@ fn render(tools: &[ToolInfo]) -> String {
     }
     lines.push(format!("\n{}", style::dim(count(tools.len(), "tool"))));
     lines.join("\n")
-}
-
-fn is_house(tool: &ToolInfo) -> bool {
-    tool.capability.starts_with("house.")
 }
 
 fn mode(tool: &ToolInfo) -> style::Styled {

@@ -1,14 +1,14 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Reading the audit trail. [`AuditQuery`] is a request too.
+//! Reading and checking the audit trail. [`AuditQuery`] is a request too.
 
 use std::num::NonZeroU32;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Activity, AuditCount, AuditNames, AuditQuery, Day, Record, Time};
+use crate::{Activity, AuditCount, AuditNames, AuditQuery, Day, Head, Record, Time, Verified};
 
 request!(AuditQuery, "audit_list", Vec<Record>);
 
@@ -51,3 +51,15 @@ pub struct Retention {
     pub days: Option<NonZeroU32>,
 }
 request!(Retention, "audit_retention", Retention);
+
+/// Checks that no entry of the audit trail has been changed, added or removed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct VerifyTrail {
+    /// A head from an earlier check, which must still be in the trail.
+    #[schemars(with = "Option<String>")]
+    pub head: Option<Head>,
+    /// Overlooks faults up to the entry with this id.
+    pub after: Option<i64>,
+}
+request!(VerifyTrail, "audit_verify", Verified);

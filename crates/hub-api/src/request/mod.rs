@@ -9,7 +9,6 @@
 
 mod approvals;
 mod audit;
-mod chain;
 mod credentials;
 mod holdings;
 mod inspect;
@@ -28,7 +27,6 @@ use serde::{Deserialize, Serialize};
 
 pub use self::approvals::*;
 pub use self::audit::*;
-pub use self::chain::*;
 pub use self::credentials::*;
 pub use self::holdings::*;
 pub use self::inspect::*;

@@ -13,7 +13,7 @@ use hub_api::{AccessChange, AccessChangeFields, LearnedRule, Shift};
 use hub_store::Listing;
 
 use super::listings::listed_tools;
-use crate::backend::{Asks, OnEntity, Outline};
+use crate::backend::{Asks, OnEntity, Outline, first_few};
 use crate::call::Item;
 use crate::state::{Snapshot, narrowed_outlines, preview_tools};
 
@@ -293,7 +293,6 @@ impl Pair<'_> {
         targets: Vec<String>,
         note: Option<&str>,
     ) -> AccessChange {
-        const SHOWN: usize = 5;
         let Holding { tool, mode, .. } = *holding;
         let conditions = holding.terms.as_ref().map(ToString::to_string);
         let verb = if change == Shift::MustAsk { "must now ask for" } else { change.as_str() };
@@ -310,11 +309,7 @@ impl Pair<'_> {
         };
         summary.extend(note.as_ref().map(|note| format!(" ({note})")));
         if !targets.is_empty() {
-            let shown: Vec<_> = targets.iter().take(SHOWN).map(String::as_str).collect();
-            summary += &format!(": {}", shown.join(", "));
-        }
-        if targets.len() > SHOWN {
-            summary += &format!(" and {} more", targets.len() - SHOWN);
+            summary += &format!(": {}", first_few(&targets));
         }
         if let Some(conditions) = &conditions {
             summary += &format!(": {conditions}");

@@ -1,15 +1,16 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! Reading the audit trail.
+//! Reading and checking the audit trail, and setting how long it is kept.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hub_api::request::{CountRecords, ListAuditNames, Retention, Summarize};
+use hub_api::request::{CountRecords, ListAuditNames, Retention, Summarize, VerifyTrail};
 use hub_api::{
     Activity, AuditCount, AuditNames, AuditQuery, Day, Error, OWNER_SERVICE, Record, Result,
+    Verified,
 };
 use hub_store::{Store, Tally};
 
@@ -28,6 +29,8 @@ pub(super) fn tools() -> Vec<AdminTool> {
         AdminTool::new("The accounts and services that exist or have records.", names).read_only(),
         AdminTool::new("What the agents did, in figures.", summary).read_only(),
         AdminTool::new("Reads or sets how long records are kept.", retention),
+        AdminTool::new("Checks that no audit record has been changed, added or removed.", verify)
+            .read_only(),
     ]
 }
 
@@ -93,14 +96,6 @@ async fn retention(admin: Arc<AdminState>, request: Retention) -> Result<Retenti
     Ok(Retention { days: NonZeroU32::new(store.audit_days()?) })
 }
 
-/// One of the hub's own messages, less all from its first quote to its last, and any cause after that.
-pub(super) fn unquoted(message: &str) -> String {
-    const QUOTES: [char; 2] = ['`', '"'];
-    let text = match (message.split_once(QUOTES), message.rsplit_once(QUOTES)) {
-        (Some((start, _)), Some((_, end))) => format!("{start}…{}", end.trim_end_matches('?')),
-        _ => message.to_owned(),
-    };
-    // The number of a step comes before a colon of its own.
-    let parts = if text.starts_with("step ") { 2 } else { 1 };
-    format!("{:.200}", Vec::from_iter(text.split(':').take(parts)).join(":"))
+async fn verify(admin: Arc<AdminState>, request: VerifyTrail) -> Result<Verified> {
+    flushed(&admin).await.verify_trail(request).await
 }

@@ -123,7 +123,7 @@ impl AdminCatalog {
     fn record_refusal(&self, tool: &AdminTool, reason: &str) {
         if !tool.is_read_only {
             let entry = Entry::by_owner(tool.name, Outcome::Invalid, self.0.core.shared.now());
-            let detail = Some(super::audit::unquoted(reason));
+            let detail = Some(unquoted(reason));
             self.0.core.shared.log.record(Entry { token: acting_token(), detail, ..entry }, None);
         }
     }
@@ -164,4 +164,17 @@ impl<C: Send + Sync> Dispatch<C> for AdminCatalog {
         }
         async {}
     }
+}
+
+/// One of the hub's own messages, without what may repeat an argument: all from its first quote to its
+/// last, and the cause after a colon.
+fn unquoted(message: &str) -> String {
+    const QUOTES: [char; 2] = ['`', '"'];
+    let text = match (message.split_once(QUOTES), message.rsplit_once(QUOTES)) {
+        (Some((start, _)), Some((_, end))) => format!("{start}…{}", end.trim_end_matches('?')),
+        _ => message.to_owned(),
+    };
+    // The number of a step comes before a colon of its own.
+    let parts = if text.starts_with("step ") { 2 } else { 1 };
+    format!("{:.200}", Vec::from_iter(text.split(':').take(parts)).join(":"))
 }

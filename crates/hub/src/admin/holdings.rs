@@ -12,7 +12,7 @@ use hub_api::{AccessOverview, Gap, GrantInfo, Health, Holdings, ItemInfo, Result
 use mcp_catalog::Object;
 
 use super::catalog::{AdminState, AdminTool};
-use super::inspect::row;
+use super::inspect::{by_capability, row};
 use crate::base::Caller;
 use crate::call::{granted_prompts, granted_resources, granted_templates};
 use crate::state::{Service, ServiceHealth, Snapshot};
@@ -134,11 +134,6 @@ fn tools_of(
     let offer = holder.map_or_else(|| service.offer(), |(_, grants)| service.offer_under(grants));
     let tools = offer.iter().flat_map(|offer| offer.tools());
     tools.filter_map(|tool| row(snapshot, service, tool, &tool.tool.outline, holder)).collect()
-}
-
-fn by_capability(mut tools: Vec<ToolInfo>) -> Vec<ToolInfo> {
-    tools.sort_by(|a, b| (&a.capability, &a.name).cmp(&(&b.capability, &b.name)));
-    tools
 }
 
 /// Empty for any service but a house.

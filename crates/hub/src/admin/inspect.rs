@@ -62,8 +62,12 @@ async fn list(admin: Arc<AdminState>, request: ListTools) -> Result<Vec<ToolInfo
     if let Some(entity) = request.capability.filter(|_| rows.is_empty()) {
         return Ok(who_reaches(&snapshot, entity, request.account.as_deref()));
     }
-    rows.sort_by(|a, b| (&a.capability, &a.name).cmp(&(&b.capability, &b.name)));
-    Ok(rows)
+    Ok(by_capability(rows))
+}
+
+pub(super) fn by_capability(mut tools: Vec<ToolInfo>) -> Vec<ToolInfo> {
+    tools.sort_by(|a, b| (&a.capability, &a.name).cmp(&(&b.capability, &b.name)));
+    tools
 }
 
 /// A row for each account and each of its tools that works on `entity`, as it is on that one alone.

@@ -10,7 +10,6 @@ mod access;
 mod approvals;
 mod audit;
 mod catalog;
-mod chain;
 mod client;
 mod credentials;
 mod holdings;
@@ -41,7 +40,6 @@ fn tools() -> Vec<AdminTool> {
         status::tools,
         approvals::tools,
         audit::tools,
-        chain::tools,
         holdings::tools,
         listings::tools,
         login::tools,

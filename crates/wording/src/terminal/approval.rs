@@ -6,7 +6,8 @@
 use hub_api::{Approval, ApprovalStatus};
 
 use super::{detail, hidden_details, style, value_details};
-use crate::{Shown, Standing, Tone, count, offered_rules, rule_with_end, time, wider_rules};
+use crate::approval::offered_rules;
+use crate::{Shown, Standing, Tone, count, rule_with_end, time, wider_rules};
 
 /// The pending ones of `approvals`, or else all, and what to do next.
 pub fn render_list(approvals: &[Approval], only_pending: bool) -> String {

@@ -88,7 +88,7 @@ impl Styled {
     }
 
     /// The same, in the colour of [`caution`].
-    pub fn cautioning(self) -> Self {
+    pub(super) fn cautioning(self) -> Self {
         Self { style: caution("").style, ..self }
     }
 

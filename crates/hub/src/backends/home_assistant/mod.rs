@@ -181,7 +181,7 @@ impl Backend for House {
             let connection = self.connection().map_err(ToolResult::error)?;
             let seen = connection.seen(&sight(call.tool));
             if is_read(call.tool.spec.name()) {
-                let mut assessment = reads::assess(&seen, call)?;
+                let mut assessment = Assessment::default();
                 named::add_to_read(&mut assessment, &seen, call);
                 return Ok(assessment);
             }

@@ -8,7 +8,7 @@ use house_tools::{House, HouseTool, Sight};
 use mcp_catalog::ToolResult;
 use mcp_registry::SearchWords;
 
-use crate::backend::{Assessment, Call, Run};
+use crate::backend::Run;
 
 /// Whether `tool` is one of Housekey's own, and no action of Home Assistant's.
 pub(crate) fn is_read(tool: &str) -> bool {
@@ -18,11 +18,6 @@ pub(crate) fn is_read(tool: &str) -> bool {
 /// What `find_tools` finds `tool` by.
 pub(super) fn search_words(tool: &HouseTool) -> SearchWords {
     SearchWords::default().synonyms(&tool.words().synonyms).topics(&tool.words().topics)
-}
-
-/// `house` has only what the caller may see.
-pub(super) fn assess(_house: &House, _call: Call<'_>) -> Result<Assessment, ToolResult> {
-    Ok(Assessment::default())
 }
 
 pub(super) async fn run(

@@ -5,11 +5,11 @@
 
 use hub_api::Token;
 
-use crate::terminal::{headed_table, style};
+use super::{headed_table, style};
 use crate::time;
 
 /// What `token list` prints.
-pub fn token_table(tokens: &[Token]) -> String {
+pub fn tokens(tokens: &[Token]) -> String {
     let rows = tokens.iter().map(|token| {
         let holder = match (&token.account, &token.service) {
             (Some(account), _) => format!("account {account}"),
