@@ -96,6 +96,7 @@ pub fn routes(hub: &Hub, listener: &Listener, has_tls: bool, limits: Limits) -> 
         .route("/sign-out", post(sign_in::sign_out))
         .route("/assets/{name}", get(assets::file))
         .fallback(async || Problem::not_found("there is no such page"))
+        .layer(middleware::from_fn(page::lead_back))
         .layer(middleware::from_fn_with_state(console.clone(), session::name_token))
         .layer(middleware::from_fn_with_state(console.clone(), guard::protect))
         .with_state(console)

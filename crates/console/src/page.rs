@@ -9,8 +9,11 @@
 use std::fmt::Display;
 
 use askama::Template;
+use axum::Extension;
 use axum::body::{Body, to_bytes};
+use axum::extract::Request;
 use axum::http::{StatusCode, Uri};
+use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 use url::form_urlencoded;
 
@@ -42,16 +45,18 @@ pub(crate) fn html(page: &impl Template) -> Response {
 }
 
 /// Why a request was not served.
-#[derive(Template)]
+#[derive(Clone, Template)]
 #[template(path = "problem.html")]
 pub(crate) struct Problem {
     status: StatusCode,
     message: String,
+    /// Where its button leads, and what that page is called.
+    back: (&'static str, &'static str),
 }
 
 impl Problem {
     pub(crate) fn new(status: StatusCode, message: impl Display) -> Self {
-        Self { status, message: message.to_string() }
+        Self { status, message: message.to_string(), back: ("/", "the approvals") }
     }
 
     pub(crate) fn bad_request(message: impl Display) -> Self {
@@ -88,7 +93,26 @@ impl From<hub::Error> for Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        (self.status, html(&self)).into_response()
+        let page = html(&self);
+        (self.status, Extension(self), page).into_response()
+    }
+}
+
+/// Has a [`Problem`] lead back to the page that it arose on, without the query that may have caused it.
+pub(crate) async fn lead_back(request: Request, next: Next) -> Response {
+    const PAGES: [(&str, &str); 6] = [
+        ("/access", "the access"),
+        ("/rules", "the learned rules"),
+        ("/proposals", "the proposals"),
+        ("/activity", "the activity"),
+        ("/audit", "the audit trail"),
+        ("/status", "the status"),
+    ];
+    let back = PAGES.into_iter().find(|(path, _)| *path == request.uri().path());
+    let mut response = next.run(request).await;
+    match response.extensions_mut().remove::<Problem>().zip(back) {
+        Some((problem, back)) => Problem { back, ..problem }.into_response(),
+        None => response,
     }
 }
 

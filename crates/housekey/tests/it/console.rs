@@ -356,6 +356,24 @@ fn the_audit_is_filtered_and_paged_newest_first() {
 }
 
 #[test]
+fn an_error_leads_back_to_the_page_that_it_arose_on() {
+    let home = Home::with(LAB);
+    let server = home.listen(&[]);
+    let browser = Browser::sign_in(&server, &home.token("--owner"));
+    for (response, status, back) in [
+        (browser.get("/audit?from=soon"), 400, "/audit"),
+        (browser.get("/activity?days=0"), 400, "/activity"),
+        (browser.get("/access?account=nobody"), 409, "/access"),
+        (browser.post("/status", "service=nothing"), 409, "/status"),
+        (browser.get("/nowhere"), 404, "/"),
+    ] {
+        let link = between(&response.body, r#"class="button" href=""#, "\"");
+        assert_eq!((response.status, link), (status, back));
+        assert!(response.header("content-security-policy").is_some(), "{back}");
+    }
+}
+
+#[test]
 fn a_store_that_fails_is_told_apart_from_a_refusal() {
     let home = Home::with(LAB);
     let (server, token) = (home.listen(&["--limit=store-wait=100ms"]), home.token("--owner"));
