@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The style sheet, the script and the icon, which are part of the binary.
+//! The style sheets, the scripts and the icon, which are part of the binary.
 
 use axum::extract::Path;
 use axum::http::header::CONTENT_TYPE;

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{AuditQuery, Error, Result, Time};
 
-/// A day in the reader's zone, of which the hub knows nothing.
+/// A day in the reader's time zone. The reader gives its bounds, since the hub does not know that zone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Day {
@@ -138,7 +138,7 @@ pub struct ToolActivity {
     pub calls: u64,
     /// How many of them were refused.
     pub refusals: u64,
-    /// Why the last of those was.
+    /// The reason for the latest refusal.
     pub last_reason: Option<String>,
 }
 
@@ -164,7 +164,7 @@ pub struct Questions {
 pub struct Wait {
     /// The question's id.
     pub approval: String,
-    /// The time.
+    /// How long it waited, in milliseconds.
     pub ms: u64,
 }
 

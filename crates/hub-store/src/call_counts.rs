@@ -20,7 +20,7 @@ pub struct CountedCall {
     pub service: Option<String>,
     /// How it ended. For a client's own tool that was let through, it is `allowed`.
     pub outcome: Outcome,
-    /// Absent for such a tool.
+    /// Absent for a client's own tool.
     pub duration_ms: Option<u32>,
 }
 

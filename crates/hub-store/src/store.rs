@@ -28,8 +28,8 @@ const LONG_LOG_BYTES: u64 = 400 << 10;
 
 /// One process's connections to the store.
 ///
-/// Methods that are not `async` read a few rows, and never wait for a writer. The others run on a
-/// blocking thread.
+/// Its `async` methods run on a blocking thread. The others read a few rows and never wait for a writer,
+/// except for [`Self::finish_tool_use`].
 #[derive(Debug)]
 pub struct Store {
     pub(crate) folder: PathBuf,

@@ -29,7 +29,7 @@ pub enum Holder {
     Tunnel(String),
     /// The owner.
     Owner,
-    /// Whatever watches the hub.
+    /// A monitor, which may read `/metrics` and `status` and nothing else.
     Monitor,
 }
 

@@ -67,7 +67,8 @@ impl Store {
         .await
     }
 
-    /// Adds the outcome of the latest use with this key to the trail, if there is such a use.
+    /// Adds the outcome of the latest use with this key to the trail, if there is such a use. It may
+    /// wait for a writer, so call it off the runtime.
     pub fn finish_tool_use(&self, key: &str, outcome: Outcome) -> Result<()> {
         self.write_without_sync(|db| {
             let sql = "SELECT max(record) FROM tool_uses WHERE key = $1";

@@ -1,7 +1,7 @@
 // SPDX-FileCopyrightText: The Housekey contributors
 // SPDX-License-Identifier: Apache-2.0
 
-//! The words of a summary.
+//! The words that `audit summary` and the console's Activity page share.
 
 use hub_api::{Activity, SavingRule};
 
@@ -14,7 +14,7 @@ pub fn figure(number: u64) -> String {
     Vec::from_iter(groups).join(",")
 }
 
-/// "1 call", "4,600 calls".
+/// Like [`count`](crate::count), with the thousands set apart: "1 call", "4,600 calls".
 pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", figure(number), if number == 1 { "" } else { "s" })
 }
@@ -29,7 +29,7 @@ pub fn wait(ms: u64) -> String {
     }
 }
 
-/// How far back "never" goes.
+/// Says how far back the trail goes, and so for how long an unused grant is known to be unused.
 pub fn trail_reach(activity: &Activity, calendar: &Calendar) -> String {
     match activity.trail_since {
         Some(time) => format!("The trail reaches back to {}.", calendar.format(time, "%-d %B %Y")),
@@ -37,7 +37,7 @@ pub fn trail_reach(activity: &Activity, calendar: &Calendar) -> String {
     }
 }
 
-/// What the rule allows: "shell lines that start with `docker ps`, for paths in the root".
+/// What the rule allows: "commands that start with `docker ps`, for paths in the root".
 pub fn rule_words(rule: &SavingRule) -> String {
     if rule.prefixes.is_empty() {
         return rule.rule.clone();

@@ -75,7 +75,8 @@ impl Rows<'_> {
         self.if_found(tool, notes, vec![Cell { account, access: Access::to(tool), part: None }])
     }
 
-    /// What the tool acts on, and when it asks. An account that must ask anyway is spared the rest.
+    /// What the tool acts on, and when it asks. For an account that always asks, neither the
+    /// file's rules nor when it asks would say anything.
     fn facts(&self, tool: &ToolInfo) -> Vec<Note> {
         let must_ask = tool.mode == Some(Mode::Approval);
         let mut facts = Vec::new();

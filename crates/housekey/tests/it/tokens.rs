@@ -90,6 +90,12 @@ fn a_record_names_its_token_also_after_that_is_revoked() {
     };
     assert_eq!(named_by(&agent_id, "laptop"), ["denied", "ok", "ok", "pending"]);
     assert_eq!(named_by(&owner_id, "phone"), ["approved", "invalid", "invalid", "ok"]);
+    let listing = home.run(&["audit", "-v"]).succeeds();
+    assert!(
+        listing.stdout.contains(&format!("token      {agent_id} laptop")),
+        "{}",
+        listing.stdout
+    );
     let by_hand = records.iter().rfind(|it| it["arguments"]["id"] == owner_id).unwrap();
     assert_eq!((&by_hand["tool"], by_hand.get("token")), (&json!("token_revoke"), None));
 }

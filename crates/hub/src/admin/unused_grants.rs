@@ -85,7 +85,7 @@ fn without_prefix<'a>(service: &Service, exposed: &'a str) -> Option<&'a str> {
     exposed.strip_prefix(&**service.slug())?.strip_prefix('_')
 }
 
-/// A shortened name ends in a digest.
+/// Whether `names::expose` may have shortened it: such a name ends in a digest.
 fn may_be_shortened(exposed: &str) -> bool {
     let last = exposed.rsplit_once('_').map_or("", |(_, last)| last);
     last.len() == 8 && last.bytes().all(|byte| byte.is_ascii_hexdigit())

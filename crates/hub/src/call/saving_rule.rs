@@ -41,7 +41,7 @@ struct Retried<'a> {
     question: &'a Question,
     caller: Caller,
     resolved: Resolved,
-    /// Unless its record does not have them whole.
+    /// `None` if its record does not have them whole, or its service cannot assess them now.
     arguments: Option<Object>,
     judged: Judged,
 }

@@ -11,7 +11,7 @@ use hub_api::{Time, Token};
 /// How far a token's time of last use may be behind, in milliseconds.
 const NOTE_USE_EVERY: u64 = 60_000;
 
-/// Shared, so that a request copies none of it.
+/// A token, in a form that a request can share and need not copy.
 #[derive(Debug)]
 pub(crate) struct KnownToken {
     /// Look it up in a later snapshot to see whether it has been revoked.

@@ -10,7 +10,7 @@ use crate::activity::{counted, figure, rule_steps, rule_words, trail_reach, wait
 use crate::{Calendar, Shown};
 
 const BAR_WIDTH: u64 = 30;
-/// JSON has more.
+/// How many of the most called tools are listed. `--json` has more.
 const TOOLS: usize = 10;
 
 /// The whole of `audit summary`.

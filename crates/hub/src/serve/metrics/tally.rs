@@ -15,7 +15,7 @@ const BOUNDS: [u32; 14] =
     [10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 30_000, 60_000, 120_000, 300_000];
 /// How many services are told apart. Only the owner names them, but deleted ones stay counted.
 const MAX_SERVICES: usize = 1000;
-/// No slug has brackets.
+/// The labels of calls without a service, and of those past the limit. No slug has brackets.
 const NO_SERVICE: &str = "(none)";
 const FURTHER_SERVICES: &str = "(other)";
 
