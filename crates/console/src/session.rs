@@ -163,7 +163,7 @@ pub(crate) fn signed_out_cookies(is_secure: bool) -> [String; 2] {
 }
 
 /// The value of the cookie `name` in its secure form and in its plain one, where they were sent.
-fn cookies(headers: &HeaderMap, name: &str) -> Vec<String> {
+pub(crate) fn cookies(headers: &HeaderMap, name: &str) -> Vec<String> {
     let lines = headers.get_all(COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
     let line = Vec::from_iter(lines).join(";");
     let value_of = |name: &str| {

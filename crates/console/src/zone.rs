@@ -4,16 +4,14 @@
 //! The browser's time zone, which `zone.js` puts in a cookie.
 
 use axum::http::HeaderMap;
-use axum::http::header::COOKIE;
-use cookie::Cookie;
 use wording::Calendar;
+
+use crate::session::cookies;
 
 /// The browser's days, or the machine's if it has not said.
 pub(crate) fn calendar(headers: &HeaderMap) -> Calendar {
-    let lines = headers.get_all(COOKIE).iter().filter_map(|line| line.to_str().ok());
-    let told = lines.flat_map(Cookie::split_parse).flatten().find_map(|cookie| {
-        let (minutes, name) =
-            cookie.value().split_once(':').filter(|_| cookie.name() == "housekey-zone")?;
+    let told = cookies(headers, "housekey-zone").into_iter().find_map(|zone| {
+        let (minutes, name) = zone.split_once(':')?;
         Calendar::named(name).or_else(|| Calendar::fixed(minutes.parse().ok()?))
     });
     told.unwrap_or_else(Calendar::system)

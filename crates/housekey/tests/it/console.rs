@@ -374,6 +374,15 @@ fn an_error_leads_back_to_the_page_that_it_arose_on() {
 }
 
 #[test]
+fn another_programs_cookie_does_not_hide_the_time_zone() {
+    let home = Home::with(LAB);
+    let server = home.listen(&[]);
+    let mut browser = Browser::sign_in(&server, &home.token("--owner"));
+    browser.cookie += "; other=é; housekey-zone=540:Unknown/Zone";
+    assert_eq!(between(&browser.get("/audit").body, r#"id="zone">"#, "<"), "UTC+09");
+}
+
+#[test]
 fn a_store_that_fails_is_told_apart_from_a_refusal() {
     let home = Home::with(LAB);
     let (server, token) = (home.listen(&["--limit=store-wait=100ms"]), home.token("--owner"));
