@@ -41,9 +41,9 @@ fn calls() -> Result<()> {
 
     println!("Medians of {RUNS} runs each, taken in turn.\n");
     println!(
-        "| Call | Calls/s | Median | 99th percentile | Resident | Speed against the row above |"
+        "| Call | Calls/s | Median | 99th percentile | Resident | Peak | Against the row above |"
     );
-    println!("|---|--:|--:|--:|--:|--:|");
+    println!("|---|--:|--:|--:|--:|--:|--:|");
     let [hub, alone] = driver.alternate([(&through, &few), (&one, &direct)])?;
     row("Straight to the server", &alone, "");
     row("Through the hub, 10 tools", &hub, &speed_ratio(&hub, &alone));
@@ -51,6 +51,12 @@ fn calls() -> Result<()> {
     row("Through the hub, 10,000 tools", &large, &speed_ratio(&large, &small));
     let [busy, calm] = driver.alternate([(&through_64, &many), (&through, &many)])?;
     row("The same, 64 in flight", &busy, &speed_ratio(&busy, &calm));
+    let per_tool = |kib: fn(&Figures) -> f64| (median(&large, kib) - median(&small, kib)) / 9990.0;
+    println!(
+        "\nEach tool adds {:.1} KiB, and {:.1} KiB to the peak.",
+        per_tool(resident_kib),
+        per_tool(|run| run.peak_kib),
+    );
 
     let audit =
         command(&housekey).args(few.iter().skip(1).take(2)).args(["audit", "--json"]).read()?;
@@ -78,10 +84,15 @@ fn hub(housekey: &Path, echo: &Path, tools: usize) -> Result<Vec<OsString>> {
 
 fn row(name: &str, runs: &[Figures], ratio: &str) {
     println!(
-        "| {name} | {:.0} | {:.0} µs | {:.0} µs | {:.0} MiB | {ratio} |",
+        "| {name} | {:.0} | {:.0} µs | {:.0} µs | {:.0} MiB | {:.0} MiB | {ratio} |",
         median(runs, |run| run.calls_per_s),
         median(runs, |run| run.p50_us),
         median(runs, |run| run.p99_us),
+        median(runs, resident_kib) / 1024.0,
         median(runs, |run| run.peak_kib) / 1024.0,
     );
+}
+
+fn resident_kib(run: &Figures) -> f64 {
+    run.resident_kib.last().copied().unwrap_or(f64::NAN)
 }

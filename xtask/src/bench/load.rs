@@ -14,7 +14,7 @@ use crate::cargo::{self, HARNESS, cargo_in};
 use crate::process::{CommandExt, command};
 
 /// Runs of each server for each row. Odd, so that the median is one of them.
-pub(super) const RUNS: usize = 7;
+pub(super) const RUNS: usize = 9;
 
 /// What the driver prints of one run.
 #[derive(Deserialize)]

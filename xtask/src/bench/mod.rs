@@ -4,6 +4,7 @@
 //! `cargo xtask bench`: the measurements behind docs/performance.md and docs/agentdojo.md.
 
 mod agentdojo;
+mod cores;
 mod hook;
 mod hub;
 pub(crate) mod listening_hub;

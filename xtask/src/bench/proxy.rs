@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+use super::cores::on_one_and_on_all;
 use super::listening_hub::{Figures, ListeningHub, drive, resident_mib};
 use super::load::{self, RUNS, median};
 use crate::process::{CommandExt, command};
@@ -41,20 +42,26 @@ fn install() -> Result<PathBuf> {
 fn run() -> Result<()> {
     let (driver, echo) = (load::harness_program("http-load")?, load::echo_server()?);
     let housekey = cargo::release_binary("housekey", "housekey")?;
+    install()?;
+    println!("Medians of {RUNS} runs each, taken in turn.");
+    on_one_and_on_all(|| compare(&driver, &echo, &housekey))
+}
+
+fn compare(driver: &Path, echo: &Path, housekey: &Path) -> Result<()> {
     let folder = repo::scratch("bench-proxy")?;
     let config = json!({
         "services": {"up": {"kind": "stdio", "command": [echo], "roles": {"reader": ["echo"]}}},
         "service_accounts": {"agent": {"grants": {"up": ["reader", "all:approval"]}}},
     });
-    let hub = ListeningHub::start(&housekey, &folder, &config)?;
+    let hub = ListeningHub::start(housekey, &folder, &config)?;
     let token = hub.token("agent")?;
-    let (peer, peer_address) = start_peer(&folder, &echo, &token)?;
+    let (peer, peer_address) = start_peer(&folder, echo, &token)?;
 
     let sides = [(hub.address, "/mcp", "up_echo"), (peer_address, "/", "up/echo")];
     let measure = |(address, path, tool), connections: usize, calls: usize| {
         let options =
             format!("--token {token} --tool {tool} --connections {connections} --calls {calls}");
-        let figures = drive(&driver, address, path, &options)?;
+        let figures = drive(driver, address, path, &options)?;
         ensure!(figures.failed == 0, "{} calls to {address} failed", figures.failed);
         Ok(figures)
     };
@@ -64,7 +71,6 @@ fn run() -> Result<()> {
     }
     let idle = resident()?;
 
-    println!("Medians of {RUNS} runs each, taken in turn.\n");
     println!("| Connections | Housekey | mcp-proxy | Median ratio |");
     println!("|--:|--:|--:|--:|");
     let mut made = 1;

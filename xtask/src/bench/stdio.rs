@@ -8,6 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::cores::on_one_and_on_all;
 use super::load::{self, Driver, RUNS, median, speed_ratio};
 use crate::suite::{Suite, no_tools};
 
@@ -38,12 +39,16 @@ const ROWS: &[(&str, &str, &str)] = &[
 fn speed() -> Result<()> {
     let driver = Driver::build()?;
     let (housekey, rmcp) = (load::echo_server()?, load::harness_program("rmcp-echo")?);
-    println!("Medians of {RUNS} runs each, taken in turn.\n");
+    println!("Medians of {RUNS} runs each, taken in turn.");
+    on_one_and_on_all(|| speed_table(&driver, &housekey, &rmcp))
+}
+
+fn speed_table(driver: &Driver, housekey: &Path, rmcp: &Path) -> Result<()> {
     println!("| Work | Housekey, calls/s | rmcp, calls/s | Ratio (range) | Reply bytes |");
     println!("|---|--:|--:|--:|--:|");
     for (name, options, args) in ROWS {
         let [ours, theirs] = driver
-            .alternate([(options, &server(&housekey, args)), (options, &server(&rmcp, args))])?;
+            .alternate([(options, &server(housekey, args)), (options, &server(rmcp, args))])?;
         println!(
             "| {name} | {:.0} | {:.0} | {} | {} and {} |",
             median(&ours, |run| run.calls_per_s),
