@@ -12,7 +12,7 @@ use hub_api::{Outcome, Result, TOOLS_CHANGED};
 use rusqlite::params;
 use serde_json::{Value, json};
 
-use crate::transaction::{Db, json, to_json};
+use crate::transaction::{Db, json};
 use crate::{Entry, Store};
 
 /// The name that a server's instructions are kept under. No tool has it.
@@ -37,8 +37,8 @@ pub struct Seen {
     pub name: String,
     /// The fingerprint of what the server sent.
     pub fingerprint: String,
-    /// What the owner is shown of it, with no secret in it.
-    pub definition: Value,
+    /// What the owner is shown of it, as JSON with no secret in it.
+    pub definition: String,
 }
 
 /// One that is not as it was trusted.
@@ -182,7 +182,7 @@ impl Db<'_> {
     }
 
     fn execute_with(&self, sql: &str, service: &str, one: &Seen) -> Result<()> {
-        let (definition, now) = (to_json(&one.definition)?, self.now.unix_millis());
+        let (definition, now) = (&one.definition, self.now.unix_millis());
         self.execute(sql, params![service, one.name, one.fingerprint, definition, now]).map(drop)
     }
 

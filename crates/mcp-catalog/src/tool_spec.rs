@@ -28,7 +28,8 @@ pub struct ToolSpec {
     output: Option<Schema>,
     normalizer: Option<Normalizer>,
     pub(crate) is_lenient: bool,
-    other_fields: Object,
+    /// Shared, so that a copy under another name costs little.
+    other_fields: Arc<Object>,
     attachments: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -92,6 +93,27 @@ impl ToolSpec {
         Ok(Self { name, input, output, normalizer, is_lenient, other_fields, attachments })
     }
 
+    /// Reads an entry of `tools/list`, as deserialising does, but has `schema` make its schemas. With
+    /// [`Schema::deferred`], a long list costs no compiling.
+    ///
+    /// # Errors
+    ///
+    /// If the name is absent, the input schema does not describe an object, or `schema` fails.
+    pub fn from_fields(
+        mut fields: Object,
+        mut schema: impl FnMut(Value) -> Result<Schema, SpecError>,
+    ) -> Result<Self, SpecError> {
+        let Some(Value::String(name)) = fields.remove("name") else {
+            return Err(SpecError::Unnamed);
+        };
+        let Some(input) = fields.remove("inputSchema") else {
+            return Err(SpecError::InputNotObject(name));
+        };
+        let output = fields.remove("outputSchema").filter(|schema| !schema.is_null());
+        let output = output.map(&mut schema).transpose()?;
+        Ok(Self { output, other_fields: fields.into(), ..Self::from_schema(name, schema(input)?)? })
+    }
+
     /// The same tool under another name.
     #[must_use]
     pub fn with_name(self, name: impl Into<String>) -> Self {
@@ -103,7 +125,7 @@ impl ToolSpec {
     /// States a hint.
     #[must_use]
     pub fn with_hint(mut self, hint: Hint, value: bool) -> Self {
-        set_nested(&mut self.other_fields, "annotations", hint.key(), value.into());
+        set_nested(Arc::make_mut(&mut self.other_fields), "annotations", hint.key(), value.into());
         self
     }
 
@@ -135,7 +157,7 @@ impl ToolSpec {
     /// Sets one key of `_meta`.
     #[must_use]
     pub fn with_meta(mut self, key: &str, value: impl Into<Value>) -> Self {
-        set_nested(&mut self.other_fields, "_meta", key, value.into());
+        set_nested(Arc::make_mut(&mut self.other_fields), "_meta", key, value.into());
         self
     }
 
@@ -143,7 +165,7 @@ impl ToolSpec {
     #[must_use]
     pub fn with_field(mut self, key: &str, value: impl Into<Value>) -> Self {
         if !matches!(key, "name" | "inputSchema" | "outputSchema") {
-            self.other_fields.insert(key.to_owned(), value.into());
+            Arc::make_mut(&mut self.other_fields).insert(key.to_owned(), value.into());
         }
         self
     }
@@ -239,16 +261,8 @@ impl Hint {
 impl TryFrom<Object> for ToolSpec {
     type Error = SpecError;
 
-    fn try_from(mut fields: Object) -> Result<Self, SpecError> {
-        let Some(Value::String(name)) = fields.remove("name") else {
-            return Err(SpecError::Unnamed);
-        };
-        let Some(input) = fields.remove("inputSchema") else {
-            return Err(SpecError::InputNotObject(name));
-        };
-        let output = fields.remove("outputSchema").filter(|schema| !schema.is_null());
-        let output = output.map(Schema::new).transpose()?;
-        Ok(Self { output, other_fields: fields, ..Self::new(name, input)? })
+    fn try_from(fields: Object) -> Result<Self, SpecError> {
+        Self::from_fields(fields, Schema::new)
     }
 }
 
@@ -256,7 +270,7 @@ impl Serialize for ToolSpec {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("name", &self.name)?;
-        for (key, value) in &self.other_fields {
+        for (key, value) in &*self.other_fields {
             map.serialize_entry(key, value)?;
         }
         map.serialize_entry("inputSchema", self.input.json())?;

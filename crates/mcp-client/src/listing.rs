@@ -12,6 +12,7 @@ use mcp_core::headers::MirroredArgument;
 use serde_json::Value;
 
 use crate::connection::Connection;
+use crate::schemas::Schemas;
 use crate::{Error, ErrorKind, Request, repair};
 
 /// A whole list may take as much memory as this many messages.
@@ -47,7 +48,7 @@ pub(crate) struct List(pub(crate) &'static str, pub(crate) &'static str, pub(cra
 impl Connection {
     pub(crate) async fn list_tools(self: &Arc<Self>) -> Result<Listing<ToolSpec>, Error> {
         let http = self.http().filter(|_| self.stateless.get().is_some());
-        let mut mirrored = HashMap::new();
+        let (mut mirrored, mut schemas) = (HashMap::new(), Schemas::default());
         let read = |fields: Object| {
             // Before the schema is compiled: a tool that is skipped for it can still be called.
             if let (Some(_), Some(Value::String(name)), Some(schema)) =
@@ -59,7 +60,7 @@ impl Connection {
                 }
             }
             let sent = fields.clone();
-            let spec = repair::tool(fields).map_err(|error| error.to_string())?;
+            let spec = repair::tool(fields, &mut schemas).map_err(|error| error.to_string())?;
             let is_as_sent = sent.get("inputSchema") == Some(spec.input_schema().json())
                 && sent.get("outputSchema") == spec.output_schema().map(Schema::json);
             Ok::<_, String>(if is_as_sent { spec } else { spec.with_attachment(AsSent(sent)) })

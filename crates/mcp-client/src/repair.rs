@@ -15,6 +15,7 @@ use mcp_catalog::{Object, Schema, SpecError, ToolSpec};
 use serde_json::{Value, json};
 
 use self::walk::each_subschema;
+use crate::schemas::Schemas;
 
 const SCHEMAS: [&str; 2] = ["inputSchema", "outputSchema"];
 
@@ -44,7 +45,7 @@ pub(crate) fn entry(fields: &mut Object) {
 }
 
 /// Reads a tool. But for `nullable`, a schema is changed only if it cannot be used as it is.
-pub(crate) fn tool(mut fields: Object) -> Result<ToolSpec, SpecError> {
+pub(crate) fn tool(mut fields: Object, schemas: &mut Schemas) -> Result<ToolSpec, SpecError> {
     for key in SCHEMAS {
         if let Some(root @ Value::Object(_)) = fields.get_mut(key) {
             // Neither arguments nor, for most clients, structured content can be null as a whole.
@@ -52,7 +53,7 @@ pub(crate) fn tool(mut fields: Object) -> Result<ToolSpec, SpecError> {
             each_subschema(root, &mut keywords::restate_nullable);
         }
     }
-    ToolSpec::try_from(fields.clone()).or_else(|_| {
+    schemas.read_tool(fields.clone()).or_else(|_| {
         fields.retain(|key, value| !SCHEMAS.contains(&key.as_str()) || value.is_object());
         if let Value::Object(root) = fields.entry("inputSchema").or_insert_with(|| json!({}))
             && root.get("type").is_none_or(|name| name.is_null() || keywords::allows_object(name))
@@ -64,7 +65,7 @@ pub(crate) fn tool(mut fields: Object) -> Result<ToolSpec, SpecError> {
                 schema(root);
             }
         }
-        ToolSpec::try_from(fields)
+        schemas.read_tool(fields)
     })
 }
 

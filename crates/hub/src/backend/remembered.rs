@@ -10,26 +10,35 @@ use house_model::{Account, Kind, Service};
 use hub_store::Entry;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::Setup;
 
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Remembered {
     /// What [`source`] gave when they were seen.
     source: Value,
-    tools: Value,
+    /// As text, since a long list would take ten times the memory as a tree.
+    tools: Box<RawValue>,
+}
+
+impl PartialEq for Remembered {
+    fn eq(&self, other: &Self) -> bool {
+        self.source == other.source && self.tools.get() == other.tools.get()
+    }
 }
 
 impl Setup {
     /// The tools that some process last saw under these settings, in the kind's own form.
     pub(crate) fn remembered_tools<T: DeserializeOwned>(&self) -> Option<T> {
         let stored = self.stored_tools().filter(|stored| stored.source == source(&self.service))?;
-        serde_json::from_value(stored.tools).ok()
+        serde_json::from_str(stored.tools.get()).ok()
     }
 
     /// Stores the tools, unless they are stored already or the settings have changed meanwhile.
-    pub(crate) async fn remember_tools(&self, tools: Value) {
+    pub(crate) async fn remember_tools(&self, tools: impl Serialize) {
+        let Ok(tools) = to_raw_value(&tools) else { return };
         let slug = &self.service.slug;
         let seen = Remembered { source: source(&self.service), tools };
         if self.stored_tools().as_ref() == Some(&seen) {
@@ -56,6 +65,7 @@ impl Setup {
         tools: Value,
         compare: impl FnOnce(&Service, &HashMap<String, Account>, &Value) -> Vec<Entry> + Send + 'static,
     ) {
+        let Ok(tools) = to_raw_value(&tools) else { return };
         let slug = &self.service.slug;
         let seen = Remembered { source: source(&self.service), tools };
         if self.stored_tools().as_ref() == Some(&seen) {
@@ -66,7 +76,8 @@ impl Setup {
                 return None;
             }
             let old = old.filter(|old| old.source == seen.source);
-            let entries = old.map(|old| compare(service, accounts, &old.tools));
+            let old = old.and_then(|old| serde_json::from_str(old.tools.get()).ok());
+            let entries = old.map(|old| compare(service, accounts, &old));
             Some((seen, entries.unwrap_or_default()))
         };
         if let Err(error) = self.shared.store.replace_tools(slug.clone(), update).await {

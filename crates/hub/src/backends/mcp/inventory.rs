@@ -13,10 +13,12 @@ use house_tools::Row;
 use mcp_catalog::{
     Cancellation, Change, Hint, Object, Prompt, Resource, ResourceTemplate, ToolSpec,
 };
+use mcp_client::internal::Schemas;
 use mcp_client::{Client, Error, Listing};
 use mcp_core::code::METHOD_NOT_FOUND;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
@@ -36,10 +38,14 @@ pub(super) fn offers(service: &Service, capability: &str) -> bool {
 impl Inventory {
     /// The tools that some process last saw, if the store has them.
     pub(super) fn recall(setup: &Setup) -> Self {
-        let Some(entries) = setup.remembered_tools::<Vec<Object>>() else { return Self::default() };
-        let read = |mut entry: Object| {
+        let Some(entries) = setup.remembered_tools::<Vec<Box<RawValue>>>() else {
+            return Self::default();
+        };
+        let mut schemas = Schemas::default();
+        let read = |entry: Box<RawValue>| {
+            let mut entry: Object = serde_json::from_str(entry.get()).ok()?;
             let fingerprint = entry.remove(FINGERPRINT);
-            let spec = ToolSpec::try_from(entry).ok()?;
+            let spec = schemas.read_known_tool(entry).ok()?;
             Some(match fingerprint {
                 Some(Value::String(text)) => spec.with_attachment(Fingerprint(text.into())),
                 _ => spec,
@@ -141,7 +147,7 @@ impl Inventory {
     }
 
     /// The tools as the store keeps them. It must hold no secret, whatever agents may be shown.
-    pub(super) fn tools_to_remember(&self, secrets: &KnownSecrets) -> Value {
+    pub(super) fn tools_to_remember(&self, secrets: &KnownSecrets) -> Vec<Box<RawValue>> {
         let mut remembered = Vec::new();
         for Tool { spec, .. } in self.tools.iter().flat_map(|tools| tools.iter()) {
             // A name stays even if a short secret is part of it, since `diff` must show every tool.
@@ -156,9 +162,9 @@ impl Inventory {
                 let fingerprint = spec.attachment().map(|Fingerprint(text)| text);
                 fields.insert(FINGERPRINT.to_owned(), json!(fingerprint));
             }
-            remembered.push(entry);
+            remembered.extend(to_raw_value(&entry));
         }
-        remembered.into()
+        remembered
     }
 }
 

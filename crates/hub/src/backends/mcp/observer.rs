@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use hub_api::Result;
 use hub_store::{INSTRUCTIONS, Seen};
+use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
 use crate::backend::{Fingerprint, Inventory, Setup, definition};
@@ -76,22 +77,21 @@ fn seen(setup: &Setup, inventory: &Inventory) -> Vec<Seen> {
     let tools = inventory.tools.as_deref().unwrap_or_default();
     let mut seen = Vec::new();
     let secrets = setup.shared.secrets();
+    let mut add = |name: &str, Fingerprint(fingerprint): &Fingerprint, mut definition: Value| {
+        secrets.in_lists().mask_json(&mut definition);
+        let (name, fingerprint) = (name.to_owned(), fingerprint.to_string());
+        seen.push(Seen { name, fingerprint, definition: definition.to_string() });
+    };
     for tool in tools {
         let name = tool.spec.name();
-        if let Some(Fingerprint(fingerprint)) = tool.spec.attachment()
+        if let Some(fingerprint) = tool.spec.attachment()
             && secrets.hidden_from_agents("").mask_text(name) == name
         {
-            let (name, fingerprint) = (name.to_owned(), fingerprint.to_string());
-            seen.push(Seen { name, fingerprint, definition: definition(&tool.spec) });
+            add(name, fingerprint, definition(&tool.spec));
         }
     }
-    seen.extend(inventory.instructions.iter().map(|instructions| Seen {
-        name: INSTRUCTIONS.to_owned(),
-        fingerprint: instructions.fingerprint.0.to_string(),
-        definition: instructions.text.as_ref().into(),
-    }));
-    for one in &mut seen {
-        secrets.in_lists().mask_json(&mut one.definition);
+    if let Some(instructions) = &inventory.instructions {
+        add(INSTRUCTIONS, &instructions.fingerprint, instructions.text.as_ref().into());
     }
     seen
 }
