@@ -11,6 +11,7 @@ use hub_api::{Approval, ApprovalObstacle, ApprovalStatus, Error, Outcome, Result
 use rusqlite::{Row, params};
 
 use crate::Store;
+use crate::audit::outcome_entry;
 use crate::transaction::{Db, json, to_json, variant};
 
 /// How long an approval can still be listed after it has expired. The audit trail keeps the rest.
@@ -214,10 +215,12 @@ impl Db<'_> {
 
     /// A call that uses an approval is on record before it runs. One that only waited is not.
     fn outcome_under(&self, id: &str) -> Result<Option<Outcome>> {
-        let sql = "SELECT coalesce(later.outcome, audit.outcome) FROM audit
-                   LEFT JOIN audit AS later ON later.finishes = audit.id
-                   WHERE audit.approval = $1 AND audit.outcome IN ('started', 'allowed')
-                   ORDER BY audit.id DESC LIMIT 1";
+        let sql = concat!(
+            "SELECT coalesce(",
+            outcome_entry!(),
+            ", outcome) FROM audit WHERE approval = $1 AND outcome IN ('started', 'allowed')
+             ORDER BY id DESC LIMIT 1"
+        );
         self.first(sql, [id], |row| variant(row, 0))
     }
 

@@ -16,6 +16,18 @@ use crate::ToolUseKey;
 use crate::chain::{columns, read_columns};
 use crate::transaction::Db;
 
+/// SQL for the entry that has the outcome of the row `audit`, if there is one.
+macro_rules! outcome_entry {
+    () => {
+        "(SELECT later.outcome FROM audit AS later
+          WHERE later.id BETWEEN audit.id + 1 AND audit.id + 128 AND +later.finishes = audit.id
+          UNION ALL
+          SELECT later.outcome FROM audit AS later
+          WHERE later.finishes = audit.id AND later.id - later.finishes > 128)"
+    };
+}
+pub(crate) use outcome_entry;
+
 /// A record on its way to the store, with its bodies masked and serialised.
 #[derive(Clone, Debug)]
 pub struct Entry {

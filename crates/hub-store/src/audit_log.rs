@@ -28,6 +28,8 @@ const LINGER: Duration = Duration::from_millis(5);
 const RETRY: Duration = Duration::from_millis(500);
 /// However short the wait for the lock is set, a commit itself may take this long.
 const SHORTEST_WAIT: Duration = Duration::from_secs(2);
+/// About 8 MiB.
+const LONG_LOG_PAGES: i64 = 2000;
 const PRUNE_EVERY: Duration = Duration::from_hours(1);
 
 /// The writer of the records of calls. Dropping it writes what is left.
@@ -115,9 +117,10 @@ impl AuditLog {
         }
     }
 
-    /// Returns once the record would survive the death of this process.
-    pub async fn record_start(&self, entry: Entry, id: StartedId) -> Result<()> {
-        self.commit(Write::Start(entry, id, None)).await
+    /// Returns once the record would survive the death of this process. A call that `is_alone` in the
+    /// process does not wait for others to share the commit.
+    pub async fn record_start(&self, entry: Entry, id: StartedId, is_alone: bool) -> Result<()> {
+        self.commit(Write::Start(entry, id, None), is_alone).await
     }
 
     /// Like [`Self::record_start`], and takes a turn in the same transaction. If `allowance` has none
@@ -128,21 +131,19 @@ impl AuditLog {
         id: StartedId,
         allowance: Allowance,
     ) -> Result<bool> {
-        self.commit(Write::Start(entry, id.clone(), Some(allowance))).await?;
+        self.commit(Write::Start(entry, id.clone(), Some(allowance)), false).await?;
         Ok(id.0.load(Ordering::Relaxed) != 0)
     }
 
-    async fn commit(&self, write: Write) -> Result<()> {
+    async fn commit(&self, write: Write, is_alone: bool) -> Result<()> {
         let (committed, is_first) = self.join(Some(write));
-        if is_first {
+        if is_first && is_alone {
+            self.shared.write_soon();
+        } else if is_first {
             // A task, so that the requests that are ready come this far first and share the commit.
             // Yielding would not do: a transport may poll this future again at once.
             let shared = Arc::clone(&self.shared);
-            tokio::spawn(async move {
-                if !shared.try_write_here() {
-                    shared.write_now();
-                }
-            });
+            tokio::spawn(async move { shared.write_soon() });
         }
         // The thread may be in the middle of a wait for the lock, which this one must not add to.
         let too_late = |_| Err(Error::Store("the database is locked".to_owned()));
@@ -194,6 +195,13 @@ impl Drop for AuditLog {
 }
 
 impl Shared {
+    /// Commits the queue on this thread if nothing is in the way, and otherwise has the writer do it.
+    fn write_soon(&self) {
+        if !self.try_write_here() {
+            self.write_now();
+        }
+    }
+
     fn write_now(&self) {
         let mut queue = lock(&self.queue);
         queue.is_urgent = true;
@@ -230,7 +238,7 @@ impl Shared {
         let mut has_more_to_prune = false;
         loop {
             let is_closed = self.wait(pause);
-            let _turn = lock(&self.for_callers);
+            let turn = lock(&self.for_callers);
             let batch = mem::take(&mut lock(&self.queue).batch);
             let write = |db: &Db<'_>| {
                 batch.apply(db)?;
@@ -245,15 +253,33 @@ impl Shared {
             let outcome = if batch.writes.is_empty() {
                 Ok(())
             } else {
-                let connect = || self.identity.check_database().and_then(|()| connect());
+                let connect = || {
+                    self.identity.check_database()?;
+                    let connection = connect()?;
+                    schema::never_copy_log_unasked(&connection).map(|()| connection)
+                };
                 schema::connected(&mut connection, connect).and_then(|it| self.write(it, write))
             };
             pause = if outcome.is_ok() { LINGER } else { RETRY };
             self.answer_waiters(batch, outcome);
+            drop(turn);
             if is_closed {
                 return;
             }
+            if let Some(Err(error)) = connection.as_ref().map(|it| self.shorten_log(it)) {
+                tracing::warn!(%error, "cannot move the store's log into the database");
+            }
         }
+    }
+
+    /// Calls go on while most of the log is copied and synced. They wait only for what they add meanwhile.
+    fn shorten_log(&self, connection: &Connection) -> Result<()> {
+        if schema::pages_only_in_log(connection)? < LONG_LOG_PAGES {
+            return Ok(());
+        }
+        schema::copy_log(connection)?;
+        let _turn = lock(&self.for_callers);
+        schema::copy_log(connection)
     }
 
     fn write(
@@ -356,6 +382,7 @@ mod tests {
     use futures_util::future::join_all;
 
     use super::*;
+    use crate::record_filter::IS_RECORD;
 
     #[tokio::test]
     async fn calls_that_arrive_together_share_a_commit_however_eagerly_they_are_polled() {
@@ -367,7 +394,7 @@ mod tests {
 
         let calls = (0..64).map(|_| async {
             let entry = Entry::new("tool", Outcome::Started, Time::now());
-            let mut start = pin!(log.record_start(entry, StartedId::default()));
+            let mut start = pin!(log.record_start(entry, StartedId::default(), false));
             match (0..3).find_map(|_| start.as_mut().now_or_never()) {
                 Some(outcome) => outcome,
                 None => start.await,
@@ -375,5 +402,48 @@ mod tests {
         });
         assert!(join_all(calls).await.iter().all(Result::is_ok));
         assert!((1..32).contains(&(pages() - before)));
+    }
+
+    #[tokio::test]
+    async fn an_outcome_takes_the_place_of_its_start_at_any_distance() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path(), None, Duration::from_secs(60), Time::now).unwrap();
+        let log = AuditLog::start(&store, usize::MAX).unwrap();
+        let entry = |tool, outcome| Entry::new(tool, outcome, Time::now());
+
+        for distance in [1, 127, 128, 129, 500] {
+            let id = StartedId::default();
+            log.record_start(entry("call", Outcome::Started), id.clone(), true).await.unwrap();
+            (1..distance).for_each(|_| log.record(entry("other", Outcome::Ok), None));
+            log.record(entry("call", Outcome::Ok), Some(id));
+        }
+        log.record_start(entry("call", Outcome::Started), StartedId::default(), true)
+            .await
+            .unwrap();
+
+        let sql =
+            format!("SELECT group_concat(outcome) FROM audit WHERE tool = 'call' AND {IS_RECORD}");
+        let shown: String = store.read(|db| db.one(&sql, [], |row| row.get(0))).unwrap();
+        assert_eq!(shown, "ok,ok,ok,ok,ok,started");
+    }
+
+    #[tokio::test]
+    async fn the_log_is_started_anew_while_calls_never_pause() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path(), None, Duration::from_secs(60), Time::now).unwrap();
+        let log = AuditLog::start(&store, usize::MAX).unwrap();
+        let size = |file: &str| folder.path().join(file).metadata().unwrap().len();
+        let entry = |outcome| Entry {
+            arguments: Some(" ".repeat(16 << 10)),
+            ..Entry::new("tool", outcome, Time::now())
+        };
+
+        // The database grows only when the log is copied into it.
+        while size("housekey.db") < size("housekey.db-wal").max(16 << 20) * 2 {
+            assert!(size("housekey.db-wal") < 512 << 20);
+            let id = StartedId::default();
+            log.record_start(entry(Outcome::Started), id.clone(), true).await.unwrap();
+            log.record(entry(Outcome::Ok), Some(id));
+        }
     }
 }

@@ -12,11 +12,12 @@ use hub_api::{AuditQuery, Error, Record, RecordKind, Result, Time};
 use rusqlite::{Params, Row, params};
 use serde_json::json;
 
+use crate::audit::outcome_entry;
 use crate::transaction::{Db, time};
 
 /// An entry is a record unless the one with its outcome has taken its place.
-pub(crate) const IS_RECORD: &str = "(outcome NOT IN ('started', 'allowed')
-    OR NOT EXISTS (SELECT 1 FROM audit AS later WHERE later.finishes = audit.id))";
+pub(crate) const IS_RECORD: &str =
+    concat!("(outcome NOT IN ('started', 'allowed') OR NOT EXISTS ", outcome_entry!(), ")");
 
 /// The owner's decision on an approval. A call has a duration unless it is still running.
 pub(crate) const IS_DECISION: &str =

@@ -62,7 +62,24 @@ pub(crate) fn connected(
 /// Makes a connection fail rather than wait for the lock, and leave checkpoints to the others.
 pub(crate) fn never_block(connection: &Connection) -> Result<()> {
     connection.busy_timeout(Duration::ZERO)?;
+    never_copy_log_unasked(connection)
+}
+
+/// Keeps a commit from going on to copy a long log into the database.
+pub(crate) fn never_copy_log_unasked(connection: &Connection) -> Result<()> {
     Ok(connection.execute_batch("PRAGMA wal_autocheckpoint = 0")?)
+}
+
+/// How many pages of the log are not in the database yet.
+pub(crate) fn pages_only_in_log(connection: &Connection) -> Result<i64> {
+    let count = |row: &rusqlite::Row<'_>| Ok(row.get::<_, i64>(1)? - row.get::<_, i64>(2)?);
+    Ok(connection.query_row("PRAGMA wal_checkpoint(NOOP)", [], count)?)
+}
+
+/// Copies the log into the database, and holds up no other connection. If nothing is added meanwhile,
+/// the next commit starts the log anew.
+pub(crate) fn copy_log(connection: &Connection) -> Result<()> {
+    Ok(connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?)
 }
 
 /// Empties the log, unless another connection is using it.

@@ -43,9 +43,13 @@ pub(crate) fn transact<T>(
     context: &Context,
     work: impl FnOnce(&Db<'_>) -> Result<T>,
 ) -> Result<T> {
-    let transaction = connection.transaction_with_behavior(behavior)?;
+    // rusqlite's own transaction would parse these statements anew for every call.
+    let begin =
+        if matches!(behavior, TransactionBehavior::Deferred) { "BEGIN" } else { "BEGIN IMMEDIATE" };
+    connection.prepare_cached(begin)?.execute([])?;
+    let _rollback = RollbackUnlessEnded(connection);
     let db = Db {
-        connection: &transaction,
+        connection,
         now: (context.now)(),
         token: None,
         chain_keys: &context.chain_keys,
@@ -56,8 +60,18 @@ pub(crate) fn transact<T>(
     if db.appended.get().is_some() && !db.end_can_wait.get() {
         db.note_end()?;
     }
-    transaction.commit()?;
+    db.execute("COMMIT", [])?;
     Ok(value)
+}
+
+struct RollbackUnlessEnded<'a>(&'a Connection);
+
+impl Drop for RollbackUnlessEnded<'_> {
+    fn drop(&mut self) {
+        if !self.0.is_autocommit() {
+            let _ = self.0.execute_batch("ROLLBACK");
+        }
+    }
 }
 
 impl fmt::Debug for Context {

@@ -17,7 +17,6 @@ use std::iter;
 
 use hub_api::{Error, Result};
 use ring::hmac;
-use rusqlite::params_from_iter;
 use rusqlite::types::ValueRef;
 
 use self::ends::Ends;
@@ -97,7 +96,13 @@ impl Db<'_> {
             ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)"
         );
         let values = [ValueRef::Integer(id), ValueRef::Blob(&link)].into_iter().chain(columns);
-        self.execute(sql, params_from_iter(values))?;
+        let mut insert = self.connection.prepare_cached(sql)?;
+        // A cached statement starts with every parameter null.
+        for (number, value) in (1_usize..).zip(values).filter(|(_, value)| *value != ValueRef::Null)
+        {
+            insert.raw_bind_parameter(number, value)?;
+        }
+        insert.raw_execute()?;
         self.appended.set(Some(Place { id, link }));
         Ok(id)
     }

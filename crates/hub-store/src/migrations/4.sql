@@ -54,3 +54,10 @@ CREATE TABLE console_sessions (
 );
 
 -- Services
+
+-- Outcomes
+
+-- Most outcomes closely follow their call's first entry, and are found without an index, which would cost
+-- every call a second page. The distance is that of `outcome_entry` in audit.rs.
+DROP INDEX audit_by_start;
+CREATE INDEX audit_by_distant_start ON audit (finishes) WHERE id - finishes > 128;

@@ -3,6 +3,7 @@
 
 //! The one record of one call, from its arrival to its end.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
 use hub_api::{Outcome, Result};
@@ -15,6 +16,7 @@ use crate::base::{Caller, Shared};
 #[derive(Debug)]
 pub(crate) struct Recorder<'a> {
     log: &'a AuditLog,
+    open_records: &'a AtomicUsize,
     /// Filled in as the call goes on. Until it ends, its outcome is `cancelled`.
     pub(crate) entry: Entry,
     arrived: Instant,
@@ -31,7 +33,9 @@ impl<'a> Recorder<'a> {
             token: caller.token_id.clone(),
             ..Entry::new(tool, Outcome::Cancelled, shared.now())
         };
-        Ok(Self { log, entry, arrived: Instant::now(), started: None })
+        let open_records = &shared.open_records;
+        open_records.fetch_add(1, Ordering::Relaxed);
+        Ok(Self { log, open_records, entry, arrived: Instant::now(), started: None })
     }
 
     pub(crate) fn set_arguments(&mut self, Shown { arguments, hidden }: Shown<String>) {
@@ -41,7 +45,8 @@ impl<'a> Recorder<'a> {
     /// Puts the call on record before it runs. It must not run if this fails.
     pub(crate) async fn start(&mut self) -> Result<()> {
         let (entry, id) = self.start_entry();
-        self.log.record_start(entry, id).await
+        let is_alone = self.open_records.load(Ordering::Relaxed) == 1;
+        self.log.record_start(entry, id, is_alone).await
     }
 
     /// The same, and takes a turn. Returns false, having recorded nothing, if none is left.
@@ -60,6 +65,7 @@ impl<'a> Recorder<'a> {
 
 impl Drop for Recorder<'_> {
     fn drop(&mut self) {
+        self.open_records.fetch_sub(1, Ordering::Relaxed);
         let blank = Entry::new(self.entry.tool.clone(), Outcome::Cancelled, self.entry.time);
         let mut entry = std::mem::replace(&mut self.entry, blank);
         entry.duration_ms = Some(self.arrived.elapsed().as_millis().try_into().unwrap_or(u32::MAX));

@@ -3,6 +3,7 @@
 
 //! The parts of a hub that its backends use too.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
 use hub_api::{Result, Time};
@@ -18,6 +19,8 @@ pub(crate) struct Shared {
     pub(crate) config: Config,
     pub(crate) store: Arc<Store>,
     pub(crate) log: AuditLog,
+    /// How many calls are under way.
+    pub(crate) open_records: AtomicUsize,
     /// Told when anybody's list may have changed. `call::ListChanges` works out whose has.
     pub(crate) changes: Changes,
     /// What the sandboxes of the newest snapshot may change.
@@ -43,6 +46,7 @@ impl Shared {
             config,
             store,
             log,
+            open_records: AtomicUsize::new(0),
             changes: Changes::new(),
             changeable: ChangeablePaths::default(),
             secrets: Mutex::default(),

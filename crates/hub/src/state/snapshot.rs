@@ -25,11 +25,12 @@ const PLAIN_VARIABLES: [&str; 7] = ["HOME", "LANG", "PATH", "PWD", "TMPDIR", "TZ
 pub(crate) struct Snapshot {
     pub(crate) epoch: i64,
     pub(crate) services: BTreeMap<String, Arc<Service>>,
-    accounts: HashMap<String, Account>,
+    /// A call looks here several times, and comparing a few short names costs less than hashing one.
+    accounts: BTreeMap<String, Account>,
     /// The services with long slugs, by what their short names start with.
     by_short_prefix: HashMap<String, Arc<Service>>,
     /// By hash.
-    tokens: HashMap<String, Arc<KnownToken>>,
+    tokens: BTreeMap<String, Arc<KnownToken>>,
     /// By account, then service.
     rules: HashMap<String, HashMap<String, Vec<LearnedRule>>>,
     /// Every credential that this process knows, to mask.
@@ -58,7 +59,7 @@ impl Snapshot {
         let contents = shared.store.contents()?;
         let mut next = Self {
             epoch: contents.epoch,
-            accounts: contents.accounts,
+            accounts: contents.accounts.into_iter().collect(),
             clock: shared.config.clock.clone(),
             ..Self::default()
         };
