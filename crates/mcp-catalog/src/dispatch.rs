@@ -210,33 +210,40 @@ pub struct Refusal<'a> {
 ///
 /// If the tool is unknown or the arguments are invalid, which [`Dispatch::refused`] hears first, or
 /// if the dispatch returns one.
-pub async fn call_tool<C: Send + Sync>(
+#[expect(
+    clippy::manual_async_fn,
+    reason = "an `async fn` holds each argument twice, which takes this future past the 1 KiB that allocates quickly"
+)]
+pub fn call_tool<C: Send + Sync>(
     catalog: &impl ToolCatalog<C>,
     dispatch: &impl Dispatch<C>,
     name: &str,
     arguments: Value,
     mut context: Context<C>,
-) -> Result<ToolResult, Error> {
-    let mut call = admit(catalog, dispatch, name, arguments, context.caller()).await?;
-    if call.spec.attachment::<Gateway>().is_some() {
-        (call, context) = Box::pin(gateway::resolve(catalog, dispatch, call, context)).await?;
+) -> impl Future<Output = Result<ToolResult, Error>> {
+    async move {
+        let mut call = admit(catalog, dispatch, name, arguments, context.caller()).await?;
+        if call.spec.attachment::<Gateway>().is_some() {
+            (call, context) = Box::pin(gateway::resolve(catalog, dispatch, call, context)).await?;
+        }
+        let spec = call.spec.clone();
+        let result = dispatch.call(call, context).await?;
+        let Some(schema) = spec.output_schema().filter(|_| !result.is_error()) else {
+            return Ok(result);
+        };
+        let problem = match result.structured_content().map(|value| schema.check(value)) {
+            Some(Ok(())) => return Ok(result),
+            Some(Err(mismatch)) => mismatch.to_string(),
+            None => "it has no structured content".to_owned(),
+        };
+        let notice =
+            format!("`{}` ran, but its result breaks its own schema: {problem}", spec.name());
+        if spec.is_lenient {
+            let advice = "Do not repeat the call because of this. The result follows.";
+            return Ok(result.into_unstructured_error(format!("{notice}. {advice}")));
+        }
+        Ok(ToolResult::error(notice))
     }
-    let spec = call.spec.clone();
-    let result = dispatch.call(call, context).await?;
-    let Some(schema) = spec.output_schema().filter(|_| !result.is_error()) else {
-        return Ok(result);
-    };
-    let problem = match result.structured_content().map(|value| schema.check(value)) {
-        Some(Ok(())) => return Ok(result),
-        Some(Err(mismatch)) => mismatch.to_string(),
-        None => "it has no structured content".to_owned(),
-    };
-    let notice = format!("`{}` ran, but its result breaks its own schema: {problem}", spec.name());
-    if spec.is_lenient {
-        let advice = "Do not repeat the call because of this. The result follows.";
-        return Ok(result.into_unstructured_error(format!("{notice}. {advice}")));
-    }
-    Ok(ToolResult::error(notice))
 }
 
 /// Looks the tool up and checks the arguments, or tells `dispatch` of the refusal.

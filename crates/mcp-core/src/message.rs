@@ -31,7 +31,6 @@ pub struct Message {
 }
 
 #[derive(Debug)]
-#[expect(clippy::large_enum_variant, reason = "nearly every message is a request")]
 pub(crate) enum Kind {
     Request(Incoming),
     Cancellation(Id),
@@ -47,7 +46,8 @@ pub(crate) enum Kind {
 pub(crate) struct Incoming {
     pub(crate) id: Id,
     pub(crate) method: Method,
-    pub(crate) params: Params,
+    /// Boxed, because a message is moved several times on its way.
+    pub(crate) params: Box<Params>,
     pub(crate) headers: Option<Box<RequestHeaders>>,
     /// Roughly the memory that the message takes.
     pub(crate) bytes: usize,
@@ -212,7 +212,7 @@ pub(crate) fn parse_single(json: &str) -> Kind {
         let parsed = serde_json::from_str::<&RawValue>(json);
         return parsed.map_or_else(not_json, |_| invalid(None, "a message must be a JSON object"));
     }
-    match serde_json::from_str::<Envelope<'_, Method, Params>>(json) {
+    match serde_json::from_str::<Envelope<'_, Method, Box<Params>>>(json) {
         Ok(mut envelope) => {
             let (method, params) = (envelope.method.take(), envelope.params.take());
             envelope.classify(method, params.unwrap_or_default(), None)
@@ -247,11 +247,16 @@ fn parse_broken(json: &str, cause: &str, may_build: bool) -> Kind {
         Some(b'[') => Error::invalid_params("`params` must be an object"),
         _ => Error::new(ErrorKind::Code(code::INVALID_REQUEST), "`params` must be an object"),
     };
-    envelope.classify(method, params, Some(refusal))
+    envelope.classify(method, Box::new(params), Some(refusal))
 }
 
 impl<M, P> Envelope<'_, M, P> {
-    fn classify(&self, method: Option<Method>, params: Params, refusal: Option<Error>) -> Kind {
+    fn classify(
+        &self,
+        method: Option<Method>,
+        params: Box<Params>,
+        refusal: Option<Error>,
+    ) -> Kind {
         let id = Id::from_raw(self.id);
         let Some(method) = method else {
             let read = |raw| Value::deserialize(raw).unwrap_or_default();

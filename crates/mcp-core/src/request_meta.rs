@@ -79,6 +79,10 @@ impl Meta {
 
 impl Version {
     fn parse(raw: &RawValue) -> Self {
+        // Nearly always it is a known date without escapes, which need not be parsed again.
+        if let Some(known) = Revision::parse(raw.get().trim_matches('"')) {
+            return Self::Known(known);
+        }
         let Ok(Text(date)) = Text::deserialize(raw) else { return Self::NotText };
         Revision::parse(&date).map_or_else(|| Self::Unknown(date.into_owned()), Self::Known)
     }

@@ -8,6 +8,7 @@ use std::io;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
+use std::thread::available_parallelism;
 use std::time::{Duration, SystemTime};
 
 use mcp_catalog::Error;
@@ -26,6 +27,8 @@ const WAIT_FOR_ROOM: Duration = Duration::from_secs(1);
 /// A write for each reply is slow. One for a whole burst leaves the client idle while we work, and
 /// then us idle while it does.
 const MESSAGES_PER_WRITE: usize = 24;
+/// On one core the client cannot work meanwhile, and each write only costs two switches.
+const MESSAGES_PER_WRITE_ON_ONE_CORE: usize = 256;
 
 pub(crate) struct Connection<C> {
     limits: Transport,
@@ -38,6 +41,7 @@ pub(crate) struct Connection<C> {
     tasks: JoinSet<()>,
     request_sizes: HashMap<task::Id, usize>,
     running_bytes: usize,
+    messages_per_write: usize,
     phase: Phase,
     /// Since when serving has waited for a client that reads nothing.
     stalled_since: Option<Instant>,
@@ -78,6 +82,10 @@ impl<C: Caller> Connection<C> {
             tasks: JoinSet::new(),
             request_sizes: HashMap::new(),
             running_bytes: 0,
+            messages_per_write: match available_parallelism().map(usize::from) {
+                Ok(1) => MESSAGES_PER_WRITE_ON_ONE_CORE,
+                _ => MESSAGES_PER_WRITE,
+            },
             phase: Phase::Reading,
             stalled_since: None,
             limits,
@@ -172,7 +180,7 @@ impl<C: Caller> Connection<C> {
 
     /// Starts some of the lines that were read, as the limits allow.
     fn start_requests(&mut self) -> WaitFor {
-        for _ in 0..MESSAGES_PER_WRITE {
+        for _ in 0..self.messages_per_write {
             if !matches!(self.phase, Phase::Reading | Phase::Refusing) || !self.has_room() {
                 return WaitFor::Room;
             }
