@@ -44,7 +44,7 @@ pub(crate) fn entry(fields: &mut Object) {
     }
 }
 
-/// Reads a tool. But for `nullable`, a schema is changed only if it cannot be used as it is.
+/// Reads a tool. Except for `nullable`, a schema is changed only if it cannot be used as it is.
 pub(crate) fn tool(mut fields: Object, schemas: &mut Schemas) -> Result<ToolSpec, SpecError> {
     for key in SCHEMAS {
         if let Some(root @ Value::Object(_)) = fields.get_mut(key) {

@@ -17,9 +17,9 @@ use crate::method::Method;
 use crate::params::{Params, Text};
 
 /// What costs less than this to build is built at once, whoever sent it.
-const CHEAP: usize = 1 << 20;
+const CHEAP_BYTES: usize = 1 << 20;
 /// Each pass over values that cost more than this takes some milliseconds.
-const COSTLY: usize = 4 << 20;
+const COSTLY_BYTES: usize = 4 << 20;
 
 /// What a client sent, sorted by what it asks of the server. Give it to
 /// [`Session::handle`](crate::Session::handle), whatever it is.
@@ -78,17 +78,17 @@ impl Message {
         // What is over the allowance is never built.
         let most = allowance.saturating_add(allowance / 4);
         let excess_bytes = if cost <= most { excess(json.len(), cost) } else { 0 };
-        let is_costly = cost > COSTLY;
-        let mut kind = if cost > CHEAP.min(allowance / 4)
+        let is_costly = cost > COSTLY_BYTES;
+        let mut kind = if cost > CHEAP_BYTES.min(allowance / 4)
             && let Some((rest, rest_cost, unread)) = Unread::cut_from(json, cost, allowance)
         {
-            let mut kind = parse_costing(&rest, rest_cost, allowance);
+            let mut kind = parse_unless_too_dense(&rest, rest_cost, allowance);
             if let Kind::Request(request) = &mut kind {
                 request.params.unread = Some(unread);
             }
             kind
         } else {
-            parse_costing(json, cost, allowance)
+            parse_unless_too_dense(json, cost, allowance)
         };
         if let Kind::Request(request) = &mut kind {
             request.bytes = json.len() + excess_bytes;
@@ -194,7 +194,7 @@ fn even_if_null<'de, D: Deserializer<'de>>(field: D) -> Result<Option<&'de RawVa
     Deserialize::deserialize(field).map(Some)
 }
 
-fn parse_costing(json: &str, cost: usize, allowance: usize) -> Kind {
+fn parse_unless_too_dense(json: &str, cost: usize, allowance: usize) -> Kind {
     let too_dense = (cost > allowance / 4).then_some(TooDense { bytes: json.len(), cost });
     match (json.as_bytes().first(), too_dense) {
         (Some(b'['), Some(error)) => invalid(None, format!("the batch {error}")),

@@ -278,7 +278,7 @@ impl StatelessFields<'_> {
         }
     }
 
-    /// A relayed result may bear another server's stamp.
+    /// A relayed result may have these fields from another server.
     fn erase(fields: &mut Object) {
         fields.retain(|key, value| match (key.as_str(), value) {
             ("resultType" | "ttlMs" | "cacheScope", _) => false,
@@ -293,7 +293,7 @@ impl StatelessFields<'_> {
 struct Writer(Vec<u8>);
 
 impl Writer {
-    /// Room for the envelope and a stamp, so that most messages are allocated once.
+    /// Room for the envelope and the server's identity, so that most messages are allocated once.
     const OVERHEAD: usize = 256;
 
     fn message(size_hint: usize) -> Self {

@@ -70,7 +70,7 @@ enum WaitFor {
 impl<C: Caller> Connection<C> {
     pub(crate) fn new(limits: Transport, server: &Server<C>, caller: C) -> Self {
         let output = Output::new(limits.max_backlog_bytes);
-        let outbox: Arc<dyn Outbox> = output.inbound.clone();
+        let outbox: Arc<dyn Outbox> = output.notices.clone();
         let session = Session::new(server, caller, outbox.clone(), SystemTime::now);
         set_transport(&session, "pipe");
         Self {
@@ -116,7 +116,7 @@ impl<C: Caller> Connection<C> {
         reader: &mut (impl AsyncRead + Unpin),
         writer: &mut (impl AsyncWrite + Unpin),
     ) -> io::Result<()> {
-        let (notices, shutdown) = (self.output.inbound.clone(), self.limits.shutdown.clone());
+        let (notices, shutdown) = (self.output.notices.clone(), self.limits.shutdown.clone());
         let (mut notice, mut stopped) =
             (pin!(notices.arrived.notified()), pin!(shutdown.cancelled()));
         while !shutdown.is_cancelled() {

@@ -17,7 +17,7 @@ pub(crate) struct Output {
     bytes: Vec<u8>,
     written: usize,
     needs_flush: bool,
-    pub(crate) inbound: Arc<Notices>,
+    pub(crate) notices: Arc<Notices>,
 }
 
 /// Notifications and questions from any task, on their way to the [`Output`].
@@ -29,8 +29,8 @@ pub(crate) struct Notices {
 
 impl Output {
     pub(crate) fn new(limit: usize) -> Self {
-        let inbound = Arc::new(Notices { lines: Mutex::default(), limit, arrived: Notify::new() });
-        Self { bytes: Vec::new(), written: 0, needs_flush: false, inbound }
+        let notices = Arc::new(Notices { lines: Mutex::default(), limit, arrived: Notify::new() });
+        Self { bytes: Vec::new(), written: 0, needs_flush: false, notices }
     }
 
     pub(crate) fn backlog(&self) -> usize {
@@ -42,7 +42,7 @@ impl Output {
     }
 
     pub(crate) fn take_notices(&mut self) {
-        let lines = std::mem::take(&mut *self.inbound.lines());
+        let lines = std::mem::take(&mut *self.notices.lines());
         self.bytes.extend(lines);
     }
 

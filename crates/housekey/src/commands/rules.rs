@@ -32,7 +32,7 @@ enum Command {
     Add {
         /// The account
         account: String,
-        /// A `process` service with a `shell`
+        /// A `process` or `native` service with a `shell`
         service: String,
         /// The first words, in quotes: 'git status'
         rule: String,
