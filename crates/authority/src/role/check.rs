@@ -172,7 +172,7 @@ fn check_role(name: &str, role: &DeclaredRole) -> Vec<Problem> {
     for (family, patterns) in families {
         if !Family::ALL.map(Family::as_str).contains(&family.as_str()) {
             let problem = Problem::error(format!("unknown family `{family}`")).help(
-                "a role has `tools`, `prompts` and `resources`, and `except`, `when` and `limit`",
+                "a role has `tools`, `prompts` and `resources`, and `except`, `entities`, `when` and `limit`",
             );
             let means_except = ["deny", "exclude", "not", "without"].contains(&family.as_str());
             let typed = if means_except { "except" } else { family };

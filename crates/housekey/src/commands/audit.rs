@@ -13,10 +13,11 @@ use std::time::Duration;
 use hub::{AuditQuery, Outcome, Record, Time};
 use hub_api::RecordKind;
 use hub_api::request::{ListAuditNames, Retention};
+use serde_json::json;
 use wording::{count, parse, terminal};
 
 use crate::app::App;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::output::{self, style};
 
 /// The most that the hub returns at once.
@@ -97,7 +98,13 @@ enum Command {
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
+        let is_filtered = json!(self.query()) != json!(AuditQuery::default());
         if let Some(Command::Verify(args)) = self.command {
+            if is_filtered {
+                return Err(Failure::usage(
+                    "`audit verify` checks the whole trail, and takes no filter",
+                ));
+            }
             return args.run(app).await;
         }
         if let Some(Command::Retention { days }) = self.command {

@@ -96,6 +96,7 @@ fn only_a_kept_head_shows_that_an_older_copy_was_put_back() {
     home.run(&["audit", "verify"]).succeeds();
     home.run(&["audit", "verify", "--head", &late]).exits(1).prints("is not in the trail");
     home.run(&["audit", "verify", "--head", "12"]).exits(2).says("a number, a colon");
+    home.run(&["audit", "--since", "1h", "verify"]).exits(2).says("takes no filter");
 }
 
 #[test]

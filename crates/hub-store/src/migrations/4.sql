@@ -13,8 +13,6 @@ CREATE TABLE chain (
     seal BLOB NOT NULL
 );
 
--- Reading the trail
-
 -- Tokens
 
 -- The id of the token that a call or a change came with.
@@ -52,8 +50,6 @@ CREATE TABLE console_sessions (
     created_at BIGINT NOT NULL,
     expires_at BIGINT NOT NULL
 );
-
--- Services
 
 -- Outcomes
 

@@ -38,12 +38,8 @@ impl Setup {
 
     /// Stores the tools, unless they are stored already or the settings have changed meanwhile.
     pub(crate) async fn remember_tools(&self, tools: impl Serialize) {
-        let Ok(tools) = to_raw_value(&tools) else { return };
+        let Some(seen) = self.unless_stored(tools) else { return };
         let slug = &self.service.slug;
-        let seen = Remembered { source: source(&self.service), tools };
-        if self.stored_tools().as_ref() == Some(&seen) {
-            return;
-        }
         // Other processes cannot ask a tunnel themselves, so they are told.
         let tell_others = self.service.kind == Kind::Tunnel;
         let stored = self.shared.store.remember_tools(
@@ -65,12 +61,8 @@ impl Setup {
         tools: Value,
         compare: impl FnOnce(&Service, &HashMap<String, Account>, &Value) -> Vec<Entry> + Send + 'static,
     ) {
-        let Ok(tools) = to_raw_value(&tools) else { return };
+        let Some(seen) = self.unless_stored(tools) else { return };
         let slug = &self.service.slug;
-        let seen = Remembered { source: source(&self.service), tools };
-        if self.stored_tools().as_ref() == Some(&seen) {
-            return;
-        }
         let update = move |service: &Service, accounts: &_, old: Option<Remembered>| {
             if source(service) != seen.source {
                 return None;
@@ -89,6 +81,12 @@ impl Setup {
     pub(crate) fn has_same_tools(&self) -> impl FnOnce(&Service) -> bool + Send + use<> {
         let seen_under = source(&self.service);
         move |service| source(service) == seen_under
+    }
+
+    /// What to store for these tools, unless the store has just that.
+    fn unless_stored(&self, tools: impl Serialize) -> Option<Remembered> {
+        let seen = Remembered { source: source(&self.service), tools: to_raw_value(&tools).ok()? };
+        (self.stored_tools().as_ref() != Some(&seen)).then_some(seen)
     }
 
     fn stored_tools(&self) -> Option<Remembered> {
