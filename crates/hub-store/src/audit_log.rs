@@ -51,8 +51,8 @@ struct Shared {
     for_callers: Mutex<Connection>,
     context: Arc<Context>,
     identity: Arc<Identity>,
-    /// How long a call waits for its record.
-    longest_wait: Duration,
+    /// How long the thread waits for another process's lock.
+    lock_wait: Duration,
     wake: Condvar,
     backlog_limit: usize,
     is_backed_up: AtomicBool,
@@ -91,7 +91,7 @@ impl AuditLog {
             for_callers: Mutex::new(for_callers),
             context: store.context.clone(),
             identity: store.identity.clone(),
-            longest_wait: store.wait.max(SHORTEST_WAIT),
+            lock_wait: store.wait,
             wake: Condvar::new(),
             backlog_limit,
             is_backed_up: AtomicBool::new(false),
@@ -147,7 +147,8 @@ impl AuditLog {
         }
         // The thread may be in the middle of a wait for the lock, which this one must not add to.
         let too_late = |_| Err(Error::Store("the database is locked".to_owned()));
-        timeout(self.shared.longest_wait, await_commit(committed)).await.unwrap_or_else(too_late)
+        let longest_wait = self.shared.lock_wait.max(SHORTEST_WAIT);
+        timeout(longest_wait, await_commit(committed)).await.unwrap_or_else(too_late)
     }
 
     /// Returns once everything queued so far is in the store.
@@ -274,12 +275,13 @@ impl Shared {
 
     /// Calls go on while most of the log is copied and synced. They wait only for what they add meanwhile.
     fn shorten_log(&self, connection: &Connection) -> Result<()> {
-        if schema::pages_only_in_log(connection)? < LONG_LOG_PAGES {
+        let pages = schema::log_pages(connection)?;
+        // A long reader, such as a backup, stops the copy. Holding calls up would then gain nothing.
+        if pages < LONG_LOG_PAGES || schema::copy_log(connection)? < pages {
             return Ok(());
         }
-        schema::copy_log(connection)?;
         let _turn = lock(&self.for_callers);
-        schema::copy_log(connection)
+        schema::restart_log(connection, self.lock_wait)
     }
 
     fn write(
@@ -375,75 +377,4 @@ impl Write {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::pin::pin;
-
-    use futures_util::FutureExt;
-    use futures_util::future::join_all;
-
-    use super::*;
-    use crate::record_filter::IS_RECORD;
-
-    #[tokio::test]
-    async fn calls_that_arrive_together_share_a_commit_however_eagerly_they_are_polled() {
-        let folder = tempfile::tempdir().unwrap();
-        let store = Store::open(folder.path(), None, Duration::from_secs(60), Time::now).unwrap();
-        let log = AuditLog::start(&store, usize::MAX).unwrap();
-        let pages = || folder.path().join("housekey.db-wal").metadata().unwrap().len() / 4096;
-        let before = pages();
-
-        let calls = (0..64).map(|_| async {
-            let entry = Entry::new("tool", Outcome::Started, Time::now());
-            let mut start = pin!(log.record_start(entry, StartedId::default(), false));
-            match (0..3).find_map(|_| start.as_mut().now_or_never()) {
-                Some(outcome) => outcome,
-                None => start.await,
-            }
-        });
-        assert!(join_all(calls).await.iter().all(Result::is_ok));
-        assert!((1..32).contains(&(pages() - before)));
-    }
-
-    #[tokio::test]
-    async fn an_outcome_takes_the_place_of_its_start_at_any_distance() {
-        let folder = tempfile::tempdir().unwrap();
-        let store = Store::open(folder.path(), None, Duration::from_secs(60), Time::now).unwrap();
-        let log = AuditLog::start(&store, usize::MAX).unwrap();
-        let entry = |tool, outcome| Entry::new(tool, outcome, Time::now());
-
-        for distance in [1, 127, 128, 129, 500] {
-            let id = StartedId::default();
-            log.record_start(entry("call", Outcome::Started), id.clone(), true).await.unwrap();
-            (1..distance).for_each(|_| log.record(entry("other", Outcome::Ok), None));
-            log.record(entry("call", Outcome::Ok), Some(id));
-        }
-        log.record_start(entry("call", Outcome::Started), StartedId::default(), true)
-            .await
-            .unwrap();
-
-        let sql =
-            format!("SELECT group_concat(outcome) FROM audit WHERE tool = 'call' AND {IS_RECORD}");
-        let shown: String = store.read(|db| db.one(&sql, [], |row| row.get(0))).unwrap();
-        assert_eq!(shown, "ok,ok,ok,ok,ok,started");
-    }
-
-    #[tokio::test]
-    async fn the_log_is_started_anew_while_calls_never_pause() {
-        let folder = tempfile::tempdir().unwrap();
-        let store = Store::open(folder.path(), None, Duration::from_secs(60), Time::now).unwrap();
-        let log = AuditLog::start(&store, usize::MAX).unwrap();
-        let size = |file: &str| folder.path().join(file).metadata().unwrap().len();
-        let entry = |outcome| Entry {
-            arguments: Some(" ".repeat(16 << 10)),
-            ..Entry::new("tool", outcome, Time::now())
-        };
-
-        // The database grows only when the log is copied into it.
-        while size("housekey.db") < size("housekey.db-wal").max(16 << 20) * 2 {
-            assert!(size("housekey.db-wal") < 512 << 20);
-            let id = StartedId::default();
-            log.record_start(entry(Outcome::Started), id.clone(), true).await.unwrap();
-            log.record(entry(Outcome::Ok), Some(id));
-        }
-    }
-}
+mod tests;

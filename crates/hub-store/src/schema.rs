@@ -70,16 +70,24 @@ pub(crate) fn never_copy_log_unasked(connection: &Connection) -> Result<()> {
     Ok(connection.execute_batch("PRAGMA wal_autocheckpoint = 0")?)
 }
 
-/// How many pages of the log are not in the database yet.
-pub(crate) fn pages_only_in_log(connection: &Connection) -> Result<i64> {
-    let count = |row: &rusqlite::Row<'_>| Ok(row.get::<_, i64>(1)? - row.get::<_, i64>(2)?);
-    Ok(connection.query_row("PRAGMA wal_checkpoint(NOOP)", [], count)?)
+/// How many pages SQLite's log has.
+pub(crate) fn log_pages(connection: &Connection) -> Result<i64> {
+    Ok(connection.query_row("PRAGMA wal_checkpoint(NOOP)", [], |row| row.get(1))?)
 }
 
-/// Copies the log into the database, and holds up no other connection. If nothing is added meanwhile,
-/// the next commit starts the log anew.
-pub(crate) fn copy_log(connection: &Connection) -> Result<()> {
-    Ok(connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(()))?)
+/// Copies the log into the database, as far as no reader needs the old pages, and holds up nobody.
+/// Returns how many of its pages are copied now.
+pub(crate) fn copy_log(connection: &Connection) -> Result<i64> {
+    Ok(connection.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |row| row.get(2))?)
+}
+
+/// Copies the rest while every writer waits, so that the next commit starts the log anew. It soon gives
+/// up if a reader is in the way. Afterwards the connection waits for locks for `wait` again.
+pub(crate) fn restart_log(connection: &Connection, wait: Duration) -> Result<()> {
+    connection.busy_timeout(Duration::from_millis(50))?;
+    let restarted = connection.query_row("PRAGMA wal_checkpoint(RESTART)", [], |_| Ok(()));
+    connection.busy_timeout(wait)?;
+    Ok(restarted?)
 }
 
 /// Empties the log, unless another connection is using it.
