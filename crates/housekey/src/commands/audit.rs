@@ -13,7 +13,6 @@ use std::time::Duration;
 use hub::{AuditQuery, Outcome, Record, Time};
 use hub_api::RecordKind;
 use hub_api::request::{ListAuditNames, Retention};
-use serde_json::json;
 use wording::{count, parse, terminal};
 
 use crate::app::App;
@@ -98,7 +97,7 @@ enum Command {
 
 impl Args {
     pub(super) async fn run(self, app: &App) -> Result {
-        let is_filtered = json!(self.query()) != json!(AuditQuery::default());
+        let is_filtered = self.query() != AuditQuery::default();
         if let Some(Command::Verify(args)) = self.command {
             if is_filtered {
                 return Err(Failure::usage(

@@ -44,7 +44,6 @@ async fn list(
 
     let mut accounts = Vec::from_iter(snapshot.account_slugs());
     accounts.retain(|account| only.is_none_or(|only| only == *account));
-    accounts.sort_unstable();
     let (mut tools, mut entity_names) = (Vec::new(), BTreeMap::new());
     for service in services_of(&snapshot, only).filter(|service| !service.declared.archived) {
         if only.is_none() {

@@ -141,7 +141,7 @@ impl Snapshot {
             || self.services.iter().any(may_differ)
     }
 
-    /// Every account, in no order.
+    /// Every account, sorted.
     pub(crate) fn account_slugs(&self) -> impl Iterator<Item = &str> {
         self.accounts.keys().map(String::as_str)
     }
