@@ -7,6 +7,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, rmdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { DESKTOP, MARKUP, open, PHONE } from "./browser.mjs";
 import { Hub } from "./hub.mjs";
 
@@ -59,6 +60,12 @@ function shows(page, slug, health) {
 /** @param {Hub} hub */
 function starts(hub) {
   return readFileSync(join(hub.folder, "starts"), "utf8").trim().split("\n").map(Number);
+}
+
+/** Waits until the server has been started `count` times. @param {Hub} hub @param {number} count */
+async function started(hub, count) {
+  for (let tries = 0; tries < 1200 && starts(hub).length < count; tries++) await sleep(50);
+  assert.equal(starts(hub).length, count);
 }
 
 test("no page and no decision waits for a service that hangs at its start", async (t) => {
@@ -131,6 +138,7 @@ test("Restart replaces the server once, with or without the script", async (t) =
   await shows(page, "wiki", "up");
   await page.getByRole("button", { name: "Restart wiki" }).dblclick();
   await row(page, "wiki").getByText("Told to restart at").waitFor();
+  await started(hub, 2);
   await shows(page, "wiki", "up");
   assert.deepEqual([starts(hub).length, restarts()], [2, { service: "wiki" }]);
   assert.equal(await page.locator(":focus").getAttribute("aria-label"), "Restart wiki");
@@ -138,6 +146,6 @@ test("Restart replaces the server once, with or without the script", async (t) =
 
   const plain = await open(t, hub, { ...DESKTOP, javaScriptEnabled: false }, `${hub.url}/status`);
   await plain.getByRole("button", { name: "Restart wiki" }).click();
-  while (starts(hub).length < 3) await plain.reload();
+  await started(hub, 3);
   await shows(page, "wiki", "up");
 });
