@@ -24,6 +24,7 @@ mod report;
 mod resource;
 mod schema;
 mod tool_list;
+mod tool_reader;
 mod tool_result;
 mod tool_spec;
 #[cfg_attr(not(feature = "validation"), path = "without_validation.rs")]
@@ -54,6 +55,7 @@ pub mod internal {
     pub use crate::causes::{causes, with_causes};
     pub use crate::context::{Answers, Watcher, watcher};
     pub use crate::gateway::{Gateway, Reachable};
+    pub use crate::tool_reader::ToolReader;
 }
 
 /// A boxed `Send` future, for the traits that must work as `dyn`.

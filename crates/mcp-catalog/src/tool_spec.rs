@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use crate::convert::convert_text;
-use crate::object::{set_nested, text};
+use crate::object::set_nested;
 use crate::{Error, Mismatch, Object, Schema};
 
 type Normalizer = Arc<dyn Fn(&mut Object) + Send + Sync>;
@@ -28,8 +28,10 @@ pub struct ToolSpec {
     output: Option<Schema>,
     normalizer: Option<Normalizer>,
     pub(crate) is_lenient: bool,
+    /// Apart from the other fields, which many tools of a list have in common.
+    description: Option<Arc<Value>>,
     /// Shared, so that a copy under another name costs little.
-    other_fields: Arc<Object>,
+    pub(crate) other_fields: Arc<Object>,
     attachments: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -88,18 +90,20 @@ impl ToolSpec {
         if input.json().get("type").and_then(Value::as_str) != Some("object") {
             return Err(SpecError::InputNotObject(name));
         }
-        let (other_fields, attachments) = Default::default();
-        let (output, normalizer, is_lenient) = (None, None, false);
-        Ok(Self { name, input, output, normalizer, is_lenient, other_fields, attachments })
+        Ok(Self {
+            name,
+            input,
+            output: None,
+            normalizer: None,
+            is_lenient: false,
+            description: None,
+            other_fields: Arc::default(),
+            attachments: Vec::new(),
+        })
     }
 
-    /// Reads an entry of `tools/list`, as deserialising does, but has `schema` make its schemas. With
-    /// [`Schema::deferred`], a long list costs no compiling.
-    ///
-    /// # Errors
-    ///
-    /// If the name is absent, the input schema does not describe an object, or `schema` fails.
-    pub fn from_fields(
+    /// Reads an entry of `tools/list`, and has `schema` make its schemas.
+    pub(crate) fn from_fields(
         mut fields: Object,
         mut schema: impl FnMut(Value) -> Result<Schema, SpecError>,
     ) -> Result<Self, SpecError> {
@@ -111,7 +115,9 @@ impl ToolSpec {
         };
         let output = fields.remove("outputSchema").filter(|schema| !schema.is_null());
         let output = output.map(&mut schema).transpose()?;
-        Ok(Self { output, other_fields: fields.into(), ..Self::from_schema(name, schema(input)?)? })
+        let description = fields.remove("description").map(Arc::new);
+        let bare = Self::from_schema(name, schema(input)?)?;
+        Ok(Self { output, description, other_fields: fields.into(), ..bare })
     }
 
     /// The same tool under another name.
@@ -164,8 +170,10 @@ impl ToolSpec {
     /// Sets a field that has no method of its own, such as `icons`. The name and schemas stay.
     #[must_use]
     pub fn with_field(mut self, key: &str, value: impl Into<Value>) -> Self {
-        if !matches!(key, "name" | "inputSchema" | "outputSchema") {
-            Arc::make_mut(&mut self.other_fields).insert(key.to_owned(), value.into());
+        match key {
+            "name" | "inputSchema" | "outputSchema" => {}
+            "description" => self.description = Some(Arc::new(value.into())),
+            _ => drop(Arc::make_mut(&mut self.other_fields).insert(key.to_owned(), value.into())),
         }
         self
     }
@@ -191,7 +199,7 @@ impl ToolSpec {
 
     /// What the tool does, for the model.
     pub fn description(&self) -> Option<&str> {
-        text(&self.other_fields, "description")
+        self.description.as_deref()?.as_str()
     }
 
     /// A hint, if the tool states it.
@@ -211,7 +219,7 @@ impl ToolSpec {
 
     /// A field other than the name and the schemas, by its name on the wire.
     pub fn field(&self, key: &str) -> Option<&Value> {
-        self.other_fields.get(key)
+        if key == "description" { self.description.as_deref() } else { self.other_fields.get(key) }
     }
 
     /// Normalises `arguments` in place, then validates them. Null stands for no arguments.
@@ -270,6 +278,9 @@ impl Serialize for ToolSpec {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("name", &self.name)?;
+        if let Some(description) = self.description.as_deref() {
+            map.serialize_entry("description", description)?;
+        }
         for (key, value) in &*self.other_fields {
             map.serialize_entry(key, value)?;
         }

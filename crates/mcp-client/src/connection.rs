@@ -209,8 +209,8 @@ impl Exchange {
         });
         match next.await {
             Ok(event) => {
+                self.is_over |= matches!(event, Event::Reply(_) | Event::LongPage(_));
                 if let Event::Reply(reply) = &event {
-                    self.is_over = true;
                     span::record_reply(&self.span, reply);
                 }
                 Ok(event)
@@ -266,7 +266,7 @@ impl Exchange {
         let mut is_answered = false;
         for event in router.unregister(self.id) {
             match event {
-                Event::Reply(_) => is_answered = true,
+                Event::Reply(_) | Event::LongPage(_) => is_answered = true,
                 Event::Question(id, _) => self.answer(&id, Err(mcp_catalog::Error::cancelled())),
                 Event::Listening => {}
             }

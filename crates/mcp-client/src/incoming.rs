@@ -4,10 +4,13 @@
 //! Parses what a server sends, and recovers what it can from a malformed message.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use mcp_core::internal::{TooDense, check_density};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::secrets::Secrets;
 use crate::{Error, ErrorKind};
@@ -29,9 +32,14 @@ pub(crate) struct Message {
     pub(crate) error: Option<Value>,
 }
 
+/// The members of a result, each still as text.
+pub(crate) type Members = BTreeMap<String, Box<RawValue>>;
+
 pub(crate) enum Parsed {
     One(Message),
     Batch(Vec<Message>),
+    /// The result of the request with this id.
+    Page(u64, Members),
 }
 
 /// Bytes that gave no message.
@@ -62,19 +70,24 @@ impl Cause {
 }
 
 /// Parses `bytes`, unless they would take both more than `allowance` and many times their size.
-pub(crate) async fn read(bytes: &[u8], allowance: usize) -> Result<Parsed, Unreadable> {
+/// The result of a request in `for_pages` is left as text.
+pub(crate) async fn read(
+    bytes: &[u8],
+    allowance: usize,
+    for_pages: Vec<u64>,
+) -> Result<Parsed, Unreadable> {
     if bytes.len() < LONG_MESSAGE_BYTES {
-        return read_now(bytes, allowance);
+        return read_now(bytes, allowance, &for_pages);
     }
     let bytes = bytes.to_vec();
-    let reading = tokio::task::spawn_blocking(move || read_now(&bytes, allowance));
+    let reading = tokio::task::spawn_blocking(move || read_now(&bytes, allowance, &for_pages));
     // It fails only when the runtime is shutting down.
     reading.await.unwrap_or(Ok(Parsed::Batch(Vec::new())))
 }
 
-fn read_now(bytes: &[u8], allowance: usize) -> Result<Parsed, Unreadable> {
+fn read_now(bytes: &[u8], allowance: usize, for_pages: &[u64]) -> Result<Parsed, Unreadable> {
     let checked = check_density(bytes, allowance).map_err(Cause::TooDense);
-    let parsed = checked.and_then(|()| parse(bytes).map_err(Cause::NotJson));
+    let parsed = checked.and_then(|()| parse(bytes, for_pages).map_err(Cause::NotJson));
     parsed.map_err(|cause| {
         let mut scanner = IdScanner::default();
         scanner.feed(bytes);
@@ -82,21 +95,46 @@ fn read_now(bytes: &[u8], allowance: usize) -> Result<Parsed, Unreadable> {
     })
 }
 
-fn parse(bytes: &[u8]) -> Result<Parsed, serde_json::Error> {
+fn parse(bytes: &[u8], for_pages: &[u64]) -> Result<Parsed, serde_json::Error> {
     let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii();
     let text = match std::str::from_utf8(bytes) {
         Ok(text) => Cow::Borrowed(text),
         Err(_) => String::from_utf8_lossy(bytes),
     };
-    let read = |text: &str| {
-        if text.starts_with('[') {
-            serde_json::from_str(text).map(Parsed::Batch)
-        } else {
-            serde_json::from_str(text).map(Parsed::One)
+    if text.starts_with('[') {
+        return from_json(&text).map(Parsed::Batch);
+    }
+    if !for_pages.is_empty()
+        && let Some((id, members)) = parse_page(&text)
+        && for_pages.contains(&id)
+    {
+        return Ok(Parsed::Page(id, members));
+    }
+    from_json(&text).map(Parsed::One)
+}
+
+/// The id and the result of a message that has those and nothing else.
+fn parse_page(text: &str) -> Option<(u64, Members)> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Page {
+        #[serde(rename = "jsonrpc")]
+        _version: serde::de::IgnoredAny,
+        id: Value,
+        result: Members,
+    }
+
+    let page: Page = serde_json::from_str(text).ok()?;
+    Some((own_id(&page.id)?, page.result))
+}
+
+/// Reads a server's JSON, also if it has half a surrogate pair.
+pub(crate) fn from_json<T: DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
+    serde_json::from_str(text).or_else(|error| {
+        if !text.contains("\\u") {
+            return Err(error);
         }
-    };
-    read(&text).or_else(|error| {
-        if text.contains("\\u") { read(&replace_lone_surrogates(&text)) } else { Err(error) }
+        serde_json::from_str(&replace_lone_surrogates(text))
     })
 }
 
@@ -219,7 +257,7 @@ mod tests {
             };
             let text: String = units.iter().map(escape).collect();
             let line = format!(r#"{{"jsonrpc":"2.0","id":1,"result":"{text}"}}"#);
-            let Ok(Parsed::One(message)) = parse(line.as_bytes()) else { panic!("{line}") };
+            let Ok(Parsed::One(message)) = parse(line.as_bytes(), &[]) else { panic!("{line}") };
             prop_assert_eq!(message.result, Some(String::from_utf16_lossy(&units).into()));
         }
     }

@@ -21,7 +21,6 @@ mod repair;
 mod request;
 mod round;
 mod router;
-mod schemas;
 mod secrets;
 mod span;
 mod stdio;
@@ -65,7 +64,6 @@ pub mod internal {
         Remedy, can_use, is_short_lived, with_advice, with_client_id, with_scope_filter,
         withheld_scopes,
     };
-    pub use crate::schemas::Schemas;
     pub use crate::turn::Turn;
 }
 

@@ -7,12 +7,15 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::sync::Arc;
 
+use mcp_catalog::internal::ToolReader;
 use mcp_catalog::{Object, Schema, ToolSpec};
 use mcp_core::headers::MirroredArgument;
 use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::connection::Connection;
-use crate::schemas::Schemas;
+use crate::incoming::{Cause, Members, from_json};
+use crate::router::{Answerer, Event};
 use crate::{Error, ErrorKind, Request, repair};
 
 /// A whole list may take as much memory as this many messages.
@@ -48,7 +51,7 @@ pub(crate) struct List(pub(crate) &'static str, pub(crate) &'static str, pub(cra
 impl Connection {
     pub(crate) async fn list_tools(self: &Arc<Self>) -> Result<Listing<ToolSpec>, Error> {
         let http = self.http().filter(|_| self.stateless.get().is_some());
-        let (mut mirrored, mut schemas) = (HashMap::new(), Schemas::default());
+        let (mut mirrored, mut reader) = (HashMap::new(), ToolReader::default());
         let read = |fields: Object| {
             // Before the schema is compiled: a tool that is skipped for it can still be called.
             if let (Some(_), Some(Value::String(name)), Some(schema)) =
@@ -60,7 +63,7 @@ impl Connection {
                 }
             }
             let sent = fields.clone();
-            let spec = repair::tool(fields, &mut schemas).map_err(|error| error.to_string())?;
+            let spec = repair::tool(fields, &mut reader).map_err(|error| error.to_string())?;
             let is_as_sent = sent.get("inputSchema") == Some(spec.input_schema().json())
                 && sent.get("outputSchema") == spec.output_schema().map(Schema::json);
             Ok::<_, String>(if is_as_sent { spec } else { spec.with_attachment(AsSent(sent)) })
@@ -72,19 +75,17 @@ impl Connection {
         Ok(listing)
     }
 
-    pub(crate) async fn list<T, E: Display>(
+    pub(crate) async fn list<T: Send, E: Display>(
         self: &Arc<Self>,
         List(method, key, identity): List,
-        mut read: impl FnMut(Object) -> Result<T, E>,
+        mut read: impl FnMut(Object) -> Result<T, E> + Send,
     ) -> Result<Listing<T>, Error> {
         let mut listing = Listing { items: Vec::new(), skipped: Vec::new() };
         let mut seen = HashSet::new();
-        for entry in self.entries(method, key).await? {
-            // Compiling a schema takes long, and there may be thousands.
-            tokio::task::yield_now().await;
+        let mut add = |entry: Value| {
             let name = entry.get(identity).and_then(Value::as_str);
             if name.is_some_and(|name| !seen.insert(name.to_owned())) {
-                continue;
+                return;
             }
             let item = match entry.as_object().cloned() {
                 Some(mut fields) => {
@@ -100,7 +101,8 @@ impl Connection {
                     listing.skipped.push(Skipped { entry, reason });
                 }
             }
-        }
+        };
+        self.each_entry(method, key, &mut add).await?;
         if !listing.skipped.is_empty() && self.router.is_new_complaint(method) {
             let count = listing.skipped.len();
             tracing::warn!(count, "skipped entries of {method} that cannot be used");
@@ -108,51 +110,76 @@ impl Connection {
         Ok(listing)
     }
 
-    async fn entries(
+    /// Builds one entry at a time, since a whole page would take twenty times its text.
+    async fn each_entry(
         self: &Arc<Self>,
         method: &'static str,
         key: &str,
-    ) -> Result<Vec<Value>, Error> {
+        add: &mut (dyn FnMut(Value) + Send),
+    ) -> Result<(), Error> {
         let limits = self.router.options.limits;
         let too_long = |limit, unit| {
             Error::new(ErrorKind::Limit, format!("`{method}` is over the limit of {limit} {unit}"))
         };
+        let build = |text: &RawValue| {
+            from_json::<Value>(text.get())
+                .map_err(|error| Cause::NotJson(error).describe(&self.router.secrets))
+        };
         let mut request = Request::new(method);
-        let mut entries = Vec::new();
+        request.is_for_page = true;
         let most_bytes = limits.parsed_bytes().saturating_mul(MESSAGES_PER_LIST);
-        let mut held_bytes = 0_usize;
+        let (mut count, mut held_bytes) = (0_usize, 0_usize);
         let mut cursors = HashSet::new();
         for _ in 0..limits.pages {
             let is_cursor_empty = request.params.get("cursor").is_some_and(|cursor| cursor == "");
-            let mut page = match self.result(&request).await {
+            let page = match self.page(&request).await {
                 // An empty cursor is a real one, but some servers mean "the end" and refuse it.
-                Err(error) if is_cursor_empty && error.kind() == ErrorKind::Reply => {
-                    return Ok(entries);
-                }
+                Err(error) if is_cursor_empty && error.kind() == ErrorKind::Reply => return Ok(()),
                 page => page?,
             };
-            held_bytes = held_bytes.saturating_add(page.values().map(memory_of).sum());
+            let entries = page.get(key).and_then(|list| entries_of(list));
+            let entries = entries
+                .ok_or_else(|| Error::protocol(format!("`{method}` gave no list of `{key}`")))?;
+            count += entries.len();
+            if count > limits.list_entries {
+                return Err(too_long(limits.list_entries, "entries"));
+            }
+            let cursor = page.get("nextCursor").map_or(Ok(Value::Null), |text| build(text))?;
+            held_bytes = held_bytes.saturating_add(memory_of(&cursor));
+            for entry in entries {
+                // Compiling a schema takes long, and there may be thousands.
+                tokio::task::yield_now().await;
+                let entry = build(entry)?;
+                held_bytes = held_bytes.saturating_add(memory_of(&entry));
+                if held_bytes > most_bytes {
+                    break;
+                }
+                add(entry);
+            }
             if held_bytes > most_bytes {
                 return Err(too_long(most_bytes, "bytes in memory"));
             }
-            match page.remove(key) {
-                Some(Value::Array(page)) => entries.extend(page),
-                // Go writes an empty list so.
-                Some(Value::Null) => {}
-                _ => return Err(Error::protocol(format!("`{method}` gave no list of `{key}`"))),
+            if cursor.is_null() || !cursors.insert(cursor.to_string()) {
+                return Ok(());
             }
-            if entries.len() > limits.list_entries {
-                return Err(too_long(limits.list_entries, "entries"));
-            }
-            match page.remove("nextCursor").filter(|cursor| !cursor.is_null()) {
-                Some(cursor) if cursors.insert(cursor.to_string()) => {
-                    request = request.with_param("cursor", cursor);
-                }
-                _ => return Ok(entries),
-            }
+            request = request.with_param("cursor", cursor);
         }
         Err(too_long(limits.pages, "pages"))
     }
+
+    async fn page(self: &Arc<Self>, request: &Request) -> Result<Members, Error> {
+        let as_text = |(key, value)| Some((key, to_raw_value::<Value>(&value).ok()?));
+        match self.first_event(request, Answerer::Handler).await? {
+            (_, Event::LongPage(members)) => Ok(members),
+            (_, Event::Reply(reply)) => Ok(reply?.into_iter().filter_map(as_text).collect()),
+            _ => Err(Error::protocol("the server sent something else than a reply")),
+        }
+    }
+}
+
+/// The entries of a list, each still as text. Go writes an empty list as null.
+fn entries_of(list: &RawValue) -> Option<Vec<&RawValue>> {
+    serde_json::from_str(list.get()).ok().map(Option::unwrap_or_default)
 }
 
 /// Roughly the bytes that `value` takes. The parser has bounded its depth.

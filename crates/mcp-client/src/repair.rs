@@ -11,11 +11,11 @@ mod keywords;
 mod unchecked;
 mod walk;
 
+use mcp_catalog::internal::ToolReader;
 use mcp_catalog::{Object, Schema, SpecError, ToolSpec};
 use serde_json::{Value, json};
 
 use self::walk::each_subschema;
-use crate::schemas::Schemas;
 
 const SCHEMAS: [&str; 2] = ["inputSchema", "outputSchema"];
 
@@ -45,7 +45,7 @@ pub(crate) fn entry(fields: &mut Object) {
 }
 
 /// Reads a tool. Except for `nullable`, a schema is changed only if it cannot be used as it is.
-pub(crate) fn tool(mut fields: Object, schemas: &mut Schemas) -> Result<ToolSpec, SpecError> {
+pub(crate) fn tool(mut fields: Object, reader: &mut ToolReader) -> Result<ToolSpec, SpecError> {
     for key in SCHEMAS {
         if let Some(root @ Value::Object(_)) = fields.get_mut(key) {
             // Neither arguments nor, for most clients, structured content can be null as a whole.
@@ -53,7 +53,7 @@ pub(crate) fn tool(mut fields: Object, schemas: &mut Schemas) -> Result<ToolSpec
             each_subschema(root, &mut keywords::restate_nullable);
         }
     }
-    schemas.read_tool(fields.clone()).or_else(|_| {
+    reader.read(fields.clone()).or_else(|_| {
         fields.retain(|key, value| !SCHEMAS.contains(&key.as_str()) || value.is_object());
         if let Value::Object(root) = fields.entry("inputSchema").or_insert_with(|| json!({}))
             && root.get("type").is_none_or(|name| name.is_null() || keywords::allows_object(name))
@@ -65,7 +65,7 @@ pub(crate) fn tool(mut fields: Object, schemas: &mut Schemas) -> Result<ToolSpec
                 schema(root);
             }
         }
-        schemas.read_tool(fields)
+        reader.read(fields)
     })
 }
 

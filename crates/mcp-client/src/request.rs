@@ -38,6 +38,8 @@ pub struct Request {
     pub(crate) timeout: Option<Duration>,
     pub(crate) listeners: Listeners,
     pub(crate) party: Option<Arc<str>>,
+    /// Set for a page of a list, whose result is left as text if it is long.
+    pub(crate) is_for_page: bool,
 }
 
 /// Who hears a request's notifications.
@@ -62,6 +64,7 @@ impl Request {
             timeout: None,
             listeners: Listeners::default(),
             party: None,
+            is_for_page: false,
         }
     }
 

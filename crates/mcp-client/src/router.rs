@@ -19,13 +19,16 @@ use tokio_util::task::TaskTracker;
 
 use self::owner::History;
 use crate::http::HttpSettings;
-use crate::incoming::{IdScanner, Message, Parsed, Unreadable, own_id, read};
+use crate::incoming::{IdScanner, Members, Message, Parsed, Unreadable, own_id, read};
 use crate::noise::Noise;
 use crate::outbox::Outbox;
 use crate::request::Listeners;
 use crate::secrets::Secrets;
 use crate::turn::Turn;
 use crate::{Error, Options, Request, lock};
+
+/// A page of a list that is longer than this is left as text.
+const LONG_PAGE_BYTES: usize = 16 << 10;
 
 /// Delivers each of the server's messages to the request or the handler that it is for. The
 /// callers and the transport's tasks share it.
@@ -56,6 +59,8 @@ pub(crate) struct Router {
 /// What happens to a request in flight.
 pub(crate) enum Event {
     Reply(Result<Object, Error>),
+    /// In place of a reply, if the request [is for a page](Request::is_for_page).
+    LongPage(Members),
     /// A legacy server's own request, with its id.
     Question(Value, Question),
     /// A subscription was acknowledged.
@@ -71,13 +76,14 @@ pub(crate) enum Answerer {
 
 /// A request that was sent, with what has arrived for it and whom to wake.
 struct PendingRequest {
-    reply: Option<Result<Object, Error>>,
+    reply: Option<Event>,
     before_reply: VecDeque<Event>,
     waker: Option<Waker>,
     listeners: Listeners,
     party: Option<Arc<str>>,
     answerer: Answerer,
     is_call: bool,
+    is_for_page: bool,
     is_subscription: bool,
     is_on_shared_stream: bool,
     /// An error with no id seems to be about it.
@@ -127,6 +133,7 @@ impl Router {
             party: request.party.clone(),
             answerer,
             is_call: request.is_call(),
+            is_for_page: request.is_for_page,
             is_subscription: request.method == "subscriptions/listen",
             is_on_shared_stream,
             is_suspected: false,
@@ -145,8 +152,7 @@ impl Router {
         if let Some(PendingRequest { party: Some(party), reply: None, .. }) = &slot {
             lock(&self.history).note_abandoned(party);
         }
-        slot.into_iter()
-            .flat_map(|slot| slot.reply.map(Event::Reply).into_iter().chain(slot.before_reply))
+        slot.into_iter().flat_map(|slot| slot.reply.into_iter().chain(slot.before_reply))
     }
 
     /// The next event of a request, or why the connection closed. A reply ends the registration.
@@ -159,7 +165,7 @@ impl Router {
             // Dropped after the lock is released: a listener may own another request.
             let _slot = pending.remove(&id);
             drop(pending);
-            return Poll::Ready(Ok(Event::Reply(reply)));
+            return Poll::Ready(Ok(reply));
         }
         if let Some(event) = slot.before_reply.pop_front() {
             return Poll::Ready(Ok(event));
@@ -194,7 +200,12 @@ impl Router {
     ///
     /// Returns `false` for what is not MCP, to which nothing is ever written back.
     pub(crate) async fn receive(self: &Arc<Self>, bytes: &[u8], origin: Option<u64>) -> bool {
-        match read(bytes, self.options.limits.parsed_bytes()).await {
+        let for_pages = if bytes.len() > LONG_PAGE_BYTES { self.for_pages() } else { Vec::new() };
+        match read(bytes, self.options.limits.parsed_bytes(), for_pages).await {
+            Ok(Parsed::Page(id, members)) => {
+                self.signs_of_life.fetch_add(1, Ordering::Relaxed);
+                self.finish_with(id, Event::LongPage(members));
+            }
             Ok(Parsed::One(message)) => self.deliver(message, origin),
             Ok(Parsed::Batch(messages)) => {
                 let mut turn = Turn::default();
@@ -285,7 +296,16 @@ impl Router {
         }
     }
 
+    /// The ids of the requests that wait for a page of a list.
+    fn for_pages(&self) -> Vec<u64> {
+        lock(&self.pending).iter().filter(|(_, slot)| slot.is_for_page).map(|(id, _)| *id).collect()
+    }
+
     fn finish(&self, id: u64, reply: Result<Object, Error>) {
+        self.finish_with(id, Event::Reply(reply));
+    }
+
+    fn finish_with(&self, id: u64, reply: Event) {
         if let Some(slot) = lock(&self.pending).get_mut(&id) {
             self.one_way_settled.fetch_max(slot.one_way_before, Ordering::Relaxed);
             slot.reply.get_or_insert(reply);

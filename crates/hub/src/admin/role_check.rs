@@ -25,7 +25,7 @@ pub(super) fn tools() -> Vec<AdminTool> {
 
 /// The warnings about a service with these tools. Paths start at the service's keys.
 pub(super) fn against(service: &Service, tools: &[Tool]) -> Vec<Problem> {
-    let tools = tools.iter().map(|tool| (&tool.outline, Some(tool.spec.input_schema().json())));
+    let tools = tools.iter().map(|tool| (&*tool.outline, Some(tool.spec.input_schema().json())));
     warnings(service, &Vec::from_iter(tools))
 }
 
@@ -77,7 +77,7 @@ async fn of_planned(service: &Service, known: &Snapshot) -> Option<(Vec<Problem>
     let stored = known.services.get(&service.slug).map(AsRef::as_ref);
     let unchanged = stored.filter(|stored| stored.declared.kind == service.kind);
     if let Some(tools) = unchanged.and_then(|stored| stored.backend().tools()) {
-        let outlines = tools.iter().map(|tool| tool.outline.clone()).collect();
+        let outlines = tools.iter().map(|tool| Outline::clone(&tool.outline)).collect();
         return Some((against(service, &tools), outlines));
     }
     let outlines = preview_tools(service, stored).await?;

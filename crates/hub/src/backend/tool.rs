@@ -11,12 +11,12 @@ use mcp_catalog::ToolSpec;
 
 use super::OfHouse;
 
-/// One tool of a service.
+/// One tool of a service. Cloning is cheap.
 #[derive(Clone, Debug)]
 pub(crate) struct Tool {
     /// Under the service's own name for it. An attached `Group` hides it until it is looked for.
     pub(crate) spec: Arc<ToolSpec>,
-    pub(crate) outline: Outline,
+    pub(crate) outline: Arc<Outline>,
 }
 
 /// What the allowlist shows of a tool. It needs no schema, so `diff` can afford thousands.
@@ -39,6 +39,12 @@ pub(crate) enum Asks {
     /// Completes "asks when ...".
     When(String),
     Always,
+}
+
+impl Tool {
+    pub(crate) fn new(spec: impl Into<Arc<ToolSpec>>, outline: Outline) -> Self {
+        Self { spec: spec.into(), outline: Arc::new(outline) }
+    }
 }
 
 impl From<&Row> for Outline {

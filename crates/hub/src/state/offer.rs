@@ -64,7 +64,7 @@ impl Offer {
                 result_mask = result_mask.with_schema(schema.json());
             }
             Arc::new(OfferedTool {
-                tool: Tool { spec: spec.clone(), outline: tool.outline.clone() },
+                tool: tool.clone(),
                 exposed: Arc::new(exposed),
                 own: OnceLock::new(),
                 capability: tool.outline.capability.to_string().into(),

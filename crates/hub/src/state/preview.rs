@@ -32,7 +32,7 @@ pub(crate) async fn preview_tools(
             // Where nothing is trusted yet, the first tools will be.
             let trusted = trusted.filter(|trusted| !trusted.0.is_empty());
             let shown = tools.iter().filter(|tool| trusted.is_none_or(|it| it.has_tool(tool)));
-            Some(shown.map(|tool| tool.outline.clone()).collect())
+            Some(shown.map(|tool| Outline::clone(&tool.outline)).collect())
         }
     }
 }

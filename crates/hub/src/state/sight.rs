@@ -32,7 +32,7 @@ pub(crate) fn narrowed_outlines(
 pub(super) fn narrowed_tools(tools: &[Tool], grants: &[Grant], roles: &Roles) -> Arc<[Tool]> {
     let mut narrowing = Narrowing::new(grants, roles);
     let narrow = |tool: &Tool| match narrowing.narrow(&tool.outline) {
-        (outline, None) => Some(Tool { spec: tool.spec.clone(), outline }),
+        (outline, None) => Some(Tool::new(tool.spec.clone(), outline)),
         (outline, Some((seen, sight))) => {
             let Tool { spec, outline } = compile(&seen, outline)?;
             Some(Tool {

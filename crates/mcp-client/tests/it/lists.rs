@@ -9,9 +9,12 @@ use serde_json::{Value, json};
 use crate::wire::Wire;
 use crate::{error, options, options_with};
 
+fn tool(name: &str) -> Value {
+    json!({"name": name, "inputSchema": {"type": "object"}})
+}
+
 fn page(names: &[&str], cursor: Value) -> Value {
-    let tools = names.iter().map(|name| json!({"name": name, "inputSchema": {"type": "object"}}));
-    json!({"tools": tools.collect::<Value>(), "nextCursor": cursor})
+    json!({"tools": names.iter().copied().map(tool).collect::<Value>(), "nextCursor": cursor})
 }
 
 #[tokio::test]
@@ -118,4 +121,44 @@ async fn nulls_for_absent_fields_are_dropped_and_unknown_fields_kept() {
     let (listing, _) = tokio::join!(client.list_prompts(), answer);
     let expected = json!({"name": "p", "arguments": [{"name": "a"}], "x-new": null});
     assert_eq!(json!(listing.unwrap().items), json!([expected]));
+}
+
+#[tokio::test]
+async fn a_long_page_is_read_as_a_short_one_is() {
+    // Around the lengths from which a page stays text, and from which another thread reads it.
+    for count in [3, 300, 6000] {
+        let (client, mut wire) = Wire::legacy(options()).await;
+        let mut tools: Vec<_> = (0..count).map(|number| tool(&format!("tool_{number}"))).collect();
+        let usable = json!(tools);
+        tools.extend([tool("tool_0"), json!("no object"), json!({"inputSchema": {}})]);
+        let (listing, ()) = tokio::join!(client.list_tools(), async {
+            wire.answer("tools/list", json!({"tools": tools, "nextCursor": 7})).await;
+            let next = wire.answer("tools/list", json!({"tools": null, "pad": usable})).await;
+            assert_eq!(next["params"]["cursor"], 7);
+        });
+        let listing = listing.unwrap();
+        assert_eq!(json!(listing.items), usable);
+        let skipped = listing.skipped.iter().map(|skipped| &skipped.entry);
+        assert!(skipped.eq(&tools[count + 1..]));
+
+        let (listing, _) =
+            tokio::join!(client.list_tools(), wire.answer("tools/list", json!({"pad": usable})));
+        assert!(listing.unwrap_err().to_string().contains("gave no list of `tools`"));
+    }
+}
+
+#[tokio::test]
+async fn a_long_result_beside_a_list_is_not_taken_for_its_page() {
+    let (client, mut wire) = Wire::legacy(options()).await;
+    let long = json!({"tools": [tool("a")], "pad": "x".repeat(64 << 10)});
+    let mut listing = std::pin::pin!(client.list_tools());
+    tokio::select! {
+        _ = &mut listing => panic!("nothing has answered the list"),
+        _ = wire.expect("tools/list") => {}
+    }
+    let (result, _) = tokio::join!(
+        client.send(mcp_client::Request::new("own")),
+        wire.answer("own", long.clone())
+    );
+    assert_eq!(json!(result.unwrap()), long);
 }

@@ -92,7 +92,7 @@ pub(crate) fn compile(tool: &HouseTool, outline: Outline) -> Option<Tool> {
     let warn = |error: &_| tracing::warn!(tool = tool.name(), %error, "a house's tool is left out");
     let spec = tool.spec().inspect_err(warn).ok()?.with_attachment(search_words(tool));
     let spec = spec.with_hint(Hint::Destructive, outline.risk == Risk::Critical);
-    Some(Tool { spec: Arc::new(spec), outline })
+    Some(Tool::new(spec, outline))
 }
 
 /// Patterns that do not compile exempt nothing.

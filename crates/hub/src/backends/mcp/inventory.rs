@@ -10,10 +10,10 @@ use std::time::Duration;
 use authority::Secrets;
 use house_model::Service;
 use house_tools::Row;
+use mcp_catalog::internal::ToolReader;
 use mcp_catalog::{
     Cancellation, Change, Hint, Object, Prompt, Resource, ResourceTemplate, ToolSpec,
 };
-use mcp_client::internal::Schemas;
 use mcp_client::{Client, Error, Listing};
 use mcp_core::code::METHOD_NOT_FOUND;
 use serde::Serialize;
@@ -41,11 +41,11 @@ impl Inventory {
         let Some(entries) = setup.remembered_tools::<Vec<Box<RawValue>>>() else {
             return Self::default();
         };
-        let mut schemas = Schemas::default();
+        let mut reader = ToolReader::default();
         let read = |entry: Box<RawValue>| {
             let mut entry: Object = serde_json::from_str(entry.get()).ok()?;
             let fingerprint = entry.remove(FINGERPRINT);
-            let spec = schemas.read_known_tool(entry).ok()?;
+            let spec = reader.read_known(entry).ok()?;
             Some(match fingerprint {
                 Some(Value::String(text)) => spec.with_attachment(Fingerprint(text.into())),
                 _ => spec,
@@ -260,7 +260,7 @@ fn tools(service: &Service, mut specs: Vec<ToolSpec>) -> Arc<[Tool]> {
         let row = Row::mcp(&service.slug, spec.name());
         let outline = Outline::from(&row.declared(says(Hint::ReadOnly), says(Hint::Destructive)));
         // The server fills in its own defaults, and may tell an absent argument from one.
-        Tool { outline, spec: Arc::new(spec.with_normalizer(|_| {})) }
+        Tool::new(spec.with_normalizer(|_| {}), outline)
     };
     specs.into_iter().map(tool).collect()
 }

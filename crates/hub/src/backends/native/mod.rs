@@ -48,7 +48,7 @@ impl Native {
             // Only `explain` checks arguments against it, and a hook has no time to spare.
             let schema = Schema::deferred(tool.schema()).ok()?;
             let spec = ToolSpec::from_schema(tool.name(), schema).ok()?;
-            Some(Tool { spec: Arc::new(spec), outline })
+            Some(Tool::new(spec, outline))
         };
         let tools = NativeTool::ALL.into_iter().zip(outlines(&settings)).filter_map(tool).collect();
         let policy = ShellPolicy::new(&settings.shell.clone().unwrap_or_default());

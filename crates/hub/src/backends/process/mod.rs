@@ -99,7 +99,9 @@ impl Process {
                 .chain(run)
                 .map(Arc::new);
             specs
-                .filter_map(|spec| Some(Tool { outline: outlines.remove(spec.name())?, spec }))
+                .filter_map(|spec| {
+                    outlines.remove(spec.name()).map(|outline| Tool::new(spec, outline))
+                })
                 .collect()
         });
         let queue = queues.of(&setup.service.slug, setup.shared.config.max_queued_calls);

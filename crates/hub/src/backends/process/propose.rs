@@ -131,5 +131,5 @@ fn tool(settings: &ProcessSettings) -> Option<Tool> {
         .with_hint(Hint::Idempotent, true);
     let rows = settings.rows();
     let row = rows.iter().find(|row| row.name() == ProcessSettings::PROPOSE)?;
-    Some(Tool { spec: Arc::new(spec), outline: Outline::from(row) })
+    Some(Tool::new(spec, Outline::from(row)))
 }
