@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use hub_api::{Error, Result, Time};
 use rusqlite::{Connection, TransactionBehavior};
+use tokio::sync::oneshot;
 
 use crate::chain::ChainKeys;
 use crate::epoch_file::EpochFile;
@@ -262,7 +263,16 @@ impl Store {
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let store = Arc::clone(self);
-        let done = tokio::task::spawn_blocking(move || work(&store)).await;
-        done.map_err(|error| Error::Store(error.to_string()))?
+        let (done, outcome) = oneshot::channel();
+        // Boxed, since Tokio's code for a task is compiled again for each type of job.
+        let job: Box<dyn FnOnce() + Send> = Box::new(move || {
+            let outcome = work(&store);
+            drop(store);
+            let _ = done.send(outcome);
+        });
+        tokio::task::spawn_blocking(job);
+        outcome
+            .await
+            .map_err(|_| Error::Store("the operation panicked, or was stopped".to_owned()))?
     }
 }

@@ -2,6 +2,9 @@
 // SPDX-License-Identifier: Apache-2.0
 
 //! The hub itself: opening it, serving from it, closing it.
+//!
+//! An `async fn` is compiled again in each crate that awaits it, with all that it awaits. So the large
+//! futures behind the hub's public methods are boxed.
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,8 +13,8 @@ use std::time::Duration;
 use hub_api::{HookEvent, Result, Token};
 use hub_store::hash_token;
 use mcp_catalog::{
-    Cancellation, Changes, Context, Dispatch, Peer, Progress, Refusal, ToolCall, ToolCatalog,
-    ToolList, ToolResult, ToolSpec,
+    BoxFuture, Cancellation, Changes, Context, Dispatch, Peer, Progress, Refusal, ToolCall,
+    ToolCatalog, ToolList, ToolResult, ToolSpec,
 };
 use mcp_core::Server;
 use serde_json::Value;
@@ -127,13 +130,22 @@ impl Hub {
     ) -> Result<ToolResult, mcp_catalog::Error> {
         let peer = Arc::new(ProgressOnly(on_progress));
         let context = Context::new(Arc::new(caller.clone()), peer, Cancellation::new());
-        mcp_catalog::call_tool(self, self, tool, arguments, context).await
+        self.call_in(context, tool, arguments).await
+    }
+
+    fn call_in<'a>(
+        &'a self,
+        context: Context<Caller>,
+        tool: &'a str,
+        arguments: Value,
+    ) -> BoxFuture<'a, Result<ToolResult, mcp_catalog::Error>> {
+        Box::pin(mcp_catalog::call_tool(self, self, tool, arguments, context))
     }
 
     /// For `housekey hook`. The result is an error unless the client may go on.
     #[doc(hidden)]
-    pub async fn hook(&self, caller: &Caller, event: HookEvent) -> ToolResult {
-        self.core().hear_hook(event, Context::detached(caller.clone())).await
+    pub fn hook(&self, caller: &Caller, event: HookEvent) -> BoxFuture<'_, ToolResult> {
+        Box::pin(self.core().hear_hook(event, Context::detached(caller.clone())))
     }
 
     /// For `housekey hook`, which exits without dropping the hub.

@@ -11,6 +11,7 @@ use futures_util::future::join_all;
 use house_model::{Change, Kind, RuleLoss, Service, State, Widening};
 use hub_api::{AccessChange, AccessChangeFields, LearnedRule, Shift};
 use hub_store::Listing;
+use mcp_catalog::BoxFuture;
 
 use super::listings::listed_tools;
 use crate::backend::{Asks, OnEntity, Outline, first_few};
@@ -20,7 +21,15 @@ use crate::state::{Snapshot, narrowed_outlines, preview_tools};
 /// The change in access that `steps` would make to `state`, by account and service. It opens no
 /// store, so it knows no tools that were learned by connecting. Steps that would fail are skipped.
 pub async fn access_change(state: &State, steps: &[Change]) -> Vec<AccessChange> {
-    compare(state, steps, &Snapshot::default(), &[], &[]).await
+    compare_without_store(state, steps).await
+}
+
+/// Boxed, so that it is not compiled again in the crate that awaits it.
+fn compare_without_store<'a>(
+    state: &'a State,
+    steps: &'a [Change],
+) -> BoxFuture<'a, Vec<AccessChange>> {
+    Box::pin(async { compare(state, steps, &Snapshot::default(), &[], &[]).await })
 }
 
 pub(crate) async fn compare(

@@ -5,7 +5,7 @@
 
 use hub_api::request::Request;
 use hub_api::{Error, Result, wire};
-use mcp_catalog::{Context, ToolResult};
+use mcp_catalog::{BoxFuture, Context, ToolResult};
 use mcp_client::ErrorKind;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -92,19 +92,38 @@ impl Admin {
     ///
     /// If the tool refuses or fails, and then nothing was changed; or if a remote hub does not answer.
     pub async fn call<T: DeserializeOwned>(&self, tool: &str, arguments: Value) -> Result<T> {
-        let result = match &self.0 {
-            Route::Local(tools) => {
-                let called =
-                    mcp_catalog::call_tool(tools, tools, tool, arguments, Context::detached(()));
-                called.await.map_err(|error| Error::Refused(error.to_string()))?
-            }
-            Route::Remote(hub) => hub.call_tool(tool, arguments).await.map_err(remote_failure)?,
-        };
-        read(tool, result)
+        serde_json::from_value(self.call_for_json(tool, arguments).await?)
+            .map_err(|error| Error::Refused(format!("cannot read the answer of `{tool}`: {error}")))
+    }
+
+    /// Boxed, so that it is compiled once, and not for each type of answer in each crate.
+    fn call_for_json<'a>(
+        &'a self,
+        tool: &'a str,
+        arguments: Value,
+    ) -> BoxFuture<'a, Result<Value>> {
+        Box::pin(async move {
+            let result = match &self.0 {
+                Route::Local(tools) => {
+                    let called = mcp_catalog::call_tool(
+                        tools,
+                        tools,
+                        tool,
+                        arguments,
+                        Context::detached(()),
+                    );
+                    called.await.map_err(|error| Error::Refused(error.to_string()))?
+                }
+                Route::Remote(hub) => {
+                    hub.call_tool(tool, arguments).await.map_err(remote_failure)?
+                }
+            };
+            answer_in(result)
+        })
     }
 }
 
-fn read<T: DeserializeOwned>(tool: &str, result: ToolResult) -> Result<T> {
+fn answer_in(result: ToolResult) -> Result<Value> {
     if result.meta(STALE).is_some() {
         return Err(Error::Stale);
     }
@@ -117,8 +136,7 @@ fn read<T: DeserializeOwned>(tool: &str, result: ToolResult) -> Result<T> {
     if let Some(items) = value.get_mut(ITEMS) {
         value = items.take();
     }
-    serde_json::from_value(value)
-        .map_err(|error| Error::Refused(format!("cannot read the answer of `{tool}`: {error}")))
+    Ok(value)
 }
 
 /// Why a hub elsewhere gave no answer, in words for its owner.

@@ -9,7 +9,7 @@ mod hook;
 use std::fmt;
 
 use hub_api::{Error, OWNER_SERVICE, Result};
-use mcp_catalog::Changes;
+use mcp_catalog::{BoxFuture, Changes};
 use mcp_client::internal::is_loopback;
 use mcp_client::{Client, Endpoint, Limits, Options, Revision};
 use mcp_core::Server;
@@ -115,10 +115,15 @@ impl Remote {
         url
     }
 
-    async fn connect(&self, route: &str, options: Options) -> Result<Client> {
-        let endpoint = Endpoint::new(self.url_of(route).as_str())
-            .and_then(|to| to.with_header("authorization", &format!("Bearer {}", self.token)));
-        Client::connect(endpoint.map_err(remote_failure)?, options).await.map_err(remote_failure)
+    /// Boxed, so that it is not compiled again in the crate that awaits it.
+    fn connect<'a>(&'a self, route: &'a str, options: Options) -> BoxFuture<'a, Result<Client>> {
+        Box::pin(async move {
+            let endpoint = Endpoint::new(self.url_of(route).as_str())
+                .and_then(|to| to.with_header("authorization", &format!("Bearer {}", self.token)));
+            Client::connect(endpoint.map_err(remote_failure)?, options)
+                .await
+                .map_err(remote_failure)
+        })
     }
 }
 

@@ -29,7 +29,7 @@ use hub_api::{Error, Result};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use mcp_catalog::Cancellation;
+use mcp_catalog::{BoxFuture, Cancellation};
 use mcp_transport_http::{OriginGuard, Transport};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, TcpStream, lookup_host};
@@ -162,6 +162,20 @@ impl Listener {
     /// Starts every service and serves until `stop` ends. Then it takes no more requests, and
     /// returns once those that are running have been answered. [`Hub::close`] is still to be called.
     pub async fn serve(self, stop: impl Future<Output = ()>) {
+        let stopped = Cancellation::new();
+        let stop = async {
+            stop.await;
+            stopped.cancel();
+        };
+        tokio::join!(stop, self.boxed_until(&stopped));
+    }
+
+    /// Boxed, so that the path of a call is compiled in this crate alone.
+    fn boxed_until(self, stopped: &Cancellation) -> BoxFuture<'_, ()> {
+        Box::pin(self.serve_until(stopped))
+    }
+
+    async fn serve_until(self, stopped: &Cancellation) {
         let transport = self.config.transport.clone().origin_guard(self.origin_guard());
         let tunnels =
             connect::route(self.hub.core().clone(), self.config.tunnel, self.url().into());
@@ -176,7 +190,8 @@ impl Listener {
         let mut connections = Seats::default();
         // Accepted, but without a seat yet.
         let mut waiting = None;
-        let (mut stop, mut upkeep) = (pin!(stop), pin!(site.routes.follow_changes()));
+        let (mut stop, mut upkeep) =
+            (pin!(stopped.cancelled()), pin!(site.routes.follow_changes()));
         loop {
             tokio::select! {
                 () = &mut stop => break,
