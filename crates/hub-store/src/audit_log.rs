@@ -25,6 +25,8 @@ use crate::{Allowance, Entry, Store, lock, schema};
 
 /// The least time between two commits that nobody waits for.
 const LINGER: Duration = Duration::from_millis(5);
+/// How many times in a row the thread leaves the queue to callers that commit it anyway.
+const ROUNDS_LEFT_TO_CALLERS: u32 = 10;
 const RETRY: Duration = Duration::from_millis(500);
 /// However short the wait for the lock is set, a commit itself may take this long.
 const SHORTEST_WAIT: Duration = Duration::from_secs(2);
@@ -65,6 +67,8 @@ struct Queue {
     /// Whether the thread sleeps until it is woken, rather than until its next round.
     is_parked: bool,
     is_urgent: bool,
+    /// Whether a caller has committed since the thread last looked.
+    has_caller_written: bool,
     is_closed: bool,
 }
 
@@ -218,7 +222,10 @@ impl Shared {
     /// Commits the queue on this thread, unless that would mean waiting, or fails.
     fn try_write_here(&self) -> bool {
         let Ok(mut connection) = self.for_callers.try_lock() else { return false };
-        let batch = mem::take(&mut lock(&self.queue).batch);
+        let mut queue = lock(&self.queue);
+        let batch = mem::take(&mut queue.batch);
+        queue.has_caller_written = true;
+        drop(queue);
         if batch.waiters.is_empty() && batch.writes.is_empty() {
             return true;
         }
@@ -295,10 +302,17 @@ impl Shared {
 
     /// Waits for `pause` and then for something to write, unless told to write now. Says whether to stop.
     fn wait(&self, pause: Duration) -> bool {
-        let (mut queue, _) = self
-            .wake
-            .wait_timeout_while(lock(&self.queue), pause, |queue| !queue.is_urgent)
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut queue = lock(&self.queue);
+        // A commit from here would cost the callers' connection its cache.
+        for _ in 0..ROUNDS_LEFT_TO_CALLERS {
+            (queue, _) = self
+                .wake
+                .wait_timeout_while(queue, pause, |queue| !queue.is_urgent)
+                .unwrap_or_else(PoisonError::into_inner);
+            if !mem::take(&mut queue.has_caller_written) {
+                break;
+            }
+        }
         queue.is_parked = !queue.is_urgent && queue.batch.writes.is_empty();
         let mut queue = self
             .wake

@@ -72,7 +72,9 @@ impl Meta {
             (meta::CLIENT_INFO, self.client_info.as_deref().and_then(parse)),
         ];
         let mut all = self.rest.clone();
-        all.extend(known.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))));
+        for (key, value) in known {
+            all.extend(value.map(|value| (key.to_owned(), value)));
+        }
         all
     }
 }

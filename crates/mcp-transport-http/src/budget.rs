@@ -3,8 +3,8 @@
 
 //! Limits on the bytes that are kept in memory, in all and for each caller.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
@@ -28,7 +28,7 @@ pub(crate) struct Budget {
 #[derive(Debug, Default)]
 struct Used {
     total: usize,
-    by_holder: HashMap<u64, usize>,
+    by_holder: BTreeMap<u64, usize>,
 }
 
 /// A part of a [`Budget`], given back when it is dropped.

@@ -3,8 +3,8 @@
 
 //! Counting what is in flight, to bound it and to wait for it.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 
@@ -23,9 +23,9 @@ pub(crate) struct Load<C> {
 struct State<C> {
     phase: Phase,
     running: usize,
-    by_caller: HashMap<u64, usize>,
+    by_caller: BTreeMap<u64, usize>,
     /// The session of each request that has had to wait. Only those can be told to stop.
-    waiting: HashMap<u64, Session<C>>,
+    waiting: BTreeMap<u64, Session<C>>,
     last_serial: u64,
 }
 

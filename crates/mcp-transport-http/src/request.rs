@@ -31,15 +31,15 @@ impl Accepts {
         let lines = headers.get_all(ACCEPT).iter().filter_map(|line| line.to_str().ok());
         let mut accepts = Self { json: false, events: false };
         let mut is_unstated = true;
-        for range in lines.flat_map(|line| line.split(',')).filter(|range| !range.trim().is_empty())
-        {
-            is_unstated = false;
+        for range in lines.flat_map(|line| line.split(',')) {
+            let (name, parameters) = name_and_parameters(range);
+            is_unstated &= name.is_empty() && parameters.is_none();
             let is_zero = |parameter: &str| {
                 parameter.trim().strip_prefix("q=").is_some_and(|q| q.parse() == Ok(0.0))
             };
-            if !range.split(';').any(is_zero) {
-                accepts.json |= is_one_of(range, &["application/json", "application/*", "*/*"]);
-                accepts.events |= is_one_of(range, &["text/event-stream", "text/*", "*/*"]);
+            if !parameters.is_some_and(|all| all.split(';').any(is_zero)) {
+                accepts.json |= is_one_of(name, &["application/json", "application/*", "*/*"]);
+                accepts.events |= is_one_of(name, &["text/event-stream", "text/*", "*/*"]);
             }
         }
         if is_unstated { Self { json: true, events: true } } else { accepts }
@@ -49,11 +49,18 @@ impl Accepts {
 /// A page on another site cannot send this type without the server's consent.
 pub(crate) fn is_json(headers: &HeaderMap) -> bool {
     let content_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    content_type.is_some_and(|content_type| is_one_of(content_type, &["application/json"]))
+    content_type
+        .is_some_and(|it| name_and_parameters(it).0.eq_ignore_ascii_case("application/json"))
 }
 
-fn is_one_of(media_type: &str, names: &[&str]) -> bool {
-    let name = media_type.split(';').next().unwrap_or_default().trim();
+fn name_and_parameters(media_type: &str) -> (&str, Option<&str>) {
+    match media_type.split_once(';') {
+        Some((name, parameters)) => (name.trim_ascii(), Some(parameters)),
+        None => (media_type.trim_ascii(), None),
+    }
+}
+
+fn is_one_of(name: &str, names: &[&str]) -> bool {
     names.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
