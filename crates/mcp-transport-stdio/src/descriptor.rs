@@ -18,9 +18,18 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 // These only report readiness here, for sockets too: `AsyncFd` cannot be made without `unsafe`.
 use tokio::net::unix::pipe::{Receiver, Sender};
 
-#[derive(Clone, Copy)]
+/// What a pipe holds by default. A longer message takes two switches between the processes for each
+/// such part.
+const NARROW_PIPE_BYTES: usize = 64 << 10;
+/// Not the most that Linux allows, since the pipes of one user share a quota.
+#[cfg(target_os = "linux")]
+const WIDE_PIPE_BYTES: usize = 256 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Pipe,
+    /// One that has carried a long message.
+    WidePipe,
     Socket,
 }
 
@@ -50,20 +59,38 @@ fn open(inherited: BorrowedFd<'_>, access: OFlags) -> Option<(Kind, OwnedFd)> {
 }
 
 impl Kind {
+    /// Widens a pipe that `count` bytes would fill. If the system refuses, it only stays slower.
+    fn note_transfer(&mut self, descriptor: impl AsFd, count: usize) {
+        if count >= NARROW_PIPE_BYTES && *self == Self::Pipe {
+            *self = Self::WidePipe;
+            widen(descriptor.as_fd());
+        }
+    }
+
     fn read(self, descriptor: impl AsFd, room: &mut [u8]) -> io::Result<usize> {
         Ok(match self {
-            Self::Pipe => rustix::io::read(descriptor, room)?,
+            Self::Pipe | Self::WidePipe => rustix::io::read(descriptor, room)?,
             Self::Socket => rustix::net::recv(descriptor, room, RecvFlags::DONTWAIT)?.0,
         })
     }
 
     fn write(self, descriptor: impl AsFd, bytes: &[u8]) -> io::Result<usize> {
         Ok(match self {
-            Self::Pipe => rustix::io::write(descriptor, bytes)?,
+            Self::Pipe | Self::WidePipe => rustix::io::write(descriptor, bytes)?,
             Self::Socket => rustix::net::send(descriptor, bytes, SendFlags::DONTWAIT)?,
         })
     }
 }
+
+#[cfg(target_os = "linux")]
+fn widen(pipe: BorrowedFd<'_>) {
+    if rustix::pipe::fcntl_getpipe_size(pipe).is_ok_and(|bytes| bytes < WIDE_PIPE_BYTES) {
+        let _ = rustix::pipe::fcntl_setpipe_size(pipe, WIDE_PIPE_BYTES);
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn widen(_pipe: BorrowedFd<'_>) {}
 
 impl Reader {
     pub(crate) fn stdin() -> Option<Self> {
@@ -74,7 +101,7 @@ impl Reader {
 
 impl AsyncRead for Reader {
     fn poll_read(
-        self: Pin<&mut Self>,
+        mut self: Pin<&mut Self>,
         task: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
@@ -89,6 +116,8 @@ impl AsyncRead for Reader {
             });
             buffer.advance(count);
             if count > 0 {
+                let Self { kind, descriptor } = &mut *self;
+                kind.note_transfer(descriptor, count);
                 return Poll::Ready(Ok(()));
             } else if !would_block(&read) {
                 return Poll::Ready(read);
@@ -110,6 +139,8 @@ impl AsyncWrite for Writer {
         task: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
+        let Self { kind, descriptor, .. } = &mut *self;
+        kind.note_transfer(descriptor, bytes.len());
         loop {
             let write = || self.kind.write(&self.descriptor, bytes);
             let written = match &self.blocked {

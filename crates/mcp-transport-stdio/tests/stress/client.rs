@@ -123,6 +123,12 @@ impl Client {
         self.ask(self.era.echo("alive", "yes")).says("alive", "yes");
     }
 
+    /// How much its input's pipe holds, and its output's.
+    pub fn pipe_sizes(&self) -> [usize; 2] {
+        let ends = [self.input.as_ref().unwrap(), self.output.as_ref().unwrap().get_ref()];
+        ends.map(|end| rustix::pipe::fcntl_getpipe_size(end).unwrap())
+    }
+
     pub fn close_input(&mut self) {
         self.input = None;
     }

@@ -6,7 +6,8 @@
 use std::thread;
 use std::time::Duration;
 
-use crate::wire::{INVALID_REQUEST, PARSE_ERROR};
+use crate::client::{Channel, Client};
+use crate::wire::{Era, INVALID_REQUEST, PARSE_ERROR};
 
 cases! {
     fn invalid_json(client) {
@@ -73,4 +74,19 @@ cases! {
             client.settle();
         }
     }
+}
+
+#[test]
+fn only_a_long_message_widens_the_pipes() {
+    Client::run(Era::Stateless, Channel::Pipes, |client| {
+        let [narrow, _] = client.pipe_sizes();
+        // The system may have larger pages, or the user's pipes may be over their quota.
+        let expected = if narrow == 64 << 10 { 256 << 10 } else { narrow };
+        for (bytes, size) in [(1000, narrow), (4 << 20, expected)] {
+            let text = "x".repeat(bytes);
+            client.ask(client.era.echo(1, &text)).says(1, &text);
+            client.settle();
+            assert_eq!(client.pipe_sizes(), [size; 2]);
+        }
+    });
 }
