@@ -33,6 +33,11 @@ const TASKS: &[Task] = &[
     Task { name: "conformance", about: "Run the official MCP test suite", run: conformance::run },
     Task { name: "dist", about: "Build the release archive", run: dist::run },
     Task { name: "interop", about: "Test against other people's software", run: interop::run },
+    Task {
+        name: "link-order",
+        about: "List the functions that a release keeps side by side",
+        run: bench::link_order::run,
+    },
     Task { name: "specs", about: "Extract facts about programs from Fig", run: specs::run },
 ];
 

@@ -97,7 +97,7 @@ fn time(command: &mut Command, times: &mut Vec<f64>) -> Result<String> {
     Ok(printed)
 }
 
-fn config(project: &Path) -> Value {
+pub(super) fn config(project: &Path) -> Value {
     json!({
         "services": {"laptop": {
             "kind": "native",
@@ -112,7 +112,7 @@ fn config(project: &Path) -> Value {
     })
 }
 
-fn claude_code_event(name: &str, run: usize, project: &Path) -> Value {
+pub(super) fn claude_code_event(name: &str, run: usize, project: &Path) -> Value {
     let mut event = json!({
         "session_id": "bench",
         "cwd": project,

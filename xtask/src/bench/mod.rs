@@ -7,6 +7,7 @@ mod agentdojo;
 mod cores;
 mod hook;
 mod hub;
+pub(crate) mod link_order;
 pub(crate) mod listening_hub;
 mod load;
 mod planner;

@@ -7,7 +7,7 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::cores::on_one_and_on_all;
 use super::listening_hub::{Figures, ListeningHub, drive, resident_mib};
@@ -49,11 +49,7 @@ fn run() -> Result<()> {
 
 fn compare(driver: &Path, echo: &Path, housekey: &Path) -> Result<()> {
     let folder = repo::scratch("bench-proxy")?;
-    let config = json!({
-        "services": {"up": {"kind": "stdio", "command": [echo], "roles": {"reader": ["echo"]}}},
-        "service_accounts": {"agent": {"grants": {"up": ["reader", "all:approval"]}}},
-    });
-    let hub = ListeningHub::start(housekey, &folder, &config)?;
+    let hub = ListeningHub::start(housekey, &folder, &config(echo))?;
     let token = hub.token("agent")?;
     let (peer, peer_address) = start_peer(&folder, echo, &token)?;
 
@@ -95,6 +91,13 @@ fn compare(driver: &Path, echo: &Path, housekey: &Path) -> Result<()> {
     let audited = hub.audited("agent", made)?;
     ensure!(audited == made, "{made} calls left {audited} audit records");
     Ok(())
+}
+
+pub(super) fn config(echo: &Path) -> Value {
+    json!({
+        "services": {"up": {"kind": "stdio", "command": [echo], "roles": {"reader": ["echo"]}}},
+        "service_accounts": {"agent": {"grants": {"up": ["reader", "all:approval"]}}},
+    })
 }
 
 fn start_peer(folder: &Path, echo: &Path, token: &str) -> Result<(Service, SocketAddr)> {
