@@ -16,7 +16,8 @@ use serde_json::json;
 
 use super::resolve::{Found, resolve};
 use super::{Core, dispatch};
-use crate::base::{Caller, Hook};
+use crate::backend::Recorder;
+use crate::base::{Caller, HOOK, Hook};
 use crate::state::Snapshot;
 
 impl Core {
@@ -29,8 +30,18 @@ impl Core {
     async fn answer_hook(&self, event: HookEvent, context: Context<Caller>) -> Result<ToolResult> {
         let HookEvent { service, tool_use, stage } = event;
         let caller = context.caller();
-        let slug = choose_service(&*self.snapshot()?, caller, service, Path::new(&tool_use.cwd))?;
-        let (tool, arguments) = tool_use.as_call().map_err(Error::Refused)?;
+        let slug = choose_service(&*self.snapshot()?, caller, service, Path::new(&tool_use.cwd));
+        let (slug, (tool, arguments)) = match (slug, tool_use.as_call()) {
+            (Ok(slug), Ok(call)) => (slug, call),
+            (Err(error), _) => {
+                return self.refuse_hook(caller, &stage, Outcome::Denied, error).await;
+            }
+            (_, Err(why)) => {
+                return self
+                    .refuse_hook(caller, &stage, Outcome::Invalid, Error::Refused(why))
+                    .await;
+            }
+        };
         let key = self.key_of(caller, &slug, &tool_use, tool, &arguments);
         let setting = match stage {
             HookStage::Before(setting) => setting,
@@ -49,6 +60,23 @@ impl Core {
         let hook = Some(Arc::new(Hook { setting, tool_use: Some(key) }));
         let caller = Caller { service: Some(slug.clone()), hook, ..caller.clone() };
         self.call_native(&slug, tool, arguments, context.with_caller(caller)).await
+    }
+
+    /// Records the refusal of a use that is no call of any service's tool, and fails with `error`.
+    async fn refuse_hook(
+        &self,
+        caller: &Caller,
+        stage: &HookStage,
+        outcome: Outcome,
+        error: Error,
+    ) -> Result<ToolResult> {
+        if let HookStage::Before(_) = stage {
+            let mut record = Recorder::open(&self.shared, caller, HOOK).await?;
+            let detail = self.masking(&self.state.last_loaded()).text(&error.to_string());
+            record.entry.outcome = outcome;
+            record.entry.detail = Some(format!("{detail:.300}"));
+        }
+        Err(error)
     }
 
     async fn call_native(

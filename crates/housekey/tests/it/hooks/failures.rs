@@ -28,6 +28,13 @@ fn an_account_without_a_native_service_is_refused() {
     claude(&home, "nobody").runs("ls").refuses("holds no grant on a `native` service");
     let options = vec!["--as=coder".to_owned(), "--service=desk".to_owned()];
     Client { options, ..claude(&home, "") }.runs("ls").refuses("`desk`");
+
+    for (account, words) in [("nobody", "holds no grant"), ("coder", "`desk`")] {
+        let records = home.audit(&["--account", account]);
+        let [record] = &records[..] else { panic!("{records:?}") };
+        assert_eq!((&record["tool"], &record["outcome"]), (&json!("hook"), &json!("denied")));
+        assert!(record["detail"].as_str().unwrap().contains(words), "{record}");
+    }
 }
 
 #[test]
