@@ -3,6 +3,8 @@
 
 // The pages of access, learned rules and proposals. Each works without it.
 
+import { bodyOf } from "./frame.js";
+
 const STARTING_POLL_MS = 1000;
 const REMOVAL_MS = 20_000;
 
@@ -14,8 +16,7 @@ async function remove(form, button) {
   // Unlike `disabled`, this leaves the keyboard where it is.
   if (button.ariaDisabled) return;
   button.ariaDisabled = "true";
-  const body = new URLSearchParams();
-  for (const [name, value] of new FormData(form)) body.append(name, String(value));
+  const body = bodyOf(form);
   const signal = AbortSignal.timeout(REMOVAL_MS);
   const response = await fetch(form.action, { method: "POST", body, signal }).catch(() => null);
   response?.body?.cancel();

@@ -5,6 +5,7 @@
 
 import { add, allCards, changeInPlace, isPending, list, shrinkDecided } from "./cards.js";
 import {
+  bodyOf,
   clearBanner,
   dropBanner,
   get,
@@ -95,8 +96,7 @@ async function decide(event) {
   event.preventDefault();
   const card = form.closest("article");
   if (!card || card.matches(".arriving, .sending")) return;
-  const body = new URLSearchParams();
-  for (const [name, value] of new FormData(form, event.submitter)) body.append(name, String(value));
+  const body = bodyOf(form, event.submitter);
   card.classList.add("sending");
   dropBanner(card.id);
   try {

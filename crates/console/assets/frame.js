@@ -87,3 +87,13 @@ export function dropBanner(cause) {
 function create(tag, properties) {
   return Object.assign(document.createElement(tag), properties);
 }
+
+/**
+ * What the browser would send for `form`.
+ * @param {HTMLFormElement} form @param {HTMLElement | null} [submitter]
+ */
+export function bodyOf(form, submitter) {
+  const body = new URLSearchParams();
+  for (const [name, value] of new FormData(form, submitter)) body.append(name, String(value));
+  return body;
+}

@@ -5,7 +5,7 @@
 //
 // Only the texts that have changed are replaced, so the focus and a selection stay where they are.
 
-import { pageOf, Refusal, request, say } from "./frame.js";
+import { bodyOf, pageOf, Refusal, request, say } from "./frame.js";
 
 const POLL_MS = 2000;
 /** A second tap within this time restarts nothing. */
@@ -70,9 +70,7 @@ async function restart(event) {
   // A disabled button would lose the focus.
   if (!row || !said || row.classList.contains("sending")) return;
   row.classList.add("sending");
-  const body = new URLSearchParams();
-  for (const [name, value] of new FormData(form)) body.append(name, String(value));
-  const problem = await load({ method: "POST", body }).catch(
+  const problem = await load({ method: "POST", body: bodyOf(form) }).catch(
     () => "The hub did not answer, so the service may not have been restarted.",
   );
   said.textContent = problem || `Told to restart at ${new Date().toLocaleTimeString()}`;

@@ -4,7 +4,6 @@
 //! The audit trail, newest first and day by day.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use askama::Template;
 use axum::http::{HeaderMap, Uri};
@@ -24,8 +23,6 @@ use crate::{Result, State, zone};
 const IN_FORM: [&str; 7] = ["q", "tool", "account", "service", "outcome", "from", "to"];
 /// The fields that only a link sets.
 const IN_LINKS: [&str; 5] = ["kind", "name", "approval", "since", "until"];
-/// How long an approval has a page of its own for certain.
-const APPROVAL_KEPT: Duration = Duration::from_hours(24);
 const GIST_CHARS: usize = 200;
 
 #[derive(Template)]
@@ -200,7 +197,8 @@ fn heading(day: &Day, calendar: &Calendar, now: Time) -> String {
 
 impl Audit {
     fn has_page(&self, record: &Record) -> bool {
-        self.now < record.asked.as_ref().map_or(record.time, |it| it.time).plus(APPROVAL_KEPT)
+        self.now
+            < record.asked.as_ref().map_or(record.time, |it| it.time).plus(hub_api::APPROVAL_KEPT)
     }
 }
 

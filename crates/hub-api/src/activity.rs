@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use authority::{Grant, check_patterns, nearest};
+use authority::{Grant, check_patterns};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -64,9 +64,7 @@ impl AuditNames {
         ] {
             let known = || present.union(deleted).map(String::as_str);
             if let Some(typed) = typed.as_deref().filter(|typed| known().all(|it| it != *typed)) {
-                let help = nearest(typed, known()).map(|near| format!("; did you mean `{near}`?"));
-                let missing = Error::missing(what, typed);
-                return Err(Error::Refused(format!("{missing}{}", help.unwrap_or_default())));
+                return Err(Error::unknown(what, typed, known(), None));
             }
         }
         match check_patterns(query.tool.as_slice()).pop() {

@@ -3,12 +3,17 @@
 
 //! Approvals, and the rules that they can leave behind. An approval lets one call run once.
 
+use std::time::Duration;
+
 use authority::{Risk, ToolRule};
 use house_model::ProcessSettings;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Outcome, Time};
+
+/// How long an approval can still be listed after it has expired. The audit trail keeps the rest.
+pub const APPROVAL_KEPT: Duration = Duration::from_hours(24);
 
 record! {
     /// A question to the owner about one call.

@@ -67,6 +67,22 @@ impl Error {
     pub fn missing(what: &str, name: &str) -> Self {
         Self::Refused(format!("there is no {what} `{}`", name.escape_debug()))
     }
+
+    /// The same, followed by the nearest name that is `known`, or else by `advice`.
+    #[doc(hidden)]
+    pub fn unknown<'a>(
+        what: &str,
+        name: &str,
+        known: impl Iterator<Item = &'a str>,
+        advice: Option<&str>,
+    ) -> Self {
+        let missing = Self::missing(what, name);
+        match (authority::nearest(name, known), advice) {
+            (Some(nearest), _) => Self::Refused(format!("{missing}; did you mean `{nearest}`?")),
+            (None, Some(advice)) => Self::Refused(format!("{missing}; {advice}")),
+            (None, None) => missing,
+        }
+    }
 }
 
 #[cfg(feature = "rusqlite")]

@@ -33,8 +33,8 @@ pub use activity::{
     ToolActivity, UnusedGrant, Wait,
 };
 pub use approval::{
-    AddedRule, Approval, ApprovalFields, ApprovalObstacle, ApprovalStatus, Decided, DecidedFields,
-    LearnedRule, LearnedRuleFields,
+    APPROVAL_KEPT, AddedRule, Approval, ApprovalFields, ApprovalObstacle, ApprovalStatus, Decided,
+    DecidedFields, LearnedRule, LearnedRuleFields,
 };
 pub use audit::{
     ACCESS_CHANGED, Asked, AuditQuery, OWNER_SERVICE, Outcome, PRUNING, Record, RecordFields,

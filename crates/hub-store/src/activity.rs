@@ -11,8 +11,8 @@ use std::sync::Arc;
 use hub_api::{AccountActivity, Activity, Day, DayActivity, Result, Time, ToolActivity};
 use rusqlite::Row;
 
-use crate::record_filter::{IS_DECISION, IS_RECORD, IS_REFUSAL, text};
-use crate::transaction::{Db, time};
+use crate::record_filter::{IS_DECISION, IS_RECORD, IS_REFUSAL};
+use crate::transaction::{Db, text, time};
 use crate::{Question, Store};
 
 const LISTED_TOOLS: usize = 50;

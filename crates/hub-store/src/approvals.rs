@@ -5,7 +5,6 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use hub_api::{Approval, ApprovalObstacle, ApprovalStatus, Error, Outcome, Result, Time};
 use rusqlite::{Row, params};
@@ -13,9 +12,6 @@ use rusqlite::{Row, params};
 use crate::Store;
 use crate::audit::outcome_entry;
 use crate::transaction::{Db, json, to_json, variant};
-
-/// How long an approval can still be listed after it has expired. The audit trail keeps the rest.
-const KEPT: Duration = Duration::from_hours(24);
 
 impl Store {
     /// Those that wait for the owner, or else all; oldest first.
@@ -90,7 +86,7 @@ impl Store {
             if let Some(lapsed) = db.approval_for(&fingerprint)? {
                 db.close_approval(&lapsed.id, lapsed.status, lapsed.obstacle)?;
             }
-            db.delete_approvals_expired_before(db.now.minus(KEPT))?;
+            db.delete_approvals_expired_before(db.now.minus(hub_api::APPROVAL_KEPT))?;
             db.insert_approval(&question, &fingerprint)?;
             Ok(Some(question))
         })

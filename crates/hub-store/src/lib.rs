@@ -17,6 +17,7 @@ mod decisions;
 mod epoch_file;
 pub mod files;
 mod guesses;
+mod held_files;
 mod identity;
 mod keys;
 mod listings;
@@ -55,6 +56,7 @@ pub use contents::{Contents, OpenedSecret};
 pub use credentials::{Credentials, ServiceSecrets};
 pub use decisions::Always;
 pub use guesses::{Guess, Throttled};
+pub use held_files::HeldFile;
 pub use keys::{Keys, random_id};
 pub use listings::Listing;
 pub use observations::{RoleHolders, TunnelRoles};
@@ -67,7 +69,6 @@ pub use store::Store;
 pub use tokens::{Holder, TOKEN_LENGTH, TOKEN_PREFIX, hash_token};
 pub use tool_uses::{LastUse, ToolUseKey};
 pub use turns::Allowance;
-pub use waiters::Waiter;
 
 /// Locks a mutex even if a holder panicked: one failed call must not stop the others.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -8,8 +8,8 @@ use std::ops::ControlFlow;
 
 use hub_api::{Asked, Outcome, Questions, Record, Result, Time, Wait};
 
-use crate::record_filter::{IS_DECISION, question_record, text};
-use crate::transaction::{Db, variant};
+use crate::record_filter::{IS_DECISION, question_record};
+use crate::transaction::{Db, text, variant};
 
 /// How many of the latest questions a rule is suggested from, and how many rejected ones besides.
 const MAX_RECENT: usize = 500;

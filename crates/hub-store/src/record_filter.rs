@@ -9,11 +9,11 @@ use std::ops::ControlFlow;
 
 use authority::{Pattern, check_patterns};
 use hub_api::{AuditQuery, Error, Record, RecordKind, Result, Time};
-use rusqlite::{Params, Row, params};
+use rusqlite::{Row, params};
 use serde_json::json;
 
 use crate::audit::outcome_entry;
-use crate::transaction::{Db, time};
+use crate::transaction::{Db, text, time};
 
 /// An entry is a record unless the one with its outcome has taken its place.
 pub(crate) const IS_RECORD: &str =
@@ -84,26 +84,6 @@ impl Db<'_> {
             Ok(if is_match { visit(row.get(0)?, time(row, 1)?) } else { ControlFlow::Continue(()) })
         })
     }
-
-    /// Reads rows one at a time, until `visit` has had enough.
-    pub(crate) fn each(
-        &self,
-        sql: &str,
-        params: impl Params,
-        mut visit: impl FnMut(&Row<'_>) -> Result<ControlFlow<()>>,
-    ) -> Result<()> {
-        let mut statement = self.connection.prepare(sql)?;
-        let mut rows = statement.query(params)?;
-        while let Some(row) = rows.next()?
-            && visit(row)?.is_continue()
-        {}
-        Ok(())
-    }
-}
-
-/// A column's text without a copy. Null is empty.
-pub(crate) fn text<'a>(row: &'a Row<'_>, column: usize) -> &'a str {
-    row.get_ref(column).ok().and_then(|value| value.as_str().ok()).unwrap_or_default()
 }
 
 /// The texts of the columns from `first` on.

@@ -8,6 +8,7 @@
 
 use std::cell::Cell;
 use std::fmt;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use hub_api::{Error, Result, Time};
@@ -134,6 +135,21 @@ impl Db<'_> {
             .query_map(params, read)?
             .collect::<Result<_, _>>()?)
     }
+
+    /// Reads rows one at a time, until `visit` has had enough.
+    pub(crate) fn each(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut visit: impl FnMut(&Row<'_>) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let mut statement = self.connection.prepare(sql)?;
+        let mut rows = statement.query(params)?;
+        while let Some(row) = rows.next()?
+            && visit(row)?.is_continue()
+        {}
+        Ok(())
+    }
 }
 
 pub(crate) trait ReadRow<T>: FnMut(&Row<'_>) -> rusqlite::Result<T> {}
@@ -141,6 +157,11 @@ impl<T, F: FnMut(&Row<'_>) -> rusqlite::Result<T>> ReadRow<T> for F {}
 
 pub(crate) fn to_json(value: &impl serde::Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(|error| Error::Store(error.to_string()))
+}
+
+/// A column's text without a copy. Null is empty.
+pub(crate) fn text<'a>(row: &'a Row<'_>, column: usize) -> &'a str {
+    row.get_ref(column).ok().and_then(|value| value.as_str().ok()).unwrap_or_default()
 }
 
 /// Reads a column of JSON.

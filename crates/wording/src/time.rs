@@ -4,15 +4,13 @@
 //! Times for people. JSON has RFC 3339 instead.
 
 use hub_api::Time;
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
+use crate::calendar::Calendar;
 use crate::count;
 
 /// The date and time in the machine's zone.
 pub fn local(time: Time) -> String {
-    let moment = Timestamp::from_millisecond(time.unix_millis()).unwrap_or_default();
-    moment.to_zoned(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+    Calendar::system().format(time, "%Y-%m-%d %H:%M:%S")
 }
 
 /// "3 minutes ago", "in 90 days".

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use authority::{ALL, Family, Grant, Mode};
 use hub_api::request::ListAccess;
@@ -33,7 +34,7 @@ async fn list(
     let only = account.as_deref();
     let wanted = BTreeSet::from_iter(services_of(&before, only).map(Service::slug));
     let mut gaps = BTreeMap::new();
-    for health in admin.core.state.health(&before).await {
+    for health in admin.core.state.health(&before, Duration::ZERO).await {
         let slug = health.service.slug();
         gaps.extend(
             gap(&health).filter(|_| wanted.contains(slug)).map(|it| (slug.to_string(), it)),

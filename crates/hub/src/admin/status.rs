@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use futures_util::future::join_all;
 use hub_api::request::{GetStatus, Restart};
 use hub_api::{Restarted, Result, ServiceStatus, ServiceStatusFields};
 
@@ -23,14 +22,8 @@ pub(super) fn tools() -> Vec<AdminTool> {
 
 async fn status(admin: Arc<AdminState>, _: GetStatus) -> Result<Vec<ServiceStatus>> {
     let (core, snapshot) = (&admin.core, admin.core.snapshot()?);
-    let healths = if admin.start_wait.is_zero() {
-        core.state.health(&snapshot).await
-    } else {
-        let services = snapshot.services.values();
-        join_all(services.map(|it| core.state.health_of(it, &snapshot, admin.start_wait))).await
-    };
     let mut statuses = Vec::new();
-    for health in healths {
+    for health in core.state.health(&snapshot, admin.start_wait).await {
         statuses.push(describe(core, &snapshot, health).await?);
     }
     Ok(statuses)

@@ -14,6 +14,7 @@ use authority::{Facts, Family, Grant, Mode, Terms, Verdict};
 use hub_api::UnusedGrant;
 use hub_store::Use;
 
+use crate::base::names::may_be_shortened;
 use crate::state::{Service, Snapshot};
 
 pub(super) fn unused_grants(snapshot: &Snapshot, uses: &[Use]) -> Vec<UnusedGrant> {
@@ -83,10 +84,4 @@ fn own_name(service: &Service, exposed: &str) -> Option<String> {
 
 fn without_prefix<'a>(service: &Service, exposed: &'a str) -> Option<&'a str> {
     exposed.strip_prefix(&**service.slug())?.strip_prefix('_')
-}
-
-/// Whether `names::expose` may have shortened it: such a name ends in a digest.
-fn may_be_shortened(exposed: &str) -> bool {
-    let last = exposed.rsplit_once('_').map_or("", |(_, last)| last);
-    last.len() == 8 && last.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -41,6 +41,12 @@ pub(crate) fn short_prefix(slug: &str) -> Cow<'_, str> {
     format!("{slug:.kept$}-{}", digest(slug), kept = LONGEST_PREFIX - DIGEST - 1).into()
 }
 
+/// Whether [`expose`] may have shortened it: such a name ends in a digest.
+pub(crate) fn may_be_shortened(exposed: &str) -> bool {
+    let last = exposed.rsplit_once('_').map_or("", |(_, last)| last);
+    last.len() == DIGEST && last.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 fn short_form(slug: &str, name: &str, attempt: u32) -> String {
     let prefix = short_prefix(slug);
     let room = LONGEST - prefix.len() - DIGEST - 2;
@@ -70,7 +76,8 @@ mod tests {
         for slug in ["s", "find", &"s".repeat(60)] {
             let exposed = expose(slug, &names);
             assert_eq!(exposed.iter().collect::<HashSet<_>>().len(), names.len());
-            for name in exposed {
+            for (name, own) in exposed.into_iter().zip(names) {
+                assert!(may_be_shortened(&name) || name == format!("{slug}_{own}"), "{name}");
                 assert!(name.len() <= LONGEST && name.chars().all(is_allowed), "{name}");
                 assert!(!RESERVED.contains(&name.as_str()));
                 assert_eq!(name.split_once('_').unwrap().0, short_prefix(slug));

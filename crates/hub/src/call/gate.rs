@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use authority::ToolRule;
 use hub_api::{Approval, ApprovalFields, ApprovalStatus, Result};
-use hub_store::{Waiter, random_id};
+use hub_store::{HeldFile, random_id};
 use mcp_catalog::{Context, Object, Progress, ToolResult};
 use serde_json::json;
 use tokio::time::Instant;
@@ -32,7 +32,7 @@ pub(super) struct Gate<'a> {
     used: Option<Used>,
     /// The approval that other processes are told this call waits for. It is kept while the call is
     /// judged again, so that an approved call never seems to have gone before it runs.
-    waiter: Option<Box<(String, Waiter)>>,
+    waiter: Option<Box<(String, HeldFile)>>,
     has_met_rejection: bool,
 }
 

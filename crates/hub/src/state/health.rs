@@ -32,15 +32,14 @@ pub(crate) struct ServiceHealth {
 }
 
 impl LiveState {
-    /// Every service's present health, by slug. It starts those that have not been started, and
-    /// waits for none.
-    pub(crate) async fn health(&self, snapshot: &Snapshot) -> Vec<ServiceHealth> {
+    /// Every service's health, by slug. It starts those that have not been started, and gives them
+    /// `wait` to come up.
+    pub(crate) async fn health(&self, snapshot: &Snapshot, wait: Duration) -> Vec<ServiceHealth> {
         let services = snapshot.services.values();
-        join_all(services.map(|service| self.health_of(service, snapshot, Duration::ZERO))).await
+        join_all(services.map(|service| self.health_of(service, snapshot, wait))).await
     }
 
-    /// One service's health, once it has started or `wait` has passed.
-    pub(crate) async fn health_of(
+    async fn health_of(
         &self,
         service: &Arc<Service>,
         snapshot: &Snapshot,

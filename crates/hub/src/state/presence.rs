@@ -4,17 +4,16 @@
 //! Which processes serve from this store, and how their own copies of the services are doing.
 //!
 //! Each process starts its own `stdio` servers, so `status` cannot learn from a fresh copy that the
-//! running one has frozen. A process that serves therefore keeps a report in a file that it has locked.
-//! A row in the store would outlive a crash.
+//! running one has frozen. A process that serves therefore keeps a report in a [`HeldFile`].
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use hub_store::files::{self, PRESENCE_PREFIX};
-use hub_store::{lock, random_id};
+use hub_store::files::PRESENCE_PREFIX;
+use hub_store::{HeldFile, lock};
 use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
@@ -43,11 +42,9 @@ pub(crate) struct Presence {
     own: Mutex<Option<OwnFile>>,
 }
 
-/// Removed when dropped.
 #[derive(Debug)]
 struct OwnFile {
-    path: PathBuf,
-    file: File,
+    held: HeldFile,
     /// The epoch and the copies that it tells of, before masking.
     written: Option<(i64, Copies)>,
 }
@@ -59,13 +56,9 @@ impl Presence {
 
     /// Tells the others that this process serves, and removes the files of those that were killed.
     pub(crate) fn announce(&self) {
-        for path in self.files() {
-            if File::open(&path).is_ok_and(|file| file.try_lock_shared().is_ok()) {
-                let _ = fs::remove_file(path);
-            }
-        }
-        match OwnFile::create(&self.folder) {
-            Ok(own) => *lock(&self.own) = Some(own),
+        let _others = HeldFile::all(&self.folder, PRESENCE_PREFIX);
+        match HeldFile::create(&self.folder, PRESENCE_PREFIX) {
+            Ok(held) => *lock(&self.own) = Some(OwnFile { held, written: None }),
             Err(error) => tracing::warn!(%error, "cannot tell other processes that this one runs"),
         }
     }
@@ -106,50 +99,24 @@ impl Presence {
 
     /// The reports of the other processes that serve. One that cannot be read says nothing.
     pub(super) fn others(&self) -> Vec<Report> {
-        let own = lock(&self.own).as_ref().map(|own| own.path.clone());
-        let read = |path: PathBuf| {
-            let file = File::open(path).ok()?;
-            matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)).then(|| {
-                let mut line = Vec::new();
-                let _ = file.take(MAX_REPORT_BYTES).read_to_end(&mut line);
-                // The end of a longer report may still follow it.
-                let mut reports = serde_json::Deserializer::from_slice(&line).into_iter();
-                reports.next().and_then(Result::ok).unwrap_or_default()
-            })
+        let own = lock(&self.own).as_ref().map(|own| own.held.path().to_owned());
+        let read = |(_, file): (_, File)| {
+            let mut line = Vec::new();
+            let _ = file.take(MAX_REPORT_BYTES).read_to_end(&mut line);
+            // The end of a longer report may still follow it.
+            let mut reports = serde_json::Deserializer::from_slice(&line).into_iter();
+            reports.next().and_then(Result::ok).unwrap_or_default()
         };
-        self.files().filter(|path| Some(path) != own.as_ref()).filter_map(read).collect()
-    }
-
-    fn files(&self) -> impl Iterator<Item = PathBuf> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let is_report = |name: &str| name.starts_with(PRESENCE_PREFIX) && !name.ends_with(".new");
-        entries.filter(move |it| it.file_name().to_str().is_some_and(is_report)).map(|it| it.path())
+        let all = HeldFile::all(&self.folder, PRESENCE_PREFIX).unwrap_or_default();
+        all.into_iter().filter(|(path, _)| Some(path) != own.as_ref()).map(read).collect()
     }
 }
 
 impl OwnFile {
-    /// It is locked before it has its name, or another process could take it for a dead one's.
-    fn create(folder: &Path) -> io::Result<Self> {
-        let name = format!("{PRESENCE_PREFIX}{}", random_id().map_err(io::Error::other)?);
-        let (draft, path) = (folder.join(format!("{name}.new")), folder.join(name));
-        let file = files::private().create_new(true).open(&draft)?;
-        let mut own = Self { path: draft, file, written: None };
-        own.file.try_lock()?;
-        fs::rename(&own.path, &path)?;
-        own.path = path;
-        Ok(own)
-    }
-
-    fn write(&mut self, report: &Report) -> io::Result<()> {
-        let text = serde_json::to_vec(report)?;
-        self.file.rewind()?;
-        self.file.write_all(&text)?;
-        self.file.set_len(text.len() as u64)
-    }
-}
-
-impl Drop for OwnFile {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
+    fn write(&self, report: &Report) -> io::Result<()> {
+        let (text, mut file) = (serde_json::to_vec(report)?, self.held.file());
+        file.rewind()?;
+        file.write_all(&text)?;
+        file.set_len(text.len() as u64)
     }
 }

@@ -152,7 +152,7 @@ impl Snapshot {
             return Ok(());
         }
         let advice = "declare it under `service_accounts` and run `housekey apply`";
-        Err(unknown("account", slug, self.accounts.keys(), advice))
+        Err(Error::unknown("account", slug, self.account_slugs(), Some(advice)))
     }
 
     /// The error names the nearest service, so it is for the owner's eyes.
@@ -160,21 +160,18 @@ impl Snapshot {
         if self.services.contains_key(slug) {
             return Ok(());
         }
-        Err(unknown("service", slug, self.services.keys(), "`housekey status` lists them"))
+        let known = self.services.keys().map(String::as_str);
+        Err(Error::unknown("service", slug, known, Some("`housekey status` lists them")))
     }
 
     /// The token with this hash, unless it was revoked or has expired.
     pub(crate) fn token(&self, hash: &str) -> Option<&Token> {
-        let known = self.tokens.get(hash)?;
-        self.clock.is_before(known.about.expires_at).then_some(&known.about)
+        Some(&self.valid_token(hash)?.about)
     }
 
     /// The same, for a token that somebody presents. It notes the use in `store`.
     pub(crate) fn use_token(&self, hash: &str, store: &Arc<Store>) -> Option<&Arc<KnownToken>> {
-        let (known, now) = (self.tokens.get(hash)?, self.clock.now());
-        if known.about.expires_at.is_some_and(|end| end <= now) {
-            return None;
-        }
+        let (known, now) = (self.valid_token(hash)?, self.clock.now());
         if known.claim_note(now) {
             store.note_token_use(known.id.clone(), now);
         }
@@ -223,22 +220,12 @@ impl Snapshot {
         self.rules.get(account).and_then(|rules| rules.get(service)).map_or(&[], Vec::as_slice)
     }
 
+    fn valid_token(&self, hash: &str) -> Option<&Arc<KnownToken>> {
+        self.tokens.get(hash).filter(|known| self.clock.is_before(known.about.expires_at))
+    }
+
     fn account(&self, caller: &Caller) -> Option<&Account> {
         let is_signed_in = caller.token.as_deref().is_none_or(|hash| self.token(hash).is_some());
         self.accounts.get(&*caller.account).filter(|_| is_signed_in)
     }
-}
-
-/// The refusal of a slug, with the nearest that is known, or else with `advice`.
-fn unknown<'a>(
-    what: &str,
-    slug: &str,
-    known: impl Iterator<Item = &'a String>,
-    advice: &str,
-) -> Error {
-    let help = match authority::nearest(slug, known.map(String::as_str)) {
-        Some(nearest) => format!("did you mean `{nearest}`?"),
-        None => advice.to_owned(),
-    };
-    Error::Refused(format!("{}; {help}", Error::missing(what, slug)))
 }

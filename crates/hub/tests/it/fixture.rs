@@ -181,3 +181,19 @@ pub async fn eventually<T>(mut probe: impl AsyncFnMut() -> Option<T>) -> T {
     };
     tokio::time::timeout(Duration::from_secs(60), poll).await.unwrap()
 }
+
+/// The command of a server whose one tool, `find`, always fails with `error`.
+pub fn failing_server(schema: &Value, error: &Value) -> Value {
+    const SCRIPT: &str = r#"
+while read -r line; do
+  id=$(printf '%s' "$line" | sed -n 's/.*"id":\([0-9][0-9]*\).*/\1/p')
+  case $line in
+    *'"initialize"'*) reply='"result":{"protocolVersion":"2025-06-18","serverInfo":{"name":"s","version":"0"},"capabilities":{"tools":{}}}' ;;
+    *'"tools/list"'*) reply='"result":{"tools":[{"name":"find","inputSchema":'$0'}]}' ;;
+    *) reply='"error":'$1 ;;
+  esac
+  [ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$reply"
+done
+"#;
+    json!(["sh", "-c", SCRIPT, schema.to_string(), error.to_string()])
+}

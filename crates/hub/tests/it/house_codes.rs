@@ -5,20 +5,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fixture::{Fixture, step};
-
-/// Its one tool fails with a message such as an agent could make many servers repeat.
-const SERVER: &str = r#"
-while read -r line; do
-  id=$(printf '%s' "$line" | sed -n 's/.*"id":\([0-9][0-9]*\).*/\1/p')
-  case $line in
-    *'"initialize"'*) reply='"result":{"protocolVersion":"2025-06-18","serverInfo":{"name":"s","version":"0"},"capabilities":{"tools":{}}}' ;;
-    *'"tools/list"'*) reply='"result":{"tools":[{"name":"find","inputSchema":{"type":"object"}}]}' ;;
-    *) reply='"error":{"code":-32000,"message":"no match for 4710 4711 4712"}' ;;
-  esac
-  [ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$reply"
-done
-"#;
+use crate::fixture::{Fixture, failing_server, step};
 
 #[tokio::test]
 async fn masking_does_not_point_out_a_stored_code() {
@@ -27,7 +14,10 @@ async fn masking_does_not_point_out_a_stored_code() {
     fixture.apply(json!([step("service_create", house)])).await;
     let secret = json!({"service": "home", "name": "lock.front", "value": "4711"});
     fixture.admin::<Value>("secret_set", secret).await;
-    let server = json!({"slug": "notes", "kind": "stdio", "command": ["sh", "-c", SERVER]});
+    // A message such as an agent could make many servers repeat.
+    let error = json!({"code": -32000, "message": "no match for 4710 4711 4712"});
+    let command = failing_server(&json!({"type": "object"}), &error);
+    let server = json!({"slug": "notes", "kind": "stdio", "command": command});
     fixture.add_service(server, &["all"]).await;
 
     let error = fixture.call("notes_find", json!({})).await.unwrap_err();

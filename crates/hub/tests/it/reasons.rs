@@ -8,26 +8,15 @@ use std::time::Duration;
 use hub::{Outcome, Record};
 use serde_json::{Value, json};
 
-use crate::fixture::{Fixture, approval_id};
+use crate::fixture::{Fixture, approval_id, failing_server};
 
 const VALUE: &str = "marmalade";
 
-/// It has one tool with a strict schema, and quotes what it refuses.
-const SERVER: &str = r#"
-schema='{"type":"object","additionalProperties":false,"properties":{"n":{"type":"integer"},
-"e":{"enum":["a"]},"p":{"pattern":"^x"},"c":{"const":1},"m":{"maxLength":1},"s":{},
+/// That of a server which quotes what it refuses.
+const STRICT_SCHEMA: &str = r#"{"type":"object","additionalProperties":false,"properties":{
+"n":{"type":"integer"},"e":{"enum":["a"]},"p":{"pattern":"^x"},"c":{"const":1},"m":{"maxLength":1},"s":{},
 "o":{"oneOf":[{"type":"null"},{"type":"integer"}]},"u":{"uniqueItems":true},"t":{"not":{}},
-"i":{"prefixItems":[{}],"unevaluatedItems":false},"h":{"contains":{"const":1}},"f":false}}'
-while read -r line; do
-  id=$(printf '%s' "$line" | sed -n 's/.*"id":\([0-9][0-9]*\).*/\1/p')
-  case $line in
-    *'"initialize"'*) reply='"result":{"protocolVersion":"2025-06-18","serverInfo":{"name":"s","version":"0"},"capabilities":{"tools":{}}}' ;;
-    *'"tools/list"'*) reply='"result":{"tools":[{"name":"find","inputSchema":'$(printf %s "$schema" | tr -d '\n')'}]}' ;;
-    *) reply='"error":{"code":-32602,"message":"`s` cannot be marmalade"}' ;;
-  esac
-  [ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$reply"
-done
-"#;
+"i":{"prefixItems":[{}],"unevaluatedItems":false},"h":{"contains":{"const":1}},"f":false}}"#;
 
 #[track_caller]
 fn assert_reason(record: &Record, outcome: Outcome, words: &str) {
@@ -43,7 +32,9 @@ async fn refused(f: &Fixture, tool: &str, arguments: Value) -> Record {
 #[tokio::test]
 async fn invalid_arguments_to_a_server_are_named_without_their_values() {
     let f = Fixture::new(&[]).await;
-    let server = json!({"slug": "notes", "kind": "stdio", "command": ["sh", "-c", SERVER]});
+    let error = json!({"code": -32602, "message": "`s` cannot be marmalade"});
+    let command = failing_server(&serde_json::from_str(STRICT_SCHEMA).unwrap(), &error);
+    let server = json!({"slug": "notes", "kind": "stdio", "command": command});
     f.add_service(server, &["all"]).await;
     let texts = ["n", "e", "p", "c", "m", "o", "t", "f"].map(|name| (name, json!(VALUE)));
     let lists = ["u", "i", "h"].map(|name| (name, json!([VALUE, VALUE])));

@@ -10,6 +10,7 @@ mod exposition;
 mod tally;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::body::Body;
@@ -68,7 +69,7 @@ async fn scrape(State(metrics): State<Arc<Metrics>>, request: Parts) -> Response
 impl Metrics {
     async fn read(&self) -> Result<String> {
         let (store, snapshot) = (&self.core.shared.store, self.core.snapshot()?);
-        let mut services = self.core.state.health(&snapshot).await;
+        let mut services = self.core.state.health(&snapshot, Duration::ZERO).await;
         services.retain(|it| it.status != Health::Archived);
 
         let mut counted = self.counted.lock().await;
