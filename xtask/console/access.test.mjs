@@ -110,6 +110,7 @@ test("an account's view has all of its own, and nobody else's", async (t) => {
   await page.getByRole("heading", { name: "1 to 100 of 155 tools" }).waitFor();
   await page.locator("thead").getByRole("link", { name: "cook" }).click();
   await page.getByRole("heading", { name: "11 tools" }).waitFor();
+  await page.waitForLoadState();
   /** @type {{name: string}[]} */
   const held = hub.run("tools", "--as", "cook");
   assert.deepEqual(
@@ -200,6 +201,7 @@ test("a row of 36 lights is short on a phone, and opens to show them all", async
   assert.ok((await lights()).size < 12);
   await shoot(page, "lights-phone");
   await row.locator("summary").first().tap();
+  await row.locator("details").first().and(page.locator("[open]")).waitFor();
   assert.equal((await lights()).size, 36);
 });
 
@@ -251,6 +253,7 @@ for (const javaScriptEnabled of [true, false]) {
         await tap();
         await page.waitForTimeout(SETTLING_MS);
         await page.locator("main").getByText(done).first().waitFor();
+        await page.waitForLoadState();
         assert.deepEqual(left(), before.slice(1));
         await page.screenshot({ path: `access-${path}-${how}-script.png` });
       }

@@ -8,13 +8,15 @@ import { test } from "node:test";
 import { DESKTOP, open, PHONE } from "./browser.mjs";
 import { busyHub, numberIn, shootWhole } from "./trail.mjs";
 
-const timezoneId = "Asia/Kathmandu";
+// A day must not end while the test runs, and Kathmandu's ends at 18:15 UTC.
+const timezoneId = new Date().getUTCHours() < 16 ? "Asia/Kathmandu" : "Australia/Eucla";
+const ZONE_NAME = /Kat.?mandu|Eucla/;
 
 test("the week's activity", async (t) => {
   const hub = await busyHub(t);
   const page = await open(t, hub, { viewport: { width: 1280, height: 800 }, timezoneId });
   await page.getByRole("link", { name: "Activity" }).click();
-  await page.locator("#zone", { hasText: /Kat.?mandu/ }).waitFor();
+  await page.locator("#zone", { hasText: ZONE_NAME }).waitFor();
 
   await t.test("each figure is the count of the page that it links to", async () => {
     const figures = await page.locator("a.figure, .chart a").evaluateAll((links) =>
@@ -31,7 +33,7 @@ test("the week's activity", async (t) => {
   });
 
   await t.test("it agrees with the command", async () => {
-    hub.options.env = Object.assign(hub.options.env, { TZ: timezoneId });
+    hub.options.env.TZ = timezoneId;
     /** @type {{days: {calls: number}[]}} */
     const { days } = hub.run("audit", "summary");
     const drawn = await page.locator(".chart .figure").allTextContents();
@@ -49,7 +51,7 @@ test("the week's activity", async (t) => {
     for (const device of [page, tablet, phone]) {
       for (const days of [366, 90, 7]) {
         await device.goto(`${hub.url}/activity?days=${days}`);
-        await device.locator("#zone", { hasText: /Kat.?mandu/ }).waitFor();
+        await device.locator("#zone", { hasText: ZONE_NAME }).waitFor();
         await shootWhole(device, `activity-${days}`);
       }
     }

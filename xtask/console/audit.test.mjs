@@ -31,6 +31,7 @@ test("a day is the browser's, also when its clocks change", async (t) => {
   const page = await open(t, hub, { ...DESKTOP, timezoneId: "America/New_York" });
   await page.goto(`${hub.url}/audit?account=claude`);
   await page.locator("#zone", { hasText: "America/New_York" }).waitFor();
+  await page.waitForLoadState();
   const days = (await page.locator(".day").allInnerTexts()).map((it) => it.replace(/\s+/g, " "));
   assert.deepEqual(days, [
     "Monday 3 November 2025 1 record",

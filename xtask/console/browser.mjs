@@ -6,6 +6,7 @@
 import assert from "node:assert/strict";
 import { after } from "node:test";
 import { chromium } from "playwright-core";
+import { ZONE } from "./hub.mjs";
 
 /** @typedef {import("./hub.mjs").Hub} Hub */
 /** @typedef {import("playwright-core").Page} Page */
@@ -34,9 +35,10 @@ after(() => browser.close());
  * @param {import("playwright-core").BrowserContextOptions} device
  */
 export async function open(t, hub, device, url = hub.url) {
-  const context = await browser.newContext({ ...device, ignoreHTTPSErrors: true });
+  const options = { timezoneId: ZONE, ...device, ignoreHTTPSErrors: true };
+  const context = await browser.newContext(options);
+  context.setDefaultTimeout(60_000);
   const page = await context.newPage();
-  page.setDefaultTimeout(60_000);
   /** @type {string[]} */
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
@@ -55,6 +57,8 @@ export async function signIn(page, token) {
   await page.getByLabel("The owner's token").fill(token);
   await page.keyboard.press("Enter");
   await page.getByRole("button", { name: "Sign out" }).waitFor();
+  // The button is there before the rest of the page, and before its scripts have run.
+  await page.waitForLoadState();
 }
 
 /**
@@ -71,6 +75,7 @@ export async function card(page, id, status = "pending") {
  * @param {Page} page @param {string} name
  */
 export async function photograph(page, name, fullPage = false) {
+  await page.waitForLoadState();
   for (const colorScheme of /** @type {const} */ (["dark", "light"])) {
     await page.emulateMedia({ colorScheme });
     const path = `${name}-${page.viewportSize()?.width}-${colorScheme}.png`;

@@ -12,6 +12,12 @@ import { join, resolve } from "node:path";
 
 const BINARY = process.env.HOUSEKEY_BINARY ?? "housekey";
 
+/**
+ * The zone of the hub and, by default, of the browser: where they differ, a page reloads itself.
+ * No day ends in it while a test runs.
+ */
+export const ZONE = new Date().getUTCHours() < 22 ? "UTC" : "America/Chicago";
+
 // No tool here changes anything.
 const FILE = `
 services:
@@ -46,7 +52,10 @@ service_accounts:
 
 export class Hub {
   folder = mkdtempSync(resolve("hub-"));
-  options = { cwd: this.folder, env: { PATH: process.env.PATH, HOUSEKEY_DATA_DIR: "data" } };
+  options = {
+    cwd: this.folder,
+    env: { PATH: process.env.PATH, HOUSEKEY_DATA_DIR: "data", TZ: ZONE },
+  };
   url = "";
   token = "";
   /** @type {import("node:child_process").ChildProcess | undefined} */

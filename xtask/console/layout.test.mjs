@@ -21,7 +21,11 @@ test("every page fits a phone and a desktop, light and dark", async (t) => {
   for (const [size, device] of Object.entries({ phone: PHONE, desktop: DESKTOP })) {
     const page = await open(t, hub, device);
     for (const name of "approvals access rules proposals audit status sign-in".split(" ")) {
-      if (name === "sign-in") await page.context().clearCookies();
+      if (name === "sign-in") {
+        // An open page that lost its session would go to the form by itself.
+        await page.goto("about:blank");
+        await page.context().clearCookies();
+      }
       await page.goto(`${hub.url}/${name}`);
       if (name === "audit") await page.locator("summary").first().click();
       const width = await page.evaluate(() => document.documentElement.scrollWidth);

@@ -120,6 +120,7 @@ export const numberIn = (text) => Number(text?.replace(/\D/g, ""));
  * @param {import("playwright-core").Page} page @param {string} name
  */
 export async function shootWhole(page, name) {
+  await page.waitForLoadState();
   const width = page.viewportSize()?.width ?? 0;
   const needed = await page.evaluate(() => document.documentElement.scrollWidth);
   if (needed > width) throw new Error(`${name} needs ${needed} of ${width} px`);
