@@ -75,7 +75,7 @@ fn start(home: &Home, count: usize) -> Pid {
 }
 
 fn await_call(home: &Home) {
-    let received = || fs::read_to_string(home.path("received")).unwrap();
+    let received = || fs::read_to_string(home.path("received")).unwrap_or_default();
     wait_for("the call", || received().contains("tools/call").then_some(()));
 }
 
