@@ -16,6 +16,8 @@ const ORDER: &str = "link-order.txt";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={ORDER}");
+    // That is how `mold -run` replaces the linker.
+    println!("cargo::rerun-if-env-changed=LD_PRELOAD");
     if env::var("CARGO_CFG_TARGET_OS")? != "linux" || env::var("PROFILE")? != "release" {
         return Ok(());
     }
@@ -25,6 +27,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let argument = format!("-T{script}");
     if can_link_with(&argument, Path::new(&out_dir))? {
         println!("cargo::rustc-link-arg-bins={argument}");
+    } else {
+        println!(
+            "cargo::warning=this linker cannot order the code, so the hub will take more memory"
+        );
     }
     Ok(())
 }

@@ -67,8 +67,8 @@ struct Queue {
     /// Whether the thread sleeps until it is woken, rather than until its next round.
     is_parked: bool,
     is_urgent: bool,
-    /// Whether a caller has committed since the thread last looked.
-    has_caller_written: bool,
+    /// Whether a caller has seen to the queue since the thread last looked.
+    was_taken_by_caller: bool,
     is_closed: bool,
 }
 
@@ -224,7 +224,7 @@ impl Shared {
         let Ok(mut connection) = self.for_callers.try_lock() else { return false };
         let mut queue = lock(&self.queue);
         let batch = mem::take(&mut queue.batch);
-        queue.has_caller_written = true;
+        queue.was_taken_by_caller = true;
         drop(queue);
         if batch.waiters.is_empty() && batch.writes.is_empty() {
             return true;
@@ -309,7 +309,7 @@ impl Shared {
                 .wake
                 .wait_timeout_while(queue, pause, |queue| !queue.is_urgent)
                 .unwrap_or_else(PoisonError::into_inner);
-            if !mem::take(&mut queue.has_caller_written) {
+            if !mem::take(&mut queue.was_taken_by_caller) {
                 break;
             }
         }

@@ -37,7 +37,7 @@ impl HeldFile {
 
     /// Each file whose name starts with `prefix` and that a process holds. It removes those that killed
     /// processes have left.
-    pub fn all(folder: &Path, prefix: &str) -> io::Result<Vec<(PathBuf, File)>> {
+    pub fn all(folder: &Path, prefix: &str) -> io::Result<Vec<PathBuf>> {
         let is_meant = |name: &str| name.starts_with(prefix) && !name.ends_with(DRAFT);
         let mut held = Vec::new();
         for entry in fs::read_dir(folder)?.flatten() {
@@ -46,7 +46,7 @@ impl HeldFile {
             {
                 match file.try_lock_shared() {
                     Ok(()) => drop(fs::remove_file(entry.path())),
-                    Err(TryLockError::WouldBlock) => held.push((entry.path(), file)),
+                    Err(TryLockError::WouldBlock) => held.push(entry.path()),
                     Err(TryLockError::Error(_)) => {}
                 }
             }

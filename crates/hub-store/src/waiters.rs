@@ -23,7 +23,7 @@ impl Store {
     /// The ids of the approvals that a call waits for.
     pub fn awaited_approvals(&self) -> Result<HashSet<String>> {
         let held = HeldFile::all(&self.folder, PREFIX).map_err(Error::file(&self.folder))?;
-        Ok(held.iter().filter_map(|(path, _)| approval_in(path)).map(str::to_owned).collect())
+        Ok(held.iter().filter_map(|path| approval_in(path)).map(str::to_owned).collect())
     }
 }
 

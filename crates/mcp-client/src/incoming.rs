@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use mcp_core::internal::{TooDense, check_density};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -23,7 +23,7 @@ const LONG_MESSAGE_BYTES: usize = 256 << 10;
 pub(crate) struct Message {
     /// Required, which tells a message from a line of JSON logging.
     #[serde(rename = "jsonrpc")]
-    _version: serde::de::IgnoredAny,
+    _version: IgnoredAny,
     pub(crate) id: Option<Value>,
     pub(crate) method: Option<String>,
     pub(crate) params: Option<Value>,
@@ -113,18 +113,22 @@ fn parse(bytes: &[u8], for_pages: &[u64]) -> Result<Parsed, serde_json::Error> {
     from_json(&text).map(Parsed::One)
 }
 
-/// The id and the result of a message that has those and nothing else.
+/// The id and the result of a reply that is a success.
 fn parse_page(text: &str) -> Option<(u64, Members)> {
     #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
     struct Page {
         #[serde(rename = "jsonrpc")]
-        _version: serde::de::IgnoredAny,
+        _version: IgnoredAny,
         id: Value,
         result: Members,
+        method: Option<IgnoredAny>,
+        error: Option<IgnoredAny>,
     }
 
     let page: Page = serde_json::from_str(text).ok()?;
+    if page.method.is_some() || page.error.is_some() {
+        return None;
+    }
     Some((own_id(&page.id)?, page.result))
 }
 

@@ -122,8 +122,7 @@ impl Connection {
             Error::new(ErrorKind::Limit, format!("`{method}` is over the limit of {limit} {unit}"))
         };
         let build = |text: &RawValue| {
-            from_json::<Value>(text.get())
-                .map_err(|error| Cause::NotJson(error).describe(&self.router.secrets))
+            entry_in(text).map_err(|error| Cause::NotJson(error).describe(&self.router.secrets))
         };
         let mut request = Request::new(method);
         request.is_for_page = true;
@@ -180,6 +179,12 @@ impl Connection {
 /// The entries of a list, each still as text. Go writes an empty list as null.
 fn entries_of(list: &RawValue) -> Option<Vec<&RawValue>> {
     serde_json::from_str(list.get()).ok().map(Option::unwrap_or_default)
+}
+
+/// It is read as deep down as a message has it, so that what is taken can be passed on in one.
+fn entry_in(text: &RawValue) -> Result<Value, serde_json::Error> {
+    let [[[entry]]]: [[[Value; 1]; 1]; 1] = from_json(&format!("[[[{text}]]]"))?;
+    Ok(entry)
 }
 
 /// Roughly the bytes that `value` takes. The parser has bounded its depth.

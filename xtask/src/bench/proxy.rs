@@ -26,6 +26,8 @@ pub(super) const SUITE: Suite = Suite {
 
 const PEER: &str = "mcp-proxy@0.6.0";
 
+const MOST_IDLE_MIB: f64 = 20.0;
+
 /// Connections, and calls in a run.
 const LOADS: [(usize, usize); 2] = [(1, 3000), (32, 8000)];
 
@@ -88,6 +90,7 @@ fn compare(driver: &Path, echo: &Path, housekey: &Path) -> Result<()> {
     {
         println!("\nResident {when}: Housekey {ours:.1} MiB, mcp-proxy {theirs:.1} MiB.");
     }
+    ensure!(idle.0 < MOST_IDLE_MIB, "the idle hub is too large: run `cargo xtask link-order`");
     let audited = hub.audited("agent", made)?;
     ensure!(audited == made, "{made} calls left {audited} audit records");
     Ok(())

@@ -31,15 +31,17 @@ impl Core {
         let HookEvent { service, tool_use, stage } = event;
         let caller = context.caller();
         let slug = choose_service(&*self.snapshot()?, caller, service, Path::new(&tool_use.cwd));
-        let (slug, (tool, arguments)) = match (slug, tool_use.as_call()) {
-            (Ok(slug), Ok(call)) => (slug, call),
-            (Err(error), _) => {
-                return self.refuse_hook(caller, &stage, Outcome::Denied, error).await;
-            }
-            (_, Err(why)) => {
-                return self
-                    .refuse_hook(caller, &stage, Outcome::Invalid, Error::Refused(why))
-                    .await;
+        let call = slug.map_err(|error| (Outcome::Denied, error)).and_then(|slug| {
+            let call = tool_use.as_call().map_err(|why| (Outcome::Invalid, Error::Refused(why)))?;
+            Ok((slug, call))
+        });
+        let (slug, (tool, arguments)) = match call {
+            Ok(call) => call,
+            Err((outcome, error)) => {
+                if let HookStage::Before(_) = stage {
+                    self.record_refusal(caller, &tool_use, outcome, &error).await?;
+                }
+                return Err(error);
             }
         };
         let key = self.key_of(caller, &slug, &tool_use, tool, &arguments);
@@ -62,21 +64,21 @@ impl Core {
         self.call_native(&slug, tool, arguments, context.with_caller(caller)).await
     }
 
-    /// Records the refusal of a use that is no call of any service's tool, and fails with `error`.
-    async fn refuse_hook(
+    /// For a use that is no call of any service's tool. Its input is left out, since no service says
+    /// what to mask in it.
+    async fn record_refusal(
         &self,
         caller: &Caller,
-        stage: &HookStage,
+        tool_use: &ToolUse,
         outcome: Outcome,
-        error: Error,
-    ) -> Result<ToolResult> {
-        if let HookStage::Before(_) = stage {
-            let mut record = Recorder::open(&self.shared, caller, HOOK).await?;
-            let detail = self.masking(&self.state.last_loaded()).text(&error.to_string());
-            record.entry.outcome = outcome;
-            record.entry.detail = Some(format!("{detail:.300}"));
-        }
-        Err(error)
+        error: &Error,
+    ) -> Result<()> {
+        let mut record = Recorder::open(&self.shared, caller, HOOK).await?;
+        let detail = format!("`{}` in `{}`: {error}", tool_use.name, tool_use.cwd);
+        let detail = self.masking(&self.state.last_loaded()).text(&detail);
+        record.entry.outcome = outcome;
+        record.entry.detail = Some(format!("{detail:.1000}"));
+        Ok(())
     }
 
     async fn call_native(

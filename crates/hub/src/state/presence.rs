@@ -56,7 +56,8 @@ impl Presence {
 
     /// Tells the others that this process serves, and removes the files of those that were killed.
     pub(crate) fn announce(&self) {
-        let _others = HeldFile::all(&self.folder, PRESENCE_PREFIX);
+        // Looking is what removes them.
+        let _ = HeldFile::all(&self.folder, PRESENCE_PREFIX);
         match HeldFile::create(&self.folder, PRESENCE_PREFIX) {
             Ok(held) => *lock(&self.own) = Some(OwnFile { held, written: None }),
             Err(error) => tracing::warn!(%error, "cannot tell other processes that this one runs"),
@@ -100,15 +101,15 @@ impl Presence {
     /// The reports of the other processes that serve. One that cannot be read says nothing.
     pub(super) fn others(&self) -> Vec<Report> {
         let own = lock(&self.own).as_ref().map(|own| own.held.path().to_owned());
-        let read = |(_, file): (_, File)| {
-            let mut line = Vec::new();
+        let read = |path: PathBuf| {
+            let (file, mut line) = (File::open(path).ok()?, Vec::new());
             let _ = file.take(MAX_REPORT_BYTES).read_to_end(&mut line);
             // The end of a longer report may still follow it.
             let mut reports = serde_json::Deserializer::from_slice(&line).into_iter();
-            reports.next().and_then(Result::ok).unwrap_or_default()
+            Some(reports.next().and_then(Result::ok).unwrap_or_default())
         };
         let all = HeldFile::all(&self.folder, PRESENCE_PREFIX).unwrap_or_default();
-        all.into_iter().filter(|(path, _)| Some(path) != own.as_ref()).map(read).collect()
+        all.into_iter().filter(|path| Some(path) != own.as_ref()).filter_map(read).collect()
     }
 }
 

@@ -126,7 +126,7 @@ async fn nulls_for_absent_fields_are_dropped_and_unknown_fields_kept() {
 #[tokio::test]
 async fn a_long_page_is_read_as_a_short_one_is() {
     // Around the lengths from which a page stays text, and from which another thread reads it.
-    for count in [3, 300, 6000] {
+    for count in [3, 400, 6000] {
         let (client, mut wire) = Wire::legacy(options()).await;
         let mut tools: Vec<_> = (0..count).map(|number| tool(&format!("tool_{number}"))).collect();
         let usable = json!(tools);
@@ -161,4 +161,25 @@ async fn a_long_result_beside_a_list_is_not_taken_for_its_page() {
         wire.answer("own", long.clone())
     );
     assert_eq!(json!(result.unwrap()), long);
+}
+
+#[tokio::test]
+async fn a_page_of_any_length_may_have_half_a_pair_and_is_as_limited_in_depth() {
+    for pad in [0, 64 << 10] {
+        for (depth, is_readable) in [(123, true), (124, false)] {
+            let (client, mut wire) = Wire::legacy(options()).await;
+            let (listing, ()) = tokio::join!(client.list_tools(), async {
+                let id = wire.expect("tools/list").await["id"].clone();
+                let mut entry = tool("a");
+                entry["description"] = "HALF".into();
+                entry["deep"] = (0..depth).fold(Value::Null, |inner, _| json!([inner]));
+                let result = json!({"tools": [entry], "pad": "x".repeat(pad)});
+                let reply = json!({"jsonrpc": "2.0", "id": id, "result": result, "error": null});
+                wire.send(reply.to_string().replace("HALF", r"\ud83d")).await;
+            });
+            let description = listing.map(|it| it.items[0].description().map(str::to_owned));
+            let expected = is_readable.then(|| Some("\u{FFFD}".to_owned()));
+            assert_eq!(description.ok(), expected, "{pad} {depth}");
+        }
+    }
 }

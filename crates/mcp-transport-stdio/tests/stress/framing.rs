@@ -80,9 +80,10 @@ cases! {
 fn only_a_long_message_widens_the_pipes() {
     Client::run(Era::Stateless, Channel::Pipes, |client| {
         let [narrow, _] = client.pipe_sizes();
-        // The system may have larger pages, or the user's pipes may be over their quota.
-        let expected = if narrow == 64 << 10 { 256 << 10 } else { narrow };
-        for (bytes, size) in [(1000, narrow), (4 << 20, expected)] {
+        // The system may have larger pages, or let no pipe grow.
+        let (own, _) = std::io::pipe().unwrap();
+        let wide = rustix::pipe::fcntl_setpipe_size(own, narrow.max(256 << 10)).unwrap_or(narrow);
+        for (bytes, size) in [(1000, narrow), (4 << 20, wide)] {
             let text = "x".repeat(bytes);
             client.ask(client.era.echo(1, &text)).says(1, &text);
             client.settle();

@@ -5,7 +5,7 @@
 
 use serde_json::json;
 
-use super::{Client, claude, laptop, outcomes};
+use super::{Client, claude, codex, laptop, outcomes, patch_of};
 use crate::harness::Home;
 
 #[test]
@@ -33,7 +33,8 @@ fn an_account_without_a_native_service_is_refused() {
         let records = home.audit(&["--account", account]);
         let [record] = &records[..] else { panic!("{records:?}") };
         assert_eq!((&record["tool"], &record["outcome"]), (&json!("hook"), &json!("denied")));
-        assert!(record["detail"].as_str().unwrap().contains(words), "{record}");
+        let detail = record["detail"].as_str().unwrap();
+        assert!(detail.starts_with("`Bash` in `") && detail.contains(words), "{record}");
     }
 }
 
@@ -73,4 +74,21 @@ fn the_wait_for_the_owner_ends_before_the_deadline() {
     let event = claude(&home, "coder").event("Bash", json!({"command": "make"})).to_string();
     let arguments = ["hook", "codex", "--as=coder", "--approval-wait=3600", "--deadline=11"];
     super::answer_of(home.run_with_input(&arguments, &event)).asks("make");
+}
+
+#[test]
+fn a_use_that_is_no_call_is_on_record_once() {
+    let home = laptop();
+    let client = codex(&home, "free");
+    let files = Vec::from_iter((0..=1000).map(|number| format!("file{number}")));
+    let patch = patch_of(&Vec::from_iter(files.iter().map(String::as_str)));
+    let mut event = client.event("apply_patch", json!({"command": patch}));
+    client.send(&event).refuses("at most 1000 files");
+
+    event["hook_event_name"] = json!("PostToolUse");
+    home.run_with_input(&client.arguments("--approval-wait=0"), &event.to_string());
+    let records = home.audit(&["--account=free"]);
+    let [record] = &records[..] else { panic!("{records:?}") };
+    assert_eq!(record["outcome"], "invalid");
+    assert!(!record.to_string().contains("file1"), "{record}");
 }
