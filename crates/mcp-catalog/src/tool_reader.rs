@@ -18,12 +18,21 @@ use crate::{Object, Schema, SpecError, ToolSpec};
 pub struct ToolReader {
     schemas: HashSet<ByJson>,
     other_fields: HashSet<Arc<Object>>,
+    /// The schemas of an earlier list, which may not have compiled.
+    earlier: HashSet<ByJson>,
 }
 
 #[derive(Debug)]
 struct ByJson(Schema);
 
 impl ToolReader {
+    /// A reader whose tools also share their schemas with these, so that a list which is read again takes
+    /// little more memory.
+    pub fn after<'a>(earlier: impl Iterator<Item = &'a ToolSpec>) -> Self {
+        let schemas = earlier.flat_map(|tool| [Some(tool.input_schema()), tool.output_schema()]);
+        Self { earlier: schemas.flatten().cloned().map(ByJson).collect(), ..Self::default() }
+    }
+
     /// Reads an entry of `tools/list`.
     ///
     /// # Errors
@@ -53,7 +62,10 @@ impl ToolReader {
         if let Some(ByJson(schema)) = self.schemas.get(&json) {
             return Ok(schema.clone());
         }
-        let schema = Schema::deferred(json)?;
+        let schema = match self.earlier.get(&json) {
+            Some(ByJson(schema)) => schema.clone(),
+            None => Schema::deferred(json)?,
+        };
         self.schemas.insert(ByJson(schema.clone()));
         Ok(schema)
     }
@@ -106,6 +118,20 @@ mod tests {
         assert!(std::ptr::eq(first.json(), second.json()));
         assert!(second.check(&json!({"a": 1})).is_err() && other.check(&json!({"a": 1})).is_ok());
         assert!(read("no such type").is_err() && read("no such type").is_err());
+    }
+
+    #[test]
+    fn a_schema_of_an_earlier_list_is_shared_only_if_it_compiles() {
+        let entry = |kind: &str| {
+            let schema = json!({"type": "object", "properties": {"a": {"type": kind}}});
+            serde_json::from_value(json!({"name": "tool", "inputSchema": schema})).unwrap()
+        };
+        let [good, broken] = ["string", "no such type"]
+            .map(|it| ToolReader::default().read_known(entry(it)).unwrap());
+        let mut reader = ToolReader::after([&good, &broken].into_iter());
+        let again = reader.read(entry("string")).unwrap();
+        assert!(std::ptr::eq(again.input_schema().json(), good.input_schema().json()));
+        assert!(reader.read(entry("no such type")).is_err());
     }
 
     #[test]

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use mcp_catalog::internal::ToolReader;
 use mcp_catalog::{
     Completion, CompletionRequest, Object, Prompt, PromptResult, Resource, ResourceResult,
     ResourceTemplate, ToolResult, ToolSpec,
@@ -72,7 +73,7 @@ impl Client {
     ///
     /// As [`send`](Self::send), or if the list is over its [limits](crate::Limits).
     pub async fn list_tools(&self) -> Result<Listing<ToolSpec>, Error> {
-        self.connection().list_tools().await
+        list_tools_with(self, ToolReader::default()).await
     }
 
     /// Every prompt.
@@ -316,6 +317,18 @@ impl Client {
 /// of an open request's progress. A server that has hung may go on logging, but this stands still.
 pub fn signs_of_life(client: &Client) -> u64 {
     client.connection().router.signs_of_life.load(Ordering::Relaxed)
+}
+
+/// [`Client::list_tools`], with a reader that may know an earlier list.
+///
+/// # Errors
+///
+/// The same.
+pub async fn list_tools_with(
+    client: &Client,
+    reader: ToolReader,
+) -> Result<Listing<ToolSpec>, Error> {
+    client.connection().list_tools(reader).await
 }
 
 fn closed_by_client() -> Error {

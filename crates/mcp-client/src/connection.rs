@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Poll;
 use std::time::Duration;
 
+use mcp_catalog::internal::ToolReader;
 use mcp_catalog::{BoxFuture, Object};
 use mcp_core::code::HEADER_MISMATCH;
 use serde_json::value::{RawValue, to_raw_value};
@@ -184,7 +185,7 @@ impl Connection {
             if error.kind() == ErrorKind::SessionEnded {
                 self.renew(session).await
             } else if error.code() == Some(HEADER_MISMATCH) && request.method == "tools/call" {
-                self.list_tools().await.map(drop).map_err(|_| error)
+                self.list_tools(ToolReader::default()).await.map(drop).map_err(|_| error)
             } else {
                 Err(error)
             }

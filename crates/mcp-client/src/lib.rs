@@ -52,7 +52,7 @@ pub use self::watch::Subscription;
 /// For Housekey's own crates only. Any release may change or remove what is here.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::client::signs_of_life;
+    pub use crate::client::{list_tools_with, signs_of_life};
     #[cfg(feature = "tls")]
     pub use crate::http::trust::tls_config;
     #[cfg(feature = "http")]

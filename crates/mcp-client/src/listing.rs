@@ -49,9 +49,12 @@ pub struct AsSent(pub Object);
 pub(crate) struct List(pub(crate) &'static str, pub(crate) &'static str, pub(crate) &'static str);
 
 impl Connection {
-    pub(crate) async fn list_tools(self: &Arc<Self>) -> Result<Listing<ToolSpec>, Error> {
+    pub(crate) async fn list_tools(
+        self: &Arc<Self>,
+        mut reader: ToolReader,
+    ) -> Result<Listing<ToolSpec>, Error> {
         let http = self.http().filter(|_| self.stateless.get().is_some());
-        let (mut mirrored, mut reader) = (HashMap::new(), ToolReader::default());
+        let mut mirrored = HashMap::new();
         let read = |fields: Object| {
             // Before the schema is compiled: a tool that is skipped for it can still be called.
             if let (Some(_), Some(Value::String(name)), Some(schema)) =

@@ -14,6 +14,7 @@ use mcp_catalog::internal::ToolReader;
 use mcp_catalog::{
     Cancellation, Change, Hint, Object, Prompt, Resource, ResourceTemplate, ToolSpec,
 };
+use mcp_client::internal::list_tools_with;
 use mcp_client::{Client, Error, Listing};
 use mcp_core::code::METHOD_NOT_FOUND;
 use serde::Serialize;
@@ -68,12 +69,15 @@ impl Inventory {
     pub(super) async fn fetch(
         client: &Client,
         setup: &Setup,
+        previous: &Self,
         extra_wait: Duration,
     ) -> Result<Self, Error> {
         let service = &*setup.service;
         let server = client.server();
         let has =
             |capability| offers(service, capability) && server.capability(capability).is_some();
+        let earlier = previous.tools.as_deref().unwrap_or_default();
+        let reader = ToolReader::after(earlier.iter().map(|tool| &*tool.spec));
         let has_tools = Cancellation::new();
         let late = || async {
             has_tools.cancelled().await;
@@ -82,7 +86,7 @@ impl Inventory {
         let (specs, prompts, resources, templates) = tokio::join!(
             async {
                 // Tools are asked for in any case: some servers forget to advertise them.
-                let specs = list(offers(service, "tools"), client.list_tools()).await;
+                let specs = list(offers(service, "tools"), list_tools_with(client, reader)).await;
                 has_tools.cancel();
                 specs
             },

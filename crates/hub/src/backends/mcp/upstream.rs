@@ -224,7 +224,7 @@ impl Upstream {
 
     async fn refresh(&self, client: &Client, extra_wait: Duration) -> Result<(), Error> {
         let mut observer = self.observer.lock().await;
-        let mut next = Inventory::fetch(client, &self.setup, extra_wait).await?;
+        let mut next = Inventory::fetch(client, &self.setup, &self.inventory(), extra_wait).await?;
         let previous = self.inventory();
         next.share_equal_tools(&previous);
         let changes = next.changes_since(&previous);
