@@ -34,7 +34,9 @@ fn calls() -> Result<()> {
     let driver = Driver::build()?;
     let (housekey, echo) = (cargo::release_binary("housekey", "housekey")?, load::echo_server()?);
     let direct = [echo.clone().into()];
-    let (few, many) = (hub(&housekey, &echo, 10)?, hub(&housekey, &echo, 10_000)?);
+    let few = hub(&housekey, &echo, "extra-tools", 10)?;
+    let many = hub(&housekey, &echo, "extra-tools", 10_000)?;
+    let distinct = hub(&housekey, &echo, "distinct-tools", 10_000)?;
     let one = format!("--calls {CALLS_IN_A_RUN}");
     let through = format!("{one} --tool up_echo");
     let through_64 = format!("{through} --window 64");
@@ -51,12 +53,17 @@ fn calls() -> Result<()> {
     row("Through the hub, 10,000 tools", &large, &speed_ratio(&large, &small));
     let [busy, calm] = driver.alternate([(&through_64, &many), (&through, &many)])?;
     row("The same, 64 in flight", &busy, &speed_ratio(&busy, &calm));
-    let per_tool = |kib: fn(&Figures) -> f64| (median(&large, kib) - median(&small, kib)) / 9990.0;
-    println!(
-        "\nEach tool adds {:.1} KiB, and {:.1} KiB to the peak.",
-        per_tool(resident_kib),
-        per_tool(|run| run.peak_kib),
-    );
+    let [varied, _] = driver.alternate([(&through, &distinct), (&through, &few)])?;
+    println!();
+    for (schemas, runs) in [("equal schemas", &large), ("a schema of its own", &varied)] {
+        let per_tool =
+            |kib: fn(&Figures) -> f64| (median(runs, kib) - median(&small, kib)) / 9990.0;
+        println!(
+            "With {schemas}, each tool adds {:.1} KiB, and {:.1} KiB to the peak.",
+            per_tool(resident_kib),
+            per_tool(|run| run.peak_kib),
+        );
+    }
 
     let audit =
         command(&housekey).args(few.iter().skip(1).take(2)).args(["audit", "--json"]).read()?;
@@ -64,13 +71,13 @@ fn calls() -> Result<()> {
     Ok(())
 }
 
-/// The command line of a hub whose one service is the echo server with this many tools.
-fn hub(housekey: &Path, echo: &Path, tools: usize) -> Result<Vec<OsString>> {
-    let folder = repo::scratch(&format!("bench-hub-{tools}"))?;
+/// The command line of a hub whose one service is the echo server with this many tools, made by `flag`.
+fn hub(housekey: &Path, echo: &Path, flag: &str, tools: usize) -> Result<Vec<OsString>> {
+    let folder = repo::scratch(&format!("bench-hub-{flag}-{tools}"))?;
     let config = json!({
         "services": {"up": {
             "kind": "stdio",
-            "command": [echo, "--extra-tools", (tools - 2).to_string()],
+            "command": [echo, format!("--{flag}"), (tools - 2).to_string()],
             "roles": {"reader": ["tool_*", "echo"]},
         }},
         "service_accounts": {"agent": {"grants": {"up": ["reader", "all:approval"]}}},
