@@ -74,10 +74,12 @@ impl Core {
         error: &Error,
     ) -> Result<()> {
         let mut record = Recorder::open(&self.shared, caller, HOOK).await?;
-        let detail = format!("`{}` in `{}`: {error}", tool_use.name, tool_use.cwd);
-        let detail = self.masking(&self.state.last_loaded()).text(&detail);
+        let masking = self.masking(&self.state.last_loaded());
+        // Masked before they are cut, since a part of a secret cannot be masked.
+        let [name, folder, why] =
+            [&tool_use.name, &tool_use.cwd, &error.to_string()].map(|text| masking.text(text));
         record.entry.outcome = outcome;
-        record.entry.detail = Some(format!("{detail:.1000}"));
+        record.entry.detail = Some(format!("`{name:.100}` in `{folder:.400}`: {why:.500}"));
         Ok(())
     }
 
