@@ -15,6 +15,9 @@ pub(crate) const LOCK_PREFIX: &str = "housekey.lock";
 /// that it counts among the hub's files.
 pub const PRESENCE_PREFIX: &str = "housekey.lock-serving.";
 
+/// The same for the file that a call locks while it waits for an approval.
+pub(crate) const WAITING_PREFIX: &str = "housekey.lock-wait.";
+
 const TUNNEL_PREFIX: &str = "housekey.tunnel.";
 
 /// What the names of the hub's files start with.

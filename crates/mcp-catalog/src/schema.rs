@@ -41,12 +41,13 @@ impl Schema {
         Ok(schema)
     }
 
-    /// Like [`Self::new`], but `json` is compiled when it first checks a value, which saves time and
-    /// memory if it may never do so. If it does not compile then, no value fits it.
+    /// For Housekey's own crates. Like [`Self::new`], but `json` is compiled when it first checks a value,
+    /// which it may never do. If it does not compile then, no value fits it.
     ///
     /// # Errors
     ///
     /// If it is nested too deeply.
+    #[doc(hidden)]
     pub fn deferred(json: Value) -> Result<Self, SpecError> {
         if is_deeper_than(&json, MAX_DEPTH) {
             return Err(SpecError::Schema(format!("it is nested over {MAX_DEPTH} deep")));

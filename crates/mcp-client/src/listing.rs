@@ -124,13 +124,20 @@ impl Connection {
         let too_long = |limit, unit| {
             Error::new(ErrorKind::Limit, format!("`{method}` is over the limit of {limit} {unit}"))
         };
-        let build = |text: &RawValue| {
-            entry_in(text).map_err(|error| Cause::NotJson(error).describe(&self.router.secrets))
+        let most_bytes = limits.parsed_bytes().saturating_mul(MESSAGES_PER_LIST);
+        let mut held_bytes = 0_usize;
+        let mut build = |text: &RawValue| {
+            let unreadable = |error| Cause::NotJson(error).describe(&self.router.secrets);
+            let value = entry_in(text).map_err(unreadable)?;
+            held_bytes = held_bytes.saturating_add(memory_of(&value));
+            if held_bytes > most_bytes {
+                return Err(too_long(most_bytes, "bytes in memory"));
+            }
+            Ok(value)
         };
         let mut request = Request::new(method);
         request.is_for_page = true;
-        let most_bytes = limits.parsed_bytes().saturating_mul(MESSAGES_PER_LIST);
-        let (mut count, mut held_bytes) = (0_usize, 0_usize);
+        let mut count = 0;
         let mut cursors = HashSet::new();
         for _ in 0..limits.pages {
             let is_cursor_empty = request.params.get("cursor").is_some_and(|cursor| cursor == "");
@@ -147,19 +154,10 @@ impl Connection {
                 return Err(too_long(limits.list_entries, "entries"));
             }
             let cursor = page.get("nextCursor").map_or(Ok(Value::Null), |text| build(text))?;
-            held_bytes = held_bytes.saturating_add(memory_of(&cursor));
             for entry in entries {
                 // Compiling a schema takes long, and there may be thousands.
                 tokio::task::yield_now().await;
-                let entry = build(entry)?;
-                held_bytes = held_bytes.saturating_add(memory_of(&entry));
-                if held_bytes > most_bytes {
-                    break;
-                }
-                add(entry);
-            }
-            if held_bytes > most_bytes {
-                return Err(too_long(most_bytes, "bytes in memory"));
+                add(build(entry)?);
             }
             if cursor.is_null() || !cursors.insert(cursor.to_string()) {
                 return Ok(());

@@ -313,7 +313,6 @@ impl Writer {
     }
 
     /// One of our own keys, which need no escaping.
-    #[inline]
     fn key(&mut self, key: &'static str) -> &mut Self {
         self.comma();
         self.0.push(b'"');

@@ -53,11 +53,12 @@ fn calls() -> Result<()> {
     row("Through the hub, 10,000 tools", &large, &speed_ratio(&large, &small));
     let [busy, calm] = driver.alternate([(&through_64, &many), (&through, &many)])?;
     row("The same, 64 in flight", &busy, &speed_ratio(&busy, &calm));
-    let [varied, _] = driver.alternate([(&through, &distinct), (&through, &few)])?;
+    let [varied, few_beside] = driver.alternate([(&through, &distinct), (&through, &few)])?;
     println!();
-    for (schemas, runs) in [("equal schemas", &large), ("a schema of its own", &varied)] {
-        let per_tool =
-            |kib: fn(&Figures) -> f64| (median(runs, kib) - median(&small, kib)) / 9990.0;
+    for (schemas, runs, base) in
+        [("equal schemas", &large, &small), ("a schema of its own", &varied, &few_beside)]
+    {
+        let per_tool = |kib: fn(&Figures) -> f64| (median(runs, kib) - median(base, kib)) / 9990.0;
         println!(
             "With {schemas}, each tool adds {:.1} KiB, and {:.1} KiB to the peak.",
             per_tool(resident_kib),

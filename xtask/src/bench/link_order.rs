@@ -27,6 +27,8 @@ type Counts = BTreeMap<String, u64>;
 
 struct Profiler {
     housekey: PathBuf,
+    /// The server behind the hub.
+    echo: PathBuf,
     /// A script that runs `housekey` under Callgrind.
     profiled: PathBuf,
     /// Where each such run leaves its counts, under its process id.
@@ -87,14 +89,14 @@ impl Profiler {
         );
         repo::write(&profiled, script)?;
         command("chmod").arg("+x").arg(&profiled).run()?;
-        Ok(Self { housekey, profiled, profiles })
+        Ok(Self { housekey, echo: cargo::example("echo")?, profiled, profiles })
     }
 
     /// Half the calls are made alone, and half side by side.
     fn hub_over_http(&self, calls: u64) -> Result<Counts> {
-        let (driver, echo) = (load::harness_program("http-load")?, cargo::example("echo")?);
+        let driver = load::harness_program("http-load")?;
         let folder = repo::scratch("link-order")?;
-        let mut hub = ListeningHub::start(&self.profiled, &folder, &proxy::config(&echo))?;
+        let mut hub = ListeningHub::start(&self.profiled, &folder, &proxy::config(&self.echo))?;
         let token = hub.token("agent")?;
         for connections in [1, 4] {
             let options = format!(
@@ -115,7 +117,7 @@ impl Profiler {
             r#""method":"tools/call","params":{"name":"up_echo","arguments":{"text":"a"}}"#,
         ];
         let line = |(id, request)| format!("{{\"jsonrpc\":\"2.0\",\"id\":{id},{request}}}\n");
-        let folder = self.applied(&proxy::config(&cargo::example("echo")?))?;
+        let folder = self.applied(&proxy::config(&self.echo))?;
         let input: String = requests.iter().enumerate().map(line).collect();
         self.run_on(&input, &folder, &["serve", "--as", "agent"])
     }
