@@ -13,12 +13,18 @@ use std::path::Path;
 use std::process::Command;
 
 const ORDER: &str = "link-order.txt";
+/// Set, it leaves the order out. Valgrind finds no function that has been moved.
+const UNORDERED: &str = "HOUSEKEY_NO_LINK_ORDER";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={ORDER}");
     // That is how `mold -run` replaces the linker.
     println!("cargo::rerun-if-env-changed=LD_PRELOAD");
-    if env::var("CARGO_CFG_TARGET_OS")? != "linux" || env::var("PROFILE")? != "release" {
+    println!("cargo::rerun-if-env-changed={UNORDERED}");
+    if env::var("CARGO_CFG_TARGET_OS")? != "linux"
+        || env::var("PROFILE")? != "release"
+        || env::var_os(UNORDERED).is_some()
+    {
         return Ok(());
     }
     let out_dir = env::var("OUT_DIR")?;

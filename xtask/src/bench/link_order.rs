@@ -19,6 +19,9 @@ const FILE: &str = "crates/housekey/link-order.txt";
 /// How many calls tell the path of a call from the rest.
 const CALLS: u64 = 400;
 
+/// Each part of the list has several times as many.
+const FEWEST_NAMES: usize = 100;
+
 /// A longer name is cut. It stands for every function whose name starts so.
 const LONGEST_NAME: usize = 80;
 
@@ -40,7 +43,7 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     let housekey = match args {
         [] => with_symbols()?,
         [path] if !path.starts_with('-') => fs::canonicalize(path)?,
-        _ => bail!("usage: cargo xtask link-order [RELEASE-BINARY-WITH-SYMBOLS]"),
+        _ => bail!("usage: cargo xtask link-order [UNORDERED-RELEASE-BINARY-WITH-SYMBOLS]"),
     };
     let profiler = Profiler::new(housekey)?;
     let (idle, busy) = (profiler.hub_over_http(1)?, profiler.hub_over_http(CALLS)?);
@@ -57,7 +60,10 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     let mut text = "# Written by `cargo xtask link-order`, and read by build.rs.\n".to_owned();
     let mut written = BTreeSet::new();
     for (heading, names) in &parts {
-        ensure!(!names.is_empty(), "the binary has no symbols");
+        ensure!(
+            names.len() >= FEWEST_NAMES,
+            "too few functions were found: the binary needs its symbols, and no link order"
+        );
         text += &format!("\n# {heading}\n");
         for name in names.iter().filter(|name| written.insert(*name)) {
             text += &format!("{name}\n");
@@ -70,6 +76,7 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
 
 fn with_symbols() -> Result<PathBuf> {
     let mut build = cargo::cargo();
+    build.env("HOUSEKEY_NO_LINK_ORDER", "1");
     build.args(["rustc", "--release", "--package", "housekey", "--bin", "housekey"]);
     cargo::build(
         build.args(["--config", "profile.release.package.housekey.strip=false"]),
